@@ -1,0 +1,1 @@
+"""CIPHE: what people think of document clusters."""

@@ -1,0 +1,55 @@
+"""Judgments together with what is known about the study that collected them."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+
+from ciphe.design import ClusterKey
+from ciphe.judgments import Judgment
+from ciphe.settings import Settings
+
+
+@dataclass(frozen=True)
+class Flow:
+    """What became of everyone who answered the consent question. The first eight add up to `arrived`."""
+
+    declined: int = 0
+    active: int = 0
+    abandoned: int = 0
+    withdrawn: int = 0
+    unlisted: int = 0
+    """Prolific had no submission for them."""
+    failed: int = 0
+    flagged: int = 0
+    accepted: int = 0
+    replaced: int = 0
+    """Of the failed, those whose seat was filled again."""
+    over_quota: int = 0
+    """Of the scored, those whose seat was already filled."""
+
+    @property
+    def scored(self) -> int:
+        return self.accepted + self.flagged
+
+    @property
+    def arrived(self) -> int:
+        left = self.declined + self.abandoned + self.withdrawn + self.unlisted
+        return left + self.active + self.failed + self.scored
+
+
+@dataclass(frozen=True)
+class Answers:
+    """What `ciphe.read` returns, and what is scored and reported. Iterates over its judgments."""
+
+    judgments: Sequence[Judgment]
+    """Controls and failed participants' judgments included: scoring leaves them out."""
+    titles: Mapping[str, str] = field(default_factory=dict)
+    """By document id, where known."""
+    cluster_sizes: Mapping[ClusterKey, int] = field(default_factory=dict)
+    settings: Settings | None = None
+    flow: Flow | None = None
+
+    def __iter__(self) -> Iterator[Judgment]:
+        return iter(self.judgments)
+
+    def __len__(self) -> int:
+        return len(self.judgments)

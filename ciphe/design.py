@@ -1,0 +1,64 @@
+"""A clustered corpus, and the samples and seats that a study draws from it."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+BASELINES = "baseline"
+"""The clustering that holds the random and split clusters."""
+
+
+class ClusterKey(NamedTuple):
+    clustering: str | None
+    """`None` when the study has a single clustering."""
+    cluster: str
+
+
+class Document(NamedTuple):
+    id: str
+    title: str
+    text: str
+
+
+@dataclass(frozen=True)
+class Corpus:
+    clusters: Mapping[ClusterKey, Sequence[Document]]
+    set_aside: Mapping[str, int] = field(default_factory=dict)
+    """How many documents were left out, by reason."""
+
+
+@dataclass(frozen=True)
+class Sample:
+    """The documents of one page."""
+
+    clustering: str | None
+    cluster: str
+    name: str
+    """Tells a cluster's samples apart: "1", "2" and so on."""
+    documents: tuple[str, ...]
+    intruders: tuple[str, ...] = ()
+
+    @property
+    def control(self) -> bool:
+        return bool(self.intruders)
+
+
+@dataclass(frozen=True)
+class Seat:
+    """The work of one participant."""
+
+    condition: str
+    samples: tuple[int, ...]
+    """Indices into `Design.samples`, controls last."""
+
+
+@dataclass(frozen=True)
+class Design:
+    documents: Mapping[str, Document]
+    """The sampled documents by id, their texts cut to the length that is shown."""
+    samples: Sequence[Sample]
+    seats: Sequence[Seat]
+    cluster_sizes: Mapping[ClusterKey, int]
+    """Of every cluster in the corpus, sampled or not."""
+    notes: Sequence[str] = ()
+    """What was set aside or reduced, as sentences for the researcher."""

@@ -1,0 +1,150 @@
+"""What participants read: the consent text, the instruction sets, and the statements that they rate."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from functools import lru_cache
+
+from ciphe.settings import Settings, SurveySettings
+
+CITATION = (
+    "Eklund, Forsman and Drewes (2024), CIPHE: A Framework for Document Cluster Interpretation and "
+    "Precision from Human Exploration, NLP4DH 2024"
+)
+BUILT_IN_CONDITIONS = ("FT", "UF", "TAX")
+MINUTES_PER_PAGE = 2.5  # The paper's participants took about 25 minutes over 10 pages.
+
+# The wording is the paper's (section 2.1.2); changing it would change what L_inc and L_name measure.
+PAPER_STATEMENTS = {
+    "comprehension": "I can easily comprehend the contents of the {items}",
+    "inclusion": "It was easy to choose which {items} to include and exclude",
+    "naming": "It was easy to name the group",
+    "knowledge": "I am familiar with the area that I named",
+}
+
+_CONSENT = """\
+Computer programs can sort large numbers of {items} into groups. We want to find out whether those groups
+make sense to people. You will look through some groups, mark what does not belong, and give each a name.
+
+- **What we keep:** your answers and how long each page took, under a random code. If you came from
+  Prolific, your Prolific ID is kept apart from them, so that we can pay you. We do not store your IP address.
+- **How it is used:** for research. Results and answers may be published, without anything that identifies
+  you. Please do not type personal details.
+- **Your choice:** taking part is voluntary, and you can stop at any time. You can also withdraw, now or
+  after finishing, for as long as we hold your ID. Your answers are then erased.
+"""
+
+_INSTRUCTIONS = """\
+A program has put {items} into groups. The {items} in a group should have something in common: a subject
+(such as gardening), an event (such as one election), or a way of writing (such as giving advice).
+The program makes mistakes, so some may not belong.
+
+1. **Read all the titles.** If a title leaves you unsure, select it to read the text.
+2. **Exclude what does not belong.** Decide what unites the most {items}, and tick *Exclude* on the others.
+   If they all belong, exclude none.
+3. {naming}
+4. **Rate how it went.** Say how far you agree with a few short statements.
+
+We want your own view, so there is no need to look anything up.
+"""
+
+_NAME = "Say in a few words what the remaining {items} share, such as “Rail strikes” or “Letters of advice”."
+_NAMING = {
+    "FT": f"**Name the group.** {_NAME}",
+    "UF": "**Say what unites them:** an *event*, which happened at a particular time; a *theme*, which is "
+    f"not tied to a time; or something *other*, such as tone or style. **Then name the group.** {_NAME} "
+    "If you like, add a comment on what you excluded.",
+    "TAX": f"**Choose the category** that suits the group best. **Then name the group.** {_NAME}",
+}
+_FEATURES = {
+    "Event": "Something that happened at a particular time",
+    "Theme": "A subject that is not tied to a time",
+    "Other": "Something else, such as tone or style",
+}
+
+
+@dataclass(frozen=True)
+class Condition:
+    """An instruction set, with the questions that it asks about each sample."""
+
+    name: str
+    instructions: str
+    """Markdown."""
+    exclusion_question: str
+    name_question: str
+    statements: Mapping[str, str]
+    category_question: str = "Which category suits the group best?"
+    categories: Mapping[str, str] = field(default_factory=dict)
+    """Each with its hint, which may be empty. Without categories, the question is not asked."""
+    comment_question: str | None = None
+
+
+def condition(settings: Settings, name: str) -> Condition:
+    """Return the instruction set called `name`, in the study's own words."""
+    built_in = _built_in(settings.survey, name)
+    own = settings.instructions.get(name)
+    if own is None:
+        return built_in
+    commented = built_in.comment_question is not None if own.comment is None else own.comment
+    return replace(
+        built_in,
+        instructions=own.text or built_in.instructions,
+        name_question=own.name_question or built_in.name_question,
+        category_question=own.category_question or built_in.category_question,
+        categories=built_in.categories if own.categories is None else dict.fromkeys(own.categories, ""),
+        comment_question=_comment_question(settings.survey) if commented else None,
+    )
+
+
+def _built_in(survey: SurveySettings, name: str) -> Condition:
+    items = survey.plural
+    naming = _NAMING.get(name, _NAMING["FT"]).format(items=items)
+    plain = Condition(
+        name=name,
+        instructions=_INSTRUCTIONS.format(items=items, naming=naming),
+        exclusion_question=f"Which {items} do not belong with the rest?",
+        name_question="What would you call this group?",
+        statements=statements(survey),
+    )
+    if name == "UF":
+        return replace(
+            plain,
+            category_question=f"What unites the remaining {items}?",
+            categories=_FEATURES,
+            comment_question=_comment_question(survey),
+        )
+    if name == "TAX":
+        return replace(plain, categories=dict.fromkeys(survey.taxonomy, ""))
+    return plain
+
+
+def _comment_question(survey: SurveySettings) -> str:
+    return f"Why did you exclude those {survey.plural}?"
+
+
+def statements(survey: SurveySettings) -> dict[str, str]:
+    """Return the statements to rate, by key: the paper's four, then the study's own."""
+    paper = {key: text.format(items=survey.plural) for key, text in PAPER_STATEMENTS.items()}
+    return paper | dict(survey.statements)
+
+
+def title(survey: SurveySettings) -> str:
+    return survey.title or f"Do these groups of {survey.plural} make sense?"
+
+
+def consent(survey: SurveySettings) -> str:
+    """Return the consent text, as Markdown."""
+    return survey.consent or _CONSENT.format(items=survey.plural)
+
+
+def minutes(settings: Settings, pages: int) -> int:
+    """Return the time estimate for a seat of `pages` pages, controls included."""
+    return settings.prolific.minutes or math.ceil(pages * MINUTES_PER_PAGE)
+
+
+@lru_cache(maxsize=256)
+def to_html(markdown: str) -> str:
+    """Render a study's Markdown. Tags in it stay text, and images are off since pages load nothing remote."""
+    from markdown_it import MarkdownIt
+
+    return str(MarkdownIt("commonmark", {"html": False}).disable("image").render(markdown))

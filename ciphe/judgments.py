@@ -1,0 +1,56 @@
+"""A judgment: one participant's answer to one sample, wherever it was collected."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from enum import StrEnum
+
+
+class Rating(StrEnum):
+    """The paper's five-point scale, in order."""
+
+    STRONGLY_DISAGREE = "strongly_disagree"
+    DISAGREE = "disagree"
+    NEUTRAL = "neutral"
+    AGREE = "agree"
+    STRONGLY_AGREE = "strongly_agree"
+
+    @property
+    def label(self) -> str:
+        return self.replace("_", " ").capitalize()
+
+
+RATING_VALUES = {rating: step / 4 for step, rating in enumerate(Rating)}
+
+
+class Verdict(StrEnum):
+    """Whether a participant followed the instructions. Only `FAILED` is left out of the scores."""
+
+    ACCEPTED = "accepted"
+    FLAGGED = "flagged"
+    FAILED = "failed"
+
+
+@dataclass(frozen=True, slots=True)
+class Judgment:
+    participant: str
+    cluster: str
+    shown: tuple[str, ...]
+    excluded: tuple[str, ...]
+    condition: str | None = None
+    sample: str | None = None
+    name: str | None = None
+    category: str | None = None
+    comment: str | None = None
+    ratings: Mapping[str, Rating] = field(default_factory=dict)
+    """By statement key; a statement left blank is absent."""
+    clustering: str | None = None
+    """Which model made the cluster, when a study compares several."""
+    control: bool = False
+    intruders: tuple[str, ...] = ()
+    """On a control, the documents that plainly do not belong."""
+    verdict: Verdict | None = None
+    """The participant's verdict; `None` until they have been screened."""
+    seconds: float | None = None
+    simulated: bool = False
+    file: str | None = field(default=None, compare=False)
+    row: int | None = field(default=None, compare=False)

@@ -1,0 +1,101 @@
+"""A study's settings with their defaults. Each class is one table of the study file."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Literal
+
+TAXONOMY = (
+    "Culture", "Entertainment", "Politics", "Crime", "War", "Lifestyle", "Science", "Home & Garden", "Sports",
+    "Business & Finance", "Personal Finance", "Automotive", "Weather", "Technology", "Environment",
+    "Real Estate", "Other",
+)  # fmt: skip
+
+
+@dataclass(frozen=True)
+class DesignSettings:
+    clusters: int | tuple[str, ...] | None = None
+    """A number to draw from each clustering, or their labels; all by default."""
+    documents_per_sample: int = 10
+    samples_per_cluster: int = 4
+    judgments_per_sample: int = 5
+    """In each condition."""
+    pages_per_participant: int = 10
+    """At most, not counting controls."""
+    controls: int = 1
+    first: tuple[str, ...] = ()
+    """Labels of easy clusters, one of which opens the survey."""
+    baselines: tuple[Literal["random", "split"], ...] = ()
+    seed: int = 1
+
+
+@dataclass(frozen=True)
+class ScreeningSettings:
+    no_exclusions: Literal["control", "fail", "flag"] = "control"
+    """For someone who excluded nothing: "control" fails them if they saw a control, and else flags them."""
+    min_seconds_per_page: float = 15
+    """A median below this is flagged."""
+
+
+@dataclass(frozen=True)
+class SurveySettings:
+    title: str | None = None
+    contact: str | None = None
+    consent: str | None = None
+    """Markdown, in place of the default text."""
+    item: str = "article"
+    items: str | None = None
+    """The plural of `item`, where adding an s is wrong."""
+    language: str = "en"
+    """Of the documents, for screen readers."""
+    text_length: int = 2000
+    """Characters shown of each document."""
+    credit: str | None = None
+    """Shown under the documents, for texts whose licence asks for it."""
+    taxonomy: tuple[str, ...] = TAXONOMY
+    statements: Mapping[str, str] = field(default_factory=dict)
+    """Rated after the paper's four, by key."""
+
+    @property
+    def plural(self) -> str:
+        return self.items or f"{self.item}s"
+
+
+@dataclass(frozen=True)
+class InstructionSettings:
+    """`[instructions.NAME]`: changes to FT, UF or TAX, or a condition of the study's own, based on FT."""
+
+    text: str | None = None
+    """Markdown."""
+    name_question: str | None = None
+    category_question: str | None = None
+    categories: tuple[str, ...] | None = None
+    comment: bool | None = None
+
+
+@dataclass(frozen=True)
+class ProlificSettings:
+    completion_code: str | None = None
+    """Generated when the study is created, if absent; so is `no_consent_code`."""
+    no_consent_code: str | None = None
+    minutes: int | None = None
+    """The time estimate; by default it follows from the number of pages."""
+    reward: float | None = None
+    """Per participant, in pounds or dollars; by default it follows from `hourly_pay`."""
+    hourly_pay: float = 10
+    allowance: int | None = None
+    """Extra places for replacements; by default 20% of the seats, and at least 3."""
+    description: str | None = None
+    project: str | None = None
+    filters: Mapping[str, tuple[str, ...]] | None = None
+    """Prolific's filter titles or ids, each with the labels to accept; the paper's by default."""
+
+
+@dataclass(frozen=True)
+class Settings:
+    name: str
+    conditions: tuple[str, ...] = ("FT",)
+    design: DesignSettings = DesignSettings()
+    screening: ScreeningSettings = ScreeningSettings()
+    survey: SurveySettings = field(default_factory=SurveySettings)
+    instructions: Mapping[str, InstructionSettings] = field(default_factory=dict)
+    prolific: ProlificSettings = ProlificSettings()

@@ -1,0 +1,1 @@
+"""The survey service: storage, use cases, web pages and the command line."""

@@ -1,0 +1,58 @@
+"""How commands talk: results on standard output, everything else on standard error."""
+
+import json
+import re
+import sys
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+import click
+
+format_option = click.option(
+    "--format", "output_format", type=click.Choice(["table", "json"]), default="table", show_default=True
+)
+
+_CONTROL_CHARACTERS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+
+
+def plain(text: object) -> str:
+    """Return text that cannot steer the terminal."""
+    return _CONTROL_CHARACTERS.sub("\ufffd", str(text))
+
+
+def say(message: str) -> None:
+    click.echo(plain(message), err=True)
+
+
+def print_json(value: Any) -> None:
+    click.echo(json.dumps(value, indent=2, ensure_ascii=False, allow_nan=False, default=str))
+
+
+def print_table(header: Sequence[str], rows: Iterable[Sequence[object]], text_columns: int = 1) -> None:
+    """Print a table whose first `text_columns` are aligned left, and the rest right."""
+    from rich import box
+    from rich.console import Console
+    from rich.table import Table
+    from rich.text import Text
+
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
+    for index, heading in enumerate(header):
+        table.add_column(Text(plain(heading)), justify="left" if index < text_columns else "right")
+    for row in rows:
+        table.add_row(*(Text(plain(cell)) for cell in row))
+    # Fitting a narrow terminal would cut digits off.
+    Console(width=10_000).print(table)
+
+
+@contextmanager
+def working(message: str) -> Iterator[None]:
+    """Show a spinner on a terminal while the block runs."""
+    if not sys.stderr.isatty():
+        yield
+        return
+    from rich.console import Console
+    from rich.text import Text
+
+    with Console(stderr=True).status(Text(plain(message))):
+        yield

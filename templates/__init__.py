@@ -1,0 +1,1 @@
+"""Jinja pages, the report, and their static files."""

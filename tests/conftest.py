@@ -1,0 +1,25 @@
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def home(tmp_path, monkeypatch):
+    """Keep every test away from the developer's own data and Prolific account."""
+    monkeypatch.setenv("CIPHE_HOME", str(tmp_path / "home"))
+    for name in ("CIPHE_DATABASE_URL", "CIPHE_PUBLIC_URL", "PROLIFIC_API_TOKEN"):
+        monkeypatch.delenv(name, raising=False)
+    return tmp_path / "home"
+
+
+@pytest.fixture(scope="session")
+def shared():
+    """Reference files that are kept beside the checkout."""
+    folder = Path(__file__).parents[2] / "shared"
+    if not folder.is_dir():
+        pytest.skip("needs the reference files in ../shared")
+    return folder
