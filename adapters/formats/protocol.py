@@ -1,0 +1,93 @@
+"""What a format of answers implements.
+
+A format is a module (or any object) with the three functions of `Format`, registered in setup.cfg under
+the name that `ciphe inspect` prints:
+
+    [options.entry_points]
+    ciphe.formats =
+        qualtrics = adapters.qualtrics.reader
+
+It raises `InputError`, with file and row, for whatever it cannot read for certain.
+"""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple, Protocol
+
+from adapters.tables import File
+from ciphe.design import Design
+from ciphe.judgments import Judgment
+from ciphe.settings import Settings
+
+
+class Study(NamedTuple):
+    settings: Settings
+    design: Design
+
+
+class Skipped(NamedTuple):
+    """A row, annotation or line that gave no judgment."""
+
+    file: str
+    row: int | None
+    reason: str
+    """A word or two, the same for all of its kind, such as "preview" or "unfinished"."""
+
+
+class Field(NamedTuple):
+    """A column, question or control, as `ciphe inspect` lists it."""
+
+    name: str
+    description: str = ""
+    """What it asks, or what it seems to be."""
+    answered: int = 0
+    examples: Sequence[str] = ()
+    """A few of its values. None for IP addresses, locations, e-mail addresses or participant ids."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Contents:
+    """What some files of one format hold. Each of their rows is among `responses` or in `skipped`."""
+
+    format: str
+    responses: int
+    """Finished real rows (Qualtrics), usable annotations (Label Studio) or submissions (Prolific)."""
+    skipped: Sequence[Skipped] = ()
+    notes: Sequence[str] = ()
+    """Sentences for the researcher: what was assumed, and what they should check."""
+
+    # Filled by `Format.read`.
+    judgments: Sequence[Judgment] = ()
+    """Each with its `file` and `row`. `participant` is never an e-mail address, and is the same in every
+    export that holds the response: overlapping imports are recognised by it."""
+    titles: Mapping[str, str] = field(default_factory=dict)
+    """By document id."""
+    prolific_ids: Mapping[str, str] = field(default_factory=dict)
+    """By `Judgment.participant`, where the file has them. Prolific's export is joined by these."""
+
+    # Filled by `Format.inspect`.
+    fields: Sequence[Field] = ()
+    draft_mapping: str | None = None
+    """The text of a mapping file to start from; `None` if the files need none."""
+
+    @property
+    def skipped_counts(self) -> dict[str, int]:
+        return dict(Counter(row.reason for row in self.skipped).most_common())
+
+
+class Format(Protocol):
+    def recognises(self, file: File) -> bool:
+        """Return whether the file is in this format, or a companion such as a QSF or labeling config.
+
+        Look at `file.kind` first, then `file.table`, `file.json` or `file.text`.
+        """
+
+    def read(self, files: Sequence[File], mapping: File | None, study: Study | None) -> Contents:
+        """Return the judgments in all the files that were recognised, counting once what is in several.
+
+        `mapping` is the user's TOML file, as given. `study` is the one that is being imported into, if any.
+        """
+
+    def inspect(self, files: Sequence[File]) -> Contents:
+        """Return the counts, fields and a draft mapping. Accepts a file with no responses."""

@@ -1,0 +1,64 @@
+"""CSV and its relatives."""
+
+import csv
+import io
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import islice
+
+from adapters.tables.table import Row
+from ciphe.errors import InputError
+
+SEPARATORS = ",\t;|"
+SAMPLE_ROWS = 30
+
+# BERTopic and Label Studio put several whole documents in one cell. The file's own size is limited instead.
+csv.field_size_limit(2**31 - 1)
+
+
+def read_rows(file: str, text: str) -> list[Row]:
+    """Return the rows that are not blank. Raises `InputError` for broken quoting or a file cut short."""
+    data = text.encode()  # A StringIO would take four bytes a character.
+    separator = max(SEPARATORS, key=lambda candidate: _regularity(data, candidate))
+    try:
+        rows = list(_rows(file, data, separator, quoted=True))
+    except InputError:
+        # Scripts often join texts with tabs and quote nothing.
+        rows = list(_rows(file, data, "\t", quoted=False))
+        if len({len(row.cells) for row in rows}) > 1 or len(rows[0].cells) == 1:
+            raise
+    if len(rows) > 2 and not text.endswith(("\n", "\r")):
+        *others, last = rows
+        if len(last.cells) < min(len(row.cells) for row in others[-SAMPLE_ROWS:]):
+            raise InputError(
+                "the file ends in the middle of this row; save or fetch it again", file, last.number
+            )
+    return rows
+
+
+def _regularity(data: bytes, separator: str) -> tuple[int, int]:
+    """Return how many of the first rows this separator makes equally wide, and that width."""
+    widths: Counter[int] = Counter()
+    with suppress(InputError):
+        widths.update(len(row.cells) for row in islice(_rows("", data, separator, quoted=True), SAMPLE_ROWS))
+    return max(((count, width) for width, count in widths.items() if width > 1), default=(0, 0))
+
+
+def _rows(file: str, data: bytes, separator: str, *, quoted: bool) -> Iterator[Row]:
+    lines = io.TextIOWrapper(io.BytesIO(data), "utf-8", newline="")
+    reader = csv.reader(
+        lines,
+        delimiter=separator,
+        quoting=csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE,
+        skipinitialspace=True,
+        strict=True,
+    )
+    number = 0
+    try:
+        for number, cells in enumerate(reader, 1):
+            if any(map(str.strip, cells)):
+                yield Row(number, cells)
+    except csv.Error as error:
+        cause = 'a quotation mark opens a cell and does not close it; write a " inside a cell as ""'
+        raise InputError(cause, file, number + 1) from error

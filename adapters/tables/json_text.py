@@ -1,0 +1,47 @@
+"""JSON and JSON Lines."""
+
+import json
+import re
+from typing import Any
+
+from ciphe.errors import InputError
+
+OPENING = re.compile(r'\s*(\{|\[\s*([\[\]{"]|$))')
+
+_SPACE = re.compile(r"\s*")
+_SURROGATE = re.compile(r"\\u[dD][89a-fA-F]")
+_ESCAPES = re.compile(r"\\\\|\\ud[89ab]\w\w\\ud[c-f]\w\w|(\\ud[89a-f]\w\w)", re.IGNORECASE)
+_DECODER = json.JSONDecoder(
+    parse_constant=lambda _: None, strict=False
+)  # Python writes a missing value as NaN.
+
+
+def read_values(file: str, text: str) -> list[tuple[int, Any]]:
+    """Return each top-level value with the line on which it starts."""
+    if _SURROGATE.search(text):
+        # Half an emoji, left by cutting a text short, could be neither printed nor stored.
+        text = _ESCAPES.sub(lambda escape: "\ufffd" if escape[1] else escape[0], text)
+    values: list[tuple[int, Any]] = []
+    line, start, end = 1, 0, 0
+    while (position := _skip_space(text, end)) < len(text):
+        line += text.count("\n", start, position)
+        start = position
+        try:
+            value, end = _DECODER.raw_decode(text, start)
+        except json.JSONDecodeError as error:
+            # In JSON Lines a line that stops short is only noticed on the next.
+            cause = f"not valid JSON: {error.msg.removesuffix(' at').lower()} at column {error.colno}"
+            raise InputError(cause, file, line if values else error.lineno) from error
+        except RecursionError as error:
+            raise InputError(
+                "the JSON is nested more than several hundred levels deep", file, line
+            ) from error
+        except ValueError as error:
+            raise InputError("a number has thousands of digits", file, line) from error
+        values.append((line, value))
+    return values
+
+
+def _skip_space(text: str, position: int) -> int:
+    space = _SPACE.match(text, position)
+    return space.end() if space else position
