@@ -1,0 +1,30 @@
+"""From judgments to scores.
+
+`selection` picks the judgments that count, `table` lays them out as arrays, `metrics` and `reliability`
+measure them, `intervals` and `comparison` say how sure the measures are, and `engine` joins these
+into the values of `results`.
+"""
+
+from ciphe.scoring.engine import score
+from ciphe.scoring.results import (
+    COMPARED,
+    LABELS,
+    METRICS,
+    ClusteringScores,
+    ClusterScores,
+    Difference,
+    Estimate,
+    Scores,
+)
+
+__all__ = [
+    "COMPARED",
+    "LABELS",
+    "METRICS",
+    "ClusterScores",
+    "ClusteringScores",
+    "Difference",
+    "Estimate",
+    "Scores",
+    "score",
+]

@@ -1,0 +1,197 @@
+"""Each clustering's mean and size-weighted scores, and the differences between clusterings."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from itertools import combinations
+from typing import NamedTuple
+
+import numpy as np
+
+from ciphe.answers import Answers
+from ciphe.design import BASELINES, ClusterKey
+from ciphe.scoring.intervals import PARTICIPANTS_FOR_OTHERS, student
+from ciphe.scoring.results import COMPARED, ClusteringScores, Difference, Estimate
+from ciphe.scoring.selection import Group
+from ciphe.scoring.table import Floats, Indices, Table, total
+from ciphe.scoring.variation import Variation
+
+UNNAMED = "model"
+CLUSTERS_FOR_INTERVAL = 3
+
+
+class _Side(NamedTuple):
+    """One clustering under one condition."""
+
+    name: str
+    clustering: str | None
+    condition: str | None
+    groups: Indices
+    sizes: Floats | None
+    """Of the judged clusters."""
+    others: Floats | None
+    """The sizes of the clusters that could have been drawn and were not."""
+
+
+class _Mean(NamedTuple):
+    value: float
+    squared_margin: float
+    """From the drawing of clusters and documents, with each page taken as independent; NaN if unknown."""
+    participant_shift: Floats
+    own_shift: float
+    """What the squares of `participant_shift` would add up to if pages were independent."""
+    takes_part: Floats
+
+
+def compare(
+    table: Table, groups: Sequence[Group], variations: Mapping[str, Variation], answers: Answers
+) -> tuple[list[ClusteringScores], list[Difference]]:
+    sides = _sides(table, groups, answers)
+    plain = [{key: _mean(table, variations[key], side, False) for key in COMPARED} for side in sides]
+    weighted = [
+        {key: _mean(table, variations[key], side, True) for key in COMPARED if side.sizes is not None}
+        for side in sides
+    ]
+    clusterings = [
+        ClusteringScores(
+            name=side.name,
+            clustering=side.clustering,
+            baseline=side.clustering == BASELINES,
+            condition=side.condition,
+            judged=len(side.groups),
+            total=None if side.others is None else len(side.groups) + len(side.others),
+            mean={key: _on_scale(_estimate(mean)) for key, mean in plain[index].items()},
+            weighted={key: _on_scale(_estimate(mean)) for key, mean in weighted[index].items()},
+        )
+        for index, side in enumerate(sides)
+    ]
+    differences = [
+        Difference(
+            first.name,
+            second.name,
+            first.condition,
+            _differences(plain[i], plain[j]),
+            _differences(weighted[i], weighted[j]),
+        )
+        for (i, first), (j, second) in combinations(enumerate(sides), 2)
+        if first.condition == second.condition and first.clustering != BASELINES
+    ]
+    return clusterings, differences
+
+
+def _sides(table: Table, groups: Sequence[Group], answers: Answers) -> list[_Side]:
+    """Models come first. Each baseline cluster stands alone, since a mean of two kinds says nothing."""
+    members = defaultdict(list)
+    for index, group in enumerate(groups):
+        baseline = group.cluster if group.clustering == BASELINES else None
+        members[baseline, group.clustering, group.condition].append(index)
+    chosen = answers.settings is not None and isinstance(answers.settings.design.clusters, tuple)
+
+    sides = []
+    for (baseline, clustering, condition), indices in members.items():
+        sizes: Floats | None = None
+        others: Floats | None = None
+        judged = dict.fromkeys(ClusterKey(clustering, groups[index].cluster) for index in indices)
+        if baseline is not None:
+            sizes, others = np.ones(1), np.empty(0)
+        elif all(key in answers.cluster_sizes for key in judged):
+            sizes = np.array([answers.cluster_sizes[key] for key in judged], np.float64)
+            # Clusters picked by hand stand for no others, and one too small to sample had no chance.
+            rest = (s for k, s in answers.cluster_sizes.items() if k[0] == clustering and k not in judged)
+            smallest = np.inf if chosen else table.m.min()
+            others = np.array([size for size in rest if size >= smallest], np.float64)
+        name = (clustering or UNNAMED) if baseline is None else f"{baseline} {BASELINES}"
+        sides.append(_Side(name, clustering, condition, np.array(indices), sizes, others))
+    return sorted(sides, key=lambda side: (side.condition or "", side.clustering == BASELINES))
+
+
+def _mean(table: Table, variation: Variation, side: _Side, by_size: bool) -> _Mean | None:
+    scored = ~np.isnan(variation.value[side.groups])
+    groups = side.groups[scored]
+    if not len(groups):
+        return None
+    sizes = side.sizes if by_size and side.sizes is not None else np.ones(len(scored))
+    weight = sizes[scored] / sizes[scored].sum()
+    if side.others is None:
+        share, unjudged = np.zeros(len(groups)), np.empty(0)
+    else:
+        rest = np.concatenate([sizes[~scored], side.others if by_size else np.ones(len(side.others))])
+        everything = sizes[scored].sum() + rest.sum()
+        share, unjudged = sizes[scored] / everything, rest / everything
+
+    weights = np.zeros(len(variation.value))
+    weights[groups] = weight
+    # Undo the jackknife's shrinking, which is right only for people who always meet the same co-raters.
+    n = np.maximum(table.n, 2)[table.sample_of_judgment]
+    shift = weights[table.group_of_judgment] * variation.judgment_shift * np.sqrt(n / (n - 1))
+    return _Mean(
+        value=float(weight @ variation.value[groups]),
+        squared_margin=_squared_margin(table, variation, groups, weight, share, unjudged),
+        participant_shift=total(table.participant_of_judgment, shift),
+        own_shift=float(shift @ shift),
+        takes_part=total(table.participant_of_judgment, weights[table.group_of_judgment] > 0),
+    )
+
+
+def _squared_margin(
+    table: Table, variation: Variation, groups: Indices, weight: Floats, share: Floats, unjudged: Floats
+) -> float:
+    """`weight` is each cluster's part in the estimate, and `share` its part in the whole clustering.
+
+    Differences between clusters matter as far as the two differ, so not at all when every cluster was judged.
+    The error of each cluster's own score matters in any case.
+    """
+    samples = variation.samples[groups]
+    own_error = share * (2 * weight - share)
+    # A cluster with one sample shows nothing of its own error, which is at most the spread of the clusters.
+    between = ((weight - share) ** 2).sum() + (unjudged**2).sum() + own_error[samples == 1].sum()
+    squared = 0.0
+    if between > 1e-12:
+        if len(groups) < CLUSTERS_FOR_INTERVAL:
+            return np.nan
+        squared += student(len(groups) - 1) ** 2 * between * variation.value[groups].var(ddof=1)
+    if (parts := own_error[samples > 1]).any():
+        by_sample = total(table.group_of_sample, variation.sample_shift**2)[groups][samples > 1]
+        freedom = parts.sum() ** 2 / (parts**2 / (samples[samples > 1] - 1)).sum()
+        squared += student(freedom + 1e-9) ** 2 * (parts @ by_sample)
+    return float(squared)
+
+
+def _differences(
+    first: Mapping[str, _Mean | None], second: Mapping[str, _Mean | None]
+) -> dict[str, Estimate]:
+    return {key: _estimate(_minus(first[key], second[key])) for key in first if key in second}
+
+
+def _minus(first: _Mean | None, second: _Mean | None) -> _Mean | None:
+    if first is None or second is None:
+        return None
+    return _Mean(
+        first.value - second.value,
+        first.squared_margin + second.squared_margin,
+        first.participant_shift - second.participant_shift,
+        first.own_shift + second.own_shift,
+        first.takes_part + second.takes_part,
+    )
+
+
+def _estimate(mean: _Mean | None) -> Estimate:
+    if mean is None:
+        return Estimate(None, reason="no cluster has this score")
+    if np.isnan(mean.squared_margin):
+        return Estimate(mean.value, reason=f"an interval needs {CLUSTERS_FOR_INTERVAL} clusters")
+    participants = np.count_nonzero(mean.takes_part)
+    if participants < PARTICIPANTS_FOR_OTHERS:
+        return Estimate(mean.value, reason=f"an interval needs {PARTICIPANTS_FOR_OTHERS} participants")
+    # A strict participant lowers every page that they judge, which cancels out of a difference.
+    shared = max(mean.participant_shift @ mean.participant_shift - mean.own_shift, 0)
+    margin = float(np.sqrt(mean.squared_margin + student(participants - 1) ** 2 * shared))
+    if margin < 1e-6:
+        return Estimate(mean.value, reason="an interval needs scores that vary")
+    return Estimate(mean.value, mean.value - margin, mean.value + margin, "clustering")
+
+
+def _on_scale(estimate: Estimate) -> Estimate:
+    if estimate.value is None or estimate.low is None or estimate.high is None:
+        return estimate
+    low = estimate.low if estimate.value < 0 else max(estimate.low, 0)
+    return estimate._replace(low=low, high=min(estimate.high, 1))

@@ -1,0 +1,187 @@
+"""Screen, measure and compare: the one path from judgments of any source to scores."""
+
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from math import isnan
+
+from ciphe import embeddings
+from ciphe.answers import Answers
+from ciphe.design import ClusterKey
+from ciphe.embeddings import DEFAULT_MODEL
+from ciphe.errors import InputError
+from ciphe.judgments import Judgment, Verdict
+from ciphe.scoring import comparison, intervals, metrics, reliability, selection, variation
+from ciphe.scoring.metrics import IA_PARTS, PAPER_LAMBDA
+from ciphe.scoring.results import LABELS, ClusterScores, Estimate, Participants, Scores
+from ciphe.scoring.table import Floats, Table
+from ciphe.scoring.variation import Variation
+from ciphe.screening import with_verdicts
+from ciphe.settings import DesignSettings, ScreeningSettings
+
+_NO_PAIR = "no sample has two judgments"
+_NO_VALUE = {
+    "a_inc": _NO_PAIR,
+    "a_inc_common": _NO_PAIR,
+    "a_seg": _NO_PAIR,
+    "a_seg_common": "no sample has as many judgments as the common n",
+    "a_name": "no sample has two names",
+    "l_inc": "nobody rated how easy it was to include and exclude",
+    "l_name": "nobody rated how easy it was to name the group",
+    "ac1": _NO_PAIR,
+    "alpha": "it needs two judgments of a sample, and both kept and excluded documents",
+}
+
+
+def score(
+    answers: Answers | Iterable[Judgment],
+    *,
+    version: str = "2024",
+    pool: bool = False,
+    model: str = DEFAULT_MODEL,
+    lambda_: float | None = None,
+    common_n: int | None = None,
+    verdicts: Collection[Verdict] = (Verdict.ACCEPTED, Verdict.FLAGGED),
+    load_model: bool = True,
+) -> Scores:
+    """Score each cluster, and compare the clusterings. Participants without a verdict are screened first.
+
+    Args:
+        version: "2024" for the paper's formulas, or "2025" for those of its authors' later code.
+        pool: Score the conditions together.
+        model: The sentence-transformers model, by name or folder, that embeds the names.
+        lambda_: The cosine at which A_name of 2024 is 0. Another model needs its own.
+        common_n: The judgments per sample at which clusters are compared. By default it is 5,
+            or fewer if some cluster has no sample that large.
+        verdicts: Whose judgments count. Controls never do.
+        load_model: If false, torch is never imported, and A_name waits until every name has been embedded.
+
+    Raises `InputError` for unusable options or contradictory judgments, and `CipheError` if the model
+    cannot be loaded.
+    """
+    lambda_ = _lambda(version, model, lambda_)
+    if common_n is not None and common_n < 2:
+        raise InputError("The common n must be at least 2, since agreement takes two judgments")
+    if not isinstance(answers, Answers):
+        answers = Answers(list(answers))
+
+    distinct = selection.without_repeats(answers, pool)
+    screened = with_verdicts(
+        distinct, answers.settings.screening if answers.settings else ScreeningSettings()
+    )
+    scored = [judgment for judgment in screened if not judgment.control and judgment.verdict in verdicts]
+    groups = selection.groups(scored, pool)
+    common_n = common_n or _common_n(groups)
+    table = Table(groups)
+
+    names, no_value = metrics.comparable_names(table), _NO_VALUE
+    if not load_model and embeddings.missing([name for name in names if name], model):
+        names, no_value = [""] * len(names), no_value | {"a_name": "the names are not embedded yet"}
+    naming = metrics.naming_agreement(table, names, lambda names: embeddings.embed(names, model))
+    variations = _variations(table, naming.rescaled(table, lambda_ or 0), version, common_n)
+    clusterings, differences = comparison.compare(table, groups, variations, answers)
+    clusters = [
+        ClusterScores(
+            clustering=group.clustering,
+            cluster=group.cluster,
+            condition=group.condition,
+            size=answers.cluster_sizes.get(ClusterKey(group.clustering, group.cluster)),
+            estimates=_explained(estimates, no_value, version),
+            samples=group.samples,
+        )
+        for group, estimates in zip(groups, _estimates(table, variations), strict=True)
+    ]
+    return Scores(
+        version=version,
+        model=model,
+        lambda_=lambda_,
+        pooled=pool,
+        common_n=common_n,
+        simulated=any(judgment.simulated for judgment in scored),
+        participants=Participants(
+            scored=len({j.participant for j in scored}),
+            flagged=len({j.participant for j in screened if j.verdict == Verdict.FLAGGED}),
+            failed=len({j.participant for j in screened if j.verdict == Verdict.FAILED}),
+        ),
+        repeats=len(answers) - len(distinct),
+        clusters=clusters,
+        clusterings=clusterings,
+        differences=differences,
+    )
+
+
+def _lambda(version: str, model: str, given: float | None) -> float | None:
+    if version not in IA_PARTS:
+        raise InputError(
+            f"The metrics have no version {version!r}; choose {' or '.join(map(repr, IA_PARTS))}"
+        )
+    if version == "2025":
+        if given is not None:
+            raise InputError("Version 2025 takes no lambda: its A_name is the plain mean cosine")
+        return None
+    if given is None and model != DEFAULT_MODEL:
+        raise InputError(
+            f"{model} needs its own lambda, since the paper's {PAPER_LAMBDA} belongs to {DEFAULT_MODEL}. "
+            "Give a value just under the model's cosine for unrelated names"
+        )
+    if given is not None and not -1 <= given < 1:
+        raise InputError("Lambda is a cosine, so it must be at least -1 and below 1")
+    return PAPER_LAMBDA if given is None else given
+
+
+def _common_n(groups: Sequence[selection.Group]) -> int:
+    """That of the default design where the answers allow, so that most studies compare as they are."""
+    largest = (max(map(len, group.samples)) for group in groups)
+    return min([DesignSettings.judgments_per_sample, *(n for n in largest if n > 1)])
+
+
+def _variations(table: Table, naming: metrics.Measure, version: str, common_n: int) -> dict[str, Variation]:
+    inclusion, revised = metrics.inclusion_agreement(table), version == "2025"
+    measures = {
+        "cp": metrics.precision(table),
+        "a_inc": inclusion.rescaled(table, metrics.even_split(table.n) if revised else 0),
+        "a_inc_common": inclusion.rescaled(table, metrics.even_split(common_n) if revised else 0),
+        "a_seg": metrics.segmentation_agreement(table),
+        "a_seg_common": metrics.segmentation_agreement(table, common_n),
+        "a_name": naming,
+        "l_inc": metrics.rating(table, "inclusion"),
+        "l_name": metrics.rating(table, "naming"),
+    }
+    found = {key: variation.of_measure(table, measure) for key, measure in measures.items()}
+    return found | {key: variation.of_mean([found[p] for p in parts]) for key, parts in _ia(version).items()}
+
+
+def _ia(version: str) -> dict[str, Sequence[str]]:
+    parts = IA_PARTS[version]
+    return {"ia": parts, "ia_common": [f"{p}_common" if f"{p}_common" in LABELS else p for p in parts]}
+
+
+def _estimates(table: Table, variations: Mapping[str, Variation]) -> Iterator[dict[str, Estimate]]:
+    """Yield each group's estimates."""
+    columns = {key: _with_intervals(table, key, variations[key]) for key in LABELS if key in variations}
+    columns["alpha"] = _without_intervals(reliability.krippendorff_alpha(table))
+    columns["ac1"] = _without_intervals(reliability.gwet_ac1(table))
+    for row in zip(*columns.values(), strict=True):
+        yield dict(zip(columns, row, strict=True))
+
+
+def _with_intervals(table: Table, metric: str, found: Variation) -> Iterator[Estimate]:
+    too_few = f"an interval needs answers from {intervals.participants_needed(metric)} participants"
+    columns = (found.value, *intervals.bounds(table, metric, found))
+    for value, low, high, whole in zip(*(column.tolist() for column in columns), strict=True):
+        if isnan(low):
+            yield Estimate(None) if isnan(value) else Estimate(value, reason=too_few)
+        else:
+            yield Estimate(value, low, high, "cluster" if whole else "documents")
+
+
+def _without_intervals(values: Floats) -> Iterator[Estimate]:
+    return (Estimate(None if isnan(value) else value) for value in values.tolist())
+
+
+def _explained(
+    estimates: dict[str, Estimate], no_value: Mapping[str, str], version: str
+) -> dict[str, Estimate]:
+    """Give each missing value its reason."""
+    for key in [key for key, estimate in estimates.items() if estimate.value is None]:
+        lacking = [LABELS[part] for part in _ia(version).get(key, ()) if estimates[part].value is None]
+        estimates[key] = Estimate(None, reason=f"it lacks {', '.join(lacking)}" if lacking else no_value[key])
+    return estimates

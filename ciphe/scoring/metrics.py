@@ -1,0 +1,126 @@
+"""The CIPHE metrics, for every sample at once."""
+
+from collections.abc import Callable, Sequence
+from functools import lru_cache
+from math import prod
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ciphe.judgments import RATING_VALUES
+from ciphe.scoring.table import Floats, Table, numbered, ratio, total
+
+PAPER_LAMBDA = 0.6
+IA_PARTS = {
+    "2024": ("a_inc", "a_seg", "a_name", "l_inc", "l_name"),
+    "2025": ("a_inc", "a_name", "l_inc", "l_name"),
+}
+
+
+class Measure(NamedTuple):
+    """One metric, with what its interval needs to know."""
+
+    value: Floats
+    """For each sample; NaN where it has too few answers."""
+    answered: NDArray[np.bool_]
+    """For each judgment, whether it takes part."""
+    pull: Floats
+    """For each judgment, how far the value would fall without it; NaN where too few would remain."""
+
+    def rescaled(self, table: Table, floor: Floats | float) -> "Measure":
+        """Stretch the scale so that `floor` becomes 0."""
+        span = 1 - np.broadcast_to(floor, self.value.shape)
+        value = ratio(self.value - floor, span)
+        return Measure(value, self.answered, ratio(self.pull, span[table.sample_of_judgment]))
+
+
+def precision(table: Table) -> Measure:
+    """CP: the share of documents kept."""
+    kept = total(table.judgment_of_decision, table.kept)
+    return _mean(table, kept / table.m[table.sample_of_judgment])
+
+
+def rating(table: Table, statement: str) -> Measure:
+    """L_inc or L_name: the mean rating of a statement, from 0 to 1."""
+    given = (judgment.ratings.get(statement) for judgment in table.judgments)
+    return _mean(table, np.array([RATING_VALUES[rating] if rating else np.nan for rating in given]))
+
+
+def inclusion_agreement(table: Table) -> Measure:
+    """A_inc of 2024: the share of documents that two participants treat alike."""
+    keepers = table.keepers[table.slot_of_decision]
+    same = np.where(table.kept, keepers, table.n[table.sample_of_decision] - keepers) - 1
+    agreement = total(table.judgment_of_decision, same) / table.m[table.sample_of_judgment]
+    return _mean_over_pairs(table, agreement)
+
+
+def even_split(n: NDArray[np.intp] | int) -> Floats:
+    """The least that `n` participants can agree on a document, which A_inc of 2025 takes as its zero."""
+    return 1 - ratio((n // 2) * (n - n // 2), n * (n - 1) / 2)
+
+
+def segmentation_agreement(table: Table, common_n: int | None = None) -> Measure:
+    """A_seg: how few different sets of documents were kept.
+
+    With `common_n`, it is the exact mean over every way to choose that many of a sample's judgments.
+    """
+    n = table.n[table.sample_of_judgment]
+    chosen = table.n if common_n is None else np.where(table.n >= common_n, common_n, 0)
+    size = chosen[table.sample_of_judgment]
+    cases = list(zip(n.tolist(), table.alike.tolist(), size.tolist(), strict=True))
+    present = np.array([1 - _chance_of_none(n, alike, size) for n, alike, size in cases])
+    value = 1 - ratio(total(table.sample_of_judgment, present / table.alike) - 1, chosen - 1)
+
+    # A judgment lowers A_seg when nobody else who was chosen shares its set.
+    alone = np.array([_chance_of_none(n - 1, alike - 1, size - 1) for n, alike, size in cases])
+    pull = -_mean(table, alone).pull * ratio(size, size - 1)
+    return Measure(value, size > 1, np.where(n > 2, pull, np.nan))
+
+
+@lru_cache(maxsize=4096)
+def _chance_of_none(n: int, marked: int, drawn: int) -> float:
+    """The chance that a draw from `n` holds none of the `marked`."""
+    return prod((n - marked - i) / (n - i) for i in range(drawn)) if marked + drawn <= n else 0.0
+
+
+def comparable_names(table: Table) -> list[str]:
+    """Return each judgment's trimmed name, or "" where it has none or its sample has no other."""
+    names = [(judgment.name or "").strip() for judgment in table.judgments]
+    named = total(table.sample_of_judgment, [bool(name) for name in names])[table.sample_of_judgment]
+    return [name if count > 1 else "" for name, count in zip(names, named.tolist(), strict=True)]
+
+
+def naming_agreement(
+    table: Table, names: Sequence[str], embed: Callable[[list[str]], NDArray[np.float32]]
+) -> Measure:
+    """The mean cosine between two participants' names, which A_name rescales."""
+    named = np.flatnonzero([bool(name) for name in names])
+    similarity = np.full(len(names), np.nan)
+    if len(named):
+        given = [name for name in names if name]
+        vectors, rows = embed(list(dict.fromkeys(given))), numbered(given)
+        ends = np.flatnonzero(np.diff(table.sample_of_judgment[named])) + 1
+        for judgments, theirs in zip(np.split(named, ends), np.split(rows, ends), strict=True):
+            sample = vectors[theirs].astype(np.float64)
+            similarity[judgments] = sample @ sample.sum(axis=0) - 1
+    # Rounding in float32 can carry the cosine of two equal names just past 1.
+    measure = _mean_over_pairs(table, similarity)
+    return measure._replace(value=np.minimum(measure.value, 1))
+
+
+def _mean(table: Table, values: Floats) -> Measure:
+    sample, answered = table.sample_of_judgment, ~np.isnan(values)
+    n = total(sample, answered)
+    value = ratio(total(sample, np.nan_to_num(values)), n)
+    return Measure(value, answered, ratio(values - value[sample], n[sample] - 1))
+
+
+def _mean_over_pairs(table: Table, with_others: Floats) -> Measure:
+    """`with_others` is each judgment's similarity to the others in its sample, summed."""
+    sample, answered = table.sample_of_judgment, ~np.isnan(with_others)
+    n = total(sample, answered)
+    summed = total(sample, np.nan_to_num(with_others))
+    value = ratio(summed, n * (n - 1))
+    without = ratio(summed[sample] - 2 * with_others, ((n - 1) * (n - 2))[sample])
+    return Measure(value, answered & (n[sample] > 1), value[sample] - without)

@@ -1,0 +1,197 @@
+"""What scoring returns."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
+
+from ciphe.judgments import Judgment
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+METRICS = ("cp", "a_inc", "a_seg", "a_name", "l_inc", "l_name", "ia")
+"""The paper's metrics."""
+
+COMPARED = ("cp", "a_inc_common", "a_seg_common", "a_name", "l_inc", "l_name", "ia_common")
+"""The same seven, with those that depend on the judgments per sample taken at `Scores.common_n`."""
+
+LABELS = {
+    "cp": "CP",
+    "a_inc": "A_inc",
+    "a_seg": "A_seg",
+    "a_name": "A_name",
+    "l_inc": "L_inc",
+    "l_name": "L_name",
+    "ia": "IA",
+    "a_inc_common": "A_inc at common n",
+    "a_seg_common": "A_seg at common n",
+    "ia_common": "IA at common n",
+    "alpha": "Krippendorff's alpha",
+    "ac1": "Gwet's AC1",
+}
+
+
+class Estimate(NamedTuple):
+    """A score with its 95% interval."""
+
+    value: float | None
+    low: float | None = None
+    high: float | None = None
+    about: Literal["documents", "cluster", "clustering"] | None = None
+    """What the interval speaks of: the documents that were shown, or all that they were drawn from."""
+    reason: str | None = None
+    """Why the value is missing, or else why the interval is."""
+
+
+@dataclass(frozen=True)
+class ClusterScores:
+    """One cluster under one condition."""
+
+    clustering: str | None
+    cluster: str
+    condition: str | None
+    """`None` when conditions are pooled, or the judgments name none."""
+    size: int | None
+    """Documents in the whole cluster, where known."""
+    estimates: Mapping[str, Estimate]
+    """By the keys of `LABELS`."""
+    samples: Sequence[Sequence[Judgment]] = field(repr=False)
+    """The scored judgments, grouped by the set of documents that they were shown."""
+
+    @property
+    def n(self) -> int:
+        return sum(map(len, self.samples))
+
+    @property
+    def judgments_per_sample(self) -> list[int]:
+        return [len(sample) for sample in self.samples]
+
+    def __getitem__(self, metric: str) -> float | None:
+        return self.estimates[metric].value
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "clustering": self.clustering,
+            "cluster": self.cluster,
+            "condition": self.condition,
+            "n": self.n,
+            "samples": len(self.samples),
+            "judgments_per_sample": self.judgments_per_sample,
+            "size": self.size,
+            **_flat(self.estimates),
+            "intervals_about": {key: e.about for key, e in self.estimates.items() if e.about},
+        }
+
+
+@dataclass(frozen=True)
+class ClusteringScores:
+    """One model's clusters taken together, or one baseline cluster, under one condition."""
+
+    name: str
+    clustering: str | None
+    baseline: bool
+    condition: str | None
+    judged: int
+    total: int | None
+    """Clusters that the judged ones stand for. If unknown, they count as a draw from very many."""
+    mean: Mapping[str, Estimate]
+    """By the keys of `COMPARED`."""
+    weighted: Mapping[str, Estimate]
+    """By cluster size; empty when the sizes are unknown."""
+
+    def to_dict(self) -> dict[str, Any]:
+        return vars(self) | {"mean": _flat(self.mean), "weighted": _flat(self.weighted) or None}
+
+
+@dataclass(frozen=True)
+class Difference:
+    """The scores of the clustering named `first` minus those of `second`, which may be a baseline."""
+
+    first: str
+    second: str
+    condition: str | None
+    mean: Mapping[str, Estimate]
+    weighted: Mapping[str, Estimate]
+
+    def to_dict(self) -> dict[str, Any]:
+        return vars(self) | {"mean": _flat(self.mean), "weighted": _flat(self.weighted) or None}
+
+
+@dataclass(frozen=True)
+class Participants:
+    scored: int
+    flagged: int
+    """Flagged by screening, and neither accepted nor failed by an admin since."""
+    failed: int
+
+
+@dataclass(frozen=True)
+class Scores:
+    version: str
+    model: str
+    lambda_: float | None
+    """`None` under version 2025, whose A_name is the plain mean cosine."""
+    pooled: bool
+    common_n: int
+    simulated: bool
+    """Whether any scored judgment came from a simulated participant."""
+    participants: Participants
+    repeats: int
+    """Copies of a judgment, which were left out."""
+    clusters: Sequence[ClusterScores]
+    clusterings: Sequence[ClusteringScores]
+    differences: Sequence[Difference]
+
+    def to_dict(self) -> dict[str, Any]:
+        """Return what `ciphe score --format json` prints."""
+        return {
+            "version": self.version,
+            "model": self.model,
+            "lambda": self.lambda_,
+            "pooled": self.pooled,
+            "common_n": self.common_n,
+            "simulated": self.simulated,
+            "participants": dict(vars(self.participants)),
+            "repeats": self.repeats,
+            "clusters": [cluster.to_dict() for cluster in self.clusters],
+            "clusterings": [clustering.to_dict() for clustering in self.clusterings],
+            "differences": [difference.to_dict() for difference in self.differences],
+        }
+
+    def to_rows(self) -> list[dict[str, Any]]:
+        """Return one flat row a cluster and condition, which says by itself how it was computed."""
+        stamp = {
+            "version": self.version,
+            "model": self.model,
+            "lambda": self.lambda_,
+            "common_n": self.common_n,
+            "simulated": self.simulated,
+            "flagged_participants": self.participants.flagged,
+        }
+        return [
+            {key: _cell(value) for key, value in cluster.to_dict().items()} | stamp
+            for cluster in self.clusters
+        ]
+
+    def to_frame(self) -> "pd.DataFrame":
+        """Return `to_rows` as a DataFrame, with NaN for a missing score."""
+        import pandas as pd
+
+        frame = pd.DataFrame(self.to_rows())
+        scores = [key + end for key in LABELS for end in ("", "_low", "_high")]
+        return frame.astype({column: float for column in scores if column in frame})
+
+
+def _flat(estimates: Mapping[str, Estimate]) -> dict[str, Any]:
+    flat: dict[str, Any] = {}
+    for key, estimate in estimates.items():
+        flat |= {key: estimate.value, f"{key}_low": estimate.low, f"{key}_high": estimate.high}
+    return flat and flat | {"reasons": {key: e.reason for key, e in estimates.items() if e.reason}}
+
+
+def _cell(value: object) -> object:
+    if isinstance(value, list):
+        return "; ".join(map(str, value))
+    if isinstance(value, dict):
+        return "; ".join(f"{key}: {text}" for key, text in value.items())
+    return value
