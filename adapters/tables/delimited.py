@@ -19,13 +19,11 @@ csv.field_size_limit(2**31 - 1)
 
 def read_rows(file: str, text: str) -> list[Row]:
     """Return the rows that are not blank. Raises `InputError` for broken quoting or a file cut short."""
-    data = text.encode()  # A StringIO would take four bytes a character.
-    separator = max(SEPARATORS, key=lambda candidate: _regularity(data, candidate))
     try:
-        rows = list(_rows(file, data, separator, quoted=True))
+        rows = list(stream_rows(file, text))
     except InputError:
         # Scripts often join texts with tabs and quote nothing.
-        rows = list(_rows(file, data, "\t", quoted=False))
+        rows = list(_rows(file, text.encode(), "\t", quoted=False))
         if len({len(row.cells) for row in rows}) > 1 or len(rows[0].cells) == 1:
             raise
     if len(rows) > 2 and not text.endswith(("\n", "\r")):
@@ -37,12 +35,21 @@ def read_rows(file: str, text: str) -> list[Row]:
     return rows
 
 
-def _regularity(data: bytes, separator: str) -> tuple[int, int]:
-    """Return how many of the first rows this separator makes equally wide, and that width."""
+def stream_rows(file: str, text: str) -> Iterator[Row]:
+    data = text.encode()  # A StringIO would take four bytes a character.
+    separator = max(SEPARATORS, key=lambda candidate: _regularity(data, candidate))
+    return _rows(file, data, separator, quoted=True)
+
+
+def _regularity(data: bytes, separator: str) -> tuple[int, bool, int]:
+    """Rank a separator by how many of the first rows it splits, and splits into equally many cells."""
     widths: Counter[int] = Counter()
     with suppress(InputError):
-        widths.update(len(row.cells) for row in islice(_rows("", data, separator, quoted=True), SAMPLE_ROWS))
-    return max(((count, width) for width, count in widths.items() if width > 1), default=(0, 0))
+        for row in islice(_rows("", data, separator, quoted=True), SAMPLE_ROWS):
+            widths[len(row.cells)] += len(row.cells) > 1
+    count, width = max(((count, width) for width, count in widths.items()), default=(0, 0))
+    # Where another separator does as well as the comma, the commas are decimal.
+    return widths.total() + count, count > 1 and separator != ",", width
 
 
 def _rows(file: str, data: bytes, separator: str, *, quoted: bool) -> Iterator[Row]:

@@ -2,11 +2,12 @@
 
 import io
 import lzma
+import os
 import re
 import zipfile
 import zlib
+from collections.abc import Iterator
 from functools import cached_property
-from os import PathLike
 from pathlib import Path, PurePosixPath
 from typing import Any, Literal
 
@@ -42,8 +43,8 @@ class File:
                 raise InputError("the ZIP or workbook is damaged or has a password", name) from error
 
     @classmethod
-    def open(cls, path: str | PathLike[str]) -> "File":
-        path = Path(path).expanduser()
+    def open(cls, path: str | os.PathLike[str]) -> "File":
+        path = Path(os.path.expanduser(path))  # noqa: PTH111 (Path's raises for ~$file.xlsx)
         try:
             _check_size(str(path), path.stat().st_size, "the file is")
             with path.open("rb") as stream:
@@ -81,15 +82,16 @@ class File:
         ]
 
     @cached_property
-    def rows(self) -> list[Row]:
-        """Every row that is not blank, for a file that may have no header."""
-        if self._workbook:
-            return workbooks.read_rows(self.name, self.data)
-        return delimited.read_rows(self.name, self.text)
-
-    @cached_property
     def table(self) -> Table:
-        return Table.of(self.name, self.rows)
+        if self._workbook:
+            return Table.of(self.name, workbooks.read_rows(self.name, self.data))
+        return Table.of(self.name, delimited.read_rows(self.name, self.text))
+
+    def stream_rows(self) -> Iterator[Row]:
+        """Yield the rows that are not blank, for a table that may have no header or be too large to keep."""
+        if self._workbook:
+            return iter(workbooks.read_rows(self.name, self.data))
+        return delimited.stream_rows(self.name, self.text)
 
     @cached_property
     def json(self) -> Any:

@@ -1,0 +1,1 @@
+"""Clustered documents, from the files that clustering tools and topic models write."""

@@ -1,0 +1,16 @@
+"""Cluster labels as tools write them."""
+
+import re
+
+MISSING = frozenset({"", "NA", "NaN", "nan", "<NA>", "#N/A"})
+"""How R, pandas and spreadsheets write that a cell has no value."""
+
+
+def label_of(cell: str) -> str:
+    """Return `3.0` as `3`, since one missing value makes pandas write a whole column as decimals."""
+    return re.sub(r"^(-?[0-9]+)[.,]0{1,2}$", r"\1", cell.strip())
+
+
+def is_outlier(label: str) -> bool:
+    """HDBSCAN marks noise with -1, -2 and -3, and BERTopic names its outliers like `-1_the_of`."""
+    return bool(re.match(r"-[123]($|_)", label))

@@ -1,0 +1,166 @@
+"""Documents-by-topics matrices: NumPy, CSV and both of MALLET's layouts."""
+
+import io
+import math
+from collections.abc import Iterator, Sequence
+from itertools import chain, islice
+from pathlib import PureWindowsPath
+from typing import NamedTuple
+
+from adapters.documents.labels import label_of
+from adapters.documents.layout import IDS, LABELS
+from adapters.tables import File, Row, column_key
+from ciphe.errors import InputError
+
+_NUMPY = b"\x93NUMPY"
+_NAME_COLUMNS = {column_key(name) for name in (*IDS, "doc", "document", "name", "filename", "index")}
+_NOT_TOPICS = _NAME_COLUMNS | {column_key(name) for name in LABELS} | {"", "unnamed0"}
+
+
+class Assignment(NamedTuple):
+    label: str
+    """Blank for a document with no topic."""
+    probability: float
+
+
+_NO_TOPIC = Assignment("", 0)
+
+
+def assignments(file: File, count: int, ids: Sequence[str] | None) -> list[Assignment]:
+    """Return the strongest topic of each of `count` documents.
+
+    Rows are matched by name where the matrix names the documents by their `ids`, and otherwise by position.
+    """
+    if file.members:
+        raise InputError("it holds several arrays; save the dense matrix alone with numpy.save", file.name)
+    found, names = (_from_numpy(file), []) if file.data.startswith(_NUMPY) else _from_text(file)
+    if len(found) != count:
+        raise InputError(
+            f"the matrix has {len(found):,} rows and there are {count:,} documents. It needs a row "
+            "for each, in the same order; some tools drop empty documents without saying so",
+            file.name,
+        )
+    if not names or ids is None:
+        return found
+    for keys in (names, [PureWindowsPath(name).stem for name in names]):
+        by_name = dict(zip(keys, found, strict=True))
+        if by_name.keys() == set(ids) and len(by_name) == count:
+            return [by_name[id] for id in ids]
+    if (unknown := set(names) - set(ids)) and len(unknown) < len(set(names)) and not _counts_up(names):
+        raise InputError(f"it names a document “{min(unknown)}” that is not in the documents file", file.name)
+    return found
+
+
+def _from_numpy(file: File) -> list[Assignment]:
+    import numpy as np
+
+    try:
+        matrix = np.load(io.BytesIO(file.data), allow_pickle=False)
+    except Exception as error:  # The header is Python source, and its parser raises what it likes.
+        raise InputError("the NumPy file is damaged, or holds objects and not numbers", file.name) from error
+    if matrix.ndim == 1 and matrix.dtype.kind in "iu":
+        return [Assignment(str(label), 1) for label in matrix.tolist()]
+    if matrix.ndim != 2 or matrix.dtype.kind not in "fiub" or matrix.shape[1] < 2:
+        cause = f"expected numbers in documents by topics, and found {matrix.dtype} in shape {matrix.shape}"
+        raise InputError(cause, file.name)
+    if len(broken := np.flatnonzero(~np.isfinite(matrix).all(axis=1))):
+        raise InputError("a weight is missing or infinite", file.name, int(broken[0]) + 1)
+    rows = zip(
+        matrix.argmax(axis=1).tolist(), matrix.max(axis=1).tolist(), matrix.min(axis=1).tolist(), strict=True
+    )
+    return [Assignment(str(topic), high) if high > low else _NO_TOPIC for topic, high, low in rows]
+
+
+def _from_text(file: File) -> tuple[list[Assignment], list[str]]:
+    rows = _cells(file)
+    top = list(islice(rows, 50))
+    header = top.pop(0).cells if top and _is_header(top[0].cells) else None
+    if not top:
+        raise InputError("the matrix has no rows", file.name)
+    numbered = len(top) > 2 and _counts_up([row.cells[0] for row in top])
+
+    if header:
+        if len(header) + 1 == len(top[0].cells):
+            header = ["", *header]  # R writes no heading over its row names.
+        keys = [column_key(name) for name in header]
+        topics = {index: label_of(header[index]) for index, key in enumerate(keys) if key not in _NOT_TOPICS}
+        name_at = next((index for index, key in enumerate(keys) if key in _NAME_COLUMNS), None)
+        if name_at is None and (numbered or not _is_number(top[0].cells[0])):
+            topics.pop(0, None)
+            name_at = None if numbered else 0
+    else:
+        mallet = numbered and not all(_is_weight(row.cells[1]) for row in top if len(row.cells) > 1)
+        name_at = 1 if mallet else None if numbered or _is_number(top[0].cells[0]) else 0
+        first = 2 if mallet else int(numbered or name_at == 0)
+        topics = {index: str(index - first) for index in range(first, len(top[0].cells))}
+        if mallet and all(topic.isdecimal() for row in top for topic in row.cells[2::2]):
+            pairs = [(_from_pairs(file, row), "".join(row.cells[1:2])) for row in chain(top, rows)]
+            return [found for found, _ in pairs], [name for _, name in pairs]
+
+    if len(topics) < 2:
+        raise InputError("a matrix needs a column for each topic, and at least two", file.name)
+    width, labels = len(header or top[0].cells), list(topics.values())
+    found, names = [], []
+    for number, cells in chain(top, rows):
+        if len(cells) > width or len(cells) <= max(*topics, name_at or 0):
+            raise InputError(f"the row has {len(cells)} cells and the first has {width}", file.name, number)
+        weights = weights_of(file.name, number, [cells[index] for index in topics])
+        high = max(weights)
+        found.append(Assignment(labels[weights.index(high)], high) if high > min(weights) else _NO_TOPIC)
+        if name_at is not None:
+            names.append(cells[name_at].strip())
+    return found, names
+
+
+def _cells(file: File) -> Iterator[Row]:
+    """Yield rows without comments or trailing separators, split at spaces where they have no other."""
+    for number, cells in file.stream_rows():
+        while not cells[-1].strip():
+            cells.pop()
+        if not cells[0].startswith("#"):
+            yield Row(number, cells[0].split() if len(cells) == 1 else cells)
+
+
+def _from_pairs(file: File, row: Row) -> Assignment:
+    topics, weights = row.cells[2::2], weights_of(file.name, row.number, row.cells[3::2])
+    if len(topics) != len(weights) or not all(map(str.isdecimal, topics)):
+        raise InputError("expected pairs of a topic and its proportion", file.name, row.number)
+    return Assignment(topics[weights.index(max(weights))], max(weights)) if topics else _NO_TOPIC
+
+
+def weights_of(file: str, row: int, cells: Sequence[str]) -> list[float]:
+    try:
+        weights = list(map(float, cells))
+    except ValueError:
+        weights = list(map(_number, cells))
+    if not math.isfinite(sum(weights)):
+        cell = next((cell for cell in cells if not _is_number(cell)), cells[0])
+        raise InputError(f"“{cell[:40]}” is not a topic's weight", file, row)
+    return weights
+
+
+def _is_header(cells: Sequence[str]) -> bool:
+    """pandas heads a bare matrix with the topics' numbers."""
+    words = not any(map(_is_number, cells[2:] or cells[1:])) and not cells[0].isdecimal()
+    return words or column_key(cells[0]) in _NOT_TOPICS or _counts_up(cells) or _counts_up(cells[1:], 3)
+
+
+def _counts_up(cells: Sequence[str], fewest: int = 2) -> bool:
+    starts = (0, 1) if len(cells) >= fewest else ()
+    return any(list(cells) == [str(n) for n in range(start, start + len(cells))] for start in starts)
+
+
+def _number(cell: str) -> float:
+    try:
+        return float(cell.replace(",", "."))
+    except ValueError:
+        return math.nan
+
+
+def _is_number(cell: str) -> bool:
+    return math.isfinite(_number(cell))
+
+
+def _is_weight(cell: str) -> bool:
+    """Tell a weight from the name that MALLET puts second, which may be a whole number."""
+    return _is_number(cell) and (not cell.isdecimal() or cell in ("0", "1"))

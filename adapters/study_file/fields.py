@@ -1,0 +1,122 @@
+"""Kinds of value in a study file, each with a message that says what to write."""
+
+from collections import Counter
+from collections.abc import Callable, Sequence
+from pathlib import PureWindowsPath
+from typing import Any
+
+from marshmallow import ValidationError, fields, validate
+
+from adapters.documents.labels import label_of
+
+
+def _message(text: str) -> dict[str, Any]:
+    return {"invalid": text, "null": text, "special": text, "too_large": text, "required": "is missing"}
+
+
+def whole(low: int, high: int) -> fields.Integer:
+    message = f"must be a whole number from {low:,} to {high:,}, without quotes"
+    bounds = validate.Range(low, high, error=message)
+    return fields.Integer(strict=True, validate=bounds, error_messages=_message(message))
+
+
+def number(low: float, high: float) -> fields.Float:
+    message = f"must be a number from {low:g} to {high:g}"
+    return fields.Float(validate=validate.Range(low, high, error=message), error_messages=_message(message))
+
+
+def text(longest: int, *, required: bool = False) -> fields.String:
+    def check(value: str) -> None:
+        if not value.strip():
+            raise ValidationError("must not be blank")
+        if len(value) > longest:
+            raise ValidationError(f"has {len(value):,} characters; the limit is {longest:,}")
+        if "\0" in value:
+            raise ValidationError("holds a null character")
+
+    return fields.String(validate=check, required=required, error_messages=_message("must be text in quotes"))
+
+
+def matching(pattern: str, rule: str, *, required: bool = False) -> fields.String:
+    check = validate.Regexp(rf"(?:{pattern})\Z", error=f"must be {rule}")
+    return fields.String(validate=check, required=required, error_messages=_message("must be text in quotes"))
+
+
+def one_of(*choices: str) -> fields.String:
+    message = "must be " + " or ".join(f'"{choice}"' for choice in choices)
+    return fields.String(validate=validate.OneOf(choices, error=message), error_messages=_message(message))
+
+
+def switch() -> fields.Boolean:
+    return fields.Boolean(error_messages=_message("must be true or false"))
+
+
+def table(keys: fields.Field[Any], values: fields.Field[Any], most: int) -> fields.Dict:
+    size = validate.Length(max=most, error="has more than {max} entries")
+    return fields.Dict(keys, values, validate=size, error_messages=_message("must be a table"))
+
+
+class Parsed(fields.Field[Any]):
+    def __init__(self, parse: Callable[[Any], Any]) -> None:
+        super().__init__()
+        self.parse = parse
+
+    def _deserialize(self, value: Any, *_: Any, **__: Any) -> Any:
+        return self.parse(value)
+
+
+def several(item: fields.Field[Any], fewest: int, most: int) -> Parsed:
+    """A list without repeats. One value may stand for a list of one."""
+
+    def parse(value: Any) -> tuple[Any, ...]:
+        items = tuple(map(item.deserialize, value if isinstance(value, list) else [value]))
+        if not fewest <= len(items) <= most:
+            raise ValidationError(f"must list from {fewest} to {most:,} values")
+        _refuse_repeats(items)
+        return items
+
+    return Parsed(parse)
+
+
+def word(convert: Callable[[str], str] = str.strip) -> Parsed:
+    """Text that may be typed as a number, as the labels of topics are."""
+
+    def parse(value: Any) -> str:
+        numeric = isinstance(value, int | float) and not isinstance(value, bool)
+        return convert(text(1000).deserialize(str(value) if numeric else value))
+
+    return Parsed(parse)
+
+
+def labels(fewest: int = 0) -> Parsed:
+    return several(word(label_of), fewest, 100_000)
+
+
+def count_or_labels() -> Parsed:
+    def parse(value: Any) -> Any:
+        if isinstance(value, list):
+            return labels(fewest=1).deserialize(value)
+        if isinstance(value, int):
+            return whole(1, 100_000).deserialize(value)
+        raise ValidationError('must be a number of clusters to draw, or a list of labels such as ["3", "7"]')
+
+    return Parsed(parse)
+
+
+def clusterings(*, files: bool) -> Parsed:
+    """One column or file, a list of them, or a table that names each."""
+
+    def parse(value: Any) -> dict[str, str]:
+        if isinstance(value, dict):
+            return table(text(100), word(), 50).deserialize(value)
+        sources = several(word(), 1, 50).deserialize(value)
+        names = [PureWindowsPath(source).stem if files else source for source in sources]
+        _refuse_repeats(names)
+        return dict(zip(names, sources, strict=True))
+
+    return Parsed(parse)
+
+
+def _refuse_repeats(items: Sequence[Any]) -> None:
+    if repeated := [item for item, count in Counter(items).items() if count > 1]:
+        raise ValidationError(f"lists “{repeated[0]}” twice")

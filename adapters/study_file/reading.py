@@ -1,0 +1,90 @@
+"""Reading a study file together with the files that it names."""
+
+import os
+import re
+import tomllib
+from collections.abc import Callable, Sequence
+from pathlib import Path, PureWindowsPath
+from typing import Any
+
+from marshmallow import ValidationError
+
+from adapters.documents.corpus import read_corpus
+from adapters.documents.json_tables import table_of
+from adapters.study_file.schema import StudyFileSchema, problems
+from adapters.tables import File
+from ciphe.design import Corpus
+from ciphe.errors import InputError
+from ciphe.settings import Settings
+
+MAX_BYTES = 2_000_000
+_START = "To start from a file of documents, run `ciphe init` on it."
+
+
+def read_study(path: str | os.PathLike[str]) -> tuple[Settings, Corpus]:
+    """Read a study file whose paths are relative to itself. Raises `InputError`."""
+    folder = Path(path).parent
+
+    def open_file(name: str) -> File:
+        name = name.replace("\\", "/")  # The study file may have been written on Windows.
+        return File.open(name if name.startswith("~/") else folder / name)
+
+    return _read(File.open(path), open_file)
+
+
+def read_uploaded_study(study: File, uploads: Sequence[File]) -> tuple[Settings, Corpus]:
+    """Read a study file whose paths can only name `uploads`, by file name. Opens nothing on disk."""
+
+    def find(name: str) -> File:
+        wanted = PureWindowsPath(name).name
+        found = [upload for upload in uploads if PureWindowsPath(upload.name).name == wanted]
+        if len(found) != 1:
+            raise InputError(f"it names “{wanted}”; upload one file of that name with it", study.name)
+        return found[0]
+
+    return _read(study, find)
+
+
+def _read(file: File, open_file: Callable[[str], File]) -> tuple[Settings, Corpus]:
+    try:
+        values = StudyFileSchema().load(_parse(file))
+    except ValidationError as error:
+        path, cause = next(problems(error.messages))
+        raise InputError(f"{'.'.join(path)} {cause}", file.name, _line_of(path, file.text)) from error
+    documents, columns, options = (values.pop(key) for key in ("documents", "columns", "corpus"))
+    return Settings(**values), read_corpus(table_of(open_file(documents)), columns, options, open_file)
+
+
+def _parse(file: File) -> dict[str, Any]:
+    if len(file.data) > MAX_BYTES:
+        raise InputError(f"too large for a study file (over {MAX_BYTES // 10**6} MB). {_START}", file.name)
+    try:
+        return tomllib.loads(file.text)
+    except tomllib.TOMLDecodeError as error:
+        raise InputError(f"not valid TOML: {error}. {_advice(file.text, str(error))}", file.name) from error
+    except (RecursionError, ValueError) as error:
+        raise InputError("not valid TOML: a value is too long or too deeply nested", file.name) from error
+
+
+def _advice(text: str, error: str) -> str:
+    place = re.search(r"at line (\d+)", error)
+    line = text.split("\n")[int(place[1]) - 1 if place else -1]
+    if "=" not in text.lstrip()[:2000]:
+        return _START
+    if re.search("=.*[“”‘’]", line):
+        return 'Use straight quotes (").'
+    if "\\" in line:
+        return "Write a path with / in place of \\."
+    return f"The line reads: {line.strip()[:80]}"
+
+
+def _line_of(path: Sequence[str], text: str) -> int | None:
+    """Return where a key is set, if it is written in the usual way."""
+    table: list[str] = []
+    for number, line in enumerate(text.split("\n"), 1):
+        if heading := re.match(r"\s*\[([\w.-]+)\]", line):
+            table = heading[1].split(".")
+        key = [] if heading else re.findall(r"^\s*([\w-]+)\s*=", line)
+        if [*table, *key] == list(path):
+            return number
+    return None

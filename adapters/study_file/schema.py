@@ -1,0 +1,203 @@
+"""Every key of the study file with its bounds. The defaults are in `ciphe.settings`."""
+
+import json
+from collections.abc import Iterator, Mapping
+from dataclasses import asdict
+from difflib import get_close_matches
+from typing import Any, ClassVar
+
+from marshmallow import Schema, ValidationError, fields, post_load, pre_load, validates_schema
+
+from adapters.documents.layout import Columns, CorpusOptions
+from adapters.study_file.fields import (
+    clusterings,
+    count_or_labels,
+    labels,
+    matching,
+    number,
+    one_of,
+    several,
+    switch,
+    table,
+    text,
+    whole,
+    word,
+)
+from ciphe.errors import InputError
+from ciphe.instrument import BUILT_IN_CONDITIONS, PAPER_STATEMENTS
+from ciphe.settings import (
+    DesignSettings,
+    InstructionSettings,
+    ProlificSettings,
+    ScreeningSettings,
+    Settings,
+    SurveySettings,
+)
+
+LINE, PAGE = 500, 20_000
+_NAME = "[A-Za-z0-9][A-Za-z0-9_-]{0,59}"
+_NAME_RULE = "up to 60 letters (a-z), digits, - or _, starting with a letter or digit"
+
+
+class _Table(Schema):
+    builds: ClassVar[type]
+    error_messages: ClassVar[dict[str, str]] = {"type": "must be a table"}  # type: ignore[misc]
+
+    @pre_load
+    def refuse_unknown_keys(self, data: Any, **_: Any) -> Any:
+        for key in data if isinstance(data, dict) else ():
+            if key not in self.fields:
+                raise ValidationError({key: [f"is not a key that ciphe knows; {self._advice(key)}"]})
+        return data
+
+    @post_load
+    def build(self, data: dict[str, Any], **_: Any) -> Any:
+        return self.builds(**data)
+
+    def _advice(self, key: str) -> str:
+        top = StudyFileSchema().fields
+        if key in top:
+            return "move it to the top of the file, above the first [table]"
+        for name, field in top.items():
+            if isinstance(field, fields.Nested) and key in field.schema.fields:
+                return f"move it under [{name}]"
+        close = get_close_matches(key.lower(), self.fields, 1)
+        return f"did you mean {close[0]}?" if close else f"the keys here are {', '.join(self.fields)}"
+
+
+class _Design(_Table):
+    builds = DesignSettings
+    clusters = count_or_labels()
+    documents_per_sample = whole(3, 50)
+    samples_per_cluster = whole(1, 1000)
+    judgments_per_sample = whole(1, 1000)
+    pages_per_participant = whole(1, 500)
+    controls = whole(0, 5)
+    first = labels()
+    baselines = several(one_of("random", "split"), 0, 2)
+    seed = whole(0, 2**63 - 1)
+
+
+class _Screening(_Table):
+    builds = ScreeningSettings
+    no_exclusions = one_of("control", "fail", "flag")
+    min_seconds_per_page = number(0, 3600)
+
+
+class _Survey(_Table):
+    builds = SurveySettings
+    title = text(LINE)
+    contact = text(LINE)
+    consent = text(PAGE)
+    item = text(40)
+    items = text(40)
+    language = matching("[A-Za-z]{2,3}(-[A-Za-z0-9]{2,8})*", 'a language tag such as "en" or "pt-BR"')
+    text_length = whole(20, 100_000)
+    credit = text(2000)
+    taxonomy = several(word(), 2, 200)
+    statements = table(
+        matching("[a-z][a-z0-9_]{0,39}", "named with up to 40 small letters, digits or _"), text(LINE), 30
+    )
+
+    @validates_schema
+    def keep_the_instrument(self, data: dict[str, Any], **_: Any) -> None:
+        for key in PAPER_STATEMENTS.keys() & data.get("statements", {}):
+            message = "is one of the paper's statements, whose wording is fixed; give yours another name"
+            raise ValidationError({"statements": {key: [message]}})
+
+
+class _Instructions(_Table):
+    builds = InstructionSettings
+    name_question = text(LINE)
+    category_question = text(LINE)
+    categories = several(word(), 0, 200)
+    comment = switch()
+    text = text(PAGE)
+
+
+class _Prolific(_Table):
+    builds = ProlificSettings
+    completion_code = matching(_NAME, _NAME_RULE)
+    no_consent_code = matching(_NAME, _NAME_RULE)
+    minutes = whole(1, 1440)
+    reward = number(0.01, 200)
+    hourly_pay = number(1, 200)
+    allowance = whole(0, 100_000)
+    description = text(PAGE)
+    project = text(LINE)
+    filters = table(text(LINE), several(word(), 1, 500), 50)
+
+    @validates_schema
+    def keep_codes_apart(self, data: dict[str, Any], **_: Any) -> None:
+        if "no_consent_code" in data and data["no_consent_code"] == data.get("completion_code"):
+            raise ValidationError("must differ from completion_code", "no_consent_code")
+
+
+class _Columns(_Table):
+    builds = Columns
+    id = word()
+    title = word()
+    text = word()
+    label = clusterings(files=False)
+    probability = word()
+
+
+class _Corpus(_Table):
+    builds = CorpusOptions
+    matrix = clusterings(files=True)
+    min_probability = number(0, 1)
+    outliers = labels()
+
+
+class SettingsSchema(_Table):
+    builds: ClassVar[type] = Settings
+    name = matching(_NAME, _NAME_RULE, required=True)
+    conditions = several(matching(_NAME, f"names of {_NAME_RULE}"), 1, 20)
+    design = fields.Nested(_Design)
+    screening = fields.Nested(_Screening)
+    survey = fields.Nested(_Survey)
+    instructions = table(matching(_NAME, f"named with {_NAME_RULE}"), fields.Nested(_Instructions), 20)
+    prolific = fields.Nested(_Prolific)
+
+    @validates_schema
+    def match_conditions_with_instructions(self, data: dict[str, Any], **_: Any) -> None:
+        conditions, own = data.get("conditions", Settings.conditions), data.get("instructions", {})
+        for name in conditions:
+            if name not in own and name not in BUILT_IN_CONDITIONS:
+                message = f"has “{name}”, which is not FT, UF or TAX and has no [instructions.{name}] table"
+                raise ValidationError(message, "conditions")
+        for name in own:
+            if name not in conditions:
+                raise ValidationError({"instructions": {name: [f'is unused; add "{name}" to conditions']}})
+
+
+class StudyFileSchema(SettingsSchema):
+    builds = dict
+    documents = text(4096, required=True)
+    columns = fields.Nested(_Columns, load_default=Columns)
+    corpus = fields.Nested(_Corpus, load_default=CorpusOptions)
+
+
+def problems(messages: Any, path: tuple[str, ...] = ()) -> Iterator[tuple[tuple[str, ...], str]]:
+    """Flatten marshmallow's messages into the path of each key, and what is wrong with it."""
+    if not isinstance(messages, dict):
+        yield path, messages[0]
+        return
+    for key, inner in messages.items():
+        yield from problems(inner, path if key in ("_schema", "key", "value") else (*path, key))
+
+
+def dump_settings(settings: Settings) -> dict[str, Any]:
+    """Return every setting that has a value, as JSON can hold it."""
+    tables = asdict(settings, dict_factory=lambda pairs: {k: v for k, v in pairs if v is not None})
+    return dict(json.loads(json.dumps(tables)))
+
+
+def load_settings(data: Mapping[str, Any]) -> Settings:
+    """Undo `dump_settings`. Raises `InputError`."""
+    try:
+        settings: Settings = SettingsSchema().load(data)
+    except ValidationError as error:
+        path, cause = next(problems(error.messages))
+        raise InputError(f"{'.'.join(path) or 'settings'} {cause}") from error
+    return settings
