@@ -1,0 +1,1 @@
+"""Prolific: its API, its statuses, its webhooks and its demographic export."""

@@ -1,0 +1,190 @@
+"""What Prolific's API describes, and how its replies are read. Money is in pence or cents."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from typing import Any, NamedTuple
+
+from marshmallow import EXCLUDE, Schema, ValidationError, fields, post_load, pre_load
+
+from adapters.prolific.status import StudyStatus, SubmissionStatus
+from adapters.prolific.transport import ProlificError
+
+
+class Project(NamedTuple):
+    id: str
+    title: str
+    workspace_id: str
+    workspace: str
+
+
+class Balance(NamedTuple):
+    currency: str
+    available: int
+
+
+class Filter(NamedTuple):
+    id: str
+    title: str
+    choices: Mapping[str, str]
+    """Labels by their id."""
+
+
+class BonusBatch(NamedTuple):
+    id: str
+    total: int
+    """With fees and VAT."""
+
+
+@dataclass(frozen=True)
+class Draft:
+    """A study as we ask Prolific to create it."""
+
+    name: str
+    internal_name: str
+    description: str
+    url: str
+    project_id: str
+    places: int
+    minutes: int
+    reward: int
+    completion_code: str
+    no_consent_code: str
+    filters: Mapping[str, Sequence[str]]
+    """The ids of the accepted choices, by filter id."""
+
+    def to_json(self) -> dict[str, Any]:
+        ask_to_return = {"action": "REQUEST_RETURN", "return_reason": "Did not consent to take part"}
+        return {
+            "name": self.name,
+            "internal_name": self.internal_name,
+            "description": self.description,
+            "external_study_url": self.url,
+            "prolific_id_option": "url_parameters",
+            "project": self.project_id,
+            "total_available_places": self.places,
+            "estimated_completion_time": self.minutes,
+            "reward": self.reward,
+            "completion_codes": [
+                {
+                    "code": self.completion_code,
+                    "code_type": "COMPLETED",
+                    "actions": [{"action": "MANUALLY_REVIEW"}],
+                },
+                {"code": self.no_consent_code, "code_type": "NO_CONSENT", "actions": [ask_to_return]},
+            ],
+            "filters": [
+                {"filter_id": key, "selected_values": list(ids)} for key, ids in self.filters.items()
+            ],
+            "study_labels": ["annotation"],
+        }
+
+
+@dataclass(frozen=True)
+class Study:
+    id: str
+    name: str
+    status: StudyStatus
+    places: int
+    reward: int
+    minutes: float
+    maximum_minutes: float | None
+    url: str | None
+    project_id: str | None
+    codes: Mapping[str, tuple[str, ...]]
+    """The actions of each completion code."""
+
+
+class Submission(NamedTuple):
+    id: str
+    participant_id: str
+    status: SubmissionStatus
+    started_at: datetime | None
+    completed_at: datetime | None
+    code: str | None
+    return_requested_at: datetime | None
+    bonuses: int
+    """How many bonuses have been paid. Only a submission fetched singly is sure to say."""
+    study_id: str | None
+    """Absent from lists."""
+
+
+class _Reply(Schema):
+    class Meta:
+        unknown = EXCLUDE
+
+
+def _time(key: str | None = None) -> fields.AwareDateTime:
+    return fields.AwareDateTime(default_timezone=UTC, load_default=None, data_key=key)
+
+
+class _Action(_Reply):
+    action = fields.String(required=True)
+
+
+class _Code(_Reply):
+    code = fields.String(load_default=None)
+    actions = fields.List(fields.Nested(_Action), load_default=list)
+
+
+class _Study(_Reply):
+    id = fields.String(required=True)
+    name = fields.String(required=True)
+    status = fields.String(required=True)
+    places = fields.Integer(required=True, data_key="total_available_places")
+    reward = fields.Integer(required=True)
+    minutes = fields.Float(required=True, data_key="estimated_completion_time")
+    maximum_minutes = fields.Float(load_default=None, data_key="maximum_allowed_time")
+    url = fields.String(load_default=None, data_key="external_study_url")
+    project_id = fields.String(load_default=None, data_key="project")
+    codes = fields.List(fields.Nested(_Code), load_default=list, data_key="completion_codes")
+
+    @post_load
+    def value(self, data: dict[str, Any], **_: Any) -> Study:
+        data["codes"] = {
+            c["code"]: tuple(a["action"] for a in c["actions"]) for c in data["codes"] if c["code"]
+        }
+        data["status"] = StudyStatus.parse(data["status"])
+        return Study(**data)
+
+
+class _Submission(_Reply):
+    id = fields.String(required=True)
+    participant_id = fields.String(required=True)
+    status = fields.String(required=True)
+    started_at = _time()
+    completed_at = _time()
+    code = fields.String(load_default=None, data_key="study_code")
+    return_requested_at = _time("return_requested")
+    bonuses = fields.List(fields.Raw(), load_default=None, data_key="bonus_payments")
+    study_id = fields.String(load_default=None)
+
+    @pre_load
+    def list_spelling(self, data: Any, **_: Any) -> Any:
+        """A submission fetched singly has other names for two fields than one in a list."""
+        if not isinstance(data, dict):
+            return data
+        return {"participant_id": data.get("participant"), "study_code": data.get("entered_code"), **data}
+
+    @post_load
+    def value(self, data: dict[str, Any], **_: Any) -> Submission:
+        data["status"] = SubmissionStatus.parse(data["status"])
+        data["bonuses"] = len(data["bonuses"] or ())
+        return Submission(**data)
+
+
+def shape(**described: fields.Field[Any]) -> Schema:
+    """Return the schema of a reply from which only a few fields are needed."""
+    return _Reply.from_dict(dict(described))()
+
+
+def read(schema: Schema, reply: Any, *, written: bool = False) -> Any:
+    try:
+        return schema.load(reply)
+    except ValidationError as error:
+        message = f"Prolific's answer is not as its API describes: {error.messages}"
+        raise ProlificError(message, may_have_happened=written) from error
+
+
+STUDY = _Study()
+SUBMISSION = _Submission()
