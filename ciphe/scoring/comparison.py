@@ -9,7 +9,7 @@ import numpy as np
 
 from ciphe.answers import Answers
 from ciphe.design import BASELINES, ClusterKey
-from ciphe.scoring.intervals import PARTICIPANTS_FOR_OTHERS, student
+from ciphe.scoring.intervals import student
 from ciphe.scoring.results import COMPARED, ClusteringScores, Difference, Estimate
 from ciphe.scoring.selection import Group
 from ciphe.scoring.table import Floats, Indices, Table, total
@@ -17,6 +17,7 @@ from ciphe.scoring.variation import Variation
 
 UNNAMED = "model"
 CLUSTERS_FOR_INTERVAL = 3
+PARTICIPANTS_FOR_INTERVAL = 3
 
 
 class _Side(NamedTuple):
@@ -180,8 +181,8 @@ def _estimate(mean: _Mean | None) -> Estimate:
     if np.isnan(mean.squared_margin):
         return Estimate(mean.value, reason=f"an interval needs {CLUSTERS_FOR_INTERVAL} clusters")
     participants = np.count_nonzero(mean.takes_part)
-    if participants < PARTICIPANTS_FOR_OTHERS:
-        return Estimate(mean.value, reason=f"an interval needs {PARTICIPANTS_FOR_OTHERS} participants")
+    if participants < PARTICIPANTS_FOR_INTERVAL:
+        return Estimate(mean.value, reason=f"an interval needs {PARTICIPANTS_FOR_INTERVAL} participants")
     # A strict participant lowers every page that they judge, which cancels out of a difference.
     shared = max(mean.participant_shift @ mean.participant_shift - mean.own_shift, 0)
     margin = float(np.sqrt(mean.squared_margin + student(participants - 1) ** 2 * shared))

@@ -75,8 +75,8 @@ def score(
     names, no_value = metrics.comparable_names(table), _NO_VALUE
     if not load_model and embeddings.missing([name for name in names if name], model):
         names, no_value = [""] * len(names), no_value | {"a_name": "the names are not embedded yet"}
-    naming = metrics.naming_agreement(table, names, lambda names: embeddings.embed(names, model))
-    variations = _variations(table, naming.rescaled(table, lambda_ or 0), version, common_n)
+    naming = metrics.naming_agreement(table, names, model, lambda_)
+    variations = _variations(table, naming, version, common_n)
     clusterings, differences = comparison.compare(table, groups, variations, answers)
     clusters = [
         ClusterScores(
@@ -164,7 +164,7 @@ def _estimates(table: Table, variations: Mapping[str, Variation]) -> Iterator[di
 
 
 def _with_intervals(table: Table, metric: str, found: Variation) -> Iterator[Estimate]:
-    too_few = f"an interval needs answers from {intervals.participants_needed(metric)} participants"
+    too_few = f"an interval needs answers from {intervals.rule(metric).participants} participants"
     columns = (found.value, *intervals.bounds(table, metric, found))
     for value, low, high, whole in zip(*(column.tolist() for column in columns), strict=True):
         if isnan(low):

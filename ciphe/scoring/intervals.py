@@ -9,23 +9,32 @@ from ciphe.scoring.table import Floats, Table, ratio, total
 from ciphe.scoring.variation import Variation
 
 Z = 1.959964
-PARTICIPANTS_FOR_CP = 3
-PARTICIPANTS_FOR_OTHERS = 5
 SAMPLES_FOR_WHOLE_CLUSTER = 4
 
-# A few answers can all agree by luck, and then show no variance. So an interval also allows for a kind of
-# participant, document or sample that was not drawn, lying this share of the way to the end of the scale.
-UNSEEN_PARTICIPANT = {
-    "cp": 0.2,
-    "a_inc": 0.5,
-    "a_seg": 0.8,
-    "a_name": 0.3,
-    "l_inc": 0.3,
-    "l_name": 0.3,
-    "ia": 0.2,
+
+class Rule(NamedTuple):
+    """A few answers can all agree by luck, and then show no variance at all.
+
+    So a margin also allows for a kind of participant that the draw missed. `down` and `up` say how strongly
+    such people would move the score, in units of its distance to that end of the scale.
+    """
+
+    participants: int
+    """With fewer, an interval that covers spans most of the scale."""
+    down: float
+    up: float
+
+
+_RULES = {
+    "cp": Rule(3, down=0.5, up=0.6),
+    "a_inc": Rule(10, down=3, up=1.3),
+    "a_seg": Rule(10, down=1, up=1),
+    "a_name": Rule(10, down=0.7, up=1),
+    "l_inc": Rule(5, down=0.4, up=0.5),
+    "l_name": Rule(5, down=0.4, up=0.5),
+    "ia": Rule(5, down=0.7, up=0.5),
 }
-UNSEEN_DOCUMENT = 0.3
-UNSEEN_SAMPLE = 0.05
+_MISSED_DOCUMENT = 0.8
 
 
 class Bounds(NamedTuple):
@@ -36,46 +45,43 @@ class Bounds(NamedTuple):
     whole_cluster: NDArray[np.bool_]
 
 
-def participants_needed(metric: str) -> int:
-    return PARTICIPANTS_FOR_CP if metric == "cp" else PARTICIPANTS_FOR_OTHERS
+def rule(metric: str) -> Rule:
+    return _RULES[metric.removesuffix("_common")]
 
 
 def bounds(table: Table, metric: str, variation: Variation) -> Bounds:
     """Return the interval for the whole cluster where the samples allow, and else for the documents shown."""
-    by_participant = total(
-        table.group_of_rater, total(table.rater_of_judgment, variation.judgment_shift) ** 2
-    )
+    per_participant = total(table.rater_of_judgment, variation.judgment_shift)
+    squared = student(variation.freedom) ** 2 * total(table.group_of_rater, per_participant**2)
     by_sample = total(table.group_of_sample, variation.sample_shift**2)
     documents = np.bincount(table.group_of_document)
-    squared = student(variation.freedom) ** 2 * by_participant
-    unseen = ratio(UNSEEN_PARTICIPANT[metric.removesuffix("_common")], variation.participants)
-
     if metric == "cp":
         whole = variation.samples > 1
         squared = np.where(whole, _cp_squared_margin(table, variation, by_sample), squared)
-        unseen += whole * UNSEEN_DOCUMENT / documents
+        missed_documents = whole * _MISSED_DOCUMENT * _missable(documents)
     else:
         # These belong to a sample as a whole, so only separate samples show what another draw would do.
         separate = documents == np.bincount(table.group_of_slot)
         whole = separate & (variation.samples >= SAMPLES_FOR_WHOLE_CLUSTER)
         within = total(table.group_of_judgment, variation.judgment_shift**2)
         squared += whole * student(variation.samples - 1) ** 2 * np.maximum(by_sample - within, 0)
-        unseen += whole * ratio(UNSEEN_SAMPLE, variation.samples)
+        missed_documents = np.zeros(len(documents))
 
-    enough = variation.participants >= participants_needed(metric)
-    low, high = around(np.where(enough, variation.value, np.nan), squared, unseen)
-    # A_name is not clamped, and so neither is its lower bound or that of the IA which holds it.
-    return Bounds(np.where(variation.value < 0, low, np.maximum(low, 0)), high, whole)
+    def margin(reach: float, room: Floats) -> Floats:
+        missed = np.maximum(reach * _missable(variation.participants), missed_documents)
+        return np.sqrt(squared + (missed * np.maximum(room, 0)) ** 2)
+
+    needed, down, up = rule(metric)
+    value = np.where(variation.participants >= needed, variation.value, np.nan)
+    low = value - margin(down, value - variation.floor)
+    # A_name is not clamped, so it can lie under its floor.
+    low = np.where(value < variation.floor - 1e-9, low, np.minimum(np.maximum(low, variation.floor), value))
+    return Bounds(low, np.minimum(value + margin(up, 1 - value), 1), whole)
 
 
-def around(value: Floats, squared_margin: Floats, unseen: Floats) -> tuple[Floats, Floats]:
-    """Widen a margin towards each end of the scale, as Wilson's interval does for a proportion."""
-
-    def reach(room: Floats) -> Floats:
-        allowance = Z**2 / 2 * unseen * np.maximum(room, 0)
-        return np.asarray(allowance + np.sqrt(allowance**2 + squared_margin))
-
-    return value - reach(value), np.minimum(value + reach(1 - value), 1)
+def _missable(drawn: ArrayLike) -> Floats:
+    """The share of a population that a draw of this size misses altogether one time in twenty."""
+    return 1 - np.asarray(0.05 ** ratio(1, drawn))
 
 
 def _cp_squared_margin(table: Table, variation: Variation, by_sample: Floats) -> Floats:

@@ -1,6 +1,6 @@
 """The CIPHE metrics, for every sample at once."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import lru_cache
 from math import prod
 from typing import NamedTuple
@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from ciphe.embeddings import DEFAULT_MODEL, embed
 from ciphe.judgments import RATING_VALUES
 from ciphe.scoring.table import Floats, Table, numbered, ratio, total
 
@@ -27,12 +28,14 @@ class Measure(NamedTuple):
     """For each judgment, whether it takes part."""
     pull: Floats
     """For each judgment, how far the value would fall without it; NaN where too few would remain."""
+    floor: Floats | float = 0
+    """The value when participants could not agree less."""
 
-    def rescaled(self, table: Table, floor: Floats | float) -> "Measure":
-        """Stretch the scale so that `floor` becomes 0."""
-        span = 1 - np.broadcast_to(floor, self.value.shape)
-        value = ratio(self.value - floor, span)
-        return Measure(value, self.answered, ratio(self.pull, span[table.sample_of_judgment]))
+    def rescaled(self, table: Table, zero: Floats | float) -> "Measure":
+        """Stretch the scale so that `zero` becomes 0."""
+        span = 1 - np.broadcast_to(zero, self.value.shape)
+        pull = ratio(self.pull, span[table.sample_of_judgment])
+        return Measure(ratio(self.value - zero, span), self.answered, pull, ratio(self.floor - zero, span))
 
 
 def precision(table: Table) -> Measure:
@@ -52,7 +55,7 @@ def inclusion_agreement(table: Table) -> Measure:
     keepers = table.keepers[table.slot_of_decision]
     same = np.where(table.kept, keepers, table.n[table.sample_of_decision] - keepers) - 1
     agreement = total(table.judgment_of_decision, same) / table.m[table.sample_of_judgment]
-    return _mean_over_pairs(table, agreement)
+    return _mean_over_pairs(table, agreement)._replace(floor=even_split(table.n))
 
 
 def even_split(n: NDArray[np.intp] | int) -> Floats:
@@ -91,22 +94,23 @@ def comparable_names(table: Table) -> list[str]:
     return [name if count > 1 else "" for name, count in zip(names, named.tolist(), strict=True)]
 
 
-def naming_agreement(
-    table: Table, names: Sequence[str], embed: Callable[[list[str]], NDArray[np.float32]]
-) -> Measure:
-    """The mean cosine between two participants' names, which A_name rescales."""
+def naming_agreement(table: Table, names: Sequence[str], model: str, lambda_: float | None) -> Measure:
+    """A_name: the mean cosine between two participants' names, with `lambda_`, if any, as its zero."""
     named = np.flatnonzero([bool(name) for name in names])
     similarity = np.full(len(names), np.nan)
     if len(named):
         given = [name for name in names if name]
-        vectors, rows = embed(list(dict.fromkeys(given))), numbered(given)
+        vectors, rows = embed(list(dict.fromkeys(given)), model), numbered(given)
         ends = np.flatnonzero(np.diff(table.sample_of_judgment[named])) + 1
         for judgments, theirs in zip(np.split(named, ends), np.split(rows, ends), strict=True):
             sample = vectors[theirs].astype(np.float64)
             similarity[judgments] = sample @ sample.sum(axis=0) - 1
     # Rounding in float32 can carry the cosine of two equal names just past 1.
     measure = _mean_over_pairs(table, similarity)
-    return measure._replace(value=np.minimum(measure.value, 1))
+    measure = measure._replace(value=np.minimum(measure.value, 1))
+    if lambda_ is None:
+        return measure._replace(floor=PAPER_LAMBDA if model == DEFAULT_MODEL else 0)
+    return measure._replace(floor=lambda_).rescaled(table, lambda_)
 
 
 def _mean(table: Table, values: Floats) -> Measure:
