@@ -1,0 +1,161 @@
+"""A study as files for Label Studio: a labeling config for each condition, tasks, and set-up steps."""
+
+import json
+import random
+from collections.abc import Sequence
+from typing import Any
+
+from adapters.mapping import layout
+from adapters.mapping.layout import Page, lay_out
+from ciphe.design import Design
+from ciphe.instrument import Condition
+from ciphe.judgments import Rating
+from ciphe.settings import Settings, SurveySettings
+
+KEY, SEAT = "ciphe_key", "ciphe_seat"
+
+_STEPS = """\
+# Running {name} in Label Studio
+
+| Condition | Labeling config | Consent and instructions | Seats | Every page | Answers a page |
+|---|---|---|---|---|---|
+{table}
+
+1. Make one project for each participant, from one seat file. That keeps the study's balance, and nobody meets
+   a cluster twice. In Labeling Setup, choose Custom template and paste the seat's labeling config.
+2. Under Settings, Annotation, paste the consent and instructions, and turn on Show before labeling. Change
+   what is not true of your server. Label Studio does not record consent, so collect it beforehand.
+3. Send each participant to `/projects/ID/data?labeling=1`. In the Community edition any account can open
+   other people's answers, so use it with people you trust.
+4. Export each project as JSON. Run `ciphe import {name} FILE...`, or `ciphe score FILE...` without the study.
+   No mapping is needed.
+
+With an API token, this does steps 1 and 2. It needs `jq`.
+
+```sh
+URL=http://localhost:8080 AUTH="Authorization: Token YOUR_TOKEN"
+project() {{  # condition, tasks, answers a page
+  id=$(jq -n --arg title "${{2%.json}}" --rawfile config "config-$1.xml" \\
+      --rawfile text "instructions-$1.html" --argjson answers "$3" \\
+      '{{title: $title, label_config: $config, expert_instruction: $text,
+        show_instruction: true, show_skip_button: false, maximum_annotations: $answers}}' |
+    curl -fsS "$URL/api/projects/" -H "$AUTH" -H 'Content-Type: application/json' -d @- | jq .id) &&
+  curl -fsS "$URL/api/projects/$id/import" -H "$AUTH" -F "file=@$2" > /dev/null &&
+  echo "$2 $URL/projects/$id/data?labeling=1"
+}}
+{loops}
+```
+
+## A small team that answers every page
+
+Make one project for each condition from its `tasks-N.json`, and give each person an account of their own.
+Label Studio retires a task after one answer unless told otherwise, so use `project 1 tasks-1.json
+{answers}`. People then meet a cluster once for each of its samples.
+"""
+
+
+def export(settings: Settings, design: Design) -> dict[str, str]:
+    """Return each file's content by its name."""
+    pages, seats = lay_out(settings, design)
+    survey, answers = settings.survey, settings.design.judgments_per_sample
+    shuffler = random.Random(settings.design.seed)
+    files, rows, loops = {}, [], []
+    for n, condition in enumerate({seat.condition.name: seat.condition for seat in seats}.values(), 1):
+        files[f"config-{n}.xml"] = _config(condition)
+        instructions = layout.markdown_html(condition.instructions)
+        files[f"instructions-{n}.html"] = f"{layout.consent_html(survey)}<h2>What to do</h2>{instructions}\n"
+        every = [page for page in pages if page.condition is condition]
+        shuffler.shuffle(every)
+        every.sort(
+            key=lambda page: (page.key.sample.control, page.key.sample.cluster not in settings.design.first)
+        )
+        files[f"tasks-{n}.json"] = _tasks(every, survey, shuffler, {})
+        for number, seat in enumerate(seats, 1):
+            if seat.condition is condition:
+                files[f"seat-{n}-{number:03}.json"] = _tasks(seat.pages, survey, shuffler, {SEAT: number})
+        names = (f"config-{n}.xml", f"instructions-{n}.html", f"seat-{n}-*.json", f"tasks-{n}.json")
+        rows.append(f"| {condition.name} | {' | '.join(f'`{name}`' for name in names)} | {answers} |")
+        loops.append(f'for seat in seat-{n}-*.json; do project {n} "$seat" 1; done')
+    steps = _STEPS.format(name=settings.name, table="\n".join(rows), loops="\n".join(loops), answers=answers)
+    return files | {"SETUP.md": steps}
+
+
+def _config(condition: Condition) -> str:
+    """The study's own words are all in the tasks, since a $ in a config starts a variable."""
+
+    def ask(name: str) -> str:
+        return f'<HyperText name="ask_{name}" value="$ask_{name}" inline="true"/>'
+
+    def required(message: str) -> str:
+        return f'required="true" requiredMessage="{message}"'
+
+    lines = [
+        '<Collapse><Panel value="Instructions">',
+        '  <HyperText name="guide" value="$guide" inline="true"/>',
+        "</Panel></Collapse>",
+        ask("excluded"),
+        '<Choices name="excluded" toName="ask_excluded" choice="multiple" value="$documents"/>',
+        '<HyperText name="credit" value="$credit" inline="true"/>',
+    ]
+    if condition.categories:
+        lines += [
+            ask("category"),
+            '<Choices name="category" toName="ask_category" choice="single-radio" value="$categories" '
+            f"{required('Choose a category.')}/>",
+        ]
+    entry = 'maxSubmissions="1" editable="true"'
+    lines += [
+        ask("name"),
+        f'<TextArea name="name" toName="ask_name" rows="1" {entry} {required("Give the group a name.")}/>',
+    ]
+    if condition.comment_question:
+        lines += [ask("comment"), f'<TextArea name="comment" toName="ask_comment" rows="3" {entry}/>']
+    for n in range(1, len(condition.statements) + 1):
+        lines += [
+            ask(f"rating_{n}"),
+            f'<Choices name="rating_{n}" toName="ask_rating_{n}" choice="single-radio" layout="inline" '
+            f"{required('Rate every statement.')}>",
+            *(f'  <Choice value="{rating.label}"/>' for rating in Rating),
+            "</Choices>",
+        ]
+    return "<View>\n" + "".join(f"  {line}\n" for line in lines) + "</View>\n"
+
+
+def _tasks(
+    pages: Sequence[Page], survey: SurveySettings, shuffler: random.Random, seat: dict[str, int]
+) -> str:
+    return json.dumps([{"data": _data(page, survey, shuffler) | seat} for page in pages], indent=1) + "\n"
+
+
+def _data(page: Page, survey: SurveySettings, shuffler: random.Random) -> dict[str, Any]:
+    """Options are numbered, since an id or category may hold a $, or give its cluster away."""
+    condition = page.condition
+    documents = [
+        {"value": f"doc{n}", "html": layout.document_html(document, survey)}
+        for n, document in enumerate(page.documents, 1)
+    ]
+    shuffler.shuffle(documents)
+    questions = {
+        "excluded": f"{condition.exclusion_question} Tick each one to exclude.",
+        "category": condition.category_question if condition.categories else None,
+        "name": condition.name_question,
+        "comment": condition.comment_question and f"{condition.comment_question} (optional)",
+        **{f"rating_{n}": text for n, text in enumerate(condition.statements.values(), 1)},
+    }
+    data: dict[str, Any] = {
+        "documents": documents,
+        "guide": layout.markdown_html(condition.instructions),
+        "credit": f"<small>{layout.escape(survey.credit or '')}</small>",
+        **{
+            f"ask_{name}": f'<p style="margin:1em 0 .3em;font-weight:600">{layout.escape(text)}</p>'
+            for name, text in questions.items()
+            if text
+        },
+        KEY: page.key.encode(),
+    }
+    if condition.categories:
+        data["categories"] = [
+            {"value": f"category{n}", "html": layout.category_html(condition, name)}
+            for n, name in enumerate(condition.categories, 1)
+        ]
+    return data

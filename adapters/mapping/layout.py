@@ -1,0 +1,116 @@
+"""A study's pages and seats, laid out for a tool that is not ours."""
+
+import html
+import random
+import re
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+from adapters.mapping.key import PageKey, fingerprint
+from adapters.mapping.text import short
+from ciphe import instrument
+from ciphe.design import ClusterKey, Design, Document
+from ciphe.instrument import Condition
+from ciphe.settings import Settings, SurveySettings
+
+# Half of a surrogate pair makes Label Studio's export fail, and control characters are not valid XML.
+_UNWRITABLE = re.compile("[\x00-\x08\x0e-\x1f\ud800-\udfff]")
+# Both tools fill in variables after a $, and Qualtrics' text format has commands in square brackets.
+_INERT = str.maketrans({"$": "&#36;", "[": "&#91;", "]": "&#93;", "{": "&#123;"})
+
+
+@dataclass(frozen=True, eq=False)
+class Page:
+    """One sample under one condition."""
+
+    number: int
+    condition: Condition
+    documents: tuple[Document, ...]
+    key: PageKey
+
+
+class SeatPages(NamedTuple):
+    condition: Condition
+    parts: tuple[list[Page], list[Page], list[Page]]
+    """The easy page that opens, the other samples, and the controls. A part's pages may come in any order."""
+
+    @property
+    def pages(self) -> list[Page]:
+        return [page for part in self.parts for page in part]
+
+
+def lay_out(settings: Settings, design: Design) -> tuple[list[Page], list[SeatPages]]:
+    """Return every page that some seat holds, and the seats."""
+    conditions = {name: instrument.condition(settings, name) for name in settings.conditions}
+    study = fingerprint(settings, design)
+    shuffler = random.Random(study)
+    used = {(seat.condition, index) for seat in design.seats for index in seat.samples}
+    pages: dict[tuple[str, int], Page] = {}
+    for name, condition in conditions.items():
+        for index, sample in enumerate(design.samples):
+            if (name, index) not in used:
+                continue
+            # Where the tool cannot shuffle, a control's intruders must still not stand together at the end.
+            order = tuple(shuffler.sample(sample.documents, len(sample.documents)))
+            key = PageKey(
+                study=settings.name,
+                fingerprint=study,
+                screening=settings.screening,
+                condition=name,
+                sample=replace(sample, documents=order),
+                titles=tuple(short(writable(design.documents[document].title)) for document in order),
+                cluster_size=design.cluster_sizes.get(ClusterKey(sample.clustering, sample.cluster)),
+                statements=tuple(condition.statements),
+                categories=tuple(condition.categories),
+            )
+            documents = tuple(design.documents[document] for document in order)
+            pages[name, index] = Page(len(pages) + 1, condition, documents, key)
+
+    seats = []
+    for seat in design.seats:
+        theirs = [pages[seat.condition, index] for index in seat.samples]
+        shuffler.shuffle(theirs)
+        controls = [page for page in theirs if page.key.sample.control]
+        samples = [page for page in theirs if page not in controls]
+        opening = [page for page in samples if page.key.sample.cluster in settings.design.first][:1]
+        others = [page for page in samples if page not in opening]
+        seats.append(SeatPages(conditions[seat.condition], (opening, others, controls)))
+    return list(pages.values()), seats
+
+
+def escape(text: str) -> str:
+    """Return one line of HTML that shows `text` as it is in either tool."""
+    return "<br>".join(_inert(html.escape(line)) for line in text.splitlines())
+
+
+def markdown_html(markdown: str) -> str:
+    return " ".join(_inert(instrument.to_html(markdown)).splitlines())
+
+
+def consent_html(survey: SurveySettings) -> str:
+    contact = f"<p>Contact: {escape(survey.contact)}</p>" if survey.contact else ""
+    return f"<h2>{escape(instrument.title(survey))}</h2>{markdown_html(instrument.consent(survey))}{contact}"
+
+
+def document_html(document: Document, survey: SurveySettings) -> str:
+    """Return the title, which opens the text."""
+    style = "font-weight:400;line-height:1.4;overflow-wrap:anywhere"
+    attributes = f'lang="{escape(survey.language)}" dir="auto" style="{style}"'
+    title = f"<b>{escape(document.title)}</b>"
+    if not document.text.strip():
+        return f"<div {attributes}>{title}</div>"
+    summary = f'<summary style="display:list-item;cursor:pointer">{title}</summary>'
+    return f"<details {attributes}>{summary} {escape(document.text)}</details>"
+
+
+def category_html(condition: Condition, category: str) -> str:
+    hint = condition.categories[category]
+    return escape(f"{category}: {hint}" if hint else category)
+
+
+def writable(text: str) -> str:
+    return _UNWRITABLE.sub("\ufffd", text)
+
+
+def _inert(markup: str) -> str:
+    return writable(markup).translate(_INERT)

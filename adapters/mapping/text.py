@@ -1,0 +1,40 @@
+"""Comparing labels as people see them, and quoting them in messages."""
+
+import html
+import re
+from collections.abc import Iterable
+
+_HIDDEN = re.compile(r"<(style|script)\b[^<]*</\1>", re.IGNORECASE)
+_BREAK = re.compile(r"</?(br|p|div|li|h\d)\b[^<>]*>", re.IGNORECASE)
+_TAG = re.compile(r"</?[a-z][^<>]*>", re.IGNORECASE)
+
+
+def shown_text(markup: str) -> str:
+    """Return the words of some HTML. An export drops the tags that the survey's definition keeps."""
+    return " ".join(html.unescape(_TAG.sub("", _BREAK.sub(" ", _HIDDEN.sub("", markup)))).split())
+
+
+def fold(text: str) -> str:
+    """Return `text` in a form that letter case, spacing and markup do not change."""
+    return "".join(shown_text(text).casefold().split())
+
+
+def whole(cell: str) -> str:
+    """Return a trimmed cell, with the "3.0" that pandas writes in a column with gaps as "3"."""
+    cell = cell.strip()
+    return cell[:-2] if cell.endswith(".0") and cell[:-2].lstrip("-").isdecimal() else cell
+
+
+def short(text: str, length: int = 100) -> str:
+    text = " ".join(text[: length * 10].split())
+    return text if len(text) <= length else f"{text[: length - 1]}…"
+
+
+def quoted(values: Iterable[str], most: int = 12) -> str:
+    listed = [f"“{short(value, 50)}”" for value in values]
+    more = f" and {len(listed) - most} more" if len(listed) > most else ""
+    return ", ".join(listed[:most]) + more
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
