@@ -46,13 +46,9 @@ def embed(names: Sequence[str], model: str = DEFAULT_MODEL) -> NDArray[np.float3
 
 def missing(names: Sequence[str], model: str = DEFAULT_MODEL) -> list[str]:
     """Return the distinct names that `embed` would have to load the model for."""
-    distinct = list(dict.fromkeys(names))
     with _cache() as cache:
-        return [
-            name
-            for name, key in zip(distinct, _keys(distinct, model), strict=True)
-            if not cache.execute("SELECT 1 FROM vectors WHERE key = ?", (key,)).fetchone()
-        ]
+        stored = _stored(cache, names, model)
+    return [name for name in dict.fromkeys(names) if name not in stored]
 
 
 @contextmanager

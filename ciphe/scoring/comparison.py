@@ -9,7 +9,7 @@ import numpy as np
 
 from ciphe.answers import Answers
 from ciphe.design import BASELINES, ClusterKey
-from ciphe.scoring.intervals import student
+from ciphe.scoring.intervals import Bounds, missable, on_scale, student
 from ciphe.scoring.results import COMPARED, ClusteringScores, Difference, Estimate
 from ciphe.scoring.selection import Group
 from ciphe.scoring.table import Floats, Indices, Table, total
@@ -18,6 +18,11 @@ from ciphe.scoring.variation import Variation
 UNNAMED = "model"
 CLUSTERS_FOR_INTERVAL = 3
 PARTICIPANTS_FOR_INTERVAL = 3
+
+# A draw can miss a model's few bad clusters. They would lie this share of the way to the end of the scale,
+# which is less for CP since people keep half of even random documents.
+_MISSED_CLUSTER_CP = 0.35
+_MISSED_CLUSTER = 0.7
 
 
 class _Side(NamedTuple):
@@ -35,8 +40,10 @@ class _Side(NamedTuple):
 
 class _Mean(NamedTuple):
     value: float
-    squared_margin: float
-    """From the drawing of clusters and documents, with each page taken as independent; NaN if unknown."""
+    squared: Floats
+    """The squared margins below and above, with each page taken as independent; NaN if unknown."""
+    reach: Floats
+    """How strongly missed participants would move it, down and up."""
     participant_shift: Floats
     own_shift: float
     """What the squares of `participant_shift` would add up to if pages were independent."""
@@ -44,12 +51,23 @@ class _Mean(NamedTuple):
 
 
 def compare(
-    table: Table, groups: Sequence[Group], variations: Mapping[str, Variation], answers: Answers
+    table: Table,
+    groups: Sequence[Group],
+    variations: Mapping[str, Variation],
+    bounds: Mapping[str, Bounds],
+    answers: Answers,
 ) -> tuple[list[ClusteringScores], list[Difference]]:
     sides = _sides(table, groups, answers)
-    plain = [{key: _mean(table, variations[key], side, False) for key in COMPARED} for side in sides]
+    plain = [
+        {key: _mean(table, key, variations[key], bounds[key], side, False) for key in COMPARED}
+        for side in sides
+    ]
     weighted = [
-        {key: _mean(table, variations[key], side, True) for key in COMPARED if side.sizes is not None}
+        {
+            key: _mean(table, key, variations[key], bounds[key], side, True)
+            for key in COMPARED
+            if side.sizes is not None
+        }
         for side in sides
     ]
     clusterings = [
@@ -105,7 +123,9 @@ def _sides(table: Table, groups: Sequence[Group], answers: Answers) -> list[_Sid
     return sorted(sides, key=lambda side: (side.condition or "", side.clustering == BASELINES))
 
 
-def _mean(table: Table, variation: Variation, side: _Side, by_size: bool) -> _Mean | None:
+def _mean(
+    table: Table, metric: str, variation: Variation, bounds: Bounds, side: _Side, by_size: bool
+) -> _Mean | None:
     scored = ~np.isnan(variation.value[side.groups])
     groups = side.groups[scored]
     if not len(groups):
@@ -119,14 +139,28 @@ def _mean(table: Table, variation: Variation, side: _Side, by_size: bool) -> _Me
         everything = sizes[scored].sum() + rest.sum()
         share, unjudged = sizes[scored] / everything, rest / everything
 
+    value = float(weight @ variation.value[groups])
+    if len(groups) == 1 and share[0] == 1:
+        # A lone cluster, such as a baseline, keeps its own interval if that speaks of all its documents.
+        margins = np.array([bounds.low[groups[0]], bounds.high[groups[0]]]) - value
+        squared = margins**2 if bounds.whole_cluster[groups[0]] else np.full(2, np.nan)
+        reach = np.zeros(2)
+    else:
+        distance = _MISSED_CLUSTER_CP if metric == "cp" else _MISSED_CLUSTER
+        room = np.array([value - weight @ variation.floor[groups], 1 - value])
+        missed = distance * room * missable(len(groups)) * (1 - share.sum())
+        squared = _squared_margin(table, variation, groups, weight, share, unjudged) + missed**2
+        reach = bounds.reach[:, groups] @ weight
+
     weights = np.zeros(len(variation.value))
     weights[groups] = weight
     # Undo the jackknife's shrinking, which is right only for people who always meet the same co-raters.
     n = np.maximum(table.n, 2)[table.sample_of_judgment]
     shift = weights[table.group_of_judgment] * variation.judgment_shift * np.sqrt(n / (n - 1))
     return _Mean(
-        value=float(weight @ variation.value[groups]),
-        squared_margin=_squared_margin(table, variation, groups, weight, share, unjudged),
+        value=value,
+        squared=squared,
+        reach=reach,
         participant_shift=total(table.participant_of_judgment, shift),
         own_shift=float(shift @ shift),
         takes_part=total(table.participant_of_judgment, weights[table.group_of_judgment] > 0),
@@ -149,11 +183,11 @@ def _squared_margin(
     if between > 1e-12:
         if len(groups) < CLUSTERS_FOR_INTERVAL:
             return np.nan
-        squared += student(len(groups) - 1) ** 2 * between * variation.value[groups].var(ddof=1)
+        squared += float(student(len(groups) - 1)) ** 2 * between * variation.value[groups].var(ddof=1)
     if (parts := own_error[samples > 1]).any():
         by_sample = total(table.group_of_sample, variation.sample_shift**2)[groups][samples > 1]
         freedom = parts.sum() ** 2 / (parts**2 / (samples[samples > 1] - 1)).sum()
-        squared += student(freedom + 1e-9) ** 2 * (parts @ by_sample)
+        squared += float(student(freedom + 1e-9) ** 2 * (parts @ by_sample))
     return float(squared)
 
 
@@ -168,7 +202,8 @@ def _minus(first: _Mean | None, second: _Mean | None) -> _Mean | None:
         return None
     return _Mean(
         first.value - second.value,
-        first.squared_margin + second.squared_margin,
+        first.squared + second.squared[::-1],
+        np.zeros(2),  # Missed participants would move both alike.
         first.participant_shift - second.participant_shift,
         first.own_shift + second.own_shift,
         first.takes_part + second.takes_part,
@@ -178,21 +213,24 @@ def _minus(first: _Mean | None, second: _Mean | None) -> _Mean | None:
 def _estimate(mean: _Mean | None) -> Estimate:
     if mean is None:
         return Estimate(None, reason="no cluster has this score")
-    if np.isnan(mean.squared_margin):
-        return Estimate(mean.value, reason=f"an interval needs {CLUSTERS_FOR_INTERVAL} clusters")
+    if np.isnan(mean.squared).any():
+        return Estimate(mean.value, reason="an interval needs more clusters, or more samples of them")
     participants = np.count_nonzero(mean.takes_part)
     if participants < PARTICIPANTS_FOR_INTERVAL:
         return Estimate(mean.value, reason=f"an interval needs {PARTICIPANTS_FOR_INTERVAL} participants")
     # A strict participant lowers every page that they judge, which cancels out of a difference.
-    shared = max(mean.participant_shift @ mean.participant_shift - mean.own_shift, 0)
-    margin = float(np.sqrt(mean.squared_margin + student(participants - 1) ** 2 * shared))
-    if margin < 1e-6:
+    shared = max(float(mean.participant_shift @ mean.participant_shift) - mean.own_shift, 0)
+    squared = (
+        mean.squared + student(participants - 1) ** 2 * shared + (mean.reach * missable(participants)) ** 2
+    )
+    below, above = np.sqrt(squared).tolist()
+    if below + above < 1e-6:
         return Estimate(mean.value, reason="an interval needs scores that vary")
-    return Estimate(mean.value, mean.value - margin, mean.value + margin, "clustering")
+    return Estimate(mean.value, mean.value - below, mean.value + above, "clustering")
 
 
 def _on_scale(estimate: Estimate) -> Estimate:
     if estimate.value is None or estimate.low is None or estimate.high is None:
         return estimate
-    low = estimate.low if estimate.value < 0 else max(estimate.low, 0)
-    return estimate._replace(low=low, high=min(estimate.high, 1))
+    low, high = on_scale(estimate.value, estimate.low, estimate.high, floor=0)
+    return estimate._replace(low=float(low), high=float(high))

@@ -10,6 +10,7 @@ from ciphe.embeddings import DEFAULT_MODEL
 from ciphe.errors import InputError
 from ciphe.judgments import Judgment, Verdict
 from ciphe.scoring import comparison, intervals, metrics, reliability, selection, variation
+from ciphe.scoring.intervals import Bounds
 from ciphe.scoring.metrics import IA_PARTS, PAPER_LAMBDA
 from ciphe.scoring.results import LABELS, ClusterScores, Estimate, Participants, Scores
 from ciphe.scoring.table import Floats, Table
@@ -70,14 +71,15 @@ def score(
     scored = [judgment for judgment in screened if not judgment.control and judgment.verdict in verdicts]
     groups = selection.groups(scored, pool)
     common_n = common_n or _common_n(groups)
-    table = Table(groups)
+    table = Table([group.samples for group in groups])
 
     names, no_value = metrics.comparable_names(table), _NO_VALUE
     if not load_model and embeddings.missing([name for name in names if name], model):
         names, no_value = [""] * len(names), no_value | {"a_name": "the names are not embedded yet"}
     naming = metrics.naming_agreement(table, names, model, lambda_)
     variations = _variations(table, naming, version, common_n)
-    clusterings, differences = comparison.compare(table, groups, variations, answers)
+    bounds = _bounds(table, variations, version)
+    clusterings, differences = comparison.compare(table, groups, variations, bounds, answers)
     clusters = [
         ClusterScores(
             clustering=group.clustering,
@@ -87,7 +89,7 @@ def score(
             estimates=_explained(estimates, no_value, version),
             samples=group.samples,
         )
-        for group, estimates in zip(groups, _estimates(table, variations), strict=True)
+        for group, estimates in zip(groups, _estimates(table, variations, bounds), strict=True)
     ]
     return Scores(
         version=version,
@@ -154,18 +156,29 @@ def _ia(version: str) -> dict[str, Sequence[str]]:
     return {"ia": parts, "ia_common": [f"{p}_common" if f"{p}_common" in LABELS else p for p in parts]}
 
 
-def _estimates(table: Table, variations: Mapping[str, Variation]) -> Iterator[dict[str, Estimate]]:
+def _bounds(table: Table, variations: Mapping[str, Variation], version: str) -> dict[str, Bounds]:
+    return {
+        key: intervals.bounds(table, key, found, {p: variations[p] for p in _ia(version).get(key, [key])})
+        for key, found in variations.items()
+    }
+
+
+def _estimates(
+    table: Table, variations: Mapping[str, Variation], bounds: Mapping[str, Bounds]
+) -> Iterator[dict[str, Estimate]]:
     """Yield each group's estimates."""
-    columns = {key: _with_intervals(table, key, variations[key]) for key in LABELS if key in variations}
+    columns = {
+        key: _with_intervals(key, variations[key].value, bounds[key]) for key in LABELS if key in variations
+    }
     columns["alpha"] = _without_intervals(reliability.krippendorff_alpha(table))
     columns["ac1"] = _without_intervals(reliability.gwet_ac1(table))
     for row in zip(*columns.values(), strict=True):
         yield dict(zip(columns, row, strict=True))
 
 
-def _with_intervals(table: Table, metric: str, found: Variation) -> Iterator[Estimate]:
-    too_few = f"an interval needs answers from {intervals.rule(metric).participants} participants"
-    columns = (found.value, *intervals.bounds(table, metric, found))
+def _with_intervals(metric: str, values: Floats, bounds: Bounds) -> Iterator[Estimate]:
+    too_few = f"an interval needs answers from {intervals.participants_needed(metric)} participants"
+    columns = (values, bounds.low, bounds.high, bounds.whole_cluster)
     for value, low, high, whole in zip(*(column.tolist() for column in columns), strict=True):
         if isnan(low):
             yield Estimate(None) if isnan(value) else Estimate(value, reason=too_few)

@@ -1,5 +1,6 @@
 """95% intervals for a cluster's scores. `scripts/benchmarks/coverage.py` measures how often they cover."""
 
+from collections.abc import Mapping
 from typing import NamedTuple
 
 import numpy as np
@@ -32,7 +33,6 @@ _RULES = {
     "a_name": Rule(10, down=0.7, up=1),
     "l_inc": Rule(5, down=0.4, up=0.5),
     "l_name": Rule(5, down=0.4, up=0.5),
-    "ia": Rule(5, down=0.7, up=0.5),
 }
 _MISSED_DOCUMENT = 0.8
 
@@ -43,14 +43,24 @@ class Bounds(NamedTuple):
     low: Floats
     high: Floats
     whole_cluster: NDArray[np.bool_]
+    reach: Floats
+    """How strongly missed participants would move the score: a row for down, and one for up."""
 
 
-def rule(metric: str) -> Rule:
+def participants_needed(metric: str) -> int:
+    rules = _RULES.values() if metric.startswith("ia") else [_rule(metric)]
+    return max(rule.participants for rule in rules)
+
+
+def _rule(metric: str) -> Rule:
     return _RULES[metric.removesuffix("_common")]
 
 
-def bounds(table: Table, metric: str, variation: Variation) -> Bounds:
-    """Return the interval for the whole cluster where the samples allow, and else for the documents shown."""
+def bounds(table: Table, metric: str, variation: Variation, parts: Mapping[str, Variation]) -> Bounds:
+    """Return the interval for the whole cluster where the samples allow, and else for the documents shown.
+
+    `parts` are the metrics that this one is the mean of: for any but IA, only itself.
+    """
     per_participant = total(table.rater_of_judgment, variation.judgment_shift)
     squared = student(variation.freedom) ** 2 * total(table.group_of_rater, per_participant**2)
     by_sample = total(table.group_of_sample, variation.sample_shift**2)
@@ -58,7 +68,7 @@ def bounds(table: Table, metric: str, variation: Variation) -> Bounds:
     if metric == "cp":
         whole = variation.samples > 1
         squared = np.where(whole, _cp_squared_margin(table, variation, by_sample), squared)
-        missed_documents = whole * _MISSED_DOCUMENT * _missable(documents)
+        missed_documents = whole * _MISSED_DOCUMENT * missable(documents)
     else:
         # These belong to a sample as a whole, so only separate samples show what another draw would do.
         separate = documents == np.bincount(table.group_of_slot)
@@ -67,19 +77,22 @@ def bounds(table: Table, metric: str, variation: Variation) -> Bounds:
         squared += whole * student(variation.samples - 1) ** 2 * np.maximum(by_sample - within, 0)
         missed_documents = np.zeros(len(documents))
 
-    def margin(reach: float, room: Floats) -> Floats:
-        missed = np.maximum(reach * _missable(variation.participants), missed_documents)
-        return np.sqrt(squared + (missed * np.maximum(room, 0)) ** 2)
-
-    needed, down, up = rule(metric)
-    value = np.where(variation.participants >= needed, variation.value, np.nan)
-    low = value - margin(down, value - variation.floor)
-    # A_name is not clamped, so it can lie under its floor.
-    low = np.where(value < variation.floor - 1e-9, low, np.minimum(np.maximum(low, variation.floor), value))
-    return Bounds(low, np.minimum(value + margin(up, 1 - value), 1), whole)
+    down = np.mean([_rule(key).down * (part.value - part.floor) for key, part in parts.items()], axis=0)
+    up = np.mean([_rule(key).up * (1 - part.value) for key, part in parts.items()], axis=0)
+    reach = np.maximum([down, up], 0)
+    value = np.where(variation.participants >= participants_needed(metric), variation.value, np.nan)
+    missed = np.maximum(reach * missable(variation.participants), missed_documents * [value, 1 - value])
+    below, above = np.sqrt(squared + missed**2)
+    return Bounds(*on_scale(value, value - below, value + above, variation.floor), whole, reach)
 
 
-def _missable(drawn: ArrayLike) -> Floats:
+def on_scale(value: ArrayLike, low: ArrayLike, high: ArrayLike, floor: ArrayLike) -> tuple[Floats, Floats]:
+    """Cut an interval off at the ends of the scale. A_name is not clamped, so it may lie under its floor."""
+    under = np.less(value, np.subtract(floor, 1e-9))
+    return np.where(under, low, np.clip(low, floor, value)), np.clip(high, value, 1)
+
+
+def missable(drawn: ArrayLike) -> Floats:
     """The share of a population that a draw of this size misses altogether one time in twenty."""
     return 1 - np.asarray(0.05 ** ratio(1, drawn))
 

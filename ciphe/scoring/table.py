@@ -6,7 +6,7 @@ from collections.abc import Hashable, Iterable, Sequence
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from ciphe.scoring.selection import Group
+from ciphe.judgments import Judgment
 
 Floats = NDArray[np.float64]
 Indices = NDArray[np.intp]
@@ -19,8 +19,8 @@ class Table:
     *decision* is one judgment's choice on one slot. `a_of_b[i]` is the index of the a that holds b number i.
     """
 
-    def __init__(self, groups: Sequence[Group]) -> None:
-        samples = [sample for group in groups for sample in group.samples]
+    def __init__(self, groups: Sequence[Sequence[Sequence[Judgment]]]) -> None:
+        samples = [sample for group in groups for sample in group]
         self.judgments = [judgment for sample in samples for judgment in sample]
         self.n = np.array([len(sample) for sample in samples], np.intp)
         """Judgments in each sample."""
@@ -28,7 +28,7 @@ class Table:
         self.m = np.array([len(ids) for ids in documents], np.intp)
         """Documents in each sample."""
 
-        self.group_of_sample = _spread([len(group.samples) for group in groups])
+        self.group_of_sample = _spread([len(group) for group in groups])
         self.sample_of_judgment = _spread(self.n)
         self.sample_of_slot = _spread(self.m)
         self.judgment_of_decision = _spread(self.m[self.sample_of_judgment])

@@ -1,0 +1,92 @@
+"""Where the error of CP comes from, by default or as a pilot shows."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass
+from math import sqrt
+from statistics import fmean, median
+
+import numpy as np
+
+from ciphe.answers import Answers
+from ciphe.errors import InputError
+from ciphe.judgments import Judgment
+from ciphe.scoring import score
+from ciphe.scoring.intervals import Z
+from ciphe.scoring.table import Table, total
+
+PILOT_SAMPLES = 3
+
+
+@dataclass(frozen=True)
+class Assumptions:
+    """Standard deviations of the chance that a document is kept.
+
+    The defaults describe a cluster in which 80% of the documents fit, and people keep 95% of those and
+    15% of the rest.
+    """
+
+    documents: float = 0.32
+    """Between the documents of a cluster."""
+    participants: float = 0.08
+    """Between participants: some are stricter than others."""
+    decisions: float = 0.25
+    """What is left in each single decision."""
+    minutes_per_page: float | None = None
+    """`None` for the survey's usual estimate."""
+    source: str = "default"
+
+    def margin(self, samples: int, judgments: int, documents_per_sample: int) -> float:
+        """Return how far a cluster's CP lies from its true value at most, 19 times in 20."""
+        return Z * sqrt(
+            self.documents**2 / (samples * documents_per_sample)
+            + self.participants**2 / (samples * judgments)
+            + self.decisions**2 / (samples * judgments * documents_per_sample)
+        )
+
+    @classmethod
+    def from_pilot(cls, answers: Answers | Iterable[Judgment]) -> "Assumptions":
+        """Fit the assumptions by analysis of variance within each sample. Raises `InputError` on too few."""
+        scores = score(answers, load_model=False)
+        samples = [sample for cluster in scores.clusters for sample in cluster.samples]
+        usable = [sample for sample in samples if len(sample) > 1 and len(sample[0].shown) > 1]
+        if len(usable) < PILOT_SAMPLES:
+            raise InputError(
+                f"A pilot needs {PILOT_SAMPLES} samples with two or more scored judgments each, "
+                f"and this one has {len(usable)}"
+            )
+        documents, participants, decisions = _deviations(Table([usable]))
+        if not documents + participants + decisions:
+            raise InputError("Every decision in the pilot was the same, so it shows nothing of how they vary")
+        kind = "simulated pilot" if scores.simulated else "pilot"
+        return cls(
+            documents,
+            participants,
+            decisions,
+            minutes_per_page=_pace(judgment for sample in samples for judgment in sample),
+            source=f"{kind} of {sum(map(len, usable)):,} judgments",
+        )
+
+
+def _deviations(table: Table) -> tuple[float, float, float]:
+    n, m, sample = table.n, table.m, table.sample_of_decision
+    mean = (total(sample, table.kept) / (n * m))[sample]
+    document = table.keepers[table.slot_of_decision] / n[sample] - mean
+    kept = total(table.judgment_of_decision, table.kept)
+    participant = kept[table.judgment_of_decision] / m[sample] - mean
+    rest = table.kept - mean - document - participant
+
+    decisions = rest @ rest / ((n - 1) @ (m - 1))
+    documents = (document @ document - decisions * (m - 1).sum()) / (n @ (m - 1))
+    participants = (participant @ participant - decisions * (n - 1).sum()) / (m @ (n - 1))
+    variances = np.maximum([documents, participants, decisions], 0)
+    return tuple(np.sqrt(variances).round(3).tolist())
+
+
+def _pace(judgments: Iterable[Judgment]) -> float | None:
+    """The median participant's mean, since pay must cover their slow pages too."""
+    seconds = defaultdict(list)
+    for judgment in judgments:
+        if judgment.seconds is not None:
+            seconds[judgment.participant].append(judgment.seconds)
+    return round(median(map(fmean, seconds.values())) / 60, 2) if seconds else None

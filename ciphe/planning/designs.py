@@ -1,0 +1,212 @@
+"""Candidate designs with their cost and precision, and the choice between them."""
+
+import math
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass, replace
+from statistics import median_high
+from typing import Any
+
+from ciphe import instrument
+from ciphe.design import ClusterKey, Corpus
+from ciphe.errors import InputError
+from ciphe.planning.assumptions import Assumptions
+from ciphe.sampling import compile_design
+from ciphe.scoring import LABELS, METRICS
+from ciphe.scoring.intervals import participants_needed
+from ciphe.settings import Settings
+
+ACADEMIC_FEE = 0.333
+"""What Prolific adds to rewards for academic and non-profit customers."""
+MOST_SAMPLES = 50
+MOST_JUDGMENTS = 30
+PAPER = (1, 20)
+
+_ALWAYS_SHOWN = (PAPER, (2, 3), (4, 3), (4, 5), (10, 2), (8, 5))
+_MINUTES_BEFORE_FIRST_PAGE = 2  # A pilot times the pages, and not the consent and instructions.
+
+
+@dataclass(frozen=True)
+class Candidate:
+    """One design. Counts and costs are for all conditions together, in pounds or dollars before tax."""
+
+    samples_per_cluster: int
+    judgments_per_sample: int
+    judgments: int
+    participants: int
+    minutes: int
+    """For each participant, controls included."""
+    reward: float
+    cost: float
+    """With Prolific's fee, if nobody has to be replaced."""
+    allowance: int
+    cost_at_most: float
+    """With the whole allowance of replacements spent."""
+    margin: float
+    """A cluster's CP lies within this of its true value, 19 times in 20."""
+    smaller_clusters: int
+    """Those with too few documents for so many samples. They get fewer, and so a wider margin."""
+    without_interval: tuple[str, ...]
+    """Metrics that will have too few participants for an interval."""
+
+
+@dataclass(frozen=True)
+class Plan:
+    clusters: int
+    settings: Settings
+    assumptions: Assumptions
+    fee: float
+    candidates: Sequence[Candidate]
+    """Some usual designs, the study's own and the chosen one, cheapest first."""
+    chosen: Candidate | None
+    """`None` unless a precision or a budget was given."""
+
+    def to_dict(self) -> dict[str, Any]:
+        """Return what `ciphe plan --format json` prints."""
+        design = self.settings.design
+        return {
+            "clusters": self.clusters,
+            "conditions": len(self.settings.conditions),
+            "documents_per_sample": design.documents_per_sample,
+            "pages_per_participant": design.pages_per_participant,
+            "controls": design.controls,
+            "hourly_pay": self.settings.prolific.hourly_pay,
+            "fee": self.fee,
+            "assumptions": asdict(self.assumptions),
+            "candidates": [asdict(candidate) for candidate in self.candidates],
+            "chosen": asdict(self.chosen) if self.chosen else None,
+        }
+
+
+def plan(
+    clusters: int | Sequence[int],
+    *,
+    precision: float | None = None,
+    budget: float | None = None,
+    min_judgments: int = 2,
+    settings: Settings | None = None,
+    assumptions: Assumptions | None = None,
+    fee: float = ACADEMIC_FEE,
+) -> Plan:
+    """Cost some designs, and choose the cheapest that reaches `precision` or the best within `budget`.
+
+    Args:
+        clusters: How many will be judged, or the size of each.
+        precision: The margin wanted for each cluster's CP, such as 0.1.
+        budget: The most to spend, with the fee and every replacement.
+        min_judgments: The fewest judgments per sample to choose. With 1, agreement cannot be measured.
+        settings: The conditions, pages, controls and pay.
+        assumptions: See `Assumptions.from_pilot`.
+        fee: The share that Prolific adds to rewards.
+
+    Raises `InputError` if no design meets the goal.
+    """
+    settings, assumptions = settings or Settings("plan"), assumptions or Assumptions()
+    if not 1 <= min_judgments <= MOST_JUDGMENTS:
+        raise InputError(f"The fewest judgments per sample must be from 1 to {MOST_JUDGMENTS}")
+    if not 0 <= fee <= 1:
+        raise InputError("The fee is a share of the rewards, from 0 to 1: write 33.3% as 0.333")
+    if precision is not None and not 0 < precision < 1:
+        raise InputError("The precision is a margin on CP, between 0 and 1: write ±10 points as 0.1")
+    room = _room(clusters, settings.design.documents_per_sample)
+    typical = median_high(list(room.elements())) if len(room) > 1 else max(room)
+
+    def candidate(samples: int, judgments: int) -> Candidate:
+        return _candidate(min(samples, typical), judgments, room, settings, assumptions, fee)
+
+    chosen = None
+    if precision is not None or budget is not None:
+        # One sample says nothing of the documents that were not drawn.
+        options = [
+            candidate(samples, judgments)
+            for samples in range(min(2, typical), min(MOST_SAMPLES, typical) + 1)
+            for judgments in range(min_judgments, MOST_JUDGMENTS + 1)
+            if samples * judgments >= participants_needed("cp")
+        ]
+        chosen = _choose(options, precision, budget)
+
+    own = (settings.design.samples_per_cluster, settings.design.judgments_per_sample)
+    shown = {candidate(*shape) for shape in (*_ALWAYS_SHOWN, own)} | ({chosen} if chosen else set())
+    ordered = sorted(shown, key=lambda c: (c.cost, -c.margin))
+    return Plan(room.total(), settings, assumptions, fee, ordered, chosen)
+
+
+def judged_sizes(corpus: Corpus, settings: Settings) -> list[int]:
+    """Return the size of each cluster that a study would judge. A baseline counts as the whole corpus."""
+    design = compile_design(corpus, replace(settings, design=replace(settings.design, controls=0)))
+    judged = {ClusterKey(sample.clustering, sample.cluster) for sample in design.samples}
+    everything = sum(design.cluster_sizes.values())
+    return sorted(design.cluster_sizes.get(key, everything) for key in judged)
+
+
+def _room(clusters: int | Sequence[int], documents_per_sample: int) -> Counter[int]:
+    """Count the clusters by how many samples they have documents for."""
+    if isinstance(clusters, int):
+        room = Counter({10**9: clusters})
+    else:
+        room = Counter(size // documents_per_sample for size in clusters if size >= documents_per_sample)
+    if room.total() < 1:
+        raise InputError(f"A plan needs at least one cluster, of {documents_per_sample} documents or more")
+    return room
+
+
+def _candidate(
+    samples: int, each: int, room: Mapping[int, int], settings: Settings, assumptions: Assumptions, fee: float
+) -> Candidate:
+    design, conditions = settings.design, len(settings.conditions)
+    judgments = each * sum(min(samples, fits) * count for fits, count in room.items())
+    # Nobody judges two samples of one cluster.
+    seats = max(math.ceil(judgments / design.pages_per_participant), samples * each)
+    pages, participants = math.ceil(judgments / seats) + design.controls, seats * conditions
+
+    minutes = instrument.minutes(settings, pages)
+    if assumptions.minutes_per_page is not None and not settings.prolific.minutes:
+        minutes = math.ceil(pages * assumptions.minutes_per_page) + _MINUTES_BEFORE_FIRST_PAGE
+    reward = (
+        settings.prolific.reward or math.ceil(round(settings.prolific.hourly_pay * minutes / 0.6, 6)) / 100
+    )
+    allowance = settings.prolific.allowance
+    if allowance is None:
+        allowance = max(math.ceil(participants / 5), 3)
+
+    def cost(places: int) -> float:
+        return math.ceil(round(100 * places * reward * (1 + fee), 6)) / 100
+
+    return Candidate(
+        samples_per_cluster=samples,
+        judgments_per_sample=each,
+        judgments=judgments * conditions,
+        participants=participants,
+        minutes=minutes,
+        reward=reward,
+        cost=cost(participants),
+        allowance=allowance,
+        cost_at_most=cost(participants + allowance),
+        margin=assumptions.margin(samples, each, design.documents_per_sample),
+        smaller_clusters=sum(count for fits, count in room.items() if fits < samples),
+        without_interval=tuple(LABELS[key] for key in METRICS if samples * each < participants_needed(key)),
+    )
+
+
+def _choose(options: Sequence[Candidate], precision: float | None, budget: float | None) -> Candidate:
+    if precision is not None:
+        best = min(option.margin for option in options)
+        options = [option for option in options if option.margin <= precision]
+        if not options:
+            raise InputError(
+                f"No design reaches ±{precision:g}. The best that the clusters' documents allow, "
+                f"with up to {MOST_SAMPLES} samples of {MOST_JUDGMENTS} judgments, is ±{best:.3f}"
+            )
+    cheapest = min(options, key=lambda option: (option.cost_at_most, option.margin))
+    if budget is None:
+        return cheapest
+    affordable = [option for option in options if option.cost_at_most <= budget]
+    if not affordable:
+        design = "design" if precision is None else f"design that reaches ±{precision:g}"
+        raise InputError(
+            f"The cheapest {design} may cost {cheapest.cost_at_most:,.2f}, which is over the budget of "
+            f"{budget:,.2f}. Judge fewer clusters: a random draw of them still scores the model"
+        )
+    if precision is not None:
+        return cheapest
+    return min(affordable, key=lambda option: (option.margin, option.cost_at_most))

@@ -1,0 +1,168 @@
+"""`ciphe score`."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from service.cli import main
+from service.cli.output import plain, print_json, print_table, say, working
+
+if TYPE_CHECKING:
+    from ciphe.scoring import ClusteringScores, ClusterScores, Difference, Estimate, Scores
+
+_HEADLINE = ("cp", "ia", "ia_common")
+
+
+@main.command()
+@click.argument("sources", metavar="STUDY|FILE...", nargs=-1, required=True)
+@click.option(
+    "--format",
+    "output_format",
+    type=click.Choice(["table", "csv", "json"]),
+    default="table",
+    show_default=True,
+)
+@click.option(
+    "--metrics",
+    "version",
+    type=click.Choice(["2024", "2025"]),
+    default="2024",
+    show_default=True,
+    help="The paper's formulas, or those of its authors' later code.",
+)
+@click.option("--pool", is_flag=True, help="Score the conditions together.")
+@click.option(
+    "--mapping",
+    type=click.Path(exists=True, dir_okay=False, path_type=Path),
+    help="How to read a Qualtrics or Label Studio survey that was built by hand.",
+)
+@click.option("--model", help="Another sentence-transformers model for the names, by name or folder.")
+@click.option("--lambda", "lambda_", type=float, help="The cosine at which A_name is 0 for that model.")
+@click.option(
+    "--common-n", type=int, help="Judgments per sample at which to compare.  [default: 5, or fewer]"
+)
+@click.option("--without-flagged", is_flag=True, help="Leave out participants who are flagged and undecided.")
+@click.option("--with-failed", is_flag=True, help="Count participants who failed screening.")
+@click.option("--all", "everything", is_flag=True, help="Put every interval, alpha and AC1 in the table.")
+def score(
+    sources: Sequence[str],
+    output_format: str,
+    mapping: Path | None,
+    model: str | None,
+    without_flagged: bool,
+    with_failed: bool,
+    everything: bool,
+    **options: Any,
+) -> None:
+    """Score a stored study, or files of answers, with 95% intervals."""
+    from adapters.tables import to_csv
+    from ciphe import scoring
+    from ciphe.embeddings import DEFAULT_MODEL
+    from ciphe.judgments import Verdict
+    from ciphe.scoring import notes
+    from service.sources import load
+
+    counts = {Verdict.ACCEPTED: True, Verdict.FLAGGED: not without_flagged, Verdict.FAILED: with_failed}
+    verdicts = [verdict for verdict, counted in counts.items() if counted]
+    answers = load(sources, mapping)
+    with working("Scoring. New names need the embedding model, which takes a while to load."):
+        scores = scoring.score(answers, model=model or DEFAULT_MODEL, verdicts=verdicts, **options)
+
+    if output_format == "json":
+        print_json(scores.to_dict())
+    elif output_format == "csv" and (rows := scores.to_rows()):
+        click.echo(to_csv(list(rows[0]), (list(row.values()) for row in rows)).encode(), nl=False)
+    elif scores.clusters:
+        _print_tables(scores, everything)
+        return
+    for sentence in notes.cautions(scores):
+        say(sentence)
+    if not scores.clusters:
+        say("No judgment counts in the scores yet.")
+
+
+def _print_tables(scores: "Scores", everything: bool) -> None:
+    from ciphe.scoring import COMPARED, METRICS, notes
+
+    sizes = {n for cluster in scores.clusters for n in cluster.judgments_per_sample}
+    uneven = len(sizes) > 1
+    metrics = [*METRICS]
+    if everything or uneven:
+        metrics += ["a_inc_common"] * (scores.version == "2025") + ["a_seg_common", "ia_common"]
+    if everything:
+        metrics += ["alpha", "ac1"]
+    with_interval = [*metrics, *COMPARED] if everything else _HEADLINE
+
+    def table(
+        rows: Sequence[tuple[Mapping[str, object], Mapping[str, "Estimate"]]], keys: Sequence[str]
+    ) -> None:
+        labels = [label for label in rows[0][0] if any(row[label] for row, _ in rows)]
+        cells = (
+            [*(row[label] or "" for label in labels), *(_cell(found[k], k in with_interval) for k in keys)]
+            for row, found in rows
+        )
+        print_table([*labels, *(_heading(key, scores) for key in keys)], cells, text_columns=len(labels))
+        click.echo()
+
+    table([(_cluster_labels(cluster), cluster.estimates) for cluster in scores.clusters], metrics)
+    if scores.differences or any(clustering.judged > 1 for clustering in scores.clusterings):
+        table([row for clustering in scores.clusterings for row in _clustering_rows(clustering)], COMPARED)
+    if scores.differences:
+        table([row for difference in scores.differences for row in _difference_rows(difference)], COMPARED)
+
+    sentences = [notes.method(scores), *notes.cautions(scores), "Brackets hold 95% intervals."]
+    if uneven:
+        sentences.append(
+            f"Samples have {min(sizes)} to {max(sizes)} judgments, which moves A_seg and IA: "
+            f"compare clusters by the columns at n={scores.common_n}."
+        )
+    for sentence in (*sentences, *notes.gaps(scores, metrics, with_interval)):
+        click.echo(plain(sentence))
+
+
+def _cluster_labels(cluster: "ClusterScores") -> dict[str, object]:
+    fewest, most = min(cluster.judgments_per_sample), max(cluster.judgments_per_sample)
+    return {
+        "Clustering": cluster.clustering,
+        "Cluster": cluster.cluster,
+        "Condition": cluster.condition,
+        "Samples × n": f"{len(cluster.samples)} × {fewest}" + (f"–{most}" if most > fewest else ""),
+    }
+
+
+def _clustering_rows(
+    found: "ClusteringScores",
+) -> Iterator[tuple[dict[str, object], Mapping[str, "Estimate"]]]:
+    judged = f"{found.judged} of {found.total or 'unknown'}"
+    labels: dict[str, object] = {"Clustering": found.name, "Condition": found.condition, "Clusters": judged}
+    yield labels | {"Average": "plain"}, found.mean
+    if found.weighted and found.judged > 1:
+        yield labels | {"Average": "by size"}, found.weighted
+
+
+def _difference_rows(found: "Difference") -> Iterator[tuple[dict[str, object], Mapping[str, "Estimate"]]]:
+    labels: dict[str, object] = {
+        "Difference": f"{found.first} − {found.second}",
+        "Condition": found.condition,
+    }
+    yield labels | {"Average": "plain"}, found.mean
+    if found.weighted:
+        yield labels | {"Average": "by size"}, found.weighted
+
+
+def _heading(metric: str, scores: "Scores") -> str:
+    from ciphe.scoring import LABELS
+
+    if metric == "a_inc_common" and scores.version == "2024":
+        return LABELS["a_inc"]  # Only that of 2025 depends on n.
+    return LABELS[metric].replace("common n", f"n={scores.common_n}")
+
+
+def _cell(estimate: "Estimate", with_interval: bool) -> str:
+    if estimate.value is None:
+        return "–"
+    if with_interval and estimate.low is not None:
+        return f"{estimate.value:z.2f} [{estimate.low:z.2f}, {estimate.high:z.2f}]"
+    return f"{estimate.value:z.2f}"
