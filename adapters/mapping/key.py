@@ -4,13 +4,16 @@ import base64
 import hashlib
 import json
 import zlib
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from typing import Any
 
 from marshmallow import Schema, ValidationError, fields, validate
 
-from ciphe.design import Design, Sample
+from adapters.formats import Contents, Study
+from adapters.mapping.file import PageMap
+from ciphe.design import ClusterKey, Design, Sample
 from ciphe.errors import InputError
+from ciphe.screening import with_verdicts
 from ciphe.settings import ScreeningSettings, Settings
 
 PREFIX = "ciphe1_"
@@ -50,6 +53,58 @@ class PageKey:
         screening, sample = values.pop("screening"), values.pop("sample")
         return cls(
             screening=ScreeningSettings(**screening), sample=Sample(**_tuples(sample)), **_tuples(values)
+        )
+
+    def page_map(self) -> PageMap:
+        """Return what is the same in both tools."""
+        return PageMap(
+            cluster=self.sample.cluster,
+            clustering=self.sample.clustering,
+            condition=self.condition,
+            sample=self.sample.name,
+            documents=self.sample.documents,
+            intruders=self.sample.intruders,
+            ticked="exclude",
+        )
+
+
+class Keys:
+    """The keys met in some files, which must all be of one study."""
+
+    def __init__(self, study: Study | None) -> None:
+        self._importing = study is not None
+        self._expected = (study.settings.name, fingerprint(*study)) if study else None
+        self._keys: list[PageKey] = []
+
+    def read(self, text: str, file: str | None = None, row: int | None = None) -> PageKey:
+        try:
+            key = PageKey.decode(text)
+        except InputError as error:
+            raise InputError(error.cause, file, row) from None
+        name, expected = self._expected = self._expected or (key.study, key.fingerprint)
+        if key.fingerprint != expected:
+            other = f"the study “{key.study}”" if key.study != name else f"another study called “{name}”"
+            wanted = f"not for “{name}”" if key.study != name else "which drew other samples"
+            advice = "" if self._importing else ". Score one study at a time"
+            raise InputError(f"this survey was written for {other}, {wanted}{advice}", file, row)
+        self._keys.append(key)
+        return key
+
+    def complete(self, contents: Contents) -> Contents:
+        """Add what the keys know, and screen by the study's rules where the study is not at hand."""
+        judgments = contents.judgments
+        if self._keys and not self._importing and self._keys[0].screening != ScreeningSettings():
+            judgments = with_verdicts(judgments, self._keys[0].screening)
+        titles = {
+            id: title for k in self._keys for id, title in zip(k.sample.documents, k.titles, strict=False)
+        }
+        sizes = {
+            ClusterKey(k.sample.clustering, k.sample.cluster): k.cluster_size
+            for k in self._keys
+            if k.cluster_size
+        }
+        return replace(
+            contents, judgments=judgments, titles={**contents.titles, **titles}, cluster_sizes=sizes
         )
 
 

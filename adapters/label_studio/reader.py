@@ -1,0 +1,104 @@
+"""The Label Studio format."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import cache
+
+from adapters.formats import Contents, Skipped, Study
+from adapters.label_studio.annotations import Export, is_export, read_export
+from adapters.label_studio.config import is_config
+from adapters.label_studio.sheets import link_accounts, to_sheets
+from adapters.label_studio.writing import KEY
+from adapters.mapping.file import SurveyMap, read_mapping
+from adapters.mapping.inspection import inspected
+from adapters.mapping.judging import Found, Pages, distinct, judge, mapped_pages
+from adapters.mapping.key import Keys
+from adapters.mapping.page import PageReader
+from adapters.mapping.sheet import Sheet
+from adapters.tables import File
+from ciphe.errors import InputError
+
+FORMAT = "label-studio"
+
+
+def recognises(file: File) -> bool:
+    return is_config(file) or is_export(file)
+
+
+def read(files: Sequence[File], mapping: File | None, study: Study | None) -> Contents:
+    survey, keys = read_mapping(mapping), Keys(study)
+    exports = _exports(files)
+    for export in exports if study and not survey.participant else ():
+        if any("@" in annotation.account for annotation in export.annotations):
+            cause = "this export names annotators only by e-mail address, which is never stored"
+            raise InputError(f"{cause}. Export as JSON, or without user details", export.file)
+    sheets = to_sheets(exports, list(filter(is_config, files)), survey)
+    pages = {sheet: _pages(sheet, survey, keys) for sheet in sheets}
+    return keys.complete(judge(FORMAT, pages, survey, _on_repeat))
+
+
+def inspect(files: Sequence[File]) -> Contents:
+    """With no mapping to say which page a task is, a repeat is a second annotation of the same task."""
+    exports = _exports(files)
+    for export in exports:
+        export.skipped += [Skipped(export.file, a.row, "empty") for a in export.annotations if a.looks_empty]
+        export.annotations = [annotation for annotation in export.annotations if not annotation.looks_empty]
+    sheets = to_sheets(exports, list(filter(is_config, files)), SurveyMap())
+    responses, skipped = distinct(sheets)
+    tasks = {(export.file, a.row): a.task for export in exports for a in export.annotations}
+    answered: set[tuple[str, str, str]] = set()
+    usable = 0
+    for sheet, response, holders in responses:
+        places = {(file, tasks[sheet.file, response.row], response.participant) for file in holders}
+        if answered.isdisjoint(places):
+            usable += 1
+        else:
+            skipped.append(Skipped(sheet.file, response.row, "superseded"))
+        answered |= places
+    return inspected(FORMAT, sheets, usable, skipped, _is_own)
+
+
+def _exports(files: Sequence[File]) -> list[Export]:
+    exports = [read_export(file) for file in files if not is_config(file)]
+    if not exports:
+        raise InputError("a labeling config holds no answers; give the project's export too", files[0].name)
+    link_accounts(exports)
+    return exports
+
+
+def _is_own(sheet: Sheet) -> bool:
+    return bool(sheet.matches(KEY)) or not sheet.responses
+
+
+def _pages(sheet: Sheet, survey: SurveyMap, keys: Keys) -> Pages:
+    if not _is_own(sheet):
+        return mapped_pages(sheet, survey)
+
+    @cache
+    def readers(text: str) -> list[PageReader]:
+        key = keys.read(text)
+        page = replace(
+            key.page_map(),
+            ticks="excluded",
+            choices=tuple((f"doc{n}",) for n in range(1, len(key.sample.documents) + 1)),
+            name="name",
+            category="category",
+            categories={category: (f"category{n}",) for n, category in enumerate(key.categories, 1)},
+            comment="comment",
+            ratings={statement: f"rating_{n}" for n, statement in enumerate(key.statements, 1)},
+        )
+        sheet.absent |= {"excluded", "name", "category", "comment", *page.ratings.values()}
+        return [PageReader(sheet, page, only=True)]
+
+    return lambda response: readers(str(response.cells[sheet.matches(KEY)[0]]))
+
+
+def _on_repeat(kept: Found, other: Found) -> str:
+    if kept.files & other.files:
+        return "superseded"
+    raise InputError(
+        f"the same account answered this page in {kept.sheet.file} too. If those are two people, give a "
+        "mapping that says annotator_per_file = true; if not, leave out the older file",
+        other.sheet.file,
+        other.response.row,
+    )

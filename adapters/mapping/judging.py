@@ -1,0 +1,157 @@
+"""Turning the responses of several files into judgments, each counted once."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
+from typing import NamedTuple
+
+from adapters.formats import Contents, Skipped
+from adapters.mapping.choices import Choices
+from adapters.mapping.file import SurveyMap
+from adapters.mapping.page import NOT_ANSWERED, PARTLY_ANSWERED, PageReader
+from adapters.mapping.sheet import Response, Sheet, digest, items
+from adapters.mapping.text import counted, whole
+from ciphe.errors import InputError
+from ciphe.judgments import Judgment
+
+Pages = Callable[[Response], Sequence[PageReader]]
+
+_PROLIFIC_ID = re.compile(r"\s*([0-9a-f]{24})(@email\.prolific\.com?)?\s*", re.IGNORECASE)
+_ADDRESS = re.compile(r"@|^\d{1,3}(\.\d{1,3}){3}$|^[0-9a-f]*:[0-9a-f]*:[0-9a-f:]+$", re.IGNORECASE)
+
+
+class Found(NamedTuple):
+    sheet: Sheet
+    response: Response
+    files: set[str]
+    """All that hold the response."""
+
+
+def prolific_id(text: str) -> str | None:
+    """People who are asked for their id often paste the address that Prolific gave them."""
+    found = _PROLIFIC_ID.fullmatch(text)
+    return found[1].lower() if found else None
+
+
+def is_address(text: str) -> bool:
+    return bool(_ADDRESS.search(text.strip()))
+
+
+def distinct(sheets: Sequence[Sheet]) -> tuple[list[Found], list[Skipped]]:
+    """Return each response once, best rank first, and every row that is left out."""
+    skipped = [row for sheet in sheets for row in sheet.skipped]
+    every = [(sheet, response) for sheet in sheets for response in sheet.responses]
+    found: dict[Hashable, Found] = {}
+    for sheet, response in sorted(every, key=lambda pair: (pair[1].rank, not pair[1].prolific)):
+        if response.identity in found:
+            found[response.identity].files.add(sheet.file)
+            skipped.append(Skipped(sheet.file, response.row, "duplicate"))
+        else:
+            found[response.identity] = Found(sheet, response, {sheet.file})
+    return list(found.values()), skipped
+
+
+def judge(
+    tool: str,
+    pages: Mapping[Sheet, Pages],
+    mapping: SurveyMap,
+    on_repeat: Callable[[Found, Found], str],
+) -> Contents:
+    """Read every response. `on_repeat(kept, other)` says why a second answer to a page is dropped."""
+    responses, skipped = distinct(list(pages))
+    people = {sheet: _People(sheet, mapping) for sheet in pages}
+    taken: dict[str, dict[Hashable, Found]] = defaultdict(dict)
+    judged: dict[Sheet, list[tuple[int, list[Judgment]]]] = {sheet: [] for sheet in pages}
+    readers: set[PageReader] = set()
+    prolific_ids, repeats = {}, 0
+    for found in responses:
+        sheet, response, _ = found
+        if not people[sheet].qualifies(response):
+            skipped.append(Skipped(sheet.file, response.row, "requirement not met"))
+            continue
+        participant, prolific = people[sheet].identify(response)
+        theirs, judgments, reasons = taken[participant], [], []
+        try:
+            own = pages[sheet](response)
+            answers = [answer for reader in own if (answer := reader.read(response, participant))]
+        except InputError as error:
+            raise InputError(error.cause, sheet.file, None if error.file else response.row) from None
+        readers.update(own)
+        for page, judgment in answers:
+            if page in theirs:
+                reasons.append(on_repeat(theirs[page], found))
+            else:
+                theirs[page] = found
+                judgments.append(judgment)
+        if not judgments:
+            skipped.append(Skipped(sheet.file, response.row, reasons[0] if reasons else "empty"))
+            continue
+        repeats += len(reasons)
+        judged[sheet].append((response.row, judgments))
+        if prolific:
+            prolific_ids[participant] = participant
+
+    notes = [note for sheet in pages for note in sheet.notes]
+    notes += _remarks(sum((reader.remarks for reader in readers), Counter()), repeats)
+    in_order = [row for rows in judged.values() for row in sorted(rows, key=lambda row: row[0])]
+    return Contents(
+        format=tool,
+        responses=len(in_order),
+        skipped=skipped,
+        notes=list(dict.fromkeys(notes)),
+        judgments=[judgment for _, judgments in in_order for judgment in judgments],
+        titles=dict(sorted(title for reader in readers for title in reader.titles.items())),
+        prolific_ids=prolific_ids,
+    )
+
+
+def mapped_pages(sheet: Sheet, mapping: SurveyMap) -> Pages:
+    """Return the readers for a hand-built survey."""
+    if not mapping.pages and mapping.file:
+        raise InputError(
+            "the mapping describes no page: give a cluster, its documents and a question", mapping.file
+        )
+    if not mapping.pages:
+        cause = "this survey was not written by ciphe, so it needs a mapping"
+        raise InputError(f"{cause}. Draft one with `ciphe inspect FILE -o mapping.toml`", sheet.file)
+    only = len(mapping.pages) == 1
+    readers = [PageReader(sheet, page, only=only) for page in mapping.pages]
+    return lambda _: readers
+
+
+class _People:
+    def __init__(self, sheet: Sheet, mapping: SurveyMap) -> None:
+        self._column = sheet.find(mapping.participant) if mapping.participant else None
+        self._required = [
+            (sheet.find(name), Choices([(True, values)], name)) for name, values in mapping.require.items()
+        ]
+
+    def qualifies(self, response: Response) -> bool:
+        return all(
+            index is not None and any(map(accepted.meanings, items(response.cells[index])))
+            for index, accepted in self._required
+        )
+
+    def identify(self, response: Response) -> tuple[str, bool]:
+        """Return the participant, and whether that is a Prolific id."""
+        given = "" if self._column is None else whole(", ".join(items(response.cells[self._column])))
+        if known := prolific_id(given):
+            return known, True
+        # Prolific's placeholder and Qualtrics' marker for a blank would make one person of many.
+        if response.prolific or given in ("", "-99") or given.startswith(("{{", "${")):
+            return response.participant, response.prolific
+        return (f"person-{digest(given.casefold())}" if is_address(given) else given), False
+
+
+def _remarks(remarks: Counter[str], repeats: int) -> Iterator[str]:
+    if count := remarks.pop(PARTLY_ANSWERED, 0):
+        yield (
+            f"On {counted(count, 'page')}, some documents got no answer. Such a page is scored on the "
+            "others, as a sample of its own; the mapping's blank key changes that."
+        )
+    if count := remarks.pop(NOT_ANSWERED, 0):
+        yield f"Left out {counted(count, 'page')} on which no document got an answer."
+    for evidence, count in sorted(remarks.items()):
+        yield f"Counted {counted(count, 'page')} with nothing ticked as seen, going by {evidence}."
+    if repeats:
+        yield f"Left out {counted(repeats, 'page')} that the same person had already answered."

@@ -1,0 +1,87 @@
+"""Reading the export of a survey that we wrote."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+
+from adapters.formats import Skipped
+from adapters.mapping.file import PageMap
+from adapters.mapping.judging import Pages
+from adapters.mapping.key import Keys, PageKey
+from adapters.mapping.page import PageReader
+from adapters.mapping.sheet import Sheet
+from adapters.mapping.text import fold, whole
+from adapters.qualtrics import survey
+from ciphe.errors import InputError
+from ciphe.judgments import Rating
+
+_PAGE_COLUMN = re.compile(r"(p\d{3,})_(key|out(_\d+)?)", re.IGNORECASE)
+
+
+def is_own(sheet: Sheet) -> bool:
+    keyed = any(sheet.matches(f"{tag}_key") for tag in _tags(sheet))
+    return keyed or bool(sheet.matches(survey.CONSENT))
+
+
+def own_pages(sheet: Sheet, keys: Keys) -> Pages:
+    """Return a reader for each page that somebody was dealt, and set aside those who declined."""
+    _skip_declined(sheet)
+    readers = [PageReader(sheet, _page_map(sheet, tag, key), only=False) for tag, key in _pages(sheet, keys)]
+    return lambda _: readers
+
+
+def _tags(sheet: Sheet) -> list[str]:
+    found = (_PAGE_COLUMN.fullmatch(column.name) for column in sheet.columns)
+    return list(dict.fromkeys(match[1].lower() for match in found if match))
+
+
+def _skip_declined(sheet: Sheet) -> None:
+    """In the text format's survey, nothing stops them from answering."""
+    for index in sheet.matches(survey.CONSENT)[:1]:
+        given = {str(response.cells[index]) for response in sheet.responses}
+        refusals = {cell for cell in given if fold(whole(cell)) in ("2", fold(survey.DECLINE))}
+        sheet.skipped += [
+            Skipped(sheet.file, r.row, "declined") for r in sheet.responses if r.cells[index] in refusals
+        ]
+        sheet.responses = [response for response in sheet.responses if response.cells[index] not in refusals]
+
+
+def _pages(sheet: Sheet, keys: Keys) -> Iterator[tuple[str, PageKey]]:
+    for tag in _tags(sheet):
+        index = sheet.find(f"{tag}_key") or 0
+        rows = {str(response.cells[index]): response.row for response in sheet.responses}
+        found = {keys.read(text, sheet.file, row) for text, row in rows.items() if text.strip()}
+        if len({(key.condition, key.sample) for key in found}) > 1:
+            raise InputError(f"“{tag}_key” differs between rows; export the answers again", sheet.file)
+        if found:
+            yield tag, max(found, key=lambda key: key.titles)
+            continue
+        asked = [*sheet.split(f"{tag}_out"), *sheet.matches(f"{tag}_out"), *sheet.matches(f"{tag}_name")]
+        for response in sheet.responses:
+            if any(response.cells[index] for index in asked):
+                cause = f"{tag} was answered, but “{tag}_key” is blank. It is set in the survey flow"
+                raise InputError(cause, sheet.file, response.row)
+
+
+def _page_map(sheet: Sheet, tag: str, key: PageKey) -> PageMap:
+    def spelt(code: int) -> tuple[str, str]:
+        return str(code), survey.marker(key.fingerprint, code)
+
+    def optional(name: str) -> str | None:
+        return name if sheet.matches(name) else None
+
+    *codes, none = survey.tick_codes(len(key.sample.documents))
+    return replace(
+        key.page_map(),
+        ticks=f"{tag}_out",
+        choices=tuple(map(spelt, codes)),
+        none=spelt(none),
+        marker=re.compile(rf"#{re.escape(key.fingerprint)}-\d+#"),
+        name=f"{tag}_name",
+        category=f"{tag}_cat" if key.categories else None,
+        categories={category: spelt(code) for code, category in enumerate(key.categories, 1)},
+        comment=optional(f"{tag}_note"),
+        seconds=optional(f"{tag}_time_Page Submit"),
+        ratings={statement: f"{tag}_rate_{n}" for n, statement in enumerate(key.statements, 1)},
+        scale=tuple((rating.label, str(code)) for code, rating in enumerate(Rating, 1)),
+    )
