@@ -1,0 +1,186 @@
+"""From a clustered corpus to a study's samples and seats. The same seed gives the same design."""
+
+import math
+import random
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from difflib import get_close_matches
+
+from ciphe.design import BASELINES, ClusterKey, Corpus, Design, Document, Sample, Seat
+from ciphe.errors import InputError
+from ciphe.settings import DesignSettings, Settings
+
+MAX_JUDGMENTS = 1_000_000
+
+Clusters = Mapping[ClusterKey, Sequence[Document]]
+
+
+def compile_design(corpus: Corpus, settings: Settings) -> Design:
+    """Draw the samples, deal them to seats and add the controls. Raises InputError."""
+    wanted = settings.design
+    notes = [f"Set aside {count:,} ({reason})." for reason, count in corpus.set_aside.items() if count]
+    chosen = _choose(corpus.clusters, wanted, notes)
+    drawn = {key: _draw(documents, key, wanted) for key, documents in chosen.items()}
+    if fewer := [key for key, its in drawn.items() if len(its) < wanted.samples_per_cluster]:
+        notes.append(f"Too small for {wanted.samples_per_cluster} samples, so given fewer: {_labels(fewer)}.")
+    drawn |= _baselines(corpus.clusters, chosen, wanted)
+
+    samples: list[Sample] = []
+    documents: dict[str, Document] = {}
+    for key, its_samples in drawn.items():
+        for number, its_documents in enumerate(its_samples, 1):
+            samples.append(Sample(*key, str(number), tuple(document.id for document in its_documents)))
+            documents.update((document.id, document) for document in its_documents)
+    if len(samples) * wanted.judgments_per_sample * len(settings.conditions) > MAX_JUDGMENTS:
+        raise InputError(f"The design needs more than {MAX_JUDGMENTS:,} judgments. Draw fewer `clusters`.")
+
+    work = _deal(samples, wanted)
+    if wanted.first and (
+        late := sum(not any(samples[i].cluster in wanted.first for i in seat) for seat in work)
+    ):
+        notes.append(f"{late} of {len(work)} seats hold no cluster from `first`, and open with any page.")
+    if wanted.controls:
+        from ciphe.controls import add_controls  # Slow to import, and the survey never needs it.
+
+        work = add_controls(corpus.clusters, wanted, work, samples, documents, notes)
+
+    length = settings.survey.text_length
+    return Design(
+        documents={id: d._replace(text=_shortened(d.text, length)) for id, d in documents.items()},
+        samples=samples,
+        seats=[Seat(condition, seat) for seat in work for condition in settings.conditions],
+        cluster_sizes={key: len(its) for key, its in corpus.clusters.items()},
+        notes=notes,
+    )
+
+
+def page_order(seat: Seat, samples: Sequence[Sample], first: Sequence[str], rng: random.Random) -> list[int]:
+    """Shuffle a seat's samples for one participant: an easy cluster first, if it has one, and controls last."""
+    pages = [index for index in seat.samples if not samples[index].control]
+    rng.shuffle(pages)
+    if easy := [position for position, index in enumerate(pages) if samples[index].cluster in first]:
+        # Taking the earliest easy page would push the other easy ones towards the end.
+        pages.insert(0, pages.pop(rng.choice(easy)))
+    return pages + [index for index in seat.samples if samples[index].control]
+
+
+def _choose(clusters: Clusters, wanted: DesignSettings, notes: list[str]) -> Clusters:
+    size = wanted.documents_per_sample
+    _check_labels(clusters, "first", wanted.first)
+    if isinstance(wanted.clusters, tuple):
+        _check_labels(clusters, "clusters", wanted.clusters)
+        clusters = {key: its for key, its in clusters.items() if key.cluster in wanted.clusters}
+
+    if small := [key for key, its in clusters.items() if len(its) < size]:
+        notes.append(f"Set aside for having under {size} documents: {_labels(small)}.")
+    usable = {key: its for key, its in clusters.items() if len(its) >= size}
+    if not usable:
+        largest = max(map(len, clusters.values()), default=0)
+        raise InputError(
+            f"No cluster has the {size} documents that a sample needs; the largest has {largest}. "
+            "Check the label column, or lower `documents_per_sample`."
+        )
+    if isinstance(wanted.clusters, int):
+        kept = set(_draw_clusters(list(usable), wanted.clusters, wanted))
+        usable = {key: its for key, its in usable.items() if key in kept}
+    if absent := set(wanted.first) - {key.cluster for key in usable}:
+        raise InputError(f"`first` names clusters that are not in the study: {', '.join(sorted(absent))}.")
+    return usable
+
+
+def _check_labels(clusters: Clusters, setting: str, labels: Sequence[str]) -> None:
+    known = {key.cluster for key in clusters}
+    for label in labels:
+        if label not in known:
+            close = get_close_matches(label, known, n=1)
+            hint = f" Did you mean “{close[0]}”?" if close else ""
+            raise InputError(
+                f"`{setting}` names the cluster “{label}”, which the documents do not have.{hint}"
+            )
+
+
+def _draw_clusters(keys: Sequence[ClusterKey], count: int, wanted: DesignSettings) -> Iterator[ClusterKey]:
+    by_clustering = defaultdict(list)
+    for key in sorted(keys, key=str):
+        by_clustering[key.clustering].append(key)
+    for clustering, its_keys in by_clustering.items():
+        if count > len(its_keys):
+            where = f"“{clustering}” has" if clustering else "the documents have"
+            raise InputError(
+                f"`clusters` asks for {count}, but {where} only {len(its_keys)} that are large enough."
+            )
+        random.Random(f"{wanted.seed} {clustering}").shuffle(its_keys)
+        yield from sorted(its_keys, key=lambda key: key.cluster not in wanted.first)[:count]
+
+
+def _draw(documents: Sequence[Document], key: ClusterKey, wanted: DesignSettings) -> list[list[Document]]:
+    """Return disjoint samples. Each cluster has its own stream, so adding a cluster changes no other."""
+    size = wanted.documents_per_sample
+    count = min(wanted.samples_per_cluster, len(documents) // size)
+    drawn = random.Random(f"{wanted.seed} {key.clustering} {key.cluster}").sample(documents, count * size)
+    return [drawn[start : start + size] for start in range(0, len(drawn), size)]
+
+
+def _baselines(
+    clusters: Clusters, chosen: Clusters, wanted: DesignSettings
+) -> dict[ClusterKey, list[list[Document]]]:
+    """Return clusters that are known to be bad, which show what a low score looks like."""
+    baselines = {}
+    if "random" in wanted.baselines:
+        key = ClusterKey(BASELINES, "random")
+        everything = {document.id: document for its in clusters.values() for document in its}
+        baselines[key] = _draw(list(everything.values()), key, wanted)
+    if "split" in wanted.baselines:
+        from ciphe.controls import most_distant
+
+        key = ClusterKey(BASELINES, "split")
+        clustering = next(iter(chosen)).clustering
+        size = wanted.documents_per_sample
+        candidates = [its for k, its in clusters.items() if k.clustering == clustering and len(its) >= size]
+        if len(candidates) < 2:
+            raise InputError(f"A split baseline needs two clusters of at least {size} documents.")
+        one, other = (_draw(its, key, wanted) for its in most_distant(candidates, wanted.seed))
+        baselines[key] = [a[: size // 2] + b[size // 2 :] for a, b in zip(one, other, strict=False)]
+    return baselines
+
+
+def _deal(samples: Sequence[Sample], wanted: DesignSettings) -> list[tuple[int, ...]]:
+    """Return one condition's seats. Seats take a page each in turn, and never two from one cluster."""
+    pages: dict[tuple[str | None, str], list[int]] = defaultdict(list)
+    for index, sample in enumerate(samples):
+        pages[sample.clustering, sample.cluster] += [index] * wanted.judgments_per_sample
+    total = len(samples) * wanted.judgments_per_sample
+    count = max(math.ceil(total / wanted.pages_per_participant), *map(len, pages.values()))
+
+    rng = random.Random(f"{wanted.seed} seats")
+    order = list(pages)
+    rng.shuffle(order)
+    order.sort(key=lambda key: key[1] not in wanted.first)  # So that easy clusters reach the most seats.
+
+    seats: list[list[int]] = [[] for _ in range(count)]
+    due: list[int] = []
+    for key in order:
+        takers, due = due[: len(pages[key])], due[len(pages[key]) :]
+        if lacking := len(pages[key]) - len(takers):
+            turn = rng.sample(range(count), count)
+            served = set(takers)
+            early = [seat for seat in turn if seat not in served][:lacking]
+            takers += early
+            served = set(early)
+            due = [seat for seat in turn if seat not in served]
+        rng.shuffle(takers)
+        for seat, index in zip(takers, pages[key], strict=True):
+            seats[seat].append(index)
+    return [tuple(sorted(seat)) for seat in seats]
+
+
+def _shortened(text: str, length: int) -> str:
+    if len(text) <= length:
+        return text
+    space = text.rfind(" ", length * 9 // 10, length)
+    return text[: space if space > 0 else length].rstrip() + " …"
+
+
+def _labels(keys: Sequence[ClusterKey]) -> str:
+    labels = [f"{key.clustering}: {key.cluster}" if key.clustering else key.cluster for key in keys]
+    return ", ".join(labels)

@@ -1,0 +1,1 @@
+"""The demo: a study of fictional news items, answered by simulated participants."""

@@ -1,0 +1,37 @@
+"""The addresses that admins hand out, and the ones that lead back to Prolific."""
+
+from urllib.parse import quote
+
+from sqlalchemy.orm import Session
+
+from service import config
+from service.storage import server_values
+from service.storage.models import Identity, Study
+
+LAST_ADDRESS = "address"
+PLACEHOLDERS = "&".join(f"{name}={{{{%{name}%}}}}" for name in ("PROLIFIC_PID", "STUDY_ID", "SESSION_ID"))
+
+
+def base(session: Session) -> str:
+    """Return `CIPHE_PUBLIC_URL`, or else the address at which the server last ran."""
+    return (
+        config.public_url()
+        or server_values.get(session, LAST_ADDRESS)
+        or f"http://127.0.0.1:{config.DEFAULT_PORT}"
+    )
+
+
+def prolific(base: str, study: Study) -> str:
+    return f"{base}/s/{study.key}?{PLACEHOLDERS}"
+
+
+def preview(base: str, study: Study, condition: str) -> str:
+    return f"{base}/s/{study.key}/preview/{quote(condition, safe='')}"
+
+
+def invitation(base: str, identity: Identity) -> str:
+    return f"{base}/i/{identity.invitation}"
+
+
+def completion(code: str | None) -> str:
+    return f"{config.prolific_app_url()}/submissions/complete?cc={quote(code or '', safe='')}"

@@ -1,0 +1,109 @@
+"""Finding participants, screening them, and what admins decide about them."""
+
+import secrets
+from collections.abc import Iterable
+from typing import Any
+
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from ciphe import screening
+from ciphe.errors import CipheError
+from ciphe.judgments import Verdict
+from service import clock, results, states, studies
+from service.errors import Conflict, NotFound
+from service.states import REAL
+from service.storage.models import Identity, Participant, Progress, Source, Study
+
+
+def new_columns() -> dict[str, Any]:
+    """Return what every new participant starts with."""
+    now = clock.now()
+    return {
+        "pseudonym": f"p-{secrets.token_hex(5)}",
+        "secret": secrets.token_hex(16),
+        "arrived_at": now,
+        "last_seen_at": now,
+    }
+
+
+def get(session: Session, study: Study, who: str) -> Participant:
+    """Find a participant by pseudonym, Prolific id, submission id or invited name. Raises NotFound."""
+    named = select(Identity.participant_id).where(
+        Identity.study_id == study.id, (Identity.person == who) | (Identity.submission == who)
+    )
+    participant = session.scalar(
+        select(Participant)
+        .where(
+            Participant.study_id == study.id, REAL, (Participant.pseudonym == who) | Participant.id.in_(named)
+        )
+        .order_by(Participant.unlisted, Participant.id)
+    )
+    if participant is None:
+        raise NotFound(f"The study “{study.name}” has no participant “{who}”.")
+    return participant
+
+
+def identity(session: Session, participant: Participant) -> Identity | None:
+    return session.scalar(select(Identity).filter_by(participant_id=participant.id))
+
+
+def lock(session: Session, participant: Participant) -> None:
+    session.flush()
+    session.refresh(participant, with_for_update={"key_share": True})
+
+
+def screen(session: Session, participant: Participant) -> None:
+    """Screen someone who has finished the survey or a retake, keeping each rule's evidence."""
+    findings = screening.screen(
+        results.judgments_of(session, participant), participant.study.settings.screening
+    )
+    if participant.decided_by and participant.verdict == Verdict.FAILED:
+        # Only the admin who failed them can tell whether the retake is any better.
+        findings.append(screening.Finding("retake", "Answered pages again after an admin had failed them"))
+        participant.decided_by = None
+    participant.findings = [list(finding) for finding in findings]
+    if not participant.decided_by:
+        rules = ", ".join(finding.rule.replace("_", " ") for finding in findings) or "nothing amiss"
+        states.set_verdict(session, participant, screening.verdict(findings), states.SCREENING, rules)
+
+
+def findings(participant: Participant) -> list[screening.Finding]:
+    return [screening.Finding(*row) for row in participant.findings]
+
+
+def decide(session: Session, participant: Participant, verdict: Verdict, actor: str, reason: str) -> None:
+    """Accept or fail someone, or flag them again. Any verdict can be reversed. Raises Conflict."""
+    if not reason.strip():
+        raise CipheError("Give a reason: it goes into the study's record.")
+    _require_answers(session, participant)
+    participant.decided_by = None if verdict == Verdict.FLAGGED else actor
+    states.set_verdict(session, participant, verdict, actor, reason.strip())
+    studies.request_sync(session, participant.study)
+
+
+def ask_retake(
+    session: Session, participant: Participant, pages: Iterable[int], actor: str, reason: str
+) -> None:
+    """Reopen `pages`, counted from 1. Both versions are kept, and the later counts. Raises Conflict."""
+    _require_answers(session, participant)
+    if participant.source == Source.IMPORT:
+        raise Conflict("These answers were imported, so there is no survey to send this person back to.")
+    if identity(session, participant) is None:
+        raise Conflict("This study's ids were erased, so this person can no longer come back.")
+    wanted = sorted(set(pages))
+    if not wanted or not all(1 <= page <= len(participant.pages) for page in wanted):
+        raise CipheError(f"Choose the pages to retake, from 1 to {len(participant.pages)}.")
+    participant.attempt += 1
+    participant.retake = wanted
+    states.record(session, participant, "retake", ", ".join(map(str, wanted)), actor, reason.strip())
+    studies.request_sync(session, participant.study)
+
+
+def _require_answers(session: Session, participant: Participant) -> None:
+    studies.lock(session, participant.study)
+    lock(session, participant)
+    if participant.withdrawn_at:
+        raise Conflict(f"{participant.pseudonym} has withdrawn, and their answers are erased.")
+    if participant.progress != Progress.FINISHED:
+        raise Conflict(f"{participant.pseudonym} has not finished.")

@@ -1,0 +1,88 @@
+"""Stored answers as the values that the engine scores, whatever their source."""
+
+from collections.abc import Iterator
+
+from sqlalchemy import ColumnElement, or_, select
+from sqlalchemy.orm import Session
+
+from ciphe.answers import Answers
+from ciphe.judgments import Judgment, Rating
+from service import ledger
+from service.states import FILLS_A_SEAT, REAL, STANDING, Standing
+from service.storage.import_models import Import
+from service.storage.models import Participant, StoredDocument, StoredJudgment, Study
+
+_RATINGS = {rating.value: rating for rating in Rating}
+
+COMMITTED = or_(
+    StoredJudgment.import_id.is_(None),
+    StoredJudgment.import_id.in_(select(Import.id).where(Import.committed_at.is_not(None))),
+)
+"""Leaves out the judgments of an import that is still being written."""
+
+SCREENED = REAL & STANDING.in_([*FILLS_A_SEAT, Standing.FAILED.value])
+"""Those who finished and whose answers we may use, failures included."""
+
+
+def answers(session: Session, study: Study) -> Answers:
+    """Return the judgments of everyone who finished, each with its participant's verdict."""
+    titles = session.execute(select(StoredDocument.id, StoredDocument.title).filter_by(study_id=study.id))
+    return Answers(
+        judgments=judgments(session, (Participant.study_id == study.id) & SCREENED),
+        titles=dict(titles.all()),
+        cluster_sizes=study.layout.cluster_sizes,
+        settings=study.settings,
+        flow=ledger.flow(session, study),
+    )
+
+
+def judgments_of(session: Session, participant: Participant) -> list[Judgment]:
+    """Return one participant's judgments, in the order of their pages."""
+    return judgments(session, Participant.id == participant.id)
+
+
+def judgments(session: Session, where: ColumnElement[bool]) -> list[Judgment]:
+    """Return the last attempt at each page, among the judgments and participants that match."""
+    return list(dict(_attempts(session, where)).values())
+
+
+def _attempts(session: Session, where: ColumnElement[bool]) -> Iterator[tuple[tuple[str, int], Judgment]]:
+    j = StoredJudgment
+    query = (
+        select(
+            Participant.pseudonym, Participant.verdict, j.page, j.condition, j.clustering, j.cluster, j.sample,
+            j.control, j.intruders, j.shown, j.excluded, j.name, j.category, j.comment, j.ratings, j.seconds,
+            j.simulated, j.file, j.row,
+        )
+        .join_from(Participant, j)
+        .where(where, COMMITTED)
+        .order_by(Participant.id, j.page, j.attempt)
+    )  # fmt: skip
+    for (
+        pseudonym, verdict, page, condition, clustering, cluster, sample,
+        control, intruders, shown, excluded, name, category, comment, ratings, seconds,
+        simulated, file, row,
+    ) in session.connection().execute(query):  # fmt: skip
+        yield (
+            (pseudonym, page),
+            Judgment(
+                participant=pseudonym,
+                cluster=cluster,
+                shown=tuple(shown),
+                excluded=tuple(excluded),
+                condition=condition,
+                sample=sample,
+                name=name,
+                category=category,
+                comment=comment,
+                ratings={statement: _RATINGS[rating] for statement, rating in ratings.items()},
+                clustering=clustering,
+                control=control,
+                intruders=tuple(intruders),
+                verdict=verdict,
+                seconds=seconds,
+                simulated=simulated,
+                file=file,
+                row=row,
+            ),
+        )

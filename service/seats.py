@@ -1,0 +1,148 @@
+"""Who gets which seat."""
+
+import math
+import random
+from collections import Counter
+from collections.abc import Sequence
+from datetime import datetime, timedelta
+from enum import Enum, auto
+from typing import NamedTuple
+
+from sqlalchemy import case, func, select
+from sqlalchemy.orm import Session
+
+from ciphe.sampling import page_order
+from service import clock, config, states, studies
+from service.states import FILLS_A_SEAT, REAL, STANDING
+from service.storage.models import GAVE_UP_PLACE, Identity, Participant, Payment, Progress, Source, Study
+
+SYNC_WAIT = timedelta(seconds=30)
+
+
+class Holders(NamedTuple):
+    finished: int
+    """Those who fill the seat. More than one is over quota."""
+    live: int
+
+
+class Claim(Enum):
+    SEATED = auto()
+    WAITING = auto()
+    FULL = auto()
+
+
+def holders(session: Session, study: Study) -> dict[int, Holders]:
+    """Return the seats that are filled or held, by index. All others are open."""
+    fills, live = STANDING.in_(FILLS_A_SEAT), states.is_live()
+    rows = session.execute(
+        select(Participant.seat, func.count(case((fills, 1))), func.count(case((live, 1))))
+        .where(Participant.study_id == study.id, REAL, fills | live)
+        .group_by(Participant.seat)
+    )
+    return {seat: Holders(finished, working) for seat, finished, working in rows if seat is not None}
+
+
+def unfilled(session: Session, study: Study) -> int:
+    filled = select(func.count(Participant.seat.distinct())).where(
+        Participant.study_id == study.id, REAL, STANDING.in_(FILLS_A_SEAT)
+    )
+    return len(study.layout.seats) - (session.scalar(filled) or 0)
+
+
+def claim(session: Session, participant: Participant, identity: Identity) -> Claim:
+    """Seat someone who has consented. The caller holds the study's lock, and calls again while they wait."""
+    study = participant.study
+    seats = study.layout.seats
+    held = holders(session, study)
+    eligible = [i for i, seat in enumerate(seats) if identity.invited_condition in (None, seat.condition)]
+
+    if free := [i for i in eligible if i not in held]:
+        taken = Counter(seats[i].condition for i in held)
+        return _seat(session, participant, min(free, key=lambda i: taken[seats[i].condition]), "an open seat")
+
+    # Prolific sends a replacement seconds after a return, often before we have heard of the return.
+    if _awaits_sync(session, participant):
+        return Claim.WAITING
+
+    if shared := [i for i in eligible if not held[i].finished]:
+        idle = _last_seen(session, study)
+        seat = min(shared, key=lambda i: (held[i].live, idle.get(i, clock.now())))
+        return _seat(session, participant, seat, "shared, as no seat was open")
+
+    if holds_a_place(identity):
+        return _seat(session, participant, _least_crowded(study, held, eligible), "over quota")
+
+    states.set_progress(session, participant, Progress.ABANDONED, states.SERVICE, "the study was full")
+    return Claim.FULL
+
+
+def holds_a_place(identity: Identity | None) -> bool:
+    """Whether Prolific has confirmed that it sent this person, and expects to pay them."""
+    return identity is not None and identity.status not in (None, Payment.UNKNOWN, *GAVE_UP_PLACE)
+
+
+def can_sync(session: Session, study: Study) -> bool:
+    link = studies.prolific_link(session, study)
+    return config.has_prolific_token() and link is not None and link.prolific_id is not None
+
+
+def _awaits_sync(session: Session, participant: Participant) -> bool:
+    link = studies.prolific_link(session, participant.study)
+    if link is None or participant.source != Source.PROLIFIC or not can_sync(session, participant.study):
+        return False
+    arrived = participant.arrived_at
+    if (link.listed_at and link.listed_at >= arrived) or clock.now() - arrived >= SYNC_WAIT:
+        return False
+    if link.sync_requested_at is None or link.sync_requested_at < arrived:
+        studies.request_sync(session, participant.study)
+    return True
+
+
+def _last_seen(session: Session, study: Study) -> dict[int | None, datetime]:
+    rows = session.execute(
+        select(Participant.seat, func.max(Participant.last_seen_at))
+        .where(Participant.study_id == study.id, REAL, states.is_live())
+        .group_by(Participant.seat)
+    )
+    return {seat: seen for seat, seen in rows}  # noqa: C416  (A result is not a mapping.)
+
+
+def _least_crowded(study: Study, held: dict[int, Holders], eligible: Sequence[int]) -> int:
+    seats = study.layout.seats
+    people: Counter[str] = Counter()
+    for seat, its_holders in held.items():
+        people[seats[seat].condition] += sum(its_holders)
+    return min(eligible, key=lambda i: (sum(held[i]), people[seats[i].condition]))
+
+
+def _seat(session: Session, participant: Participant, seat: int, reason: str) -> Claim:
+    participant.seat = seat
+    deal_pages(participant, seat)
+    if participant.source == Source.PROLIFIC:
+        participant.hold_until = clock.now() + hold_time(session, participant.study)
+    states.set_progress(session, participant, Progress.ACTIVE, states.SERVICE, "a seat became free")
+    states.record(session, participant, "seat", str(seat + 1), states.SERVICE, reason)
+    return Claim.SEATED
+
+
+def deal_pages(participant: Participant, seat: int) -> None:
+    study = participant.study
+    work = study.layout.seats[seat]
+    participant.condition = work.condition
+    participant.pages = page_order(work, study.layout.samples, study.settings.design.first, random.Random())
+
+
+def hold_time(session: Session, study: Study) -> timedelta:
+    """Return Prolific's maximum allowed time, or else its formula for that."""
+    link = studies.prolific_link(session, study)
+    estimate = studies.minutes(study)
+    return timedelta(minutes=(link and link.maximum_minutes) or 2 + 2 * estimate + 2 * math.sqrt(estimate))
+
+
+def expire_holds(session: Session) -> None:
+    """Record the holds that have run out. Their seats opened at that moment, and they may still finish."""
+    expired = select(Participant).where(
+        Participant.progress == Progress.ACTIVE, Participant.hold_until <= clock.now()
+    )
+    for participant in session.scalars(expired.with_for_update(key_share=True, skip_locked=True)).all():
+        states.set_progress(session, participant, Progress.ABANDONED, states.SERVICE, "the hold expired")

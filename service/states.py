@@ -1,0 +1,118 @@
+"""A participant's three states. Each changes here alone, and each change is recorded with who and why."""
+
+from enum import StrEnum
+
+from sqlalchemy import ColumnElement, case, or_
+from sqlalchemy.orm import Session
+
+from ciphe.judgments import Verdict
+from service import clock
+from service.storage.models import GAVE_UP_PLACE, Event, Participant, Payment, Progress, Source
+
+# Who made a change, when it was not an admin.
+PARTICIPANT = "participant"
+PROLIFIC = "Prolific"
+SCREENING = "screening"
+SERVICE = "ciphe"
+
+
+class Standing(StrEnum):
+    """The states summed up in one word. Each participant has exactly one; they are the fields of `Flow`."""
+
+    WITHDRAWN = "withdrawn"
+    DECLINED = "declined"
+    UNLISTED = "unlisted"
+    ACTIVE = "active"
+    ABANDONED = "abandoned"
+    FAILED = "failed"
+    FLAGGED = "flagged"
+    ACCEPTED = "accepted"
+
+
+STANDING = case(
+    (Participant.withdrawn_at.is_not(None), Standing.WITHDRAWN.value),
+    (Participant.progress == Progress.DECLINED, Standing.DECLINED.value),
+    (Participant.unlisted, Standing.UNLISTED.value),
+    (Participant.progress == Progress.ACTIVE, Standing.ACTIVE.value),
+    (Participant.progress == Progress.ABANDONED, Standing.ABANDONED.value),
+    (Participant.verdict == Verdict.FAILED, Standing.FAILED.value),
+    (Participant.verdict == Verdict.FLAGGED, Standing.FLAGGED.value),
+    else_=Standing.ACCEPTED.value,
+)
+FILLS_A_SEAT = (Standing.FLAGGED.value, Standing.ACCEPTED.value)
+"""The standings that fill a seat and count in the scores."""
+REAL = Participant.source.in_([Source.PROLIFIC, Source.INVITATION, Source.IMPORT])
+
+
+def is_live() -> ColumnElement[bool]:
+    """Whether a participant is at work, with a hold that has not expired."""
+    unexpired = or_(Participant.hold_until.is_(None), Participant.hold_until > clock.now())
+    return STANDING.in_([Standing.ACTIVE.value]) & unexpired
+
+
+_MAY_FOLLOW = {
+    Progress.ACTIVE: {Progress.FINISHED, Progress.ABANDONED},
+    Progress.ABANDONED: {Progress.ACTIVE, Progress.FINISHED},
+    Progress.DECLINED: {Progress.ACTIVE},
+    Progress.FINISHED: set(),
+}
+
+
+def set_progress(
+    session: Session, participant: Participant, progress: Progress, actor: str, reason: str
+) -> bool:
+    """Return whether it changed. A late or repeated update, such as a time-out after finishing, does not."""
+    _lock(session, participant, "progress")
+    if progress not in _MAY_FOLLOW[participant.progress]:
+        return False
+    participant.progress = progress
+    record(session, participant, "progress", progress, actor, reason)
+    return True
+
+
+def set_verdict(
+    session: Session, participant: Participant, verdict: Verdict, actor: str, reason: str
+) -> None:
+    participant.verdict = verdict
+    record(session, participant, "verdict", verdict, actor, reason)
+
+
+def set_payment(session: Session, participant: Participant, payment: Payment, reason: str) -> None:
+    """Keep what Prolific confirmed, and open the seat of someone who has left."""
+    _lock(session, participant, "payment")
+    if participant.payment == payment:
+        return
+    participant.payment = payment
+    record(session, participant, "payment", payment, PROLIFIC, reason)
+    if payment not in (Payment.RESERVED, Payment.ACTIVE, Payment.UNKNOWN):
+        left = payment.replace("_", " ") if payment in GAVE_UP_PLACE else "submitted without finishing"
+        set_progress(session, participant, Progress.ABANDONED, PROLIFIC, left)
+
+
+def set_unlisted(session: Session, participant: Participant, unlisted: bool) -> None:
+    if participant.unlisted != unlisted:
+        participant.unlisted = unlisted
+        reason = "Prolific lists no such submission" if unlisted else "Prolific now lists the submission"
+        record(session, participant, "listing", "unlisted" if unlisted else "listed", PROLIFIC, reason)
+
+
+def record(
+    session: Session, participant: Participant, subject: str, value: str, actor: str, reason: str
+) -> None:
+    """Add to the participant's history, in the transaction that makes the change."""
+    session.add(
+        Event(
+            study_id=participant.study_id,
+            participant_id=participant.id,
+            at=clock.now(),
+            actor=actor,
+            subject=subject,
+            value=str(value),
+            reason=reason,
+        )
+    )
+
+
+def _lock(session: Session, participant: Participant, state: str) -> None:
+    session.flush()
+    session.refresh(participant, [state], with_for_update={"key_share": True})

@@ -1,0 +1,124 @@
+"""Connections and transactions, alike on SQLite and PostgreSQL."""
+
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from sqlalchemy import URL, Connection, Engine, create_engine, event, exc, make_url
+from sqlalchemy.orm import Session
+
+from ciphe.errors import CipheError
+from service import config
+from service.errors import StorageUnavailable
+from service.storage import schema
+
+WAIT_SECONDS = 15
+"""How long to wait for a connection or a lock before giving up, and letting the user try again."""
+
+_ERASED = "erased"
+
+
+class Database:
+    """Entry points open one transaction per use case, and hand the use case its session."""
+
+    def __init__(self, url: str | None = None) -> None:
+        """Connect to `url`, by default the configured store, and bring its schema up to date."""
+        address = _address(url or config.database_url())
+        self.file = Path(address.database or "") if address.get_backend_name() == "sqlite" else None
+        self._writer: Engine
+        if self.file:
+            self.engine = _sqlite(address, self.file)
+            self._reader = self.engine
+            # Taking the write lock first keeps what a transaction has read true until it commits.
+            self._writer = self.engine.execution_options(begin="BEGIN IMMEDIATE")
+        else:
+            self.engine = _postgresql(address)
+            self._reader = self.engine.execution_options(isolation_level="REPEATABLE READ")
+            self._writer = self.engine
+        try:
+            schema.bring_up_to_date(self)
+        except BaseException:
+            self.close()
+            raise
+
+    @contextmanager
+    def read(self) -> Iterator[Session]:
+        """Yield a consistent view that blocks nobody. Raises StorageUnavailable."""
+        with unavailable_as_error(), Session(self._reader) as session:
+            yield session
+
+    @contextmanager
+    def write(self) -> Iterator[Session]:
+        """Yield a transaction that commits durably unless the block raises. Raises StorageUnavailable."""
+        with unavailable_as_error(), Session(self._writer, expire_on_commit=False) as session:
+            yield session
+            session.commit()
+        if self.file and _ERASED in session.info:
+            with self.engine.connect().execution_options(begin=None) as connection:
+                connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)")
+
+    def close(self) -> None:
+        self.engine.dispose()
+
+
+def leave_no_copy(session: Session) -> None:
+    """Have the commit also drop the copies of deleted rows that SQLite's write-ahead log would keep."""
+    session.info[_ERASED] = True
+
+
+@contextmanager
+def unavailable_as_error() -> Iterator[None]:
+    try:
+        yield
+    except (exc.OperationalError, exc.InterfaceError, exc.TimeoutError) as error:
+        cause = str(getattr(error, "orig", error)).partition("\n")[0]
+        raise StorageUnavailable(f"The database is unavailable: {cause}") from error
+
+
+def _address(url: str) -> URL:
+    try:
+        address = make_url(url)
+    except (exc.ArgumentError, ValueError):
+        address = None
+    if address and address.get_backend_name() == "sqlite":
+        return address
+    if address and address.get_backend_name() in ("postgres", "postgresql"):
+        return address.set(drivername="postgresql+psycopg")
+    # The value is not repeated, since it may hold a password.
+    raise CipheError("CIPHE_DATABASE_URL must look like postgresql://USER:PASSWORD@HOST/DATABASE")
+
+
+def _engine(address: URL, **options: Any) -> Engine:
+    # Parameters are hidden since errors reach the log, and parameters hold answers and Prolific ids.
+    return create_engine(
+        address,
+        hide_parameters=True,
+        pool_timeout=WAIT_SECONDS,
+        pool_use_lifo=True,
+        json_serializer=json.JSONEncoder(separators=(",", ":")).encode,
+        **options,
+    )
+
+
+def _sqlite(address: URL, file: Path) -> Engine:
+    if not file.exists():
+        file.touch(mode=0o600)
+    engine = _engine(address, connect_args={"timeout": WAIT_SECONDS, "isolation_level": None})
+
+    @event.listens_for(engine, "connect")
+    def configure(connection: Any, _: object) -> None:
+        for pragma in ("journal_mode=WAL", "synchronous=FULL", "foreign_keys=ON", "secure_delete=ON"):
+            connection.execute(f"PRAGMA {pragma}")
+
+    @event.listens_for(engine, "begin")
+    def begin(connection: Connection) -> None:
+        if statement := connection.get_execution_options().get("begin", "BEGIN"):
+            connection.exec_driver_sql(statement)
+
+    return engine
+
+
+def _postgresql(address: URL) -> Engine:
+    return _engine(address, pool_pre_ping=True, connect_args={"connect_timeout": WAIT_SECONDS})

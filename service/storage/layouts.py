@@ -1,0 +1,59 @@
+"""A study's samples and seats: their stored form, and the cache that spares each request decoding them."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from adapters.study_file import load_settings
+from ciphe.design import ClusterKey, Design, Sample, Seat
+from ciphe.settings import Settings
+
+CACHED_STUDIES = 64
+
+
+@dataclass(frozen=True)
+class Layout:
+    """A `Design` without its documents, which would be too large to keep in every web worker."""
+
+    samples: Sequence[Sample]
+    seats: Sequence[Seat]
+    cluster_sizes: Mapping[ClusterKey, int]
+    notes: Sequence[str]
+
+
+def dump(design: Design) -> dict[str, Any]:
+    return {
+        "samples": [
+            [s.clustering, s.cluster, s.name, list(s.documents), list(s.intruders)] for s in design.samples
+        ],
+        "seats": [[seat.condition, list(seat.samples)] for seat in design.seats],
+        "cluster_sizes": [[*key, size] for key, size in design.cluster_sizes.items()],
+        "notes": list(design.notes),
+    }
+
+
+def _load(stored: dict[str, Any]) -> Layout:
+    return Layout(
+        samples=[
+            Sample(clustering, cluster, name, tuple(documents), tuple(intruders))
+            for clustering, cluster, name, documents, intruders in stored["samples"]
+        ],
+        seats=[Seat(condition, tuple(samples)) for condition, samples in stored["seats"]],
+        cluster_sizes={ClusterKey(*key): size for *key, size in stored["cluster_sizes"]},
+        notes=stored["notes"],
+    )
+
+
+_cache: dict[str, tuple[Settings, Layout]] = {}
+
+
+def cached(
+    revision: str, fetch: Callable[[], tuple[dict[str, Any], dict[str, Any]]]
+) -> tuple[Settings, Layout]:
+    decoded = _cache.get(revision)
+    if decoded is None:
+        settings, layout = fetch()
+        if len(_cache) >= CACHED_STUDIES:
+            _cache.clear()
+        decoded = _cache[revision] = load_settings(settings), _load(layout)
+    return decoded

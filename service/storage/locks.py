@@ -1,0 +1,45 @@
+"""A lock across every process and machine that shares the database. A crash releases it."""
+
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+from sqlalchemy import Engine, exc, func, select
+
+from service.storage.database import Database, unavailable_as_error
+
+
+@contextmanager
+def attempt(database: Database, name: str) -> Iterator[bool]:
+    """Yield whether the lock was free, holding it for the block if so. No transaction stays open."""
+    with _beside(database.file, name) if database.file else _advisory(database.engine, name) as held:
+        yield held
+
+
+@contextmanager
+def _beside(file: Path, name: str) -> Iterator[bool]:
+    lock = FileLock(file.with_name(f"{file.name}.{name}.lock"), mode=0o600)
+    with suppress(Timeout):
+        lock.acquire(blocking=False)
+    try:
+        yield lock.is_locked
+    finally:
+        lock.release()
+
+
+@contextmanager
+def _advisory(engine: Engine, name: str) -> Iterator[bool]:
+    key = zlib.crc32(f"ciphe {name}".encode())
+    with (
+        unavailable_as_error(),
+        engine.connect().execution_options(isolation_level="AUTOCOMMIT") as connection,
+    ):
+        held = bool(connection.scalar(select(func.pg_try_advisory_lock(key))))
+        try:
+            yield held
+        finally:
+            if held:
+                with suppress(exc.OperationalError):  # A lost connection has released it already.
+                    connection.execute(select(func.pg_advisory_unlock(key)))

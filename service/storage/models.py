@@ -1,0 +1,242 @@
+"""The tables of studies, participants and their answers."""
+
+from datetime import datetime
+from enum import StrEnum
+from typing import Any
+
+from sqlalchemy import ForeignKey, Index, UniqueConstraint
+from sqlalchemy.orm import Mapped, mapped_column, relationship
+
+from ciphe.judgments import Verdict
+from ciphe.settings import Settings
+from service.storage import layouts
+from service.storage.base import Base, Id, StudyId
+
+
+class StudyState(StrEnum):
+    OPEN = "open"
+    PAUSED = "paused"
+    CLOSED = "closed"
+
+
+class Study(Base):
+    __tablename__ = "studies"
+
+    id: Mapped[Id]
+    name: Mapped[str] = mapped_column(unique=True)
+    key: Mapped[str] = mapped_column(unique=True)
+    """The secret part of its links."""
+    state: Mapped[StudyState] = mapped_column(default=StudyState.OPEN)
+    revision: Mapped[str]
+    """Drawn anew whenever `settings_json` or `layout_json` changes; each process caches them by it."""
+    settings_json: Mapped[dict[str, Any]] = mapped_column(deferred=True)
+    layout_json: Mapped[dict[str, Any]] = mapped_column(deferred=True)
+    demo: Mapped[bool] = mapped_column(default=False)
+    created_at: Mapped[datetime]
+    ids_erased_at: Mapped[datetime | None]
+
+    @property
+    def settings(self) -> Settings:
+        return layouts.cached(self.revision, lambda: (self.settings_json, self.layout_json))[0]
+
+    @property
+    def layout(self) -> layouts.Layout:
+        return layouts.cached(self.revision, lambda: (self.settings_json, self.layout_json))[1]
+
+
+class StoredDocument(Base):
+    """A sampled document. The rest of the corpus is never stored."""
+
+    __tablename__ = "documents"
+
+    study_id: Mapped[StudyId] = mapped_column(primary_key=True)
+    id: Mapped[str] = mapped_column(primary_key=True)
+    title: Mapped[str]
+    text: Mapped[str]
+
+
+class ConsentText(Base):
+    """Every wording that a study's participants may have agreed to."""
+
+    __tablename__ = "consent_texts"
+
+    study_id: Mapped[StudyId] = mapped_column(primary_key=True)
+    version: Mapped[str] = mapped_column(primary_key=True)
+    text: Mapped[str]
+
+
+class Source(StrEnum):
+    PROLIFIC = "prolific"
+    INVITATION = "invitation"
+    IMPORT = "import"
+    PENDING_IMPORT = "pending_import"
+    """Written by an import that has not committed yet."""
+    PREVIEW = "preview"
+
+
+class Progress(StrEnum):
+    ACTIVE = "active"
+    FINISHED = "finished"
+    DECLINED = "declined"
+    ABANDONED = "abandoned"
+
+
+class Payment(StrEnum):
+    """A submission's status, as Prolific last confirmed it."""
+
+    RESERVED = "reserved"
+    ACTIVE = "active"
+    AWAITING_REVIEW = "awaiting_review"
+    APPROVED = "approved"
+    PARTIALLY_APPROVED = "partially_approved"
+    REJECTED = "rejected"
+    RETURNED = "returned"
+    TIMED_OUT = "timed_out"
+    SCREENED_OUT = "screened_out"
+    UNKNOWN = "unknown"
+
+
+GAVE_UP_PLACE = frozenset({Payment.REJECTED, Payment.RETURNED, Payment.TIMED_OUT, Payment.SCREENED_OUT})
+"""Prolific sends someone else for these by itself."""
+
+
+class Participant(Base):
+    """Change `progress`, `verdict`, `payment` and `unlisted` only through `service.states`."""
+
+    __tablename__ = "participants"
+    __table_args__ = (Index(None, "study_id", "seat"),)
+
+    id: Mapped[Id]
+    study_id: Mapped[StudyId]
+    pseudonym: Mapped[str] = mapped_column(unique=True)
+    secret: Mapped[str]
+    """Held in their browser's cookie."""
+    source: Mapped[Source]
+    simulated: Mapped[bool] = mapped_column(default=False)
+    """Played by the demo, and marked as simulated wherever they appear."""
+    import_id: Mapped[int | None] = mapped_column(ForeignKey("imports.id"))
+
+    progress: Mapped[Progress] = mapped_column(default=Progress.ACTIVE)
+    verdict: Mapped[Verdict | None]
+    payment: Mapped[Payment | None]
+    unlisted: Mapped[bool] = mapped_column(default=False)
+    """Absent from a full list of Prolific's submissions that was taken after they arrived."""
+    withdrawn_at: Mapped[datetime | None]
+
+    findings: Mapped[list[Any]] = mapped_column(default=list)
+    """What screening found, as `ciphe.screening.Finding` rows."""
+    decided_by: Mapped[str | None]
+    """The admin whose verdict stands, if any."""
+
+    seat: Mapped[int | None]
+    """Index into the study's seats. It stays when they leave: a seat's holders are its ledger."""
+    condition: Mapped[str | None]
+    pages: Mapped[list[int]] = mapped_column(default=list)
+    """Their samples in the order shown, as indices into the study's samples."""
+    pages_saved: Mapped[int] = mapped_column(default=0)
+    attempt: Mapped[int] = mapped_column(default=1)
+    retake: Mapped[list[int]] = mapped_column(default=list)
+    """The pages, counted from 1, that they are asked to answer again; empty once they have."""
+
+    consent_version: Mapped[str | None]
+    arrived_at: Mapped[datetime]
+    """When they answered the consent question."""
+    started_at: Mapped[datetime | None]
+    """When they left the instructions."""
+    last_seen_at: Mapped[datetime]
+    hold_until: Mapped[datetime | None]
+    finished_at: Mapped[datetime | None]
+
+    study: Mapped[Study] = relationship()
+
+
+class Identity(Base):
+    """The one table that holds outside ids, so that they can be erased.
+
+    A row stands for a Prolific submission (whether or not its owner ever arrived), an invitation, or a
+    person in an imported file.
+    """
+
+    __tablename__ = "identities"
+    __table_args__ = (UniqueConstraint("study_id", "submission"), Index(None, "study_id", "person"))
+
+    id: Mapped[Id]
+    study_id: Mapped[StudyId]
+    participant_id: Mapped[int | None] = mapped_column(
+        ForeignKey("participants.id", ondelete="SET NULL"), unique=True
+    )
+    person: Mapped[str]
+    """Prolific's participant id, the invitee's name, or the id in the imported file."""
+    submission: Mapped[str | None]
+    status: Mapped[Payment | None]
+    """`None` until Prolific has listed the submission."""
+    code: Mapped[str | None]
+    started_at: Mapped[datetime | None]
+    completed_at: Mapped[datetime | None]
+    return_requested: Mapped[bool] = mapped_column(default=False)
+
+    invitation: Mapped[str | None] = mapped_column(unique=True)
+    """The secret part of a personal link."""
+    invited_condition: Mapped[str | None]
+
+    participant: Mapped[Participant | None] = relationship()
+
+
+class StoredJudgment(Base):
+    """One saved page. Of a participant's attempts at a page, the last counts."""
+
+    __tablename__ = "judgments"
+    __table_args__ = (UniqueConstraint("participant_id", "page", "attempt"),)
+
+    id: Mapped[Id]
+    participant_id: Mapped[int] = mapped_column(ForeignKey("participants.id", ondelete="CASCADE"))
+    page: Mapped[int]
+    attempt: Mapped[int] = mapped_column(default=1)
+
+    condition: Mapped[str | None]
+    clustering: Mapped[str | None]
+    cluster: Mapped[str]
+    sample: Mapped[str | None]
+    control: Mapped[bool] = mapped_column(default=False)
+    intruders: Mapped[list[str]] = mapped_column(default=list)
+    shown: Mapped[list[str]]
+
+    excluded: Mapped[list[str]]
+    name: Mapped[str | None]
+    category: Mapped[str | None]
+    comment: Mapped[str | None]
+    ratings: Mapped[dict[str, Any]]
+    seconds: Mapped[float | None]
+    simulated: Mapped[bool] = mapped_column(default=False)
+    saved_at: Mapped[datetime]
+
+    import_id: Mapped[int | None] = mapped_column(ForeignKey("imports.id"), index=True)
+    file: Mapped[str | None]
+    row: Mapped[int | None]
+
+
+class Event(Base):
+    """One change to a study or participant: who, when and why. Never holds an outside id."""
+
+    __tablename__ = "events"
+
+    id: Mapped[Id]
+    study_id: Mapped[StudyId] = mapped_column(index=True)
+    participant_id: Mapped[int | None] = mapped_column(
+        ForeignKey("participants.id", ondelete="CASCADE"), index=True
+    )
+    at: Mapped[datetime]
+    actor: Mapped[str]
+    subject: Mapped[str]
+    """What changed: "progress", "verdict", "payment", "state" and so on."""
+    value: Mapped[str]
+    reason: Mapped[str]
+
+
+class ServerValue(Base):
+    """The little that servers must share besides studies, such as the key that signs cookies."""
+
+    __tablename__ = "server_values"
+
+    name: Mapped[str] = mapped_column(primary_key=True)
+    value: Mapped[str]

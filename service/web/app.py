@@ -1,0 +1,50 @@
+"""Builds the application."""
+
+from pathlib import Path
+
+from flask import Flask, render_template
+from flask.typing import ResponseReturnValue
+from markupsafe import Markup
+from sqlalchemy import text
+from werkzeug.exceptions import HTTPException
+
+import templates
+from ciphe import instrument
+from service.errors import StorageUnavailable
+from service.storage.database import Database
+from service.web import assets, context, protections, survey
+from service.web.guards import public
+
+PAGES = Path(templates.__file__).parent
+
+
+def create_app(database: Database) -> Flask:
+    app = Flask(__name__, template_folder=PAGES, static_folder=PAGES / "static")
+    app.jinja_options = {"trim_blocks": True, "lstrip_blocks": True}
+    app.add_template_filter(lambda markdown: Markup(instrument.to_html(markdown)), "markdown")
+    context.attach(app, database)
+    protections.install(app)
+    assets.install(app)
+
+    app.register_blueprint(survey.blueprint)
+    app.add_url_rule("/healthz", view_func=health)
+    app.register_error_handler(HTTPException, _http_error)
+    app.register_error_handler(StorageUnavailable, _unavailable)
+    return app
+
+
+@public("it reveals only whether the database answers")
+def health() -> ResponseReturnValue:
+    with context.database().read() as session:
+        session.execute(text("SELECT 1"))
+    return {"status": "ok"}
+
+
+def _http_error(error: HTTPException) -> ResponseReturnValue:
+    headers = [header for header in error.get_headers() if header[0] != "Content-Type"]
+    return render_template("error.html", status=error.code), error.code or 500, headers
+
+
+def _unavailable(error: StorageUnavailable) -> ResponseReturnValue:
+    context.log.error("%s", error)
+    return render_template("error.html", status=503), 503

@@ -1,0 +1,54 @@
+"""The participants' pages."""
+
+from flask import Blueprint, render_template, request
+from flask.typing import ResponseReturnValue
+from werkzeug.exceptions import InternalServerError, TooManyRequests
+
+from service.arrivals import Refusal, TurnedAway
+from service.errors import NotFound, StorageUnavailable
+from service.web import context
+from service.web.survey import entry, session
+
+blueprint = Blueprint("survey", __name__)
+blueprint.register_blueprint(entry.blueprint)
+blueprint.register_blueprint(session.blueprint)
+
+_STATUS = {
+    Refusal.BROKEN_LINK: 404,
+    Refusal.PLACEHOLDER: 400,
+    Refusal.WRONG_STUDY: 400,
+    Refusal.OTHER_SUBMISSION: 403,
+}
+
+
+@blueprint.errorhandler(TurnedAway)
+def turned_away(error: TurnedAway) -> ResponseReturnValue:
+    page = render_template("survey/turned_away.html", refusal=error.refusal, contact=error.contact)
+    return page, _STATUS.get(error.refusal, 200)
+
+
+@blueprint.errorhandler(NotFound)
+def unrecognised(_: NotFound) -> ResponseReturnValue:
+    return render_template("survey/unrecognised.html"), 403
+
+
+@blueprint.errorhandler(StorageUnavailable)
+def unavailable(error: StorageUnavailable) -> ResponseReturnValue:
+    context.log.error("%s", error)
+    return _offer_retry(503)
+
+
+@blueprint.errorhandler(InternalServerError)
+def failed(_: InternalServerError) -> ResponseReturnValue:
+    return _offer_retry(500)
+
+
+@blueprint.errorhandler(TooManyRequests)
+def crowded(_: TooManyRequests) -> ResponseReturnValue:
+    return _offer_retry(429)
+
+
+def _offer_retry(status: int) -> ResponseReturnValue:
+    """Hand back whatever was posted, ready to send again. This needs no database."""
+    posted = list(request.form.items(multi=True))
+    return render_template("survey/retry.html", posted=posted), status, {"Retry-After": "5"}

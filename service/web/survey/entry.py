@@ -1,0 +1,96 @@
+"""The links that people arrive by, and the consent page."""
+
+from collections.abc import Callable
+from functools import wraps
+
+from flask import Blueprint, redirect, render_template, request, url_for
+from flask.typing import ResponseReturnValue
+from limits import RateLimitItemPerMinute
+from sqlalchemy.orm import Session
+
+from ciphe import instrument
+from service import arrivals, studies
+from service.arrivals import Arrival
+from service.storage.models import Participant, Source
+from service.web import context, protections
+from service.web.guards import declare
+from service.web.survey.session import COOKIE, frame
+
+ARRIVALS_PER_ADDRESS = RateLimitItemPerMinute(3000)
+COOKIE_SECONDS = 365 * 24 * 3600  # So that they can come back to withdraw.
+
+blueprint = Blueprint("entry", __name__)
+
+
+def entrance(check_link: Callable[..., Arrival]) -> Callable[..., ResponseReturnValue]:
+    """Make a view from a function that checks a link: it asks for consent, and records the answer."""
+
+    @wraps(check_link)
+    def view(**link: str) -> ResponseReturnValue:
+        answering = request.method == "POST"
+        version = request.form.get("version")  # Read first, so that a slow sender holds no lock.
+        if answering:
+            protections.limit_rate(ARRIVALS_PER_ADDRESS, "arrive")
+        with context.database().write() if answering else context.database().read() as session:
+            arrival = check_link(session, answering, **link)
+            if arrival.participant and arrival.has_consented:
+                return _let_in(arrival.participant)
+            current = studies.consent_version(arrival.study.settings)
+            if answering and version == current:
+                return _let_in(
+                    arrivals.answer_consent(session, arrival, "decline" not in request.form, current)
+                )
+            return _consent_page(arrival, current, reworded=answering)
+
+    return declare(view, "link")
+
+
+@blueprint.route("/s/<key>", methods=["GET", "POST"])
+@entrance
+def prolific(session: Session, lock: bool, key: str) -> Arrival:
+    ids = (request.args.get(name, "") for name in ("PROLIFIC_PID", "STUDY_ID", "SESSION_ID"))
+    return arrivals.from_prolific(session, key, *ids, lock=lock)
+
+
+@blueprint.route("/i/<token>", methods=["GET", "POST"])
+@entrance
+def invitation(session: Session, lock: bool, token: str) -> Arrival:
+    return arrivals.from_invitation(session, token, lock=lock)
+
+
+@blueprint.route("/s/<key>/preview/<path:condition>", methods=["GET", "POST"])
+@entrance
+def preview(session: Session, lock: bool, key: str, condition: str) -> Arrival:
+    return arrivals.for_preview(session, key, condition)
+
+
+def _consent_page(arrival: Arrival, version: str, reworded: bool) -> str:
+    study = arrival.study
+    lengths = [len(seat.samples) for seat in study.layout.seats]
+    return render_template(
+        "survey/consent.html",
+        **frame(study, arrival.source),
+        consent=instrument.consent(study.settings.survey),
+        version=version,
+        reworded=reworded,
+        fewest=min(lengths),
+        most=max(lengths),
+        minutes=studies.minutes(study),
+        from_prolific=arrival.source == Source.PROLIFIC,
+    )
+
+
+def _let_in(participant: Participant) -> ResponseReturnValue:
+    home = url_for("survey.session.resume", pseudonym=participant.pseudonym)
+    response = redirect(home, 303)
+    # Scoped to their own pages, so that two people or studies in one browser never mix.
+    response.set_cookie(
+        COOKIE,
+        participant.secret,
+        max_age=COOKIE_SECONDS,
+        path=home,
+        httponly=True,
+        samesite="Lax",
+        secure=protections.is_https(),
+    )
+    return response

@@ -1,0 +1,111 @@
+"""Studies and participants with defaults, so that a test mentions only what matters to it."""
+
+import hashlib
+from functools import cache
+
+from ciphe.design import ClusterKey, Corpus, Document
+from ciphe.judgments import Rating
+from ciphe.sampling import compile_design
+from ciphe.settings import DesignSettings, ScreeningSettings, Settings
+from service import arrivals, ledger, links, pages, studies
+from service.demo.walker import filled_in
+from service.storage.models import Participant, Study
+
+SUBJECTS = ["birds", "trains", "storms", "planets", "cheese", "chess", "rivers", "opera", "mining", "bees"]
+PROLIFIC_STUDY = "5" * 24
+RATINGS = {
+    "comprehension": Rating.STRONGLY_AGREE,
+    "inclusion": Rating.AGREE,
+    "naming": Rating.AGREE,
+    "knowledge": Rating.NEUTRAL,
+}
+
+
+@cache
+def corpus(clusters=3, size=25):
+    return Corpus(
+        {
+            ClusterKey(None, f"label-{number}"): [
+                Document(f"d{number}-{i}", f"On {subject} {number}.{i}", f"All about {subject}, in part {i}.")
+                for i in range(size)
+            ]
+            for number in range(clusters)
+            for subject in [SUBJECTS[number % len(SUBJECTS)]]
+        }
+    )
+
+
+def make_settings(name="news", conditions=("FT",), seats=2, controls=0, design=None, **tables):
+    """One sample of each cluster, `seats` seats a condition, and the paper's failure rule."""
+    design = design or DesignSettings(samples_per_cluster=1, judgments_per_sample=seats, controls=controls)
+    tables.setdefault("screening", ScreeningSettings(no_exclusions="fail", min_seconds_per_page=0))
+    return Settings(name, tuple(conditions), design, **tables)
+
+
+def make_study(db, *, clusters=3, documents=None, **options):
+    """Store a study whose seats have `clusters` pages. Use `fetch` to bring it into another session."""
+    settings = make_settings(**options)
+    with db.write() as session:
+        study = studies.create(
+            session, settings, compile_design(documents or corpus(clusters), settings), "test"
+        )
+        assert study.layout
+        return study
+
+
+def fetch(session, stored):
+    return session.get_one(type(stored), stored.id)
+
+
+def current(db, stored):
+    """Return a study or participant as it is now."""
+    with db.read() as session:
+        return fetch(session, stored)
+
+
+def prolific_ids(who):
+    """Return a made-up participant id and submission id, always the same for `who`."""
+    digest = hashlib.sha256(str(who).encode()).hexdigest()
+    return digest[:24], digest[24:48]
+
+
+def link(study, who=1, prolific_study=PROLIFIC_STUDY):
+    person, submission = prolific_ids(who)
+    return filled_in(links.prolific("", study), person, prolific_study, submission)
+
+
+def consent(db, study, who=1, *, ids=None, prolific_study=PROLIFIC_STUDY, agreed=True) -> Participant:
+    person, submission = ids or prolific_ids(who)
+    with db.write() as session:
+        arrival = arrivals.from_prolific(session, study.key, person, prolific_study, submission, lock=True)
+        return arrivals.answer_consent(
+            session, arrival, agreed, studies.consent_version(arrival.study.settings)
+        )
+
+
+def answer(db, participant, *, excluded=(0,), upto=None, name=None) -> Participant:
+    """Save every open page, or the first `upto`. With `excluded=()` they fail the instructions."""
+    with db.write() as session:
+        participant = pages.authenticate(session, participant.pseudonym, participant.secret, lock=True)
+        pages.start(participant)
+        for page in pages.to_answer(participant)[:upto]:
+            its_name = name or f"about {pages.sample(participant, page).cluster}"
+            pages.save(
+                session, participant, page, pages.Answer(frozenset(excluded), its_name, ratings=RATINGS)
+            )
+        return participant
+
+
+def finish(db, study, who=1, **options) -> Participant:
+    return answer(db, consent(db, study, who), **options)
+
+
+def quotas(db, study):
+    with db.read() as session:
+        return ledger.quotas(session, session.get_one(Study, study.id))
+
+
+def typed(page, excluded=("0",), name=None):
+    """Return a valid answer to a page that a `Walker` is on."""
+    choices = {field: values[len(field) % len(values)] for field, values in page.options.items()}
+    return {**choices, "excluded": list(excluded), "name": name or f"Things like {min(page.documents)}"}
