@@ -14,6 +14,7 @@ from service.demo.walker import Walker
 from service.storage.base import Base
 from service.storage.database import Database
 from service.web.app import create_app
+from tests.service.browser import chromium, open_browser, site, tab  # noqa: F401  (Fixtures.)
 
 
 @pytest.fixture(scope="session")

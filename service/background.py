@@ -1,0 +1,69 @@
+"""The work that no request waits for. Each duty has its own thread, so one that hangs holds up no other."""
+
+import logging
+import os
+import signal
+import sys
+import threading
+import time
+from collections.abc import Callable
+from typing import NamedTuple
+
+from ciphe.errors import CipheError
+from service import privacy, seats
+from service.storage import locks
+from service.storage.database import Database
+
+log = logging.getLogger("ciphe.background")
+PAUSE_AFTER_ERROR = 5
+
+
+class Duty(NamedTuple):
+    name: str
+    every_seconds: float
+    work: Callable[[Database], object]
+    """Runs on one machine at a time. It may be killed at any point, and must be safe to repeat."""
+
+
+def tidy(database: Database) -> None:
+    with database.write() as session:
+        seats.expire_holds(session)
+        privacy.forget_previews(session)
+
+
+DUTIES = [Duty("tidy", 30, tidy)]
+
+
+def configure_logging() -> None:
+    logging.basicConfig(format="%(asctime)s %(levelname)s %(name)s: %(message)s")
+    logging.getLogger("ciphe").setLevel(logging.INFO)
+
+
+def _repeat(database: Database, duty: Duty) -> None:
+    while True:
+        try:
+            with locks.attempt(database, duty.name) as ours:
+                if ours:
+                    duty.work(database)
+        except Exception as error:
+            log.error("%s: %s", duty.name, error, exc_info=not isinstance(error, CipheError))
+            time.sleep(PAUSE_AFTER_ERROR)
+        time.sleep(duty.every_seconds)
+
+
+def main(server: int) -> None:
+    """Work until the process `server` is gone, however it ended."""
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    configure_logging()
+    try:
+        database = Database()
+    except CipheError as error:
+        sys.exit(str(error))
+    for duty in DUTIES:
+        threading.Thread(target=_repeat, args=(database, duty), name=duty.name, daemon=True).start()
+    while os.getppid() == server:
+        time.sleep(0.5)
+
+
+if __name__ == "__main__":
+    main(int(sys.argv[1]))

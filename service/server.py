@@ -1,0 +1,89 @@
+"""The production server: gunicorn's web workers, and one background process beside them."""
+
+import logging
+import os
+import socket
+import subprocess
+import sys
+import time
+from collections.abc import Callable
+
+from flask import Flask
+from gunicorn.app.base import BaseApplication
+from gunicorn.arbiter import Arbiter
+
+from ciphe.errors import CipheError
+from service import background, links
+from service.storage import server_values
+from service.storage.database import Database
+from service.web.app import create_app
+
+THREADS = 8
+MAX_DEFAULT_WORKERS = 4
+RESTART_SECONDS = 5
+
+
+def serve(host: str, port: int, workers: int | None, when_ready: Callable[[str], None]) -> None:
+    """Serve until stopped; port 0 picks a free one. Raises CipheError if the address cannot be used."""
+    background.configure_logging()
+    try:
+        family = socket.AF_INET6 if ":" in host else socket.AF_INET
+        listener = socket.create_server((host, port), family=family)
+    except OSError as error:
+        raise CipheError(f"Cannot listen on {host}:{port}: {error.strerror}. Try another --port.") from error
+    name = {"0.0.0.0": socket.gethostname(), "::": socket.gethostname()}.get(host, host)
+    address = f"http://{f'[{name}]' if ':' in name else name}:{listener.getsockname()[1]}"
+
+    database = Database()
+    app = create_app(database)
+    with database.write() as session:
+        server_values.put(session, links.LAST_ADDRESS, address)
+        base = links.base(session)
+    database.close()  # Workers are forked, and must not share a connection.
+
+    options = {
+        "bind": f"fd://{listener.detach()}",
+        "workers": workers or min(os.cpu_count() or 1, MAX_DEFAULT_WORKERS),
+        "threads": THREADS,
+        "graceful_timeout": 10,
+        "loglevel": "warning",
+        "control_socket_disable": True,
+        "when_ready": lambda _: when_ready(base),
+    }
+    _Supervisor(_Application(app, options)).run()
+
+
+class _Application(BaseApplication):  # type: ignore[misc]
+    def __init__(self, app: Flask, options: dict[str, object]) -> None:
+        self.app, self.options = app, options
+        super().__init__()
+
+    def load_config(self) -> None:
+        for name, value in self.options.items():
+            self.cfg.set(name, value)
+
+    def load(self) -> Flask:
+        return self.app
+
+
+class _Supervisor(Arbiter):  # type: ignore[misc]
+    """Keeps the background process alive as gunicorn does its workers."""
+
+    background: subprocess.Popen[bytes] | None = None
+    started = 0.0
+
+    def manage_workers(self) -> None:
+        super().manage_workers()
+        if self.background:
+            if self.background.poll() is None or time.monotonic() - self.started < RESTART_SECONDS:
+                return
+            logging.getLogger("ciphe").error("The background process ended, and is being restarted.")
+        self.started = time.monotonic()
+        self.background = subprocess.Popen(
+            [sys.executable, "-P", "-m", background.__name__, str(os.getpid())]
+        )
+
+    def stop(self, graceful: bool = True) -> None:
+        if self.background:
+            self.background.terminate()
+        super().stop(graceful)
