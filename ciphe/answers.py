@@ -47,6 +47,10 @@ class Answers:
     cluster_sizes: Mapping[ClusterKey, int] = field(default_factory=dict)
     settings: Settings | None = None
     flow: Flow | None = None
+    demography: Mapping[str, Mapping[str, int]] = field(default_factory=dict)
+    """The paper's Table 4: how many of the scored participants are in each group, under each heading."""
+    notes: Sequence[str] = field(default=(), compare=False)
+    """Sentences about how files were read, such as which rows were skipped."""
 
     def __iter__(self) -> Iterator[Judgment]:
         return iter(self.judgments)

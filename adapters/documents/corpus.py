@@ -125,8 +125,6 @@ def _column_labels(table: Table, columns: Columns, options: CorpusOptions) -> di
 
 def _found_label(table: Table) -> Mapping[str, str]:
     found = layout.label_columns(table)
-    if not found:
-        raise layout.missing_column(table, "label")
     if len(found) > 1:
         cause = f"both “{found[0]}” and “{found[1]}” could hold the clusters"
         raise InputError(f'{cause}; say which with label = "{found[0]}" under [columns]', table.file)

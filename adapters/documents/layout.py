@@ -73,6 +73,8 @@ def label_columns(table: Table) -> list[str]:
         return ["Topic"]  # BERTopic's. Any other came with the user's own data.
     found = [index for name in LABELS if (index := table.find(name)) is not None]
     found = found or [index for name in FALLBACK_LABELS if (index := table.find(name)) is not None]
+    if not found:
+        raise missing_column(table, "label")
     if len(found) > 1:
         divisions = {_division(table.column(index)): index for index in reversed(found)}
         found = [index for index in found if index in divisions.values()]

@@ -13,10 +13,14 @@ It raises `InputError`, with file and row, for whatever it cannot read for certa
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from datetime import datetime
 from typing import NamedTuple, Protocol
 
+from adapters.prolific.status import SubmissionStatus
 from adapters.tables import File
-from ciphe.design import Design
+from ciphe.answers import Flow
+from ciphe.demography import Profile
+from ciphe.design import ClusterKey, Design
 from ciphe.judgments import Judgment
 from ciphe.settings import Settings
 
@@ -46,6 +50,20 @@ class Field(NamedTuple):
     """A few of its values. None for IP addresses, locations, e-mail addresses or participant ids."""
 
 
+class SubmissionRow(NamedTuple):
+    """A row of Prolific's demographic export."""
+
+    id: str
+    participant_id: str
+    status: SubmissionStatus
+    started_at: datetime | None
+    completed_at: datetime | None
+    code: str | None
+    profile: Profile
+    file: str
+    row: int
+
+
 @dataclass(frozen=True, kw_only=True)
 class Contents:
     """What some files of one format hold. Each of their rows is among `responses` or in `skipped`."""
@@ -65,6 +83,12 @@ class Contents:
     """By document id."""
     prolific_ids: Mapping[str, str] = field(default_factory=dict)
     """By `Judgment.participant`, where the file has them. Prolific's export is joined by these."""
+    cluster_sizes: Mapping[ClusterKey, int] = field(default_factory=dict)
+    settings: Settings | None = None
+    """Where the files say which study they came from. Its screening rules are applied."""
+    flow: Flow | None = None
+    demography: Mapping[str, Mapping[str, int]] = field(default_factory=dict)
+    submissions: Sequence[SubmissionRow] = ()
 
     # Filled by `Format.inspect`.
     fields: Sequence[Field] = ()
@@ -72,8 +96,27 @@ class Contents:
     """The text of a mapping file to start from; `None` if the files need none."""
 
     @property
+    def profiles(self) -> dict[str, Profile]:
+        """By Prolific id. Someone who returned a submission and came back has one profile."""
+        merged: dict[str, Profile] = {}
+        for row in self.submissions:
+            merged[row.participant_id] = {**merged.get(row.participant_id, {}), **row.profile}
+        return merged
+
+    @property
     def skipped_counts(self) -> dict[str, int]:
         return dict(Counter(row.reason for row in self.skipped).most_common())
+
+    def skipped_lines(self) -> list[str]:
+        """Return a sentence for each reason, with its first rows."""
+        lines = []
+        for reason, count in self.skipped_counts.items():
+            first = [skip for skip in self.skipped if skip.reason == reason and skip.row][:8]
+            rows = ", ".join(str(skip.row) for skip in first if skip.file == first[0].file)
+            more = ", …" if rows.count(",") + 1 < count else ""
+            place = f" ({first[0].file}, row {rows}{more})" if first else ""
+            lines.append(f"Skipped {count:,}: {reason}{place}.")
+        return lines
 
 
 class Format(Protocol):

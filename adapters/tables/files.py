@@ -43,9 +43,12 @@ class File:
                 raise InputError("the ZIP or workbook is damaged or has a password", name) from error
 
     @classmethod
-    def open(cls, path: str | os.PathLike[str]) -> "File":
+    def open(cls, path: str | os.PathLike[str], *, folders: bool = False) -> "File":
+        """With `folders`, a folder stands for a ZIP of the files that are directly in it."""
         path = Path(os.path.expanduser(path))  # noqa: PTH111 (Path's raises for ~$file.xlsx)
         try:
+            if path.is_dir() and folders:
+                return cls._folder(path)
             _check_size(str(path), path.stat().st_size, "the file is")
             with path.open("rb") as stream:
                 # A pipe states no size, and may never end.
@@ -53,6 +56,18 @@ class File:
         except OSError as error:
             raise InputError((error.strerror or str(error)).lower(), str(path)) from error
         return cls(str(path), data)
+
+    @classmethod
+    def _folder(cls, path: Path) -> "File":
+        paths = sorted(
+            inner for inner in path.iterdir() if inner.is_file() and not inner.name.startswith(".")
+        )
+        if not 0 < len(paths) <= MAX_MEMBERS:
+            raise InputError(f"the folder must hold from 1 to {MAX_MEMBERS:,} files", str(path))
+        _check_size(str(path), sum(inner.stat().st_size for inner in paths), "the folder holds")
+        folder = cls(str(path), b"")
+        folder.members = [cls.open(inner) for inner in paths]
+        return folder
 
     @cached_property
     def kind(self) -> Literal["table", "json", "xml", "zip"]:

@@ -1,0 +1,71 @@
+"""Writing an archive."""
+
+import io
+import json
+import zipfile
+from dataclasses import asdict, replace
+from importlib import metadata, resources
+
+from adapters.archive import JUDGMENTS, STUDY, VERSION
+from adapters.judgment_files.writing import to_json_lines, to_table
+from adapters.study_file import dump_settings
+from ciphe import instrument
+from ciphe.answers import Answers
+from ciphe.settings import Settings
+
+
+def to_archive(answers: Answers) -> bytes:
+    """Return the ZIP. The same answers always give the same bytes."""
+    settings = answers.settings and _publishable(answers.settings)
+    study = {
+        "archive": VERSION,
+        "ciphe": metadata.version("ciphe"),
+        "judgments": len(answers),
+        "settings": settings and dump_settings(settings),
+        "flow": answers.flow and asdict(answers.flow),
+        "demography": answers.demography,
+        "cluster_sizes": [key._asdict() | {"size": size} for key, size in answers.cluster_sizes.items()],
+        "titles": dict(answers.titles),
+    }
+    codebook = resources.files(__package__).joinpath("codebook.md").read_text(encoding="utf-8")
+    files = {
+        "CODEBOOK.md": codebook + (_wording(settings) if settings else ""),
+        STUDY: json.dumps(study, indent=1, ensure_ascii=False) + "\n",
+        JUDGMENTS: to_json_lines(answers),
+        "judgments.csv": to_table(answers.judgments),
+    }
+    return to_zip(files)
+
+
+def to_zip(files: dict[str, str]) -> bytes:
+    data = io.BytesIO()
+    with zipfile.ZipFile(data, "w") as archive:
+        for name, text in files.items():
+            entry = zipfile.ZipInfo(name)
+            entry.external_attr = 0o644 << 16
+            archive.writestr(entry, text, zipfile.ZIP_DEFLATED)
+    return data.getvalue()
+
+
+def _publishable(settings: Settings) -> Settings:
+    """Anyone with a completion code could claim pay, and a description on Prolific may quote it."""
+    prolific = replace(
+        settings.prolific, completion_code=None, no_consent_code=None, project=None, description=None
+    )
+    return replace(settings, prolific=prolific, survey=replace(settings.survey, contact=None))
+
+
+def _wording(settings: Settings) -> str:
+    parts = ["", "## What participants read", "### Consent", instrument.consent(settings.survey).strip()]
+    for name in settings.conditions:
+        condition = instrument.condition(settings, name)
+        questions = {"excluded": condition.exclusion_question, "name": condition.name_question}
+        if condition.categories:
+            questions["category"] = f"{condition.category_question} ({'; '.join(condition.categories)})"
+        if condition.comment_question:
+            questions["comment"] = condition.comment_question
+        questions |= {f"ratings.{key}": statement for key, statement in condition.statements.items()}
+        listed = "\n".join(f"- `{key}`: {question}" for key, question in questions.items())
+        parts += [f"### Condition {name}", condition.instructions.strip(), listed]
+    parts.append(f"The first four statements and their scale are from {instrument.CITATION}.")
+    return "\n\n".join(parts).removeprefix("\n") + "\n"

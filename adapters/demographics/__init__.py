@@ -1,0 +1,1 @@
+"""Prolific's demographic export, in every generation of its headers."""

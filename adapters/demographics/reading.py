@@ -1,0 +1,134 @@
+"""The `prolific` format."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from datetime import UTC, datetime
+
+from adapters.demographics import groups
+from adapters.formats import Contents, Field, Skipped, Study, SubmissionRow
+from adapters.prolific.status import SubmissionStatus
+from adapters.tables import File, Table
+from ciphe import demography
+from ciphe.errors import InputError
+
+_COLUMNS = {
+    "submission": ("Submission id", "session_id"),
+    "participant": ("Participant id", "PROLIFIC_PID"),
+    "status": ("Status",),
+    "started": ("Started at", "started_datetime"),
+    "completed": ("Completed at", "completed_date_time"),
+    "code": ("Completion code", "entered_code"),
+    "country": ("Country of residence", "Current Country of Residence"),
+    "age": ("Age",),
+    "education": ("Highest education level completed",),
+}
+
+
+def recognises(file: File) -> bool:
+    if file.kind != "table":
+        return False
+    has = file.table.has
+    # Qualtrics has a Status too, and may have embedded fields named like Prolific's ids.
+    exported = any(map(has, ("StartDate", "Finished", "ResponseId", "annotation_id")))
+    return not exported and has("Status") and any(map(has, _COLUMNS["submission"]))
+
+
+def read(files: Sequence[File], mapping: File | None = None, study: Study | None = None) -> Contents:
+    found: dict[str, SubmissionRow] = {}
+    skipped = []
+    for file in files:
+        for row, cells in _rows(file.table):
+            try:
+                submission = _submission(cells, file.name, row)
+            except InputError as error:
+                raise InputError(error.cause, file.name, row) from None
+            first = found.setdefault(submission.id, submission)
+            if first.status != submission.status:
+                cause = f"this submission is {submission.status} here and {first.status} in {first.file}"
+                raise InputError(f"{cause}, row {first.row}. Give only the latest export", file.name, row)
+            if first is not submission:
+                # Each export has the columns that were chosen for it.
+                found[first.id] = first._replace(profile={**first.profile, **submission.profile})
+                skipped.append(Skipped(file.name, row, "duplicate"))
+    notes = []
+    if not any(file.table.has(*_COLUMNS["education"]) for file in files):
+        notes.append(
+            "Prolific's export has no education. It is included when chosen among the export's filters."
+        )
+    return Contents(
+        format="prolific",
+        responses=len(found),
+        skipped=skipped,
+        notes=notes,
+        submissions=list(found.values()),
+    )
+
+
+def inspect(files: Sequence[File]) -> Contents:
+    """List the statuses, and the demography of everyone in the files."""
+    contents = read(files)
+    statuses = Counter(str(submission.status) for submission in contents.submissions)
+    tables = {"Status": dict(statuses.most_common()), **demography.tally(list(contents.profiles.values()))}
+    fields = [
+        Field(heading, ", ".join(f"{group}: {n}" for group, n in counts.items()), _known(counts))
+        for heading, counts in tables.items()
+    ]
+    return replace(contents, fields=fields)
+
+
+def _known(counts: dict[str, int]) -> int:
+    return sum(counts.values()) - counts.get(demography.UNKNOWN, 0)
+
+
+def _rows(table: Table) -> Iterator[tuple[int, dict[str, str]]]:
+    positions = {key: table.find(*names) for key, names in _COLUMNS.items()}
+    if positions["participant"] is None:
+        raise InputError("Prolific's export has lost its “Participant id” column", table.file)
+    for number, cells in table.rows:
+        yield number, {key: "" if at is None else cells[at].strip() for key, at in positions.items()}
+
+
+def _submission(cells: dict[str, str], file: str, row: int) -> SubmissionRow:
+    for key in ("submission", "participant"):
+        if not re.fullmatch("[0-9a-fA-F]{24}", cells[key]):
+            raise InputError(
+                f"the {key} id is not Prolific's 24 letters and digits. Download the export again"
+            )
+    status = SubmissionStatus.parse(cells["status"])
+    if status is SubmissionStatus.UNKNOWN and cells["status"].upper() != "UNKNOWN":
+        raise InputError(f"“{cells['status'][:40]}” is not a status of Prolific's")
+    return SubmissionRow(
+        id=cells["submission"].lower(),
+        participant_id=cells["participant"].lower(),
+        status=status,
+        started_at=_time(cells["started"]),
+        completed_at=_time(cells["completed"]),
+        code=cells["code"] or None,
+        profile=_profile(cells),
+        file=file,
+        row=row,
+    )
+
+
+def _profile(cells: dict[str, str]) -> demography.Profile:
+    try:
+        age = groups.age(cells["age"])
+    except ValueError:
+        raise InputError(f"“{cells['age'][:40]}” is not an age") from None
+    found = {
+        "Continent": groups.continent(cells["country"]),
+        "Age": age,
+        "Education": groups.education(cells["education"]),
+    }
+    return {heading: group for heading, group in found.items() if group}
+
+
+def _time(cell: str) -> datetime | None:
+    """A spreadsheet rewrites times in local forms that cannot be told apart. No result depends on them."""
+    try:
+        time = datetime.fromisoformat(cell)
+    except ValueError:
+        return None
+    return time if time.tzinfo else time.replace(tzinfo=UTC)

@@ -1,0 +1,39 @@
+"""Recognising an answer that is met twice."""
+
+from collections.abc import Hashable, Iterable
+
+from ciphe.errors import InputError
+from ciphe.judgments import Judgment
+
+
+def page_of(judgment: Judgment) -> Hashable:
+    """What a participant can answer only once."""
+    return judgment.condition, judgment.clustering, judgment.cluster, frozenset(judgment.shown)
+
+
+def answer_of(judgment: Judgment) -> tuple[object, ...]:
+    texts = (" ".join((text or "").split()) for text in (judgment.name, judgment.category, judgment.comment))
+    return set(judgment.excluded), dict(judgment.ratings), *texts
+
+
+def place_of(judgment: Judgment) -> str:
+    return f"{judgment.file}, row {judgment.row}" if judgment.row else str(judgment.file)
+
+
+def distinct(judgments: Iterable[Judgment]) -> tuple[list[Judgment], list[Judgment]]:
+    """Return the first of each answer, and the repeats. Raises `InputError` if a repeat differs."""
+    firsts: dict[Hashable, Judgment] = {}
+    repeats = []
+    for judgment in judgments:
+        first = firsts.setdefault((judgment.participant, page_of(judgment)), judgment)
+        if first is judgment:
+            continue
+        if answer_of(first) != answer_of(judgment):
+            raise InputError(
+                f"participant “{judgment.participant}” gave another answer to this sample of cluster "
+                f"“{judgment.cluster}” in {place_of(first)}. Remove one, or give two people different ids",
+                judgment.file,
+                judgment.row,
+            )
+        repeats.append(judgment)
+    return list(firsts.values()), repeats

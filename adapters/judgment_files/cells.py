@@ -1,0 +1,57 @@
+"""Turning a table's cells into the values that a line of JSON would hold."""
+
+import ast
+import json
+import re
+import warnings
+from reprlib import repr as brief
+from typing import Any
+
+from adapters.documents.labels import MISSING
+from adapters.tables import unescape
+from ciphe.errors import InputError
+
+_SEPARATORS = "|;,\n "
+# "NA" can be a name, a category or a condition, but none of these.
+_NEVER_FREE_TEXT = ("excluded", "intruders", "ratings", "control", "verdict", "seconds", "simulated")
+
+
+def values_of(cells: dict[str, str]) -> dict[str, Any]:
+    """Raises `InputError`, without a place."""
+    values: dict[str, Any] = {
+        key: "" if key.startswith(_NEVER_FREE_TEXT) and cell.strip() in MISSING else unescape(cell)
+        for key, cell in cells.items()
+    }
+    # One separator serves the row, so that a lone excluded id may hold the others.
+    listed = values.get("shown", "").strip()
+    separators = _SEPARATORS[:-1] if listed.startswith("[") else _SEPARATORS
+    separator = next((mark for mark in separators if mark in listed), "|")
+    for key in ("shown", "excluded", "intruders"):
+        if key in values:
+            values[key] = _list(values[key].strip(), key, separator)
+    ratings = values.get("ratings", "").strip()
+    values["ratings"] = _literal(ratings, "ratings") if ratings else None
+    return values
+
+
+def _list(cell: str, key: str, separator: str) -> Any:
+    if cell.startswith(("[", "('", "()")):
+        return _literal(cell, key)
+    return [id for id in cell.split(separator) if id.strip()]
+
+
+def _literal(cell: str, key: str) -> Any:
+    """Read JSON, or a list or dict as pandas writes it."""
+    try:
+        return json.loads(cell)
+    except (ValueError, RecursionError):
+        pass
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            # NumPy leaves out the commas, and Python would join the ids into one.
+            value = ast.literal_eval(re.sub(r"'\s+'", "', '", cell))
+    except (ValueError, TypeError, SyntaxError, RecursionError, MemoryError):
+        raise InputError(
+            f'{key} cannot be read: {brief(cell)}. Write a list as ["a", "b"] or as a|b'
+        ) from None
+    return list(value) if isinstance(value, tuple) else value

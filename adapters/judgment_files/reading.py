@@ -1,0 +1,113 @@
+"""The `judgments` format."""
+
+import re
+from collections.abc import Iterator, Sequence
+from difflib import get_close_matches
+from functools import lru_cache
+from typing import Any
+
+from adapters.formats import Contents, Skipped, Study
+from adapters.formats.repeats import distinct, place_of
+from adapters.judgment_files.cells import values_of
+from adapters.judgment_files.records import REQUIRED, judgment_of
+from adapters.judgment_files.writing import KEYS
+from adapters.tables import File, column_key
+from ciphe.errors import InputError
+from ciphe.instrument import PAPER_STATEMENTS
+from ciphe.judgments import Judgment
+
+_RATING = "ratings."
+
+
+def recognises(file: File) -> bool:
+    """Accept a file that lacks some required keys, so that the message can name them."""
+    if file.kind == "table":
+        names = file.table.header
+    elif file.kind == "json" and file.records and isinstance(first := file.records[0][1], dict):
+        names = list(first)
+    else:
+        return False
+    keys = set(map(column_key, names))
+    # A survey tool's export may have questions with the same names.
+    exported = keys & {"annotationid", "responseid", "startdate"}
+    return len(keys.intersection(REQUIRED)) >= (len(REQUIRED) if exported else 2)
+
+
+def read(files: Sequence[File], mapping: File | None = None, study: Study | None = None) -> Contents:
+    ignored: set[str] = set()
+    judgments, repeats = distinct(judgment for file in files for judgment in _judgments(file, ignored))
+    _check_verdicts(judgments)
+    return Contents(
+        format="judgments",
+        responses=len(judgments),
+        judgments=judgments,
+        skipped=[Skipped(str(repeat.file), repeat.row, "duplicate") for repeat in repeats],
+        notes=[f"Not part of a judgment, and ignored: {', '.join(sorted(ignored)[:20])}."] if ignored else [],
+    )
+
+
+def inspect(files: Sequence[File]) -> Contents:
+    return read(files)
+
+
+def _judgments(file: File, ignored: set[str]) -> Iterator[Judgment]:
+    tabular = file.kind == "table"
+    for row, record in file.table.rows if tabular else file.records:
+        try:
+            if tabular:
+                values = values_of(_by_key(tuple(file.table.header), record, ignored))
+            elif isinstance(record, dict):
+                values = _by_key(tuple(record), list(record.values()), ignored)
+            else:
+                raise InputError("a judgment must be an object with participant, cluster, shown and excluded")
+            yield judgment_of(_nest_ratings(values), file.name, row)
+        except InputError as error:
+            raise InputError(error.cause, file.name, row) from None
+
+
+def _by_key(names: tuple[str, ...], values: Sequence[Any], ignored: set[str]) -> dict[str, Any]:
+    positions, unknown = _layout(names)
+    ignored.update(unknown)
+    return {key: values[position] for key, position in positions.items()}
+
+
+@lru_cache(maxsize=64)
+def _layout(names: tuple[str, ...]) -> tuple[dict[str, int], list[str]]:
+    """Return the position of each key, and the names that are no key."""
+    positions: dict[str, int] = {}
+    unknown = []
+    for position, name in enumerate(names):
+        key = column_key(name)
+        if rated := re.fullmatch(r"ratings?[\W_](.+)", name, re.IGNORECASE):
+            key = _RATING + rated[1]
+        elif key in PAPER_STATEMENTS:
+            key = _RATING + key
+        elif key not in KEYS:
+            unknown += [name] if name else []
+            continue
+        if positions.setdefault(key, position) != position:
+            raise InputError(f"both “{names[positions[key]]}” and “{name}” give {key}; remove one")
+    absent = [key for key in KEYS if key not in positions]
+    for name in unknown:
+        # Ignoring a misspelt key would lose its answers.
+        if close := get_close_matches(column_key(name), absent, 1, cutoff=0.8):
+            raise InputError(f"“{name}” is not a key of a judgment; did you mean {close[0]}?")
+    return positions, unknown
+
+
+def _nest_ratings(values: dict[str, Any]) -> dict[str, Any]:
+    flat = {key.removeprefix(_RATING): value for key, value in values.items() if key.startswith(_RATING)}
+    if flat and values.get("ratings"):
+        raise InputError("ratings are given both together and one by one; keep one form")
+    return values | {"ratings": flat} if flat else values
+
+
+def _check_verdicts(judgments: Sequence[Judgment]) -> None:
+    firsts: dict[str, Judgment] = {}
+    for judgment in judgments:
+        if (
+            judgment.verdict
+            and (first := firsts.setdefault(judgment.participant, judgment)).verdict != judgment.verdict
+        ):
+            cause = f"the verdict is {judgment.verdict}, but the same participant's is {first.verdict}"
+            raise InputError(f"{cause} in {place_of(first)}", judgment.file, judgment.row)
