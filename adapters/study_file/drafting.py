@@ -1,0 +1,100 @@
+"""A commented study file for a file of documents."""
+
+import json
+import re
+import unicodedata
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from importlib import resources
+from pathlib import PureWindowsPath
+from string import Template
+from typing import NamedTuple
+
+from adapters.documents import layout
+from adapters.documents.corpus import read_corpus
+from adapters.documents.json_tables import table_of
+from adapters.documents.layout import Columns, CorpusOptions
+from adapters.study_file.schema import load_settings
+from adapters.tables import File, Table
+from ciphe.design import Corpus
+
+
+class Draft(NamedTuple):
+    text: str
+    corpus: Corpus
+    notes: list[str]
+
+
+def draft_study(
+    documents: File,
+    *,
+    name: str | None = None,
+    columns: Columns | None = None,
+    matrices: Sequence[File] = (),
+    paths: Mapping[str, str] | None = None,
+) -> Draft:
+    """Read the documents, and return a study file that names the columns that were used. Raises `InputError`.
+
+    `paths` gives each file's path as the study file should say it, by the file's name.
+    """
+    name = load_settings({"name": name or _name_for(documents.name)}).name
+    table, columns, paths = table_of(documents), columns or Columns(), paths or {}
+    notes = documents.notes
+    if not columns.label and not matrices:
+        first, *others = layout.label_columns(table)
+        columns = replace(columns, label={first: first})
+        notes += [
+            f"Took the clusters from “{first}”. Check that you did not mean “{other}”." for other in others
+        ]
+
+    files = {matrix.name: matrix for matrix in matrices}
+    stems = {PureWindowsPath(path).stem: path for path in files}
+    options = CorpusOptions(matrix=stems if len(stems) == len(files) else {path: path for path in files})
+    corpus = read_corpus(table, columns, options, files.__getitem__)
+
+    matrix = {clustering: paths.get(path, path) for clustering, path in options.matrix.items()}
+    template = resources.files(__package__).joinpath("template.toml").read_text(encoding="utf-8")
+    text = Template(template).substitute(
+        name=_quoted(name),
+        documents=_quoted(paths.get(documents.name, documents.name)),
+        columns="\n".join(_column_lines(table, columns)),
+        matrix=_clusterings(
+            "matrix", matrix, '"topics.npy"         # Documents by topics, in place of labels.'
+        ),
+        clusters=f"{len(corpus.clusters):,}",
+        label=_quoted(next(iter(corpus.clusters)).cluster),
+    )
+    return Draft(text, corpus, notes)
+
+
+def _name_for(path: str) -> str:
+    plain = unicodedata.normalize("NFKD", PureWindowsPath(path).stem).encode("ascii", "ignore").decode()
+    return "-".join(re.findall("[a-z0-9]+", plain.lower()))[:40].rstrip("-") or "study"
+
+
+def _column_lines(table: Table, columns: Columns) -> list[str]:
+    lines = []
+    for key, named, usual, otherwise in (
+        ("id", columns.id, layout.IDS, "Without one, ids are the table's index, or positions from 0."),
+        ("title", columns.title, layout.TITLES, "Without one, titles are the first words of the texts."),
+        ("text", columns.text, layout.TEXTS, ""),
+    ):
+        index = layout.locate(table, key, named, usual)
+        lines.append(
+            f'# {key} = "{key}"  # {otherwise}'
+            if index is None
+            else f"{key} = {_quoted(table.header[index])}"
+        )
+    label = _clusterings("label", columns.label, '"label"')
+    return [*lines, f"{label}  # A list of columns compares several clusterings."]
+
+
+def _clusterings(key: str, sources: Mapping[str, str], example: str) -> str:
+    if len(sources) > 1:
+        return f"{key} = {{ {', '.join(f'{_quoted(name)} = {_quoted(s)}' for name, s in sources.items())} }}"
+    return f"{key} = {_quoted(*sources.values())}" if sources else f"# {key} = {example}"
+
+
+def _quoted(text: str) -> str:
+    """JSON's strings are TOML's too, but for one control character."""
+    return json.dumps(text, ensure_ascii=False).replace("\x7f", "\\u007f")

@@ -1,0 +1,68 @@
+"""`ciphe export`."""
+
+from pathlib import Path
+
+import click
+
+from ciphe.errors import CipheError
+from service.cli import main
+from service.cli.output import say
+from service.cli.store import on_study
+
+
+@main.command()
+@click.argument("study_name", metavar="STUDY")
+@click.option(
+    "--to", "kind", type=click.Choice(["judgments", "qualtrics", "label-studio", "archive"]), required=True
+)
+@click.option("-o", "--output", type=click.Path(path_type=Path), required=True)
+@click.option("--without-titles", is_flag=True, help="Keep only the documents' ids in an archive.")
+@click.option("--force", is_flag=True, help="Overwrite other versions of a survey's files.")
+def export(study_name: str, kind: str, output: Path, without_titles: bool, force: bool) -> None:
+    """Write a study's answers, or its survey for another tool.
+
+    \b
+    judgments     Those that count in the scores: CSV if the name ends in .csv, else JSON Lines.
+    archive       A pseudonymous ZIP with a codebook, which `ciphe score` and `ciphe report` read.
+    qualtrics     A survey with set-up steps, in a folder, or in a ZIP if the name ends in .zip.
+    label-studio  A labeling config and tasks with set-up steps, likewise.
+    """
+    from service import exports
+
+    suffix = output.suffix.lower()
+    with on_study(study_name) as (session, study):
+        if kind in ("judgments", "archive"):
+            if suffix in (".xlsx", ".xls", ".tsv"):
+                raise CipheError(
+                    f"ciphe writes no {suffix} files. Spreadsheets open `--to judgments -o NAME.csv`."
+                )
+            answers = exports.answers(session, study)
+            if kind == "archive":
+                files = {output: exports.archive(answers, titles=not without_titles)}
+            else:
+                files = {output: exports.judgments(answers, csv=suffix == ".csv")}
+            for caution in exports.cautions(answers) if answers else ["Nobody has finished yet."]:
+                say(caution)
+        elif suffix == ".zip":
+            files = {output: exports.survey_zip(session, study, kind)}
+        else:
+            files = _placed(exports.survey(session, study, kind), output)
+
+    for path, data in files.items():
+        if path != output and not force and path.exists() and path.read_bytes() != data:
+            raise CipheError(f"{path} exists. Give another place with -o, or overwrite it with --force.")
+    for path, data in files.items():
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(data)
+        say(f"Wrote {path}")
+
+
+def _placed(files: dict[str, str], output: Path) -> dict[Path, bytes]:
+    """`output` is a folder, unless it is named like one of the files: then the others go beside it."""
+    main_file = next((name for name in files if Path(name).suffix == output.suffix.lower()), None)
+    if main_file is None or output.is_dir():
+        return {output / name: text.encode() for name, text in files.items()}
+    return {
+        output if name == main_file else output.with_name(f"{output.stem}-{name}"): text.encode()
+        for name, text in files.items()
+    }

@@ -1,0 +1,118 @@
+"""`ciphe import`."""
+
+from collections.abc import Sequence
+from contextlib import closing
+from typing import TYPE_CHECKING
+
+import click
+
+from service.cli import main
+from service.cli.output import format_option, plain, print_json, print_table, say, working
+from service.cli.store import actor
+
+if TYPE_CHECKING:
+    from service.imports.planning import Plan
+    from service.storage.import_models import Import
+
+
+@main.command("import")
+@click.argument("study_name", metavar="STUDY")
+@click.argument("paths", metavar="[FILE]...", nargs=-1)
+@click.option("--mapping", metavar="FILE", help="How to read a survey that was built by hand.")
+@click.option("--preview", is_flag=True, help="Show what would be added, and store nothing.")
+@click.option(
+    "--replace", "replace_changed", is_flag=True, help="Take changed answers in place of the stored ones."
+)
+@click.option("--list", "listing", is_flag=True, help="List the study's imports.")
+@click.option("--undo", metavar="NUMBER", type=int, help="Remove what that import added.")
+@format_option
+def import_files(
+    study_name: str,
+    paths: Sequence[str],
+    mapping: str | None,
+    preview: bool,
+    replace_changed: bool,
+    listing: bool,
+    undo: int | None,
+    output_format: str,
+) -> None:
+    """Add answers from Qualtrics, Label Studio or a judgments file, or Prolific's demographic export.
+
+    The format is told from the content. Either all is stored or nothing, and nothing is stored twice.
+    """
+    if [bool(paths), listing, undo is not None].count(True) != 1:
+        raise click.UsageError("Give files to import, or --list, or --undo NUMBER.")
+    if not paths and (mapping or preview or replace_changed):
+        raise click.UsageError("--mapping, --preview and --replace go with files to import.")
+
+    from adapters.formats.reading import open_files
+    from adapters.tables import File
+    from service import studies
+    from service.imports import history, planning, storing
+    from service.storage.database import Database
+
+    files, mapping_file = open_files(paths), File.open(mapping) if mapping else None
+    with closing(Database()) as database:
+        if undo is not None:
+            with working("Undoing"):
+                summary = history.undo(database, study_name, undo, actor()).summary
+            say("Removed {judgments:,} judgments and {submissions:,} submissions.".format(**summary))
+        elif listing:
+            with database.read() as session:
+                _list(history.every(session, studies.get(session, study_name)), output_format)
+        elif preview:
+            with database.read() as session:
+                study = studies.get(session, study_name)
+                plan = planning.plan(session, study, files, mapping_file, replace_changed=replace_changed)
+            _describe(plan, None, output_format)
+            say("This was a preview. Nothing was stored.")
+        else:
+            with working("Importing"):
+                number, plan = storing.store(
+                    database, study_name, files, mapping_file, actor(), replace_changed=replace_changed
+                )
+            _describe(plan, number, output_format)
+            undoing = f"Stored as import {number}. To undo it: ciphe import {study_name} --undo {number}"
+            say(undoing if number else "The study already has all of this. Nothing was stored.")
+
+
+def _describe(plan: "Plan", number: int | None, output_format: str) -> None:
+    summary, contents = plan.summary, plan.contents
+    if output_format == "json":
+        rows = [row._asdict() for row in contents.skipped]
+        print_json({"import": number, **summary, "skipped_rows": rows, "notes": contents.notes})
+        return
+    lines = [f"Read {contents.responses:,} responses ({contents.format})."]
+    if summary["judgments"]:
+        changed = f", {summary['changed']:,} in place of earlier answers" if summary["changed"] else ""
+        lines += [
+            f"New: {summary['judgments']:,} judgments by {summary['participants']:,} participants{changed}.",
+            "Screening: {accepted:,} accepted, {flagged:,} flagged, {failed:,} failed. "
+            "{seated:,} have a seat.".format(**summary),
+        ]
+    if summary["submissions"]:
+        lines.append(f"New: the status or demography of {summary['submissions']:,} submissions.")
+    click.echo(plain("\n".join([*lines, *contents.skipped_lines(), *contents.notes])))
+
+
+def _list(imports: Sequence["Import"], output_format: str) -> None:
+    if output_format == "json":
+        print_json([{"import": i.number, "at": i.committed_at, "by": i.actor, **i.summary} for i in imports])
+        return
+    counts = ("judgments", "participants", "submissions")
+    rows = [
+        [
+            *(
+                each.number,
+                f"{each.committed_at:%Y-%m-%d %H:%M}",
+                each.actor,
+                ", ".join(each.summary["files"]),
+            ),
+            *(each.summary[key] for key in counts),
+            sum(each.summary["skipped"].values()),
+        ]
+        for each in imports
+    ]
+    print_table(
+        ["Import", "When (UTC)", "By", "Files", *map(str.capitalize, counts), "Skipped"], rows, text_columns=4
+    )

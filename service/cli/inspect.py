@@ -1,0 +1,81 @@
+"""`ciphe inspect`."""
+
+from collections import Counter
+from pathlib import Path
+from textwrap import shorten
+from typing import TYPE_CHECKING
+
+import click
+
+from ciphe.errors import CipheError
+from service.cli import main
+from service.cli.output import format_option, plain, print_json, print_table, say
+
+if TYPE_CHECKING:
+    from adapters.formats import Contents
+
+
+@main.command()
+@click.argument("paths", metavar="FILE...", nargs=-1, required=True)
+@format_option
+@click.option("-o", "--output", type=click.Path(path_type=Path), help="Write the draft mapping to this file.")
+@click.option("--force", is_flag=True, help="Overwrite that file if it exists.")
+def inspect(paths: tuple[str, ...], output_format: str, output: Path | None, force: bool) -> None:
+    """Show what a file of answers holds, and draft a mapping for a survey that was built by hand.
+
+    Give the survey's QSF or labeling config as well for a better draft. Nothing is stored.
+    """
+    from adapters.formats import reading
+
+    if output and output.exists() and not force:
+        raise CipheError(f"{output} exists. Give another name, or overwrite it with --force.")
+    contents = reading.inspect(reading.open_files(paths))
+    if output_format == "json":
+        print_json(
+            {
+                "format": contents.format,
+                "responses": contents.responses,
+                "skipped": contents.skipped_counts,
+                "skipped_rows": [row._asdict() for row in contents.skipped],
+                "fields": [field._asdict() for field in contents.fields],
+                "notes": contents.notes,
+                "draft_mapping": contents.draft_mapping,
+            }
+        )
+    else:
+        _describe(contents)
+
+    if output and contents.draft_mapping:
+        output.write_bytes(contents.draft_mapping.encode(errors="replace"))
+        say(f"Wrote a draft mapping to {output}. Complete it, then give it to `ciphe score` with --mapping.")
+    elif output:
+        say("These files need no mapping, so none was written.")
+    elif contents.draft_mapping:
+        say("Scoring this survey takes a mapping. Add `-o mapping.toml` to write a draft.")
+
+
+def _describe(contents: "Contents") -> None:
+    lines = [f"Format: {contents.format}", f"Responses: {contents.responses:,}", *contents.skipped_lines()]
+    if judgments := contents.judgments:
+        people, clusters = {j.participant for j in judgments}, {(j.clustering, j.cluster) for j in judgments}
+        conditions = ", ".join(
+            f"{name} ({n:,})" for name, n in Counter(j.condition for j in judgments).items() if name
+        )
+        lines += [
+            f"Participants: {len(people):,}",
+            f"Clusters: {len(clusters):,}",
+            f"Conditions: {conditions or 'none'}",
+        ]
+    click.echo(plain("\n".join([*lines, *contents.notes])))
+    if contents.fields:
+        click.echo()
+        rows = [
+            (
+                field.name,
+                shorten(field.description, 110),
+                shorten(" | ".join(field.examples), 50),
+                field.answered,
+            )
+            for field in contents.fields
+        ]
+        print_table(["Field", "Holds", "Examples", "Answered"], rows, text_columns=3)

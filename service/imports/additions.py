@@ -1,0 +1,52 @@
+"""What imports add to a study's results besides judgments."""
+
+from collections import defaultdict
+from dataclasses import replace
+
+from sqlalchemy import func, select, update
+from sqlalchemy.orm import Session
+
+from ciphe import demography
+from ciphe.answers import Answers
+from service.states import FILLS_A_SEAT, REAL, STANDING
+from service.storage.import_models import Import, ImportedSubmission
+from service.storage.models import Identity, Participant, Study
+
+
+def add_to(answers: Answers, session: Session, study: Study) -> Answers:
+    """Return the answers with imported titles, and with the demography of the scored participants."""
+    imported = session.scalars(
+        select(Import.titles)
+        .where(Import.study_id == study.id, Import.committed_at.is_not(None))
+        .order_by(Import.id)
+    )
+    titles = {id: title for each in imported for id, title in each.items()}
+    return replace(answers, titles={**titles, **answers.titles}, demography=demography_table(session, study))
+
+
+def demography_table(session: Session, study: Study) -> dict[str, dict[str, int]]:
+    """Return the paper's Table 4; empty until Prolific's export has been imported."""
+    rows = session.execute(
+        select(
+            func.coalesce(ImportedSubmission.participant_id, Identity.participant_id),
+            ImportedSubmission.profile,
+        )
+        .join_from(ImportedSubmission, Import)
+        .outerjoin(Identity, Identity.id == ImportedSubmission.identity_id)
+        .where(Import.study_id == study.id, Import.committed_at.is_not(None))
+        .order_by(ImportedSubmission.id)
+    )
+    profiles: defaultdict[int | None, dict[str, str]] = defaultdict(dict)
+    for participant, groups in rows:
+        profiles[participant].update(groups)
+    if not profiles:
+        return {}
+    scored = select(Participant.id).where(Participant.study_id == study.id, REAL, STANDING.in_(FILLS_A_SEAT))
+    return demography.tally([profiles[participant] for participant in session.scalars(scored)])
+
+
+def forget_profile(session: Session, participant: Participant) -> None:
+    """Erase the demographic groups of someone who withdraws."""
+    theirs = select(Identity.id).filter_by(participant_id=participant.id)
+    rows = (ImportedSubmission.participant_id == participant.id) | ImportedSubmission.identity_id.in_(theirs)
+    session.execute(update(ImportedSubmission).where(rows).values(profile={}))

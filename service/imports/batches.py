@@ -1,0 +1,31 @@
+"""Writing much in short transactions, so that participants' pages are saved in between."""
+
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import TypeVar
+
+from sqlalchemy.orm import Session
+
+from service.storage.database import Database
+
+T = TypeVar("T")
+
+# Each takes about 10 ms.
+ROWS = 200
+PEOPLE = 80
+STATUSES = 8
+
+
+def batched(items: Sequence[T], size: int) -> Iterator[Sequence[T]]:
+    return (items[start : start + size] for start in range(0, len(items), size))
+
+
+@contextmanager
+def turn(database: Database) -> Iterator[Session]:
+    """Yield a transaction, then leave the lock free for as long again, since SQLite's waiters only poll."""
+    with database.write() as session:
+        start = time.monotonic()
+        yield session
+    if database.file:
+        time.sleep(min(time.monotonic() - start, 0.05))

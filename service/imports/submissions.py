@@ -1,0 +1,157 @@
+"""Taking statuses and demography from Prolific's export."""
+
+from collections import defaultdict
+from collections.abc import Collection, Sequence
+from typing import NamedTuple
+
+from sqlalchemy import insert, select
+from sqlalchemy.orm import Session
+
+from adapters.formats import Contents, SubmissionRow
+from ciphe.demography import Profile
+from ciphe.errors import InputError
+from service import seats, states
+from service.imports.people import People
+from service.storage.import_models import Import, ImportedSubmission
+from service.storage.models import GAVE_UP_PLACE, Identity, Payment, Source, Study
+
+# An older export must not take a submission back to an earlier stage.
+_STAGES = {Payment.UNKNOWN: -1, Payment.RESERVED: 0, Payment.ACTIVE: 1, Payment.AWAITING_REVIEW: 2}
+_FINAL = 3
+
+
+class Update(NamedTuple):
+    row: SubmissionRow
+    status: Payment | None
+    """`None` leaves it as it is."""
+    profile: Profile
+
+
+def plan(
+    session: Session,
+    study: Study,
+    contents: Contents,
+    people: People,
+    newcomers: Collection[str],
+    notes: list[str],
+) -> list[Update]:
+    """Return what is new in the export, and add to `notes`. Raises `InputError` for another study's."""
+    identities = {i.submission: i for theirs in people.identities.values() for i in theirs if i.submission}
+    met = {person for person, theirs in people.identities.items() if any(i.participant_id for i in theirs)}
+    matched = sum(
+        row.participant_id in met or row.participant_id in newcomers for row in contents.submissions
+    )
+    recruited = any(known.source == Source.PROLIFIC for known in people.known.values())
+    if recruited and not matched:
+        cause = f"none of its submissions belongs to “{study.name}”. Is it the export of another study?"
+        raise InputError(cause, contents.submissions[0].file)
+    notes.append(
+        f"{matched:,} of Prolific's {len(contents.submissions):,} submissions match a participant here."
+    )
+    synced = seats.can_sync(session, study)
+    if synced:
+        notes.append("Statuses were left as they are, since this study gets them from Prolific itself.")
+
+    stored, profiles = _stored_profiles(session, study), contents.profiles
+    updates = []
+    # The submission that kept its place is the one to tie to the person's answers.
+    for row in sorted(contents.submissions, key=lambda row: _payment(row) in GAVE_UP_PLACE):
+        identity = identities.get(row.id)
+        earlier, status = identity.status if identity else None, _payment(row)
+        stale = earlier is not None and _STAGES.get(status, _FINAL) < _STAGES.get(earlier, _FINAL)
+        known = people.known.get(row.participant_id)
+        profile = {} if known and known.withdrawn_at else profiles[row.participant_id]
+        if identity and profile.items() <= stored[identity.id].items():
+            profile = {}
+        update = Update(row, None if synced or stale or status == earlier else status, profile)
+        if update.status or update.profile:
+            updates.append(update)
+    return updates
+
+
+def earlier_imports(session: Session, study: Study) -> set[int]:
+    """Return the numbers of the imports that held submissions."""
+    imports = session.scalars(
+        select(Import).where(Import.study_id == study.id, Import.committed_at.is_not(None))
+    )
+    return {each.number for each in imports if each.summary["submissions"]}
+
+
+def stage(session: Session, record: Import, updates: Sequence[Update]) -> None:
+    """Store the rows, and an identity for each. Neither shows in any result until the import commits."""
+    persons = Identity.person.in_([update.row.participant_id for update in updates])
+    submitted = Identity.submission.in_([update.row.id for update in updates])
+    found = [
+        identity
+        for match in (persons, submitted)  # Apart, so that each uses its index.
+        for identity in session.scalars(select(Identity).where(Identity.study_id == record.study_id, match))
+    ]
+    by_submission = {identity.submission: identity for identity in found}
+    imported = {i.person: i for i in found if i.submission is None and i.invitation is None}
+    staged = []
+    for row, status, profile in updates:
+        identity = by_submission.get(row.id) or imported.pop(row.participant_id, None)
+        identity = identity or Identity(study_id=record.study_id, person=row.participant_id)
+        values = {
+            "status": status,
+            "earlier_status": identity.status,
+            "introduced": identity.submission is None,
+        }
+        identity.submission = row.id
+        session.add(identity)
+        staged.append((identity, values | {"import_id": record.id, "profile": dict(profile)}))
+    session.flush()
+    rows = [values | {"identity_id": i.id, "participant_id": i.participant_id} for i, values in staged]
+    session.connection().execute(insert(ImportedSubmission), rows)
+
+
+def apply(session: Session, study_id: int, updates: Sequence[Update]) -> None:
+    """Set the statuses of a committed import. A return or time-out opens that person's seat."""
+    changes = {update.row.id: update for update in updates if update.status}
+    for identity in session.scalars(
+        select(Identity).where(Identity.study_id == study_id, Identity.submission.in_(changes))
+    ).all():
+        row, status, _ = changes[str(identity.submission)]
+        identity.code, identity.started_at, identity.completed_at = row.code, row.started_at, row.completed_at
+        _set_status(session, identity, status, "Prolific's export was imported")
+
+
+def revert(session: Session, row: ImportedSubmission) -> None:
+    """Take a row back, except for what the study has since learnt in another way."""
+    identity = session.get(Identity, row.identity_id) if row.identity_id else None
+    session.delete(row)
+    if identity is None:
+        return
+    if row.status and identity.status == row.status:
+        _set_status(session, identity, row.earlier_status, "the import of Prolific's export was undone")
+    if row.introduced and identity.status is None:
+        if identity.participant is None:
+            session.delete(identity)
+        elif identity.participant.source != Source.PROLIFIC:
+            identity.submission = identity.code = identity.started_at = identity.completed_at = None
+
+
+def _set_status(session: Session, identity: Identity, status: Payment | None, reason: str) -> None:
+    identity.status = status
+    if identity.participant and status:
+        states.set_payment(session, identity.participant, status, reason)
+    elif identity.participant:
+        identity.participant.payment = None
+        states.record(session, identity.participant, "payment", "none", states.SERVICE, reason)
+
+
+def _payment(row: SubmissionRow) -> Payment:
+    return Payment[row.status.name]
+
+
+def _stored_profiles(session: Session, study: Study) -> defaultdict[int | None, dict[str, str]]:
+    rows = session.execute(
+        select(ImportedSubmission.identity_id, ImportedSubmission.profile)
+        .join(Import)
+        .where(Import.study_id == study.id, Import.committed_at.is_not(None))
+        .order_by(ImportedSubmission.id)
+    )
+    profiles: defaultdict[int | None, dict[str, str]] = defaultdict(dict)
+    for identity, groups in rows:
+        profiles[identity].update(groups)
+    return profiles

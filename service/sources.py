@@ -1,0 +1,40 @@
+"""What a command's STUDY|FILE... arguments stand for."""
+
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
+from ciphe.answers import Answers
+from ciphe.errors import CipheError
+from service.cli.output import say
+from service.cli.store import on_study
+from service.errors import NotFound
+
+
+def load(arguments: Sequence[str], mapping: Path | None = None) -> Answers:
+    """Return the answers of one stored study or of some files, and say what was skipped in them.
+
+    A bare name is a study if there is one of that name, so that a folder called the same does not hide it.
+    """
+    if len(arguments) == 1 and re.fullmatch(r"[\w-]+", arguments[0]):
+        try:
+            return _stored(arguments[0], mapping)
+        except NotFound as error:
+            if not Path(arguments[0]).exists():
+                raise NotFound(f"{error} No file has that name either.") from None
+
+    from adapters.formats.reading import read_paths
+
+    answers = read_paths(arguments, mapping)
+    for note in answers.notes:
+        say(note)
+    return answers
+
+
+def _stored(name: str, mapping: Path | None) -> Answers:
+    from service import exports
+
+    with on_study(name) as (session, study):
+        if mapping:
+            raise CipheError("A mapping is for files. To add files to a study, use `ciphe import`.")
+        return exports.answers(session, study)
