@@ -4,7 +4,6 @@ import math
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
-from statistics import median_high
 from typing import Any
 
 from ciphe import instrument
@@ -109,14 +108,15 @@ def plan(
     if precision is not None and not 0 < precision < 1:
         raise InputError("The precision is a margin on CP, between 0 and 1: write ±10 points as 0.1")
     room = _room(clusters, settings.design.documents_per_sample)
-    typical = median_high(list(room.elements())) if len(room) > 1 else max(room)
+    typical = max(fits for fits in room if 2 * sum(room[f] for f in room if f >= fits) >= room.total())
 
     def candidate(samples: int, judgments: int) -> Candidate:
-        return _candidate(min(samples, typical), judgments, room, settings, assumptions, fee)
+        return _candidate(min(samples, max(room)), judgments, room, settings, assumptions, fee)
 
     chosen = None
     if precision is not None or budget is not None:
-        # One sample says nothing of the documents that were not drawn.
+        # One sample says nothing of the documents not drawn, and more than the typical cluster has room for
+        # would promise a margin that most clusters miss.
         options = [
             candidate(samples, judgments)
             for samples in range(min(2, typical), min(MOST_SAMPLES, typical) + 1)

@@ -12,7 +12,7 @@ from ciphe.design import BASELINES, ClusterKey
 from ciphe.scoring.intervals import Bounds, missable, on_scale, student
 from ciphe.scoring.results import COMPARED, ClusteringScores, Difference, Estimate
 from ciphe.scoring.selection import Group
-from ciphe.scoring.table import Floats, Indices, Table, total
+from ciphe.scoring.table import Floats, Indices, Table, tidy, total
 from ciphe.scoring.variation import Variation
 
 UNNAMED = "model"
@@ -213,20 +213,21 @@ def _minus(first: _Mean | None, second: _Mean | None) -> _Mean | None:
 def _estimate(mean: _Mean | None) -> Estimate:
     if mean is None:
         return Estimate(None, reason="no cluster has this score")
-    if np.isnan(mean.squared).any():
-        return Estimate(mean.value, reason="an interval needs more clusters, or more samples of them")
     participants = np.count_nonzero(mean.takes_part)
-    if participants < PARTICIPANTS_FOR_INTERVAL:
-        return Estimate(mean.value, reason=f"an interval needs {PARTICIPANTS_FOR_INTERVAL} participants")
     # A strict participant lowers every page that they judge, which cancels out of a difference.
     shared = max(float(mean.participant_shift @ mean.participant_shift) - mean.own_shift, 0)
-    squared = (
-        mean.squared + student(participants - 1) ** 2 * shared + (mean.reach * missable(participants)) ** 2
-    )
-    below, above = np.sqrt(squared).tolist()
-    if below + above < 1e-6:
-        return Estimate(mean.value, reason="an interval needs scores that vary")
-    return Estimate(mean.value, mean.value - below, mean.value + above, "clustering")
+    missed = mean.reach * missable(participants)
+    below, above = np.sqrt(mean.squared + student(participants - 1) ** 2 * shared + missed**2)
+    value, low, high = tidy([mean.value, mean.value - below, mean.value + above])
+    if participants < PARTICIPANTS_FOR_INTERVAL:
+        return Estimate(
+            value, reason=f"an interval needs answers from {PARTICIPANTS_FOR_INTERVAL} participants"
+        )
+    if np.isnan(low):
+        return Estimate(value, reason="an interval needs more clusters, or more samples of them")
+    if high - low < 1e-6:
+        return Estimate(value, reason="an interval needs scores that vary")
+    return Estimate(value, low, high, "clustering")
 
 
 def _on_scale(estimate: Estimate) -> Estimate:

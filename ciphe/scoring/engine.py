@@ -13,7 +13,7 @@ from ciphe.scoring import comparison, intervals, metrics, reliability, selection
 from ciphe.scoring.intervals import Bounds
 from ciphe.scoring.metrics import IA_PARTS, PAPER_LAMBDA
 from ciphe.scoring.results import LABELS, ClusterScores, Estimate, Participants, Scores
-from ciphe.scoring.table import Floats, Table
+from ciphe.scoring.table import Floats, Table, tidy
 from ciphe.scoring.variation import Variation
 from ciphe.screening import with_verdicts
 from ciphe.settings import DesignSettings, ScreeningSettings
@@ -178,8 +178,8 @@ def _estimates(
 
 def _with_intervals(metric: str, values: Floats, bounds: Bounds) -> Iterator[Estimate]:
     too_few = f"an interval needs answers from {intervals.participants_needed(metric)} participants"
-    columns = (values, bounds.low, bounds.high, bounds.whole_cluster)
-    for value, low, high, whole in zip(*(column.tolist() for column in columns), strict=True):
+    columns = (tidy(values), tidy(bounds.low), tidy(bounds.high), bounds.whole_cluster)
+    for value, low, high, whole in zip(*columns, strict=True):
         if isnan(low):
             yield Estimate(None) if isnan(value) else Estimate(value, reason=too_few)
         else:
@@ -187,7 +187,7 @@ def _with_intervals(metric: str, values: Floats, bounds: Bounds) -> Iterator[Est
 
 
 def _without_intervals(values: Floats) -> Iterator[Estimate]:
-    return (Estimate(None if isnan(value) else value) for value in values.tolist())
+    return (Estimate(None if isnan(value) else value) for value in tidy(values))
 
 
 def _explained(

@@ -75,7 +75,8 @@ def segmentation_agreement(table: Table, common_n: int | None = None) -> Measure
     present = np.array([1 - _chance_of_none(n, alike, size) for n, alike, size in cases])
     value = 1 - ratio(total(table.sample_of_judgment, present / table.alike) - 1, chosen - 1)
 
-    # A judgment lowers A_seg when nobody else who was chosen shares its set.
+    # A judgment lowers A_seg when nobody else who was chosen shares its set. This is the
+    # first-order change, which exists even when every judgment is chosen and none can be left out.
     alone = np.array([_chance_of_none(n - 1, alike - 1, size - 1) for n, alike, size in cases])
     pull = -_mean(table, alone).pull * ratio(size, size - 1)
     return Measure(value, size > 1, np.where(n > 2, pull, np.nan))

@@ -1,9 +1,9 @@
 """What a reader must know about a set of scores, as sentences."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
-from ciphe.scoring.results import LABELS, ClusterScores, Scores
+from ciphe.scoring.results import COMPARED, LABELS, Estimate, Scores
 
 _NAMED = 3
 
@@ -26,30 +26,50 @@ def cautions(scores: Scores) -> Iterator[str]:
 
 
 def gaps(scores: Scores, metrics: Sequence[str], with_interval: Sequence[str]) -> Iterator[str]:
-    """Yield why values and intervals are missing, and which intervals speak only of the documents shown."""
-    found: dict[tuple[str, str], dict[str, list[ClusterScores]]] = defaultdict(lambda: defaultdict(list))
-    for cluster in scores.clusters:
+    """Yield why clusters lack values and intervals, and which intervals speak only of the documents shown."""
+    rows = {_label(c.clustering, c.cluster, c.condition): c.estimates for c in scores.clusters}
+    return _gaps(rows, "all clusters", metrics, with_interval)
+
+
+def clustering_gaps(scores: Scores, with_interval: Sequence[str]) -> Iterator[str]:
+    """Yield the same for the clusterings' averages, and what those take the clusters to stand for."""
+    rows = {_label("the average of", c.name, c.condition): c.mean for c in scores.clusterings}
+    yield from _gaps(rows, "all averages", COMPARED, with_interval)
+    if any(clustering.total is None for clustering in scores.clusterings):
+        yield "Cluster sizes are unknown, so averages are plain and take the clusters as a draw from many."
+
+
+def _gaps(
+    rows: Mapping[str, Mapping[str, Estimate]],
+    everywhere: str,
+    metrics: Sequence[str],
+    with_interval: Sequence[str],
+) -> Iterator[str]:
+    found: dict[tuple[str, str], dict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
+    for label, estimates in rows.items():
         for metric in metrics:
-            estimate = cluster.estimates[metric]
-            if estimate.value is not None and metric not in with_interval:
-                continue
-            if estimate.reason:
-                lack = "No value for" if estimate.value is None else "No interval for"
-                found[lack, estimate.reason][metric].append(cluster)
-            elif estimate.about == "documents":
-                reason = "with so few separate samples, the interval is about the documents shown"
-                found["No whole-cluster interval for", reason][metric].append(cluster)
+            if gap := _gap(estimates[metric], metric in with_interval):
+                found[gap][metric].append(label)
 
     for (lack, reason), by_metric in found.items():
         by_place = defaultdict(list)
-        for metric, clusters in by_metric.items():
-            by_place[_place(clusters, scores)].append(LABELS[metric])
-        for place, labels in by_place.items():
-            yield f"{lack} {', '.join(labels)} in {place}: {reason}."
+        for metric, labels in by_metric.items():
+            more = f" and {len(labels) - _NAMED:,} more" if len(labels) > _NAMED else ""
+            place = everywhere if len(labels) == len(rows) else ", ".join(labels[:_NAMED]) + more
+            by_place[place].append(LABELS[metric])
+        for place, names in by_place.items():
+            yield f"{lack} {', '.join(names)} ({place}): {reason}."
 
 
-def _place(clusters: Sequence[ClusterScores], scores: Scores) -> str:
-    if len(clusters) == len(scores.clusters):
-        return "any cluster"
-    labels = [" ".join(filter(None, (c.clustering, c.cluster, c.condition))) for c in clusters[:_NAMED]]
-    return ", ".join(labels) + (f" and {len(clusters) - _NAMED:,} more" if len(clusters) > _NAMED else "")
+def _gap(estimate: Estimate, with_interval: bool) -> tuple[str, str] | None:
+    if estimate.value is None:
+        return "No value for", str(estimate.reason)
+    if with_interval and estimate.reason:
+        return "No interval for", estimate.reason
+    if with_interval and estimate.about == "documents":
+        return "Intervals for", "these are about the documents shown; the whole cluster takes more samples"
+    return None
+
+
+def _label(*parts: str | None) -> str:
+    return " ".join(filter(None, parts))

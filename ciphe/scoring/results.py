@@ -29,6 +29,7 @@ LABELS = {
     "alpha": "Krippendorff's alpha",
     "ac1": "Gwet's AC1",
 }
+_WITHOUT_INTERVAL = ("alpha", "ac1")
 
 
 class Estimate(NamedTuple):
@@ -185,7 +186,9 @@ class Scores:
 def _flat(estimates: Mapping[str, Estimate]) -> dict[str, Any]:
     flat: dict[str, Any] = {}
     for key, estimate in estimates.items():
-        flat |= {key: estimate.value, f"{key}_low": estimate.low, f"{key}_high": estimate.high}
+        flat[key] = estimate.value
+        if key not in _WITHOUT_INTERVAL:
+            flat |= {f"{key}_low": estimate.low, f"{key}_high": estimate.high}
     return flat and flat | {"reasons": {key: e.reason for key, e in estimates.items() if e.reason}}
 
 

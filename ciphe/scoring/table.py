@@ -72,6 +72,11 @@ def ratio(top: ArrayLike, bottom: ArrayLike) -> Floats:
     return np.asarray(top, np.float64) / np.where(np.greater(bottom, 0), bottom, np.nan)
 
 
+def tidy(values: ArrayLike) -> list[float]:
+    """Round off the noise of the arithmetic, which would put a perfect score just past 1."""
+    return list((np.round(np.asarray(values, np.float64), 12) + 0.0).tolist())
+
+
 def numbered(labels: Iterable[Hashable]) -> Indices:
     """Number distinct labels from 0, in order of first appearance."""
     numbers: dict[Hashable, int] = {}

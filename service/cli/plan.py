@@ -108,6 +108,8 @@ def _advice(result: "Plan") -> Iterator[str]:
     yield f"  judgments_per_sample = {chosen.judgments_per_sample}"
     if result.assumptions.minutes_per_page is not None:
         yield f"  [prolific]\n  minutes = {chosen.minutes}"
+    documents = chosen.samples_per_cluster * result.settings.design.documents_per_sample
+    yield f"It takes {documents} documents from each cluster."
     if chosen.judgments_per_sample == 1:
         yield "With one judgment per sample there is no A_inc, A_seg, A_name or IA."
     elif chosen.judgments_per_sample < usual:

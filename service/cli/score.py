@@ -107,7 +107,9 @@ def _print_tables(scores: "Scores", everything: bool) -> None:
         click.echo()
 
     table([(_cluster_labels(cluster), cluster.estimates) for cluster in scores.clusters], metrics)
+    gaps = list(notes.gaps(scores, metrics, with_interval))
     if scores.differences or any(clustering.judged > 1 for clustering in scores.clusterings):
+        gaps += notes.clustering_gaps(scores, with_interval)
         table([row for clustering in scores.clusterings for row in _clustering_rows(clustering)], COMPARED)
     if scores.differences:
         table([row for difference in scores.differences for row in _difference_rows(difference)], COMPARED)
@@ -118,7 +120,7 @@ def _print_tables(scores: "Scores", everything: bool) -> None:
             f"Samples have {min(sizes)} to {max(sizes)} judgments, which moves A_seg and IA: "
             f"compare clusters by the columns at n={scores.common_n}."
         )
-    for sentence in (*sentences, *notes.gaps(scores, metrics, with_interval)):
+    for sentence in (*sentences, *gaps):
         click.echo(plain(sentence))
 
 
@@ -135,7 +137,7 @@ def _cluster_labels(cluster: "ClusterScores") -> dict[str, object]:
 def _clustering_rows(
     found: "ClusteringScores",
 ) -> Iterator[tuple[dict[str, object], Mapping[str, "Estimate"]]]:
-    judged = f"{found.judged} of {found.total or 'unknown'}"
+    judged = f"{found.judged} of {found.total}" if found.total else found.judged
     labels: dict[str, object] = {"Clustering": found.name, "Condition": found.condition, "Clusters": judged}
     yield labels | {"Average": "plain"}, found.mean
     if found.weighted and found.judged > 1:
