@@ -11,8 +11,8 @@ from adapters.mapping.sheet import Cell, Column, Sheet, items
 from adapters.mapping.text import fold, quoted, short, whole
 from ciphe.errors import InputError
 
-NONE = -1
-"""The position of the choice that says "none of these"."""
+NONE, ALL = -1, -2
+"""The positions of the choices that stand for ticking no document, and every one."""
 LEADING_NUMBER = re.compile(r"\s*\(?(-?\d+(?:[.,]\d+)?)")
 DASH = re.compile(r" - |(?<=\S)-")
 """Stands between a question and its choice in a column's label; legacy exports have no spaces."""
@@ -36,14 +36,18 @@ class Ticks:
         self.indices: Sequence[int | None] = split or [sheet.find(name)]
         self._prepare = cache(self._prepared)
 
-    def read(self, cells: Sequence[Cell], choices: tuple[Spellings, ...]) -> Marks:
+    def read(self, cells: Sequence[Cell], documents: Sequence[str], choices: tuple[Spellings, ...]) -> Marks:
         known, positions = self._prepare(choices)
         ticked = self._in_columns(cells, known, positions) if self._split else self._in_cell(cells[0], known)
+        if "" in documents and any(n >= 0 and not documents[n] for n in ticked):
+            raise InputError("a choice was ticked for which the row names no document")
+        if ticked == {ALL}:
+            ticked = set(range(len(choices)))
         exclude = self._page.ticked == "exclude"
         return Marks(tuple([(n in ticked) == exclude for n in range(len(choices))]), any(cells))
 
     def _prepared(self, choices: tuple[Spellings, ...]) -> tuple[Choices[int], list[int]]:
-        known = Choices([*enumerate(choices), (NONE, self._page.none)], "choices")
+        known = Choices([*enumerate(choices), (NONE, self._page.none), (ALL, self._page.all)], "choices")
         if not self._split:
             return known, []
         by_code = [known.meanings(column.choice or "") for column in self._split]
@@ -51,7 +55,7 @@ class Ticks:
         for found in (by_code, by_label) if self._sheet.coded or self._page.marker else (by_label, by_code):
             positions = [meanings[0] for meanings in found if len(meanings) == 1]
             wanted = [n for n, spellings in enumerate(choices) if spellings]
-            if len(positions) == len(found) and sorted(set(positions) - {NONE}) == wanted:
+            if len(positions) == len(found) and sorted(set(positions) - {NONE, ALL}) == wanted:
                 return known, positions
         codes = quoted(column.choice or "" for column in self._split)
         listed = quoted(spellings[0] for spellings in choices if spellings)
@@ -122,10 +126,10 @@ class Verdicts:
             raise InputError("the mapping's threshold must be a number, or one of its levels", sheet.file)
         self._known = Choices([*meanings, (None, page.no_answer)], "answers that the mapping lists")
 
-    def read(self, cells: Sequence[Cell], choices: tuple[Spellings, ...]) -> Marks:
-        if len(cells) < len(choices) or any(cells[len(choices) :]):
-            raise InputError(f"there are {len(cells)} answers for {len(choices)} documents")
-        return Marks(tuple(map(self._excludes, cells[: len(choices)])), any(cells))
+    def read(self, cells: Sequence[Cell], documents: Sequence[str], _: tuple[Spellings, ...]) -> Marks:
+        if len(cells) < len(documents) or any(cells[len(documents) :]):
+            raise InputError(f"there are {len(cells)} answers for {len(documents)} documents")
+        return Marks(tuple(map(self._excludes, cells[: len(documents)])), any(cells))
 
     def _meaning(self, cell: Cell) -> bool | None:
         page = self._page

@@ -41,6 +41,7 @@ class PageMap:
     choices: tuple[Spellings, ...] = ()
     choice_columns: tuple[str, ...] = ()
     none: Spellings = ()
+    all: Spellings = ()
 
     answers: tuple[str, ...] = ()
     threshold: str | None = None
@@ -170,7 +171,7 @@ _PageKeys: Any = Schema.from_dict(
     {
         **{key: _read(_text) for key in _TEXTS},
         **{key: _read(_names) for key in _LISTS},
-        **{key: _read(_spellings) for key in ("none", "exclude", "include", "no_answer")},
+        **{key: _read(_spellings) for key in ("none", "all", "exclude", "include", "no_answer")},
         "choices": _read(_choices),
         "levels": _read(_choices),
         "scale": _read(_scale),

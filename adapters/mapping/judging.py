@@ -78,6 +78,9 @@ def judge(
             raise InputError(error.cause, sheet.file, None if error.file else response.row) from None
         readers.update(own)
         for page, judgment in answers:
+            if theirs.get(page) is found:
+                cause = f"two pages have the same cluster and documents: “{judgment.cluster}”"
+                raise InputError(cause, sheet.file, response.row)
             if page in theirs:
                 reasons.append(on_repeat(theirs[page], found))
             else:

@@ -186,7 +186,7 @@ class PageReader:
     ) -> tuple[Subject, tuple[str, ...], tuple[str, ...], str | None]:
         """The remark at the end is empty where only other evidence shows that the page was seen."""
         subject = self._subject(about)
-        marks = _naming(self._question, self._marks.read, ticks, subject.choices)
+        marks = _naming(self._question, self._marks.read, ticks, subject.documents, subject.choices)
         pairs = [pair for pair in zip(subject.documents, marks.excluded, strict=True) if pair[0]]
         shown = tuple([document for document, excluded in pairs if excluded is not None])
         excluded = tuple([document for document, excluded in pairs if excluded])

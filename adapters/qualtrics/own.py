@@ -48,8 +48,7 @@ def _skip_declined(sheet: Sheet) -> None:
 
 def _pages(sheet: Sheet, keys: Keys) -> Iterator[tuple[str, PageKey]]:
     for tag in _tags(sheet):
-        index = sheet.find(f"{tag}_key") or 0
-        rows = {str(response.cells[index]): response.row for response in sheet.responses}
+        rows = {str(r.cells[index]): r.row for index in sheet.matches(f"{tag}_key") for r in sheet.responses}
         found = {keys.read(text, sheet.file, row) for text, row in rows.items() if text.strip()}
         if len({(key.condition, key.sample) for key in found}) > 1:
             raise InputError(f"“{tag}_key” differs between rows; export the answers again", sheet.file)
@@ -59,7 +58,7 @@ def _pages(sheet: Sheet, keys: Keys) -> Iterator[tuple[str, PageKey]]:
         asked = [*sheet.split(f"{tag}_out"), *sheet.matches(f"{tag}_out"), *sheet.matches(f"{tag}_name")]
         for response in sheet.responses:
             if any(response.cells[index] for index in asked):
-                cause = f"{tag} was answered, but “{tag}_key” is blank. It is set in the survey flow"
+                cause = f"{tag} was answered, but “{tag}_key” is blank or missing; export all fields"
                 raise InputError(cause, sheet.file, response.row)
 
 

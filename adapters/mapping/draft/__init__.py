@@ -2,17 +2,14 @@
 
 import json
 import re
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
-from adapters.mapping.choices import AGREEMENT, Choices
 from adapters.mapping.draft.exclusions import Question, questions
 from adapters.mapping.draft.lines import Line
 from adapters.mapping.draft.profiles import Profile, words
 from adapters.mapping.draft.roles import role, role_lines
 from adapters.mapping.sheet import Sheet
-from ciphe.judgments import Rating
 
 _HEAD = """\
 # A draft mapping. Read the lines marked CHECK, complete any marked TO DO, and run
@@ -49,7 +46,7 @@ def draft(sheet: Sheet, columns: Sequence[Profile]) -> str:
     top = [Line("may_be_absent", absent, "Nobody ticked these")] * bool(absent)
     head = _HEAD
     if others:
-        head += f"# CHECK: these questions were passed over: {json.dumps([question.tag for question in others])}\n"
+        head += f"# CHECK: these questions were passed over: {json.dumps([other.tag for other in others])}\n"
     if len(pages) == 1:
         return "\n".join([head, *map(str, top + pages[0]), ""])
     top += [line for line in pages[0] if "." not in line.key and all(line in page for page in pages)]

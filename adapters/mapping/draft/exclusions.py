@@ -16,7 +16,6 @@ MOST_ANSWERS = 11
 
 _ABOUT_FIT = re.compile(r"belong|\bfits?\b|includ|exclu|intru|outlier|relevan|related|\bout\b|\bkeep|remove")
 _NEGATIVE = re.compile(r"\b(not|no|none|out|odd|remove|irrelevant|unrelated)\b|n['’]t\b|exclu|intru|outlier")
-_NONE = re.compile(r"^none\b|\ball\b.{0,25}\b(belong|fit)")
 _ID = re.compile(r"\b(doc|document)? ?ids?$")
 _TITLE = re.compile(r"\b(title|headline)s?$")
 _TEXT = re.compile(r"\b(text|doc|document|body|value)s?$")
@@ -125,9 +124,12 @@ def _ticks(sheet: Sheet, tag: str, own: list[Profile], columns: Sequence[Profile
         return Question(tag, own, lines + [Line("choice_columns", [choices.name])] * (ids != [choices]), ids)
 
     options, complete = _tick_options(sheet, own)
-    none = [option.value for option in options if _NONE.search(words(option.label))]
-    options = [option for option in options if option.value not in none]
+    whole_page = {key: [o.value for o in options if _stands_for(o, ticked) == key] for key in ("none", "all")}
+    options = [option for option in options if not _stands_for(option, ticked)]
     values, labels = [option.value for option in options], [short(option.label) for option in options]
+    # An export may hold a renamed choice under either text.
+    renamed = not sheet.coded and len(own) == 1
+    spelt = [list(option) if renamed and option.value != option.label else option.value for option in options]
     ids, titles = _documents(columns, len(options))
     piped = sheet.coded or any("${" in label for label in labels) or len(own) > 1
     if ids and piped and _width(sheet, ids) == len(options):
@@ -139,9 +141,23 @@ def _ticks(sheet: Sheet, tag: str, own: list[Profile], columns: Sequence[Profile
         comment = "TO DO: add those that nobody ticked, or inspect together with the QSF or labeling config"
         ids, labels = [], values
         lines.append(Line("documents", values, comment, active=False))
-    if ids or labels != values:
-        lines.append(Line("choices", values, "What the export holds for each document"))
-    return Question(tag, own, lines + [Line("none", none)] * bool(none), ids)
+    if ids or labels != spelt:
+        lines.append(Line("choices", spelt, "What the export holds for each document"))
+    lines += [
+        Line(key, listed, f"CHECK: as if {key} were ticked") for key, listed in whole_page.items() if listed
+    ]
+    return Question(tag, own, lines, ids)
+
+
+def _stands_for(option: Option, ticked: str) -> str | None:
+    """Tell a choice that speaks of the whole page from a document."""
+    said = words(option.label)
+    if re.fullmatch(r"(\w+ ){0,3}all (\w+ ){0,3}(belong|fit)( \w+){0,3}", said):
+        return "none" if ticked == "exclude" else "all"
+    if re.fullmatch(r"none (\w+ ){0,3}(belong|fit)s?( \w+){0,3}", said):
+        return "all" if ticked == "exclude" else "none"
+    found = re.fullmatch(r"(none|all)( of (these|them|the above))?", said)
+    return found[1] if found else None
 
 
 def _tick_options(sheet: Sheet, own: Sequence[Profile]) -> tuple[Sequence[Option], bool]:
