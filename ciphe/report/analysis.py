@@ -1,0 +1,114 @@
+"""Everything that a report says, worked out once for the page, the figures and the tables."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Self
+
+from ciphe.answers import Answers, Flow
+from ciphe.design import BASELINES
+from ciphe.explanations import (
+    ClusterExplanation,
+    RatingTally,
+    ScreeningChoice,
+    compare_screening,
+    explain,
+    tally_ratings,
+)
+from ciphe.explanations.clusters import scored_judgments
+from ciphe.judgments import Judgment
+from ciphe.scoring import COMPARED, METRICS, ClusteringScores, ClusterScores, Scores, notes, score
+from ciphe.scoring.comparison import UNNAMED
+
+MANY_CLUSTERS = 30
+"""Beyond this, figures show ranks in place of labels, and the page starts folded."""
+
+
+@dataclass(frozen=True)
+class Analysis:
+    answers: Answers
+    scores: Scores
+    clusters: Sequence[ClusterExplanation]
+    """Ranked by CP."""
+    screening: Sequence[ScreeningChoice]
+
+    @classmethod
+    def of(cls, answers: Answers | Iterable[Judgment], **scoring: Any) -> Self:
+        if not isinstance(answers, Answers):
+            answers = Answers(list(answers))
+        scores = score(answers, **scoring)
+        return cls(answers, scores, explain(scores), compare_screening(answers, scores))
+
+    @cached_property
+    def judgments(self) -> list[Judgment]:
+        return scored_judgments(self.scores)
+
+    @cached_property
+    def conditions(self) -> list[str | None]:
+        return sorted({row.condition for row in self.scores.clusters}, key=str)
+
+    @cached_property
+    def models(self) -> dict[str | None, list[ClusteringScores]]:
+        """By condition, the clusterings that are not baselines, from the highest mean CP."""
+        models = defaultdict(list)
+        for row in sorted(self.scores.clusterings, key=lambda row: -(row.mean["cp"].value or 0)):
+            if not row.baseline:
+                models[row.condition].append(row)
+        return {condition: models[condition] for condition in self.conditions if condition in models}
+
+    @cached_property
+    def model_names(self) -> dict[str | None, str]:
+        """By clustering."""
+        return {row.clustering: row.name for rows in self.models.values() for row in rows}
+
+    @cached_property
+    def ratings(self) -> dict[str, dict[str | None, RatingTally]]:
+        """By statement, then condition."""
+        ratings: dict[str, dict[str | None, RatingTally]] = {key: {} for key in tally_ratings(self.judgments)}
+        for condition in self.conditions:
+            theirs = (j for j in self.judgments if self.scores.pooled or j.condition == condition)
+            for statement, tally in tally_ratings(theirs).items():
+                ratings[statement][condition] = tally
+        return ratings
+
+    @cached_property
+    def judgments_per_sample(self) -> list[int]:
+        return [n for row in self.scores.clusters for n in row.judgments_per_sample]
+
+    @cached_property
+    def metrics(self) -> Sequence[str]:
+        """The keys on which clusters can be set side by side: the paper's, unless samples differ in n."""
+        return METRICS if len(set(self.judgments_per_sample)) <= 1 else COMPARED
+
+    @cached_property
+    def simulated(self) -> bool:
+        return any(judgment.simulated for judgment in self.answers)
+
+    @property
+    def many(self) -> bool:
+        return len(self.clusters) > MANY_CLUSTERS
+
+    @property
+    def flow(self) -> Flow:
+        """The study's own count, or as much as the judgments tell."""
+        people = self.scores.participants
+        accepted = people.scored - people.flagged
+        return self.answers.flow or Flow(failed=people.failed, flagged=people.flagged, accepted=accepted)
+
+    @property
+    def stamp(self) -> str:
+        """What a figure or table must say, wherever it ends up."""
+        simulated = "Simulated answers. " if self.simulated else ""
+        return simulated + notes.method(self.scores)
+
+    def label(self, cluster: ClusterExplanation | ClusterScores) -> str:
+        """Return a cluster's label, with its model's where that is needed to tell it apart."""
+        if cluster.clustering == BASELINES:
+            return f"{cluster.cluster} {BASELINES}"
+        if len(self.model_names) > 1:
+            return f"{cluster.clustering or UNNAMED} / {cluster.cluster}"
+        return cluster.cluster
+
+    def title(self, document: str) -> str:
+        return self.answers.titles.get(document) or document

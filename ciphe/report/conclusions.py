@@ -1,0 +1,192 @@
+"""What the researcher should conclude. A difference is claimed only where its interval rules out zero."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from ciphe.design import BASELINES
+from ciphe.explanations import ClusterExplanation, Kind, ScreeningChoice, compare_conditions
+from ciphe.report.analysis import Analysis
+from ciphe.report.wording import condition_label, count, listed, metric_label, number, with_interval
+from ciphe.scoring import ClusteringScores, Estimate, Scores
+
+NOTABLE_SHIFT = 0.05
+FEW_JUDGMENTS = 10
+
+
+class Conclusion(NamedTuple):
+    headline: str
+    evidence: list[str]
+
+
+def conclusions(analysis: Analysis) -> list[Conclusion]:
+    """Return the conclusion on the models, if there are several, and then the one on the clusters."""
+    if not analysis.models:
+        return []
+    compared = [_models(analysis)] if any(len(rows) > 1 for rows in analysis.models.values()) else []
+    return [*compared, _clusters(analysis)]
+
+
+def by_kind(analysis: Analysis) -> dict[Kind, list[ClusterExplanation]]:
+    """Return the clusters under the kinds that occur. Baselines are made to be bad, so do not count."""
+    clusters = [cluster for cluster in analysis.clusters if cluster.clustering != BASELINES]
+    return {kind: theirs for kind in Kind if (theirs := [c for c in clusters if c.kind is kind])}
+
+
+def cautions(analysis: Analysis) -> Iterator[str]:
+    """Yield what could change or limit the conclusions."""
+    if active := analysis.flow.active:
+        yield f"The study is still running, with {count(active, 'participant')} at work."
+    if flagged := analysis.scores.participants.flagged:
+        yield f"The scores include {count(flagged, 'flagged participant')} on whom nobody has decided yet."
+    if repeats := analysis.scores.repeats:
+        yield f"Repeated copies of a judgment were left out: {repeats:,}."
+    for choice in analysis.screening:
+        if abs(choice.largest_shift) >= NOTABLE_SHIFT:
+            yield _shift(analysis, choice)
+    if few := sum(len(cluster.judgments) < FEW_JUDGMENTS for cluster in analysis.clusters):
+        yield f"{count(few, 'cluster')} had under {FEW_JUDGMENTS} judgments, too few to be sure of the kind."
+    if single := sum(len(cluster.samples) == 1 for cluster in analysis.clusters):
+        which = "Each cluster" if single == len(analysis.clusters) else count(single, "cluster")
+        yield (
+            f"{which} had a single sample, so the intervals are about the documents shown. Other documents "
+            "from the same cluster could score quite differently."
+        )
+
+
+def instructions_check(analysis: Analysis) -> str:
+    """Say how far the instruction sets moved CP and IA."""
+    sentences = []
+    for metric in ("cp", "ia_common"):
+        if rows := [row for row in compare_conditions(analysis.scores) if row.metric == metric]:
+            widest = max(rows, key=lambda row: abs(row.mean))
+            higher, lower = (
+                (widest.first, widest.second) if widest.mean > 0 else (widest.second, widest.first)
+            )
+            sentences.append(
+                f"{metric_label(metric, analysis.scores)} differs by at most {number(abs(widest.mean))} on "
+                f"average ({condition_label(higher)} over {condition_label(lower)}), and a cluster's two "
+                f"intervals lie apart in {sum(row.apart for row in rows)} of "
+                f"{count(sum(row.clusters for row in rows), 'comparison')}."
+            )
+    return " ".join(sentences)
+
+
+def screening_check(analysis: Analysis) -> str:
+    """Say how far another choice of whom to count would move CP."""
+    others = analysis.screening[1:]
+    return " ".join(_shift(analysis, choice) for choice in others) or "Nobody is flagged, and nobody failed."
+
+
+def _shift(analysis: Analysis, choice: ScreeningChoice) -> str:
+    if choice.most_moved is None:
+        return f"{choice.label} participants, nobody would be left."
+    return (
+        f"{choice.label} participants, the largest change in a cluster's CP would be "
+        f"{number(choice.largest_shift, signed=True)}, for “{analysis.label(choice.most_moved)}”"
+        f"{_under(analysis, choice.most_moved.condition)}."
+    )
+
+
+def _models(analysis: Analysis) -> Conclusion:
+    contests = {condition: rows for condition, rows in analysis.models.items() if len(rows) > 1}
+    winners = {condition: _winner(analysis.scores, rows) for condition, rows in contests.items()}
+    most = "more" if len(analysis.model_names) == 2 else "most"
+    names = {name for name in winners.values() if name}
+    if len(names) == 1:
+        won = [condition_label(condition) for condition, name in winners.items() if name]
+        partly = f", but clearly so only under {listed(won)}" if len(won) < len(winners) else ""
+        headline = f"“{names.pop()}” made the {most} precise clusters{partly}"
+    elif names:
+        headline = f"Which model is {most} precise depends on the instructions"
+    else:
+        headline = f"These answers do not show which model is {most} precise"
+    evidence = [_lead(analysis, leader, rival) for leader, *rivals in contests.values() for rival in rivals]
+    return Conclusion(headline, evidence)
+
+
+def _winner(scores: Scores, models: Sequence[ClusteringScores]) -> str | None:
+    leader, *rivals = models
+    return leader.name if all(_sign(_minus(scores, leader, rival, "cp")) > 0 for rival in rivals) else None
+
+
+def _lead(analysis: Analysis, leader: ClusteringScores, rival: ClusteringScores) -> str:
+    gap = _minus(analysis.scores, leader, rival, "cp")
+    text = (
+        f"The mean share of documents kept (CP){_under(analysis, leader.condition)} is "
+        f"{number(leader.mean['cp'].value)} for “{leader.name}” and {number(rival.mean['cp'].value)} for "
+        f"“{rival.name}”, a difference of {with_interval(gap)}"
+    )
+    if gap.low is None:
+        text += f"; {gap.reason}."
+    else:
+        text += "." if _sign(gap) else ", which could be chance."
+    if leader.weighted and rival.weighted:
+        weighted = _minus(analysis.scores, leader, rival, "cp", weighted=True)
+        if _sign(weighted) != _sign(gap):
+            text += f" Weighted by cluster size, the difference is {with_interval(weighted)}."
+    if sign := _sign(_minus(analysis.scores, leader, rival, "ia_common")):
+        text += f" Interpretation and agreement (IA) is higher for “{(leader if sign > 0 else rival).name}”."
+    return text
+
+
+def _clusters(analysis: Analysis) -> Conclusion:
+    kinds = {kind: len(clusters) for kind, clusters in by_kind(analysis).items()}
+    told = sum(n for kind, n in kinds.items() if kind is not Kind.UNKNOWN)
+    sound = kinds.get(Kind.CLEAN, 0) + kinds.get(Kind.OUTLIERS, 0)
+    if told:
+        headline = f"{sound:,} of {count(told, 'cluster')} {'holds' if sound == 1 else 'hold'} together"
+    else:
+        headline = "There are too few answers to tell which clusters hold together"
+
+    evidence = list(_against_chance(analysis))
+    if len(analysis.model_names) == 1:
+        means = (
+            with_interval(model.mean["cp"]) + _under(analysis, c) for c, (model,) in analysis.models.items()
+        )
+        evidence.insert(0, f"The mean share of documents kept (CP) is {listed(means)}.")
+    return Conclusion(headline, evidence)
+
+
+def _against_chance(analysis: Analysis) -> Iterator[str]:
+    baselines = [row for row in analysis.scores.clusterings if row.name == f"random {BASELINES}"]
+    if not baselines:
+        yield "For scale, random articles reached a CP of 0.53 to 0.60 in the CIPHE paper."
+    for baseline in baselines:
+        models = analysis.models.get(baseline.condition, [])
+        above = [m for m in models if _sign(_minus(analysis.scores, m, baseline, "cp")) > 0]
+        doubtful = [f"“{model.name}”" for model in models if model not in above]
+        whose = "The mean" if len(models) == 1 else "Every model's mean"
+        if not doubtful:
+            verdict = f"{whose} is clearly above that."
+        elif len(models) == 1:
+            verdict = "The mean is not clearly above that."
+        else:
+            verdict = f"Not clearly above that: {listed(doubtful)}."
+        cp = number(baseline.mean["cp"].value)
+        yield f"Random documents reached a CP of {cp}{_under(analysis, baseline.condition)}. {verdict}"
+
+
+def _minus(
+    scores: Scores, first: ClusteringScores, second: ClusteringScores, metric: str, weighted: bool = False
+) -> Estimate:
+    """Look up `first` minus `second`, which the scores may hold the other way round."""
+    pair = {first.name, second.name}
+    found = next(
+        d for d in scores.differences if {d.first, d.second} == pair and d.condition == first.condition
+    )
+    estimate = (found.weighted if weighted else found.mean)[metric]
+    if found.first == first.name:
+        return estimate
+    value, low, high = (None if x is None else -x for x in (estimate.value, estimate.high, estimate.low))
+    return estimate._replace(value=value, low=low, high=high)
+
+
+def _sign(difference: Estimate) -> int:
+    """Return 1 or -1 where the interval rules out zero, and else 0."""
+    if difference.low is None or difference.high is None:
+        return 0
+    return (difference.low > 0) - (difference.high < 0)
+
+
+def _under(analysis: Analysis, condition: str | None) -> str:
+    return f" under {condition_label(condition)}" if len(analysis.conditions) > 1 else ""

@@ -1,0 +1,186 @@
+"""The paper's figures 3 to 5, and a comparison of models, drawn to stay legible without colour."""
+
+import io
+import warnings
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from itertools import cycle
+from typing import Literal, NamedTuple
+
+import matplotlib.style
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator
+
+from ciphe.judgments import Rating
+from ciphe.report.analysis import MANY_CLUSTERS, Analysis
+from ciphe.report.wording import condition_label, metric_label, one_line, statement_label
+from ciphe.scoring import Estimate
+
+INK, MUTED, LINE = "#1c2430", "#566070", "#d9d6cd"
+# After the accent come colours of Okabe and Ito's colour-blind safe set. Each also has its own marker.
+_SERIES = [("#17605c", "o"), ("#e69f00", "s"), ("#56b4e9", "^"), ("#cc79a7", "D"), ("#1c2430", "v")]
+_SCALE = ["#8c510a", "#dfc27d", "#e8e6df", "#80cdc1", "#17605c"]
+_WIDTH = 9
+_LABEL_LENGTH = 30
+_STYLE = {
+    "text.parse_math": False,  # A label such as "$5 or $10" is not a formula.
+    "font.size": 9,
+    "font.family": "sans-serif",
+    "font.sans-serif": ["DejaVu Sans", "Helvetica", "Arial"],
+    "text.color": INK,
+    "axes.labelcolor": MUTED,
+    "axes.titlesize": 10,
+    "axes.titlelocation": "left",
+    "axes.axisbelow": True,
+    "xtick.color": MUTED,
+    "ytick.color": INK,
+    "xtick.major.size": 0,
+    "ytick.major.size": 0,
+    "grid.color": LINE,
+    "grid.linewidth": 0.6,
+    "legend.frameon": False,
+    "svg.fonttype": "none",  # Text stays text, so a browser finds a font for any script.
+    "svg.hashsalt": "ciphe",
+    "pdf.fonttype": 42,  # Publishers refuse Type 3 fonts.
+    **{f"axes.spines.{side}": False for side in ("top", "right", "left", "bottom")},
+}
+
+Row = Mapping[str | None, Mapping[str, Estimate]]
+"""One line of a dot plot: estimates by condition, then metric."""
+
+
+class Chart(NamedTuple):
+    caption: str
+    draw: Callable[[Analysis], Figure]
+
+
+def charts(analysis: Analysis) -> dict[str, Chart]:
+    """Return the figures that these answers allow, by name."""
+    found = {}
+    if len({row.name for row in analysis.scores.clusterings}) > 1:
+        found["models"] = Chart("Mean CP and IA of each model, with 95% intervals.", _models)
+    if analysis.clusters:
+        found["precision"] = Chart(
+            "CP of each cluster, with 95% intervals (the paper's figure 3).", _precision
+        )
+        found["agreement"] = Chart(
+            "Agreement, simplicity and IA of each cluster, with 95% intervals (the paper's figure 4).",
+            _agreement,
+        )
+    if analysis.ratings:
+        found["ratings"] = Chart("How people rated each statement (the paper's figure 5).", _ratings)
+    return found
+
+
+def image(chart: Chart, analysis: Analysis, file_format: Literal["svg", "pdf"]) -> bytes:
+    """Draw a chart. The same answers give the same bytes."""
+    out = io.BytesIO()
+    with matplotlib.style.context(["default", _STYLE]), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing from|Matplotlib currently does not support")
+        figure = chart.draw(analysis)
+        figure.supxlabel(one_line(analysis.stamp), x=0.995, ha="right", size=7.5, color=MUTED)
+        undated = {"Date" if file_format == "svg" else "CreationDate": None}
+        figure.savefig(out, format=file_format, metadata=undated)
+    return out.getvalue()
+
+
+def _models(analysis: Analysis) -> Figure:
+    rows: dict[str, dict[str | None, Mapping[str, Estimate]]] = {}
+    for row in sorted(analysis.scores.clusterings, key=lambda row: row.baseline):
+        rows.setdefault(row.name, {})[row.condition] = row.mean
+    return _dot_plots(analysis, list(rows), list(rows.values()), [["cp", "ia_common"]])
+
+
+def _precision(analysis: Analysis) -> Figure:
+    return _by_cluster(analysis, [["cp"]])
+
+
+def _agreement(analysis: Analysis) -> Figure:
+    return _by_cluster(analysis, [analysis.metrics[1:4], analysis.metrics[4:]])
+
+
+def _by_cluster(analysis: Analysis, panels: Sequence[Sequence[str]]) -> Figure:
+    rows = [{row.condition: row.estimates for row in cluster.scores} for cluster in analysis.clusters]
+    return _dot_plots(analysis, [analysis.label(cluster) for cluster in analysis.clusters], rows, panels)
+
+
+def _dot_plots(
+    analysis: Analysis, labels: Sequence[str], rows: Sequence[Row], panels: Sequence[Sequence[str]]
+) -> Figure:
+    dense, series = len(rows) > MANY_CLUSTERS, len(analysis.conditions)
+    height = 3.6 if dense else 0.55 + len(rows) * (0.16 + 0.07 * series)
+    figure = Figure((_WIDTH, height * len(panels) + 0.25 + 0.3 * (series > 1)), layout="constrained")
+    grid = figure.subplots(len(panels), len(panels[0]), sharey=True, squeeze=False)
+    for axes, metric in zip(grid.flat, (metric for line in panels for metric in line), strict=True):
+        axes.set_title(metric_label(metric, analysis.scores))
+        _dot_plot(axes, analysis.conditions, rows, metric, dense)
+
+    first = grid[0, 0]
+    first.set_ylim(len(rows) + 0.5 + dense * len(rows) / 50, 0.5 - dense * len(rows) / 50)
+    if dense:
+        first.set_yticks([1, *(t for t in MaxNLocator(6).tick_values(1, len(rows)) if 1 < t <= len(rows))])
+        for axes in grid[:, 0]:
+            axes.set_ylabel("Rank by CP")
+    else:
+        first.set_yticks(range(1, len(rows) + 1), [_short(label) for label in labels])
+    if series > 1:
+        names = [_short(condition_label(condition)) for condition in analysis.conditions]
+        figure.legend(first.lines, names, loc="outside upper right", ncols=series, markerscale=1 + 2 * dense)
+    return figure
+
+
+def _dot_plot(
+    axes: Axes, conditions: Sequence[str | None], rows: Sequence[Row], metric: str, dense: bool
+) -> None:
+    lowest = 0.0
+    for index, (condition, (colour, marker)) in enumerate(zip(conditions, cycle(_SERIES))):
+        estimates = [row[condition][metric] if condition in row else Estimate(None) for row in rows]
+        value, low, high = np.array([estimate[:3] for estimate in estimates], float).T
+        y = np.arange(1, len(rows) + 1) + (index - (len(conditions) - 1) / 2) * 0.75 / len(conditions)
+        axes.hlines(y, low, high, colour, linewidth=0.6 if dense else 1.4, alpha=0.3 if dense else 0.6)
+        axes.plot(value, y, marker, color=colour, markersize=2 if dense else 4.5, clip_on=False)
+        lowest = float(np.nanmin([lowest, *value, *low]))  # A_name can be negative.
+    if all(by_metric[metric].value is None for row in rows for by_metric in row.values()):
+        axes.text(
+            0.5, 0.5, "No answers to score", transform=axes.transAxes, ha="center", backgroundcolor="white"
+        )
+    for band in () if dense else range(2, len(rows) + 1, 2):
+        axes.axhspan(band - 0.5, band + 0.5, color="#f7f6f2", linewidth=0, zorder=0)
+    axes.set_xlim(lowest - 0.02, 1.02)
+    axes.xaxis.set_major_formatter("{x:g}")
+    axes.grid(axis="x")
+
+
+def _ratings(analysis: Analysis) -> Figure:
+    """Bars that meet at the middle of "Neutral", so that agreement reaches to the right."""
+    labels, places, shares = zip(*_rating_bars(analysis), strict=True)
+    share = np.array(shares)
+    left = share.cumsum(axis=1) - share - (share[:, :2].sum(axis=1) + share[:, 2] / 2)[:, None]
+    figure = Figure((_WIDTH, 1.2 + 0.27 * places[-1]), layout="constrained")
+    axes = figure.subplots()
+    for step, rating in enumerate(Rating):
+        bars = axes.barh(places, share[:, step], 0.8, left[:, step], color=_SCALE[step], label=rating.label)
+        texts = [f"{part:.0%}" if part >= 0.06 else "" for part in share[:, step]]
+        axes.bar_label(bars, texts, label_type="center", size=8, color="white" if step in (0, 4) else INK)
+    axes.axvline(0, color=MUTED, linewidth=0.6, zorder=0.9)
+    axes.set_yticks(places, labels)
+    axes.set_ylim(places[-1] + 0.6, 0.4)
+    axes.set_xticks([])
+    figure.legend(loc="outside upper right", ncols=len(Rating))
+    return figure
+
+
+def _rating_bars(analysis: Analysis) -> Iterator[tuple[str, float, list[float]]]:
+    several, place = len(analysis.conditions) > 1, 0.0
+    for statement, tallies in analysis.ratings.items():
+        for condition, tally in tallies.items():
+            place += 1
+            label = _short(statement_label(statement)) + several * f", {_short(condition_label(condition))}"
+            yield label, place, [count / tally.n for count in tally.counts.values()]
+        place += 0.5 * several
+
+
+def _short(label: str) -> str:
+    label = one_line(label)
+    return label if len(label) <= _LABEL_LENGTH else f"{label[: _LABEL_LENGTH - 1]}…"

@@ -1,0 +1,101 @@
+"""A methods paragraph that says only what the answers and the settings show."""
+
+from collections.abc import Iterator
+from statistics import median
+
+from ciphe.design import BASELINES
+from ciphe.instrument import CITATION
+from ciphe.report.analysis import Analysis
+from ciphe.report.wording import count, count_range, listed, statement_label
+from ciphe.scoring import LABELS
+from ciphe.scoring.metrics import IA_PARTS
+from ciphe.settings import ScreeningSettings
+
+_NO_EXCLUSIONS = {
+    "control": "failed if they had seen a control page, and were otherwise flagged",
+    "fail": "failed",
+    "flag": "were flagged",
+}
+
+
+def methods(analysis: Analysis) -> str:
+    parts = (_design(analysis), _task(analysis), _screening(analysis), _scoring(analysis))
+    return " ".join(sentence for part in parts for sentence in part)
+
+
+def _design(analysis: Analysis) -> Iterator[str]:
+    clusters = [cluster for cluster in analysis.clusters if cluster.clustering != BASELINES]
+    total = sum(key.clustering != BASELINES for key in analysis.answers.cluster_sizes)
+    judged = f"{len(clusters):,} of {count(total, 'cluster')}" if total > len(clusters) else None
+    names = analysis.model_names.values()
+    models = f" from {len(names)} models ({listed(names)})" if len(names) > 1 else ""
+    yield f"We evaluated {judged or count(len(clusters), 'cluster')}{models} with CIPHE ({CITATION})."
+
+    settings = analysis.answers.settings
+    if settings and isinstance(settings.design.clusters, tuple):
+        yield "The clusters were picked by label."
+    elif settings and settings.design.clusters and judged:
+        yield "The clusters were drawn at random."
+    if baselines := [cluster.cluster for cluster in analysis.clusters if cluster.clustering == BASELINES]:
+        yield f"We added {count(len(baselines), 'baseline cluster')} ({listed(sorted(baselines))})."
+
+    samples = count_range([len(cluster.samples) for cluster in analysis.clusters], "sample")
+    documents = count_range([len(s.exclusions) for c in analysis.clusters for s in c.samples], "document")
+    seed = f", drawn at random with seed {settings.design.seed}" if settings else ""
+    each = " under each instruction set" if len(analysis.conditions) > 1 else ""
+    judgments = count_range(analysis.judgments_per_sample, "judgment")
+    yield f"Each cluster had {samples} of {documents}{seed}, and each sample had {judgments}{each}."
+
+
+def _task(analysis: Analysis) -> Iterator[str]:
+    judgments = analysis.judgments
+    steps = ["excluded the documents that did not belong"]
+    if any(judgment.name for judgment in judgments):
+        steps.append("named the group")
+    if analysis.ratings:
+        statements = listed(statement_label(key).lower() for key in analysis.ratings)
+        steps.append(f"rated {statements} on a five-point scale")
+    conditions = sorted({judgment.condition for judgment in judgments if judgment.condition})
+    under = (
+        f"Under instruction set{'s' * (len(conditions) > 1)} {listed(conditions)}, p" if conditions else "P"
+    )
+    yield f"{under}articipants {listed(steps)}."
+    if times := [judgment.seconds for judgment in judgments if judgment.seconds is not None]:
+        yield f"The median time for a sample was {median(times):.0f} s."
+    if simulated := len({judgment.participant for judgment in judgments if judgment.simulated}):
+        yield f"The answers of {count(simulated, 'scored participant')} were simulated by a program."
+
+
+def _screening(analysis: Analysis) -> Iterator[str]:
+    answers, flow = analysis.answers, analysis.flow
+    if any(judgment.control for judgment in answers):
+        yield "Control pages with plain intruders were used for screening, and were not scored."
+    # Verdicts that came stored in a file were reached under rules that the file does not tell.
+    if answers.settings or not any(judgment.verdict for judgment in answers):
+        rules = answers.settings.screening if answers.settings else ScreeningSettings()
+        yield (
+            f"Participants who excluded nothing throughout {_NO_EXCLUSIONS[rules.no_exclusions]}. Missing an "
+            "intruder, emptying most pages, giving one name or one rating throughout, or a median under "
+            f"{rules.min_seconds_per_page:g} s a page led to a flag."
+        )
+    replaced = f" ({flow.replaced:,} replaced)" if flow.replaced else ""
+    flagged = f", {flow.flagged:,} of them flagged" if flow.flagged else ""
+    screened, scored = count(flow.scored + flow.failed, "participant"), count(flow.scored, "participant")
+    yield f"Of {screened} screened, {flow.failed or 'none'} failed{replaced}."
+    yield f"We scored {count(len(analysis.judgments), 'judgment')} from {scored}{flagged}."
+
+
+def _scoring(analysis: Analysis) -> Iterator[str]:
+    scores = analysis.scores
+    parts = listed(LABELS[part] for part in IA_PARTS[scores.version])
+    pooled = ", with the instruction sets pooled" if scores.pooled else ""
+    yield (
+        f"We computed version {scores.version} of the metrics, in which IA is the mean of {parts}, for each "
+        f"sample{pooled}, and averaged over a cluster's samples."
+    )
+    if any(row["a_name"] is not None for row in scores.clusters):
+        rescaled = "" if scores.lambda_ is None else f" (λ = {scores.lambda_:g})"
+        yield f"Names were embedded with {scores.model}{rescaled}."
+    yield "Intervals are at the 95% level, and are not adjusted for multiple comparisons."
+    if set(analysis.judgments_per_sample) != {scores.common_n}:
+        yield f"For comparisons, metrics that depend on the panel's size were taken at n = {scores.common_n}."

@@ -1,0 +1,61 @@
+"""The report as one HTML page."""
+
+from base64 import b64encode
+from functools import cache
+from pathlib import Path
+
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+
+from ciphe import explanations, instrument
+from ciphe.report import figures, maps, wording
+from ciphe.report.analysis import Analysis
+from ciphe.report.conclusions import by_kind, cautions, conclusions, instructions_check, screening_check
+from ciphe.report.methods import methods
+from ciphe.report.tables import tables
+from ciphe.scoring import LABELS, Estimate
+from ciphe.scoring.metrics import IA_PARTS
+
+
+def to_html(analysis: Analysis) -> str:
+    settings = analysis.answers.settings
+    images = {
+        name: (chart.caption, b64encode(figures.image(chart, analysis, "svg")).decode())
+        for name, chart in figures.charts(analysis).items()
+    }
+    page = _environment().get_template("report.html")
+    html = page.render(
+        analysis=analysis,
+        scores=analysis.scores,
+        study=settings.name if settings else None,
+        instructions=[instrument.condition(settings, name) for name in settings.conditions]
+        if settings
+        else [],
+        conclusions=conclusions(analysis),
+        cautions=list(cautions(analysis)),
+        instructions_check=instructions_check(analysis),
+        screening_check=screening_check(analysis),
+        kinds=by_kind(analysis),
+        ranks={(c.clustering, c.cluster): rank for rank, c in enumerate(analysis.clusters, 1)},
+        tables=tables(analysis),
+        images=images,
+        methods=methods(analysis) if analysis.clusters else None,
+        ia_parts=[LABELS[part] for part in IA_PARTS[analysis.scores.version]],
+    )
+    # A name cut in mid-emoji ends in half a surrogate pair, which could not be saved or sent.
+    return html.encode(errors="replace").decode()
+
+
+@cache
+def _environment() -> Environment:
+    # By path, since a user's own folder called "templates" would hide the package of that name.
+    environment = Environment(
+        loader=FileSystemLoader(Path(__file__).parents[2] / "templates" / "report"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.globals |= {"words": wording, "explanations": explanations, "lay_out": maps.lay_out}
+    environment.filters["markdown"] = instrument.to_html
+    environment.tests["estimate"] = lambda value: isinstance(value, Estimate)
+    return environment

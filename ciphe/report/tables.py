@@ -1,0 +1,236 @@
+"""The report's tables as plain values, from which the page, the CSV files and the LaTeX are all made."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+
+from ciphe.explanations import compare_conditions, tally_categories
+from ciphe.judgments import Rating
+from ciphe.report.analysis import Analysis
+from ciphe.report.conclusions import by_kind
+from ciphe.report.wording import condition_label, metric_label, statement_label
+from ciphe.scoring import COMPARED, Estimate
+
+Cell = str | int | float | Estimate | None
+Row = Mapping[str, Cell]
+"""Cells by column heading. The rows of one table have the same headings."""
+
+_INTERVALS = "with 95% intervals"
+
+
+@dataclass(frozen=True)
+class Table:
+    caption: str
+    rows: Sequence[Row]
+    signed: bool = False
+    """Whether its scores are differences."""
+
+    @property
+    def columns(self) -> dict[str, bool]:
+        """Whether each column holds text, by heading."""
+        return {heading: isinstance(cell, str) for heading, cell in self.rows[0].items()}
+
+    @property
+    def estimates(self) -> list[Estimate]:
+        return [cell for row in self.rows for cell in row.values() if isinstance(cell, Estimate)]
+
+    def records(self) -> list[dict[str, Cell]]:
+        """Return the rows with three columns for each score: its value and its bounds, unrounded."""
+        records: list[dict[str, Cell]] = [{} for _ in self.rows]
+        for record, row in zip(records, self.rows, strict=True):
+            for heading, cell in row.items():
+                if isinstance(cell, Estimate):
+                    record |= {heading: cell.value, f"{heading} low": cell.low, f"{heading} high": cell.high}
+                else:
+                    record[heading] = cell
+        return records
+
+
+def tables(analysis: Analysis) -> dict[str, Table]:
+    """Return the tables that have rows, by name."""
+    found = {
+        "clusters": Table(f"Clusters ranked by CP, {_INTERVALS}.", list(_clusters(analysis))),
+        "means": Table(f"Mean scores over clusters, {_INTERVALS}.", list(_means(analysis))),
+        "differences": Table(
+            f"Differences between mean scores, {_INTERVALS}.", list(_differences(analysis)), signed=True
+        ),
+        "kinds": Table("Each model's clusters by kind.", list(_kinds(analysis))),
+        "conditions": Table(
+            "Differences between instruction sets, on the same clusters.", list(_conditions(analysis)), True
+        ),
+        "ratings": Table("Ratings of each statement, with their mean from 0 to 1.", list(_ratings(analysis))),
+        "categories": Table("Categories and unifying features chosen.", list(_categories(analysis))),
+        "screening": Table(
+            f"Mean scores with and without flagged and failed participants, {_INTERVALS}.",
+            list(_screening(analysis)),
+        ),
+        "screening-by-cluster": Table(
+            f"Each cluster with and without flagged and failed participants, {_INTERVALS}.",
+            list(_screening_by_cluster(analysis)),
+        ),
+        "readings": Table("The readings of each sample.", list(_readings(analysis))),
+        "documents": Table("How often each document was excluded.", list(_documents(analysis))),
+        "participants": Table("What became of the participants.", list(_participants(analysis))),
+    }
+    return {name: table for name, table in found.items() if table.rows}
+
+
+def _condition(analysis: Analysis, condition: str | None) -> dict[str, Cell]:
+    return {"Condition": condition_label(condition)} if len(analysis.conditions) > 1 else {}
+
+
+def _scores(analysis: Analysis, estimates: Mapping[str, Estimate], keys: Sequence[str]) -> dict[str, Cell]:
+    return {metric_label(key, analysis.scores): estimates[key] for key in keys}
+
+
+def _clusters(analysis: Analysis) -> Iterator[Row]:
+    for rank, cluster in enumerate(analysis.clusters, 1):
+        for row in cluster.scores:
+            yield {
+                "Rank": rank,
+                "Cluster": analysis.label(cluster),
+                "Kind": cluster.kind.value,
+                **_condition(analysis, row.condition),
+                "n": row.n,
+                **_scores(analysis, row.estimates, analysis.metrics),
+            }
+
+
+def _means(analysis: Analysis) -> Iterator[Row]:
+    for row in analysis.scores.clusterings:
+        for mean, estimates in {"Plain": row.mean, "By size": row.weighted}.items():
+            if estimates and not (row.baseline and mean == "By size"):
+                yield {
+                    **({"Model": row.name} if analysis.scores.differences else {}),
+                    **_condition(analysis, row.condition),
+                    "Mean": mean,
+                    "Clusters": row.judged,
+                    **_scores(analysis, estimates, COMPARED),
+                }
+
+
+def _differences(analysis: Analysis) -> Iterator[Row]:
+    for row in analysis.scores.differences:
+        for mean, estimates in {"Plain": row.mean, "By size": row.weighted}.items():
+            if estimates:
+                yield {
+                    "Difference": f"{row.first} minus {row.second}",
+                    **_condition(analysis, row.condition),
+                    "Mean": mean,
+                    **_scores(analysis, estimates, COMPARED),
+                }
+
+
+def _kinds(analysis: Analysis) -> Iterator[Row]:
+    kinds = by_kind(analysis)
+    for clustering, name in analysis.model_names.items() if len(analysis.model_names) > 1 else ():
+        counts = {
+            k.capitalize(): sum(c.clustering == clustering for c in theirs) for k, theirs in kinds.items()
+        }
+        yield {"Model": name, **counts}
+
+
+def _conditions(analysis: Analysis) -> Iterator[Row]:
+    for row in compare_conditions(analysis.scores):
+        yield {
+            "Difference": f"{condition_label(row.first)} minus {condition_label(row.second)}",
+            "Metric": metric_label(row.metric, analysis.scores),
+            "Mean": row.mean,
+            "Clusters": row.clusters,
+            "Higher in": row.higher,
+            "Lower in": row.lower,
+            "Intervals apart in": row.apart,
+        }
+
+
+def _ratings(analysis: Analysis) -> Iterator[Row]:
+    for statement, tallies in analysis.ratings.items():
+        for condition, tally in tallies.items():
+            yield {
+                "Statement": statement_label(statement),
+                **_condition(analysis, condition),
+                **{rating.label: tally.counts[rating] for rating in Rating},
+                "Mean": tally.mean,
+            }
+
+
+def _categories(analysis: Analysis) -> Iterator[Row]:
+    for cluster in analysis.clusters:
+        for condition, choices in tally_categories(cluster.judgments).items():
+            for choice, n in choices:
+                where = {"Cluster": analysis.label(cluster), "Condition": condition_label(condition)}
+                yield {**where, "Choice": choice, "Judgments": n}
+
+
+def _screening(analysis: Analysis) -> Iterator[Row]:
+    rows = [(row, choice) for choice in analysis.screening for row in choice.scores.clusterings]
+    rows.sort(key=lambda pair: (pair[0].name, str(pair[0].condition)))
+    for row, choice in rows if len(analysis.screening) > 1 else ():
+        if not row.baseline:
+            yield {
+                **({"Model": row.name} if len(analysis.model_names) > 1 else {}),
+                **_condition(analysis, row.condition),
+                "Participants": choice.label,
+                **_scores(analysis, row.mean, COMPARED),
+            }
+
+
+def _screening_by_cluster(analysis: Analysis) -> Iterator[Row]:
+    rows = [(row, choice) for choice in analysis.screening for row in choice.scores.clusters]
+    rows.sort(key=lambda pair: (analysis.label(pair[0]), str(pair[0].condition)))
+    for row, choice in rows if len(analysis.screening) > 1 else ():
+        yield {
+            "Cluster": analysis.label(row),
+            **_condition(analysis, row.condition),
+            "Participants": choice.label,
+            "n": row.n,
+            **_scores(analysis, row.estimates, COMPARED),
+        }
+
+
+def _readings(analysis: Analysis) -> Iterator[Row]:
+    for cluster in analysis.clusters:
+        for number, sample in enumerate(cluster.samples, 1):
+            for reading in sample.readings:
+                yield {
+                    "Cluster": analysis.label(cluster),
+                    "Sample": sample.label or str(number),
+                    "Name": reading.name or "",
+                    "Judgments": len(reading.judgments),
+                    "Share": reading.share,
+                    "Kept": "; ".join(reading.documents),
+                    "Excluded": "; ".join(reading.outliers),
+                }
+
+
+def _documents(analysis: Analysis) -> Iterator[Row]:
+    for cluster in analysis.clusters:
+        for document, (excluded, seen) in cluster.exclusions.items():
+            yield {
+                "Cluster": analysis.label(cluster),
+                "Document": document,
+                "Title": analysis.answers.titles.get(document, ""),
+                "Shown": seen,
+                "Excluded": excluded,
+                "Share excluded": excluded / seen,
+            }
+
+
+def _participants(analysis: Analysis) -> Iterator[Row]:
+    flow = analysis.flow
+    losses = {
+        "Declined": flow.declined,
+        "Still at work": flow.active,
+        "Did not finish": flow.abandoned,
+        "Withdrew": flow.withdrawn,
+        "Had no submission on Prolific": flow.unlisted,
+    }
+    steps = {
+        "Answered the consent question" if analysis.answers.flow else "Gave judgments": flow.arrived,
+        **{step: n for step, n in losses.items() if n},
+        "Failed screening": flow.failed,
+        **({"Failed, and were replaced": flow.replaced} if flow.replaced else {}),
+        "Scored": flow.scored,
+        **({"Scored, though flagged and undecided": flow.flagged} if flow.flagged else {}),
+        **({"Scored, over quota": flow.over_quota} if flow.over_quota else {}),
+    }
+    return ({"Outcome": step, "Participants": n} for step, n in steps.items())

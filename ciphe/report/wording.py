@@ -1,0 +1,100 @@
+"""How the report writes numbers, lists and the names of things."""
+
+from collections.abc import Iterable, Sequence
+
+from ciphe.explanations import Kind
+from ciphe.scoring import LABELS, ClusterScores, Estimate, Scores
+
+MISSING = "–"
+
+KINDS = {
+    Kind.CLEAN: "People kept nearly every document.",
+    Kind.OUTLIERS: "People agree on the subject, and on the few documents that do not belong.",
+    Kind.AMBIGUOUS: "People disagree on where the subject ends.",
+    Kind.DILUTED: "People agree on a core, but exclude over a quarter: many strays, or a second subject.",
+    Kind.SPLIT: "It holds separate subjects, and people chose one side or another.",
+    Kind.RANDOM: "People found no shared reading: their exclusions look like chance.",
+    Kind.UNKNOWN: "No sample has the three judgments that it takes to tell.",
+}
+
+MEANINGS = {
+    "cp": "Precision: the share of documents that people kept",
+    "a_inc": "Agreement on whether to keep each document",
+    "a_seg": "Agreement on the exact set of documents to keep",
+    "a_name": "Likeness in meaning of the names given",
+    "l_inc": "How easy people found it to include and exclude",
+    "l_name": "How easy people found it to name the group",
+    "ia": "Interpretation and agreement",
+    "alpha": "Agreement on each document beyond chance. It is near 0 when nearly all are kept",
+    "ac1": "Agreement on each document beyond chance, which stays high in that case",
+}
+
+_STATEMENTS = {"inclusion": "Inclusion simplicity", "naming": "Naming simplicity"}
+
+
+def number(value: float | None, signed: bool = False) -> str:
+    if value is None:
+        return MISSING
+    return f"{value:{'+' if signed else ''}z.2f}".replace("-", "−")
+
+
+def interval(estimate: Estimate, signed: bool = False) -> str:
+    if estimate.low is None:
+        return ""
+    return f"{number(estimate.low, signed)} to {number(estimate.high, signed)}"
+
+
+def with_interval(estimate: Estimate, signed: bool = False) -> str:
+    bounds = interval(estimate, signed)
+    return number(estimate.value, signed) + (f" (95% interval {bounds})" if bounds else "")
+
+
+def estimates_of(rows: Sequence[ClusterScores], metrics: Sequence[str]) -> list[Estimate]:
+    return [row.estimates[metric] for row in rows for metric in metrics]
+
+
+def about(rows: Sequence[ClusterScores], metrics: Sequence[str]) -> str:
+    """Say what a cluster's intervals speak of."""
+    scopes = {key: {row.estimates[key].about for row in rows} - {None} for key in metrics}
+    whole = [LABELS[key.removesuffix("_common")] for key, scope in scopes.items() if scope == {"cluster"}]
+    if not any("documents" in scope for scope in scopes.values()):
+        return "Intervals are about the whole cluster." if whole else ""
+    if whole:
+        return f"Intervals are about the whole cluster for {listed(whole)}, and else about those documents."
+    return "Intervals are about those documents."
+
+
+def count(n: int, noun: str) -> str:
+    return f"{n:,} {noun}{'' if n == 1 else 's'}"
+
+
+def count_range(values: Sequence[int], noun: str) -> str:
+    """Return "5 judgments", or "3 to 5 judgments"."""
+    low, high = min(values), max(values)
+    return count(high, noun) if low == high else f"{low} to {count(high, noun)}"
+
+
+def listed(items: Iterable[str]) -> str:
+    *first, last = items
+    return f"{', '.join(first)} and {last}" if first else last
+
+
+def metric_label(key: str, scores: Scores) -> str:
+    plain = key.removesuffix("_common")
+    # Only under version 2025 does A_inc depend on n.
+    if key == plain or (plain == "a_inc" and scores.version == "2024"):
+        return LABELS[plain]
+    return f"{LABELS[plain]} (n = {scores.common_n})"
+
+
+def condition_label(condition: str | None) -> str:
+    return condition or "Unnamed"
+
+
+def statement_label(key: str) -> str:
+    return _STATEMENTS.get(key) or key.replace("_", " ").capitalize()
+
+
+def one_line(text: str) -> str:
+    """Return text without the line breaks and control characters that SVG and LaTeX cannot hold."""
+    return "".join(c if c.isprintable() else "?" for c in " ".join(text.split()))
