@@ -48,6 +48,8 @@ def from_environment() -> "Client | None":
 class Client:
     def __init__(self, token: str, url: str, sleep: Callable[[float], None] = time.sleep) -> None:
         self._http = Transport(token, url, sleep)
+        self.local = self._http.local
+        """Whether the API is on this machine, and so a stand-in."""
 
     # The account
 

@@ -23,7 +23,7 @@ class ProlificError(CipheError):
     """Prolific refused a call, or gave no usable answer."""
 
     def __init__(self, message: str, status: int | None = None, *, may_have_happened: bool = False) -> None:
-        super().__init__(message)
+        super().__init__(_without_ids(message))
         self.status = status
         self.may_have_happened = may_have_happened
         """Whether Prolific may have carried the call out all the same."""
@@ -45,8 +45,8 @@ class Transport:
         if not re.fullmatch(r"[!-~]+", token):
             raise CipheError("PROLIFIC_API_TOKEN holds a space or another character that no token has.")
         parts = urlsplit(url)
-        local = parts.scheme == "http" and parts.hostname in ("localhost", "127.0.0.1", "::1")
-        if parts.scheme != "https" and not local:
+        self.local = parts.scheme == "http" and parts.hostname in ("localhost", "127.0.0.1", "::1")
+        if parts.scheme != "https" and not self.local:
             raise CipheError(
                 "PROLIFIC_API_URL must start with https://, or the token would travel in the clear."
             )
@@ -102,7 +102,7 @@ class Transport:
         raise ProlificError(f"Prolific's list at {path} never ends.")
 
     def _attempt(self, method: str, path: str, body: object, query: Mapping[str, str] | None) -> Reply:
-        call, writes = f"{method} {path}", method != "GET"
+        call, writes = _without_ids(f"{method} {path}"), method != "GET"
         try:
             response = self._session.request(
                 method, self._url + path, params=query, json=body, timeout=TIMEOUT, allow_redirects=False
@@ -151,3 +151,8 @@ def _words(detail: object) -> str:
     if isinstance(detail, list):
         return "; ".join(_words(item) for item in detail if item)
     return str(detail)
+
+
+def _without_ids(text: str) -> str:
+    """Errors are stored and logged, where nobody could erase an id from them."""
+    return re.sub(r"[0-9a-f]{24}", "{id}", text)

@@ -102,11 +102,9 @@ class Submission(NamedTuple):
     started_at: datetime | None
     completed_at: datetime | None
     code: str | None
-    return_requested_at: datetime | None
+    return_requested: bool
     bonuses: int
     """How many bonuses have been paid. Only a submission fetched singly is sure to say."""
-    study_id: str | None
-    """Absent from lists."""
 
 
 class _Reply(Schema):
@@ -114,8 +112,8 @@ class _Reply(Schema):
         unknown = EXCLUDE
 
 
-def _time(key: str | None = None) -> fields.AwareDateTime:
-    return fields.AwareDateTime(default_timezone=UTC, load_default=None, data_key=key)
+def _time() -> fields.AwareDateTime:
+    return fields.AwareDateTime(default_timezone=UTC, load_default=None)
 
 
 class _Action(_Reply):
@@ -155,9 +153,8 @@ class _Submission(_Reply):
     started_at = _time()
     completed_at = _time()
     code = fields.String(load_default=None, data_key="study_code")
-    return_requested_at = _time("return_requested")
+    return_requested = fields.Raw(load_default=None)
     bonuses = fields.List(fields.Raw(), load_default=None, data_key="bonus_payments")
-    study_id = fields.String(load_default=None)
 
     @pre_load
     def list_spelling(self, data: Any, **_: Any) -> Any:
@@ -169,6 +166,7 @@ class _Submission(_Reply):
     @post_load
     def value(self, data: dict[str, Any], **_: Any) -> Submission:
         data["status"] = SubmissionStatus.parse(data["status"])
+        data["return_requested"] = bool(data["return_requested"])
         data["bonuses"] = len(data["bonuses"] or ())
         return Submission(**data)
 

@@ -1,0 +1,190 @@
+"""`ciphe prolific`: publishing a study on Prolific, and steering it from then on."""
+
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from typing import TYPE_CHECKING
+
+import click
+
+from ciphe.errors import CipheError
+from service.cli import main, store
+from service.cli.output import format_option, plain, print_json, say, working
+
+if TYPE_CHECKING:
+    from adapters.prolific.client import Client
+    from service.recruitment.quotes import Quote
+    from service.storage.database import Database
+
+yes_option = click.option("--yes", is_flag=True, help="Do not ask for confirmation.")
+
+
+@main.group()
+def prolific() -> None:
+    """Recruit, replace and pay participants on Prolific.
+
+    Calls to Prolific need your API token in PROLIFIC_API_TOKEN. So does `ciphe serve`, which keeps the
+    study going. `status` and `ids` also work without one.
+    """
+
+
+@contextmanager
+def connected() -> Iterator[tuple["Database", "Client"]]:
+    from adapters.prolific.client import from_environment
+    from service.storage.database import Database
+
+    client = from_environment()
+    if client is None:
+        raise CipheError("Set PROLIFIC_API_TOKEN to an API token from your Prolific account.")
+    with closing(Database()) as database:
+        yield database, client
+
+
+def confirm(question: str, yes: bool) -> None:
+    if not yes:
+        click.confirm(plain(question), abort=True, err=True)
+
+
+def sync_now(name: str) -> str | None:
+    """Return what went wrong, if anything did."""
+    from service import studies
+    from service.recruitment import controls, sync
+
+    with connected() as (database, client):
+        with database.read() as session:
+            study = studies.get(session, name)
+            controls.linked(session, study)
+        with working("Talking to Prolific"):
+            if not sync.sync(database, client, study.id):
+                say("The server is talking to Prolific about this study right now.")
+        with database.read() as session:
+            return controls.linked(session, study).error
+
+
+@prolific.command()
+@click.argument("study")
+@yes_option
+def publish(study: str, yes: bool) -> None:
+    """Create STUDY on Prolific and publish it, once you have confirmed the cost.
+
+    If this is interrupted, run it again: it never publishes a second study.
+    """
+    from service.recruitment import quotes
+
+    with connected() as (database, client):
+        with working("Asking Prolific for a price"):
+            quote = quotes.to_publish(database, client, study)
+        _accept(database, client, quote, "Publish", yes)
+
+
+@prolific.command()
+@click.argument("study")
+@click.argument("prolific_id")
+@yes_option
+def link(study: str, prolific_id: str, yes: bool) -> None:
+    """Take over a study that was made on Prolific, given by its id or its address there."""
+    from service.recruitment import quotes
+
+    with connected() as (database, client):
+        with working("Reading the study from Prolific"):
+            quote = quotes.to_link(database, client, study, prolific_id)
+        _accept(database, client, quote, "Link", yes)
+
+
+def _accept(database: "Database", client: "Client", quote: "Quote", verb: str, yes: bool) -> None:
+    from service.recruitment import publishing, wording
+
+    for line in wording.quote(quote):
+        say(line)
+    confirm(f"{verb} it, and let ciphe spend up to {quote.written(quote.cost_at_most)}?", yes)
+    with working("Talking to Prolific"):
+        click.echo(publishing.accept(database, client, quote, store.actor()))
+    say("Keep `ciphe serve` running with the token: it adds the replacements and approves the submissions.")
+
+
+@prolific.command()
+@click.argument("study")
+@format_option
+def status(study: str, output_format: str) -> None:
+    """Show places, spending, and who is unpaid or needs a decision."""
+    from service.recruitment import overview, wording
+
+    with store.on_study(study) as (session, found):
+        standing = overview.overview(session, found)
+    if output_format == "json":
+        print_json(standing.to_dict())
+    else:
+        click.echo(plain("\n".join(wording.overview(standing, study))))
+
+
+@prolific.command()
+@click.argument("study")
+def ids(study: str) -> None:
+    """Print the ids of unpaid finishers, to paste into Prolific's bulk approval."""
+    from service.recruitment import overview
+
+    with store.on_study(study) as (session, found):
+        for person in overview.overview(session, found).ids_to_approve:
+            click.echo(plain(person))
+
+
+@prolific.command(name="sync")
+@click.argument("study")
+@format_option
+@click.pass_context
+def sync_command(context: click.Context, study: str, output_format: str) -> None:
+    """Do now what the server does every 30 seconds, then show the status."""
+    error = sync_now(study)
+    context.invoke(status, study=study, output_format=output_format)
+    if error:
+        raise CipheError(plain(error))
+
+
+@prolific.command()
+@click.argument("study")
+@click.argument("places", type=int)
+@yes_option
+def allowance(study: str, places: int, yes: bool) -> None:
+    """Allow PLACES replacements in all, on top of the places first bought."""
+    from service.recruitment import controls, money
+
+    with store.on_study(study) as (session, found):
+        terms = controls.linked(session, found)
+    if places > terms.allowance:
+        more = money.written((places - terms.allowance) * terms.place_cost, terms.currency)
+        confirm(f"Raise the allowance from {terms.allowance} to {places}, for up to {more} more?", yes)
+    with store.on_study(study, write=True) as (session, found):
+        controls.set_allowance(session, found, places, store.actor())
+    say(f"The allowance is {places}.")
+
+
+@prolific.command()
+@click.argument("study")
+@click.argument("hours", type=int)
+def hold(study: str, hours: int) -> None:
+    """Wait HOURS before approving flagged and failed participants, so that you can look first."""
+    from service.recruitment import controls
+
+    with store.on_study(study, write=True) as (session, found):
+        controls.set_review_hours(session, found, hours, store.actor())
+    say(f"Flagged and failed participants are approved after {hours} hours, or as soon as you decide.")
+
+
+@prolific.command()
+@click.argument("study")
+def resume(study: str) -> None:
+    """Recruit again after the study was paused or stopped, here or on Prolific."""
+    from service.recruitment import controls
+
+    with store.on_study(study, write=True) as (session, found):
+        controls.resume(session, found, store.actor())
+    say("The next sync restarts the study if it has seats to fill.")
+
+
+@prolific.command()
+@click.argument("study")
+def webhooks(study: str) -> None:
+    """Have Prolific tell the server of changes at once. Polling goes on as well."""
+    from service.recruitment.webhooks import enable
+
+    with connected() as (database, client):
+        say(f"Prolific now sends events to {enable(database, client, study, store.actor())}")

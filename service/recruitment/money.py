@@ -1,0 +1,28 @@
+"""Amounts as people write them, and a study's reward."""
+
+import math
+import re
+
+from ciphe.errors import CipheError
+from service import studies
+from service.storage.models import Study
+
+_SIGNS = {"GBP": "£", "USD": "$"}
+
+
+def written(amount: float, currency: str | None) -> str:
+    return f"{_SIGNS.get(currency or '', '')}{amount / 100:,.2f}"
+
+
+def parse(text: str) -> int:
+    """Read pounds or dollars. A comma before one or two digits can only be a decimal mark."""
+    match = re.fullmatch(r"[£$]?([0-9]{1,6})(?:[.,]([0-9]{1,2}))?", text.strip())
+    if not match:
+        raise CipheError(f"“{text}” is not an amount. Write pounds or dollars, like 1.50.")
+    return int(match[1]) * 100 + int((match[2] or "").ljust(2, "0"))
+
+
+def reward(study: Study) -> int:
+    """Return the reward that the study file sets, or that its hourly pay comes to."""
+    terms = study.settings.prolific
+    return math.ceil(round(100 * (terms.reward or terms.hourly_pay * studies.minutes(study) / 60), 6))

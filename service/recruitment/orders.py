@@ -1,0 +1,187 @@
+"""What an admin wants done about one submission. Each order is stored, and the sync carries it out.
+
+`who` is a pseudonym, a Prolific participant id or a submission id. Each function raises NotFound or
+Conflict, and the same order twice is a Conflict, so a double click cannot pay twice.
+"""
+
+from typing import Any
+
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from adapters.prolific.policy import REJECTION_CATEGORIES, SHORTEST_REJECTION_MESSAGE
+from ciphe.errors import CipheError
+from ciphe.judgments import Verdict
+from service import clock, participants, states, studies
+from service.errors import Conflict, NotFound
+from service.recruitment import controls, money, submissions
+from service.storage.models import Identity, Participant, Payment, Progress, Study
+from service.storage.prolific_models import Order, OrderKind, OrderState
+
+LONGEST_TEXT = 5000
+LARGEST_BONUS_IN_REWARDS = 5
+"""Stops 150 typed for 1.50."""
+
+
+def approve(session: Session, study: Study, who: str, actor: str) -> Order:
+    """Pay a submission that the sync would leave alone, such as one that was not finished here."""
+    identity = _in(session, study, who, Payment.AWAITING_REVIEW)
+    _refuse_if_ordered(session, identity, OrderKind.REJECTION, OrderKind.OWED_PAY)
+    return add(session, identity, OrderKind.APPROVAL, actor)
+
+
+def reject(session: Session, study: Study, who: str, category: str, message: str, actor: str) -> Order:
+    """Refuse to pay. Unpaid answers must not be used, so a finisher also fails."""
+    if category not in REJECTION_CATEGORIES:
+        raise CipheError(f"Prolific's reasons for a rejection are: {', '.join(REJECTION_CATEGORIES)}.")
+    message = _text(message, "a message to the participant")
+    if len(message) < SHORTEST_REJECTION_MESSAGE:
+        raise CipheError(
+            f"Prolific wants a message of at least {SHORTEST_REJECTION_MESSAGE} characters; "
+            f"this one has {len(message)}."
+        )
+    identity = _in(session, study, who, Payment.AWAITING_REVIEW)
+    _refuse_if_ordered(session, identity, OrderKind.REJECTION, OrderKind.APPROVAL)
+    person = identity.participant
+    if person and person.progress == Progress.FINISHED and not person.withdrawn_at:
+        participants.decide(session, person, Verdict.FAILED, actor, "rejected on Prolific")
+    return add(session, identity, OrderKind.REJECTION, actor, text=message, category=category)
+
+
+def request_return(session: Session, study: Study, who: str, reason: str, actor: str) -> Order:
+    """Ask someone to return their submission, which unlike a rejection does not count against them."""
+    reason = _text(reason, "the participant a reason")
+    identity = _in(session, study, who, Payment.AWAITING_REVIEW, Payment.ACTIVE)
+    if identity.return_requested:
+        raise Conflict("Prolific has already asked this person to return their submission.")
+    _refuse_if_ordered(session, identity, OrderKind.RETURN_REQUEST)
+    return add(session, identity, OrderKind.RETURN_REQUEST, actor, text=reason)
+
+
+def give_bonus(session: Session, study: Study, who: str, amount: int, reason: str, actor: str) -> Order:
+    """`amount` is in pence or cents. A second bonus of the same amount needs another reason."""
+    reason = _text(reason, "a reason for the study's record")
+    identity = _in(session, study, who, *Payment)
+    link = controls.linked(session, study)
+    if not 0 < amount <= (most := LARGEST_BONUS_IN_REWARDS * link.reward):
+        raise CipheError(
+            f"A bonus is more than nothing, and at most {money.written(most, link.currency)} "
+            f"({LARGEST_BONUS_IN_REWARDS} times the reward)."
+        )
+    return add(session, identity, OrderKind.BONUS, actor, amount=amount, text=reason)
+
+
+def pay_owed(session: Session, study: Study, actor: str, who: str | None = None) -> list[Order]:
+    """Pay the reward to one, or all, of those who finished but timed out or returned on Prolific."""
+    link = controls.to_change(session, study)
+    under_way = submissions.ordered([OrderKind.OWED_PAY], [OrderState.WAITING, OrderState.IN_DOUBT])
+    query = submissions.of(study, Identity).where(submissions.OWED, ~under_way)
+    if who is not None:
+        query = query.where(Identity.id == find(session, study, who).id)
+    owed = session.scalars(query).all()
+    if not owed:
+        raise Conflict("Nothing is owed there, apart from any pay that is already on its way.")
+    return [add(session, identity, OrderKind.OWED_PAY, actor, amount=link.reward) for identity in owed]
+
+
+def settle(session: Session, study: Study, order_id: int, *, again: bool, actor: str) -> None:
+    """Send an order `again` that is in doubt or was refused, or else close it.
+
+    Closing one that is in doubt says that it did arrive. Closing any other drops it.
+    """
+    controls.to_change(session, study)
+    order = session.scalar(select(Order).filter_by(study_id=study.id, id=min(max(order_id, 0), 2**31 - 1)))
+    if order is None:
+        raise NotFound(f"The study “{study.name}” has no order {order_id}.")
+    if order.state == OrderState.DONE or (again and order.state == OrderState.WAITING):
+        raise Conflict(f"Order {order_id} is {order.state}.")
+    if again:
+        _refuse_repeat(session, order)
+        move(session, order, OrderState.WAITING, actor, "to be sent again")
+    elif order.state == OrderState.IN_DOUBT:
+        move(session, order, OrderState.DONE, actor, "seen on Prolific")
+    elif order.kind == OrderKind.RETAKE_MESSAGE:  # Without the row, the sync would order it anew.
+        move(session, order, OrderState.DONE, actor, "dropped")
+    else:
+        _record(session, order, "dropped", actor, "")
+        session.delete(order)
+
+
+def find(session: Session, study: Study, who: str) -> Identity:
+    who = who.strip().lower()
+    named = (Identity.submission == who) | (Identity.person == who) | (Participant.pseudonym == who)
+    found: list[Identity] = list(
+        session.scalars(submissions.of(study, Identity).where(named, Identity.status.is_not(None)))
+    )
+    if not found:
+        raise NotFound(f"Prolific has listed no submission of “{who}” in the study “{study.name}”.")
+    if len(found) > 1:
+        raise Conflict(
+            f"“{who}” has several submissions. Name one: {', '.join(str(i.submission) for i in found)}."
+        )
+    return found[0]
+
+
+def add(session: Session, identity: Identity, kind: OrderKind, actor: str, **details: Any) -> Order:
+    order = Order(
+        study_id=identity.study_id,
+        identity_id=identity.id,
+        kind=kind,
+        actor=actor,
+        created_at=clock.now(),
+        **details,
+    )
+    session.add(order)
+    session.flush()
+    _refuse_repeat(session, order)
+    _record(session, order, "ordered", actor, order.text)
+    return order
+
+
+def move(session: Session, order: Order, state: OrderState, actor: str, reason: str = "") -> None:
+    order.state = state
+    order.error = reason if state == OrderState.REFUSED else None
+    if state in (OrderState.WAITING, OrderState.REFUSED):
+        order.cost = 0
+    _record(session, order, state, actor, reason)
+
+
+def _record(session: Session, order: Order, value: str, actor: str, reason: str) -> None:
+    identity = session.get(Identity, order.identity_id) if order.identity_id else None
+    if order.amount:
+        value = f"{money.written(order.amount, None)} {value}"
+    if identity and identity.participant:
+        states.record(session, identity.participant, order.kind, value, actor, reason)
+    else:
+        studies.record(session, session.get_one(Study, order.study_id), order.kind, value, actor, reason)
+
+
+def _in(session: Session, study: Study, who: str, *statuses: Payment) -> Identity:
+    controls.to_change(session, study)
+    identity = find(session, study, who)
+    if identity.status not in statuses:
+        raise Conflict(
+            f"That cannot be done to a submission that is {str(identity.status).replace('_', ' ')}."
+        )
+    return identity
+
+
+def _text(text: str, wanted: str) -> str:
+    if not 0 < len(text.strip()) <= LONGEST_TEXT or "\x00" in text:
+        raise CipheError(f"Give {wanted}, of at most {LONGEST_TEXT:,} characters.")
+    return text.strip()
+
+
+def _refuse_if_ordered(session: Session, identity: Identity, *kinds: OrderKind) -> None:
+    earlier = select(Order).where(
+        Order.identity_id == identity.id, Order.kind.in_(kinds), Order.state != OrderState.REFUSED
+    )
+    if order := session.scalar(earlier):
+        raise Conflict(f"This submission's {order.kind} was already ordered, and is {order.state}.")
+
+
+def _refuse_repeat(session: Session, order: Order) -> None:
+    alike = {name: getattr(order, name) for name in ("identity_id", "kind", "amount", "text", "attempt")}
+    others = select(Order).filter_by(**alike).where(Order.id != order.id, Order.state != OrderState.REFUSED)
+    if other := session.scalar(others):
+        raise Conflict(f"The same {other.kind} was already ordered, and is {other.state}.")

@@ -1,0 +1,217 @@
+"""How a study's recruitment stands, with or without a token. Reads the database only."""
+
+import math
+from dataclasses import asdict, dataclass
+from datetime import datetime
+from typing import Any, NamedTuple
+
+from sqlalchemy import ColumnElement, case, func, select
+from sqlalchemy.orm import Session
+
+from adapters.prolific.policy import APPROVES_BY_ITSELF_AFTER
+from adapters.prolific.status import ENDED, StudyStatus
+from service import seats, studies
+from service.recruitment import money, submissions
+from service.recruitment.places import Count, places
+from service.storage.models import Identity, Participant, Payment, Progress, Study, StudyState
+from service.storage.prolific_models import Order, OrderKind, OrderState, ProlificLink
+
+
+class Submission(NamedTuple):
+    submission: str
+    """Prolific's id for it, which every function in `orders` takes."""
+    person: str
+    pseudonym: str | None
+    """`None` for someone who never answered the consent question."""
+    status: Payment | None
+    progress: Progress | None
+    code: str | None
+    return_requested: bool
+    completed_at: datetime | None
+
+    @property
+    def approves_itself_at(self) -> datetime | None:
+        """When Prolific will pay it unless someone reviews it."""
+        waits = self.status == Payment.AWAITING_REVIEW
+        return self.completed_at + APPROVES_BY_ITSELF_AFTER if waits and self.completed_at else None
+
+
+class OpenOrder(NamedTuple):
+    id: int
+    kind: OrderKind
+    state: OrderState
+    submission: str | None
+    pseudonym: str | None
+    amount: int
+    error: str | None
+
+
+@dataclass(frozen=True)
+class Money:
+    """In pence or cents. With no link there is no currency, and the amounts leave Prolific's fee out."""
+
+    currency: str | None
+    reward: int
+    place_cost: int
+    spent: int
+    """Approved submissions and bonuses."""
+    at_most: int
+    """All that the study can come to without a further decision by an admin, `spent` included."""
+
+    def written(self, amount: float) -> str:
+        return money.written(amount, self.currency)
+
+
+@dataclass(frozen=True)
+class Overview:
+    automatic: bool
+    """Whether the sync adds places and approves. If not, the admin does so on Prolific."""
+    prolific_id: str | None
+    status: StudyStatus | None
+    halted: bool
+    """Paused or stopped on Prolific. `controls.resume` undoes that."""
+    answered_at: datetime | None
+    error: str | None
+    webhooks: bool
+    review_hours: int
+
+    places: int
+    """As bought. With no link, the number of seats."""
+    places_needed: int
+    """The total that would fill every seat."""
+    allowance: int | None
+    cap: int | None
+    allowance_needed: int | None
+    """The allowance that would fill every seat, when the present one does not."""
+    money: Money
+
+    unpaid: list[Submission]
+    """Finished here, and not yet approved there."""
+    owed: list[Submission]
+    """Finished here, but timed out or returned there."""
+    unfinished: list[Submission]
+    """Submitted there, but not finished here."""
+    orders: list[OpenOrder]
+    """Those that are waiting, in doubt or refused."""
+
+    @property
+    def stalled(self) -> bool:
+        return self.allowance_needed is not None
+
+    @property
+    def places_to_add(self) -> int:
+        """On top of `places`."""
+        return max(self.places_needed - self.places, 0)
+
+    @property
+    def ids_to_approve(self) -> list[str]:
+        """Participant ids, for Prolific's bulk approval."""
+        return [each.person for each in self.unpaid]
+
+    def to_dict(self) -> dict[str, Any]:
+        people = {
+            name: [
+                each._asdict() | {"approves_itself_at": each.approves_itself_at}
+                for each in getattr(self, name)
+            ]
+            for name in ("unpaid", "owed", "unfinished")
+        }
+        derived = {name: getattr(self, name) for name in ("stalled", "places_to_add", "ids_to_approve")}
+        orders = [order._asdict() for order in self.orders]
+        return vars(self) | people | derived | {"money": asdict(self.money), "orders": orders}
+
+
+def overview(session: Session, study: Study) -> Overview:
+    link = studies.prolific_link(session, study)
+    automatic = seats.can_sync(session, study)
+    count = submissions.count(session, study, linked=automatic)
+    bought = link.places if link else len(study.layout.seats)
+    recruiting = count.unfilled > 0 and study.state != StudyState.CLOSED
+    short = places(count, bought, link.cap).short if link and recruiting else 0
+    return Overview(
+        automatic=automatic,
+        prolific_id=link.prolific_id if link else None,
+        status=link.status if link else None,
+        halted=link is not None and link.halted and recruiting,
+        answered_at=link.answered_at if link else None,
+        error=link.error if link else None,
+        webhooks=link is not None and link.webhook_secret is not None,
+        review_hours=link.review_hours if link else 0,
+        places=bought,
+        places_needed=max(count.needed, bought) if recruiting else bought,
+        allowance=link.allowance if link else None,
+        cap=link.cap if link else None,
+        allowance_needed=link.allowance + short if link and short else None,
+        money=_money(session, study, link, count) if link else _rewards(session, study, count),
+        unpaid=_listed(session, study, submissions.UNPAID & ~submissions.MADE_GOOD),
+        owed=_listed(session, study, submissions.OWED),
+        unfinished=_listed(session, study, submissions.UNFINISHED),
+        orders=_open_orders(session, study),
+    )
+
+
+def _listed(session: Session, study: Study, group: ColumnElement[bool]) -> list[Submission]:
+    i, p = Identity, Participant
+    columns = (
+        i.submission,
+        i.person,
+        p.pseudonym,
+        i.status,
+        p.progress,
+        i.code,
+        i.return_requested,
+        i.completed_at,
+    )
+    rows = session.execute(submissions.of(study, *columns).where(group).order_by(i.id))
+    return [Submission(*row) for row in rows]
+
+
+def _open_orders(session: Session, study: Study) -> list[OpenOrder]:
+    columns = (
+        Order.id,
+        Order.kind,
+        Order.state,
+        Identity.submission,
+        Participant.pseudonym,
+        Order.amount,
+        Order.error,
+    )
+    rows = session.execute(
+        select(*columns)
+        .outerjoin(Identity, Identity.id == Order.identity_id)
+        .outerjoin(Participant, Participant.id == Identity.participant_id)
+        .where(Order.study_id == study.id, Order.state != OrderState.DONE)
+        .order_by(Order.id)
+    )
+    return [OpenOrder(*row) for row in rows]
+
+
+def _money(session: Session, study: Study, link: ProlificLink, count: Count) -> Money:
+    bonus = Order.kind == OrderKind.BONUS
+    sent, bonuses, waiting = session.execute(
+        select(
+            func.coalesce(func.sum(Order.cost), 0),
+            func.coalesce(func.sum(case((bonus, Order.cost))), 0),
+            func.coalesce(func.sum(case((bonus & (Order.state == OrderState.WAITING), Order.amount))), 0),
+        ).where(Order.study_id == study.id)
+    ).one()
+    (taken,) = submissions.tally(session, study, submissions.KEEPS_PLACE | submissions.WORKING)
+    most = taken + count.lapsed
+    if study.state != StudyState.CLOSED or link.status not in ENDED:
+        most = max(most, link.places + count.lapsed, link.cap)
+    spent = round(link.approved * link.place_cost) + sent
+    with_fees = link.place_cost / link.reward if link.reward else 1
+    at_most = round(most * link.place_cost + waiting * with_fees) + bonuses
+    return Money(link.currency, link.reward, math.ceil(link.place_cost), spent, max(at_most, spent))
+
+
+def _rewards(session: Session, study: Study, count: Count) -> Money:
+    reward = money.reward(study)
+    paid = select(func.count()).where(
+        Participant.study_id == study.id,
+        Participant.payment.in_([Payment.APPROVED, Payment.PARTIALLY_APPROVED]),
+    )
+    spent = reward * (session.scalar(paid) or 0)
+    to_come = 0 if study.state == StudyState.CLOSED else count.unfilled
+    most = count.submitted + count.finishing + count.lapsed + to_come
+    return Money(None, reward, reward, spent, max(reward * most, spent))

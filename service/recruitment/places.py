@@ -1,0 +1,33 @@
+"""How many places a study should have on Prolific."""
+
+from typing import NamedTuple
+
+
+class Count(NamedTuple):
+    submitted: int
+    """Awaiting review, approved or partly approved. Prolific refills all other places by itself."""
+    finishing: int
+    """Finished here, but still active there."""
+    unfilled: int
+    """Seats."""
+    lapsed: int
+    """Finished here, but timed out or returned there. They hold no place, and must be paid all the same."""
+
+    @property
+    def needed(self) -> int:
+        return self.submitted + self.finishing + self.unfilled
+
+
+class Places(NamedTuple):
+    total: int
+    short: int
+    """How far the cap must rise for every seat to be filled."""
+
+
+def places(count: Count, bought: int, cap: int) -> Places:
+    """Work the total out afresh, so that no event, however often we hear of it, can buy two places."""
+    if not count.unfilled:
+        return Places(bought, 0)
+    room = cap - count.lapsed
+    total = max(bought, min(count.needed, room))
+    return Places(total, count.needed - room if total < count.needed else 0)

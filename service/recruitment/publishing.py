@@ -1,0 +1,104 @@
+"""Acting on a quote that an admin has confirmed."""
+
+from sqlalchemy.orm import Session
+
+from adapters.prolific import values
+from adapters.prolific.client import Client
+from adapters.prolific.status import StudyStatus
+from adapters.prolific.transport import ProlificError
+from service import studies
+from service.errors import Conflict
+from service.recruitment import quotes, sync
+from service.recruitment.sync.listing import note_study
+from service.storage.database import Database
+from service.storage.models import Study
+from service.storage.prolific_models import ProlificLink
+
+
+def accept(db: Database, client: Client, quote: quotes.Quote, actor: str) -> str:
+    """Publish or link the study, and return its id on Prolific. This spends money.
+
+    After a crash or an error it is safe to quote and accept again: that finds what this left behind.
+    """
+    with sync.exclusively(db, quote.study_id) as alone:
+        if not alone:
+            raise Conflict("Another process is talking to Prolific about this study. Try again in a moment.")
+        if isinstance(quote.target, values.Draft):
+            return _publish(db, client, quote, quote.target, actor)
+        with db.write() as session:
+            link = _confirm(session, quote, actor)
+            if link.prolific_id:
+                raise Conflict(f"The study is already linked to {link.prolific_id}.")
+            link.created_here = False
+            _tie(session, quote, quote.target)
+        return quote.target.id
+
+
+def _publish(db: Database, client: Client, quote: quotes.Quote, draft: values.Draft, actor: str) -> str:
+    with db.write() as session:
+        link = _confirm(session, quote, actor)
+        study = session.get_one(Study, quote.study_id)
+    remote = quotes.created_earlier(client, study, link)
+    try:
+        if remote is None:
+            remote = client.create_study(draft)
+        elif remote.status == StudyStatus.UNPUBLISHED:
+            remote = client.update_draft(remote.id, draft)  # So that it costs what was just confirmed.
+        # Stored before any money moves, so that a live study is never without its sync.
+        with db.write() as session:
+            _tie(session, quote, remote)
+        if remote.status == StudyStatus.UNPUBLISHED:
+            remote = _go_live(client, remote)
+    except ProlificError as error:
+        if error.may_have_happened or link.prolific_id:
+            raise Conflict(
+                f"{error} Publish again: that takes up where this stopped, and buys nothing twice."
+            ) from error
+        with db.write() as session:  # Nothing is live, so the study's settings may change again.
+            session.delete(session.get_one(ProlificLink, quote.study_id))
+            studies.record(session, study, "Prolific", "not published", actor, str(error))
+        raise
+    with db.write() as session:
+        _tie(session, quote, remote)
+        studies.record(session, study, "Prolific", "published", actor, "")
+    return remote.id
+
+
+def _go_live(client: Client, draft: values.Study) -> values.Study:
+    try:
+        return client.move_study(draft.id, "PUBLISH")
+    except ProlificError as error:
+        # A repeat is refused when the first attempt worked.
+        try:
+            remote = client.study(draft.id)
+        except ProlificError:
+            error.may_have_happened = True
+            raise error from None
+        if remote.status == StudyStatus.UNPUBLISHED:
+            raise
+        return remote
+
+
+def _confirm(session: Session, quote: quotes.Quote, actor: str) -> ProlificLink:
+    """Store the terms. From here on the study's design is frozen."""
+    study = session.get_one(Study, quote.study_id)
+    studies.lock(session, study)
+    if study.revision != quote.revision:
+        raise Conflict("The study has changed since it was priced. Ask for a new quote.")
+    link = studies.prolific_link(session, study) or ProlificLink(study_id=study.id, created_here=True)
+    if link.prolific_id and link.status != StudyStatus.UNPUBLISHED:
+        raise Conflict(f"The study “{study.name}” is already on Prolific, as {link.prolific_id}.")
+    link.workspace_id, link.currency = quote.project.workspace_id, quote.balance.currency
+    link.first_places, link.allowance = quote.places, quote.allowance
+    link.reward, link.place_cost = quote.target.reward, quote.cost_at_most / link.cap
+    session.add(link)
+    terms = f"{quote.places} places and an allowance of {quote.allowance}"
+    studies.record(session, study, "budget", quote.written(quote.cost_at_most), actor, terms)
+    return link
+
+
+def _tie(session: Session, quote: quotes.Quote, remote: values.Study) -> None:
+    link = session.get_one(ProlificLink, quote.study_id)
+    link.prolific_id = remote.id
+    note_study(link, remote)
+    studies.request_sync(session, session.get_one(Study, quote.study_id))

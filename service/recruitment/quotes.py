@@ -1,0 +1,250 @@
+"""What publishing or linking would commit an admin to. A quote changes nothing, here or on Prolific."""
+
+import html
+import math
+import re
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+
+from sqlalchemy import func, select
+from sqlalchemy.orm import Session
+
+from adapters.prolific import values
+from adapters.prolific.client import Client
+from adapters.prolific.policy import MINIMUM_HOURLY_PAY
+from adapters.prolific.status import StudyStatus
+from adapters.prolific.transport import ProlificError
+from ciphe import instrument
+from ciphe.errors import CipheError
+from service import links, studies
+from service.errors import Conflict
+from service.recruitment import filters, money, submissions
+from service.states import FILLS_A_SEAT, REAL, STANDING
+from service.storage.database import Database
+from service.storage.models import Identity, Participant, Source, Study, StudyState
+from service.storage.prolific_models import ProlificLink
+
+
+@dataclass(frozen=True)
+class Quote:
+    """Money is in pence or cents, and costs include fees and VAT."""
+
+    study_id: int
+    revision: str
+    """Of the study that was priced."""
+    target: values.Draft | values.Study
+    """The study to create, or the one to link."""
+    project: values.Project
+    balance: values.Balance
+    places: int
+    allowance: int
+    cost: int
+    """Of `places`."""
+    cost_at_most: int
+    """With the whole allowance spent."""
+    filters: Sequence[values.Filter]
+    warnings: Sequence[str]
+
+    @property
+    def hourly_pay(self) -> float:
+        return self.target.reward * 60 / self.target.minutes
+
+    def written(self, amount: float) -> str:
+        return money.written(amount, self.balance.currency)
+
+
+@dataclass(frozen=True)
+class _Facts:
+    """What a quote needs from the database, so that no transaction is open while Prolific answers."""
+
+    study: Study
+    link: ProlificLink | None
+    url: str
+    places: int
+    finishers: Collection[str]
+
+
+def to_publish(db: Database, client: Client, name: str) -> Quote:
+    """Price a new Prolific study. Raises CipheError if it should not be published as it is."""
+    facts = _facts(db, name)
+    study, terms = facts.study, facts.study.settings.prolific
+    earlier = created_earlier(client, study, facts.link)
+    published = earlier is not None and earlier.status != StudyStatus.UNPUBLISHED
+    if published and facts.link and facts.link.prolific_id:
+        raise Conflict(f"The study “{name}” is already published, as {facts.link.prolific_id}.")
+    if study.state != StudyState.OPEN or not facts.places:
+        raise Conflict(
+            f"The study “{name}” is {study.state if facts.places else 'full'}, so nobody could take part."
+        )
+    if not facts.url.startswith("https://") and not client.local:
+        raise CipheError(
+            "Set CIPHE_PUBLIC_URL to the https:// address at which participants reach this server."
+        )
+
+    project = _project(client.projects(), terms.project)
+    wanted = filters.PAPERS if terms.filters is None else terms.filters
+    chosen = filters.choose(client.filters(project.workspace_id), wanted)
+    draft = values.Draft(
+        name=instrument.title(study.settings.survey),
+        internal_name=_internal_name(study),
+        description=_description(study),
+        url=facts.url,
+        project_id=project.id,
+        places=facts.places,
+        minutes=studies.minutes(study),
+        reward=money.reward(study),
+        completion_code=str(terms.completion_code),
+        no_consent_code=str(terms.no_consent_code),
+        filters={each.id: list(each.choices) for each in chosen},
+    )
+    target = earlier if earlier and published else draft
+    quote = _priced(client, facts, target, project, chosen, _strangers(len(facts.finishers)))
+    _check_pay(quote)
+    if not published and quote.balance.available < quote.cost:
+        raise CipheError(
+            f"Publishing costs {quote.written(quote.cost)}, but the workspace “{project.workspace}” has "
+            f"{quote.written(quote.balance.available)}. Add funds on Prolific."
+        )
+    return quote
+
+
+def to_link(db: Database, client: Client, name: str, prolific_id: str) -> Quote:
+    """Price the running of a study that was made on Prolific, given by its id or its address there."""
+    facts = _facts(db, name)
+    if facts.link and facts.link.prolific_id:
+        raise Conflict(f"The study “{name}” is already linked to {facts.link.prolific_id}.")
+    ids = re.findall(r"[0-9a-f]{24}", prolific_id.lower())
+    if not ids:
+        raise CipheError(
+            f"“{prolific_id}” holds no Prolific study id, which is 24 characters from 0-9 and a-f."
+        )
+    remote = client.study(ids[-1])
+
+    url, code = remote.url or "", str(facts.study.settings.prolific.completion_code)
+    if f"/s/{facts.study.key}" not in url or not all(part in url for part in links.PLACEHOLDERS.split("&")):
+        raise Conflict(f"“{remote.name}” does not lead to this study. Its URL should be {facts.url}")
+    if code not in remote.codes:
+        raise Conflict(
+            f"“{remote.name}” does not know this study's completion code, {code}. Add it there, or set "
+            f"prolific.completion_code to one of its own ({', '.join(remote.codes)}) and create the study again."
+        )
+    listed = {submission.id for submission in client.submissions(remote.id)}
+    warnings = _strangers(sum(finisher not in listed for finisher in facts.finishers))
+    if "AUTOMATICALLY_APPROVE" in remote.codes[code]:
+        warnings.append("Its completion code approves at once, so anyone who learns the code is paid.")
+    if (declining := facts.study.settings.prolific.no_consent_code) not in remote.codes:
+        warnings.append(f"It does not know the no-consent code, {declining}, so it asks nobody to return.")
+    project = _project(client.projects(), remote.project_id or facts.study.settings.prolific.project)
+    return _priced(client, facts, remote, project, (), warnings)
+
+
+def created_earlier(client: Client, study: Study, link: ProlificLink | None) -> values.Study | None:
+    """Return what an earlier attempt to publish left on Prolific, even if we never heard its id."""
+    if link and link.prolific_id:
+        if not link.created_here:
+            raise Conflict(
+                f"The study “{study.name}” is linked to {link.prolific_id}. Publish that on Prolific."
+            )
+        try:
+            return client.study(link.prolific_id)
+        except ProlificError as error:
+            if error.status != 404 or link.status != StudyStatus.UNPUBLISHED:  # Only a draft can be deleted.
+                raise
+    return client.find_study(_internal_name(study))
+
+
+def _internal_name(study: Study) -> str:
+    return f"ciphe {study.name} {study.key}"
+
+
+def _facts(db: Database, name: str) -> _Facts:
+    with db.read() as session:
+        study = studies.get(session, name)
+        if study.ids_erased_at:
+            raise Conflict("This study's ids were erased, so it can recruit nobody more.")
+        return _Facts(
+            study,
+            studies.prolific_link(session, study),
+            links.prolific(links.base(session), study),
+            len(study.layout.seats) - _filled_by_others(session, study),
+            session.scalars(submissions.of(study, Identity.submission).where(submissions.FINISHER)).all(),
+        )
+
+
+def _filled_by_others(session: Session, study: Study) -> int:
+    filled = select(func.count(Participant.seat.distinct())).where(
+        Participant.study_id == study.id,
+        REAL,
+        Participant.source != Source.PROLIFIC,
+        STANDING.in_(FILLS_A_SEAT),
+    )
+    return session.scalar(filled) or 0
+
+
+def _strangers(count: int) -> list[str]:
+    warning = (
+        f"Finished participants who are not in this Prolific study will leave the scores: {count} of them."
+    )
+    return [warning] if count else []
+
+
+def _priced(
+    client: Client,
+    facts: _Facts,
+    target: values.Draft | values.Study,
+    project: values.Project,
+    chosen: Sequence[values.Filter],
+    warnings: list[str],
+) -> Quote:
+    allowance = facts.study.settings.prolific.allowance
+    if allowance is None:
+        allowance = max(math.ceil(len(facts.study.layout.seats) / 5), 3)
+    places = max(facts.places, target.places)
+    cost, at_most = client.cost(target.reward, places), client.cost(target.reward, places + allowance)
+    balance = client.balance(project.workspace_id)
+    to_pay = at_most if isinstance(target, values.Draft) else at_most - cost
+    if balance.available < to_pay:
+        warnings.append(
+            "The workspace's funds do not cover the whole allowance, so replacements may have to wait."
+        )
+    study = facts.study
+    return Quote(
+        study.id, study.revision, target, project, balance, places, allowance, cost, at_most, chosen, warnings
+    )
+
+
+def _check_pay(quote: Quote) -> None:
+    least = MINIMUM_HOURLY_PAY.get(quote.balance.currency)
+    if least is None:
+        raise CipheError(f"Prolific's minimum pay in {quote.balance.currency} is not known to this release.")
+    if quote.hourly_pay < least:
+        minutes = quote.target.minutes
+        raise CipheError(
+            f"{quote.written(quote.target.reward)} for {minutes:g} minutes is {quote.written(quote.hourly_pay)} "
+            f"an hour, below Prolific's minimum of {quote.written(least)}. The reward must be at least "
+            f"{quote.written(math.ceil(least * minutes / 60))}."
+        )
+
+
+def _project(projects: Sequence[values.Project], wanted: str | None) -> values.Project:
+    """Never guess between workspaces, since each has its own funds."""
+    if wanted:
+        found = [p for p in projects if wanted.casefold() in (p.id, p.title.casefold())]
+    else:
+        found = list({p.workspace_id: p for p in reversed(projects)}.values())
+    if len(found) == 1:
+        return found[0]
+    choices = (
+        "; ".join(f"“{p.title}” in “{p.workspace}” ({p.id})" for p in projects) or "none, so make one there"
+    )
+    raise CipheError(f"Set prolific.project to one project's title or id. You have: {choices}.")
+
+
+def _description(study: Study) -> str:
+    survey = study.settings.survey
+    text = study.settings.prolific.description or (
+        f"You will read small groups of {survey.plural}, mark any that do not belong with the others, "
+        f"and say what each group is about. It takes about {studies.minutes(study)} minutes, and needs "
+        "no special knowledge."
+    )
+    return "".join(f"<p>{html.escape(paragraph.strip())}</p>" for paragraph in text.strip().split("\n\n"))

@@ -1,0 +1,96 @@
+"""The one repeatable sync with Prolific.
+
+Each step works from what is stored and what Prolific says now, never from an event, so the sync can be
+killed at any point and run again. No call is made inside a transaction.
+"""
+
+import logging
+from collections.abc import Callable
+from contextlib import AbstractContextManager
+from datetime import timedelta
+
+from sqlalchemy import select
+
+from adapters.prolific.client import Client
+from adapters.prolific.status import StudyStatus
+from adapters.prolific.transport import ProlificError
+from service import clock
+from service.recruitment.sync import approvals, errands, listing, steering
+from service.recruitment.sync.run import Run
+from service.storage import locks
+from service.storage.database import Database
+from service.storage.models import Study, StudyState
+from service.storage.prolific_models import Order, OrderState, ProlificLink
+
+INTERVAL = timedelta(seconds=30)
+INTERVAL_WHEN_OVER = timedelta(hours=1)
+
+log = logging.getLogger("ciphe.prolific")
+
+
+def sync_due(db: Database, client: Client) -> None:
+    """Sync every linked study that has asked for it, or whose interval has passed. Cheap when none has."""
+    link, now = ProlificLink, clock.now()
+    unsettled = select(Order.id).where(
+        Order.study_id == link.study_id, Order.state.in_([OrderState.WAITING, OrderState.IN_DOUBT])
+    )
+    over = (Study.state == StudyState.CLOSED) & (link.status == StudyStatus.COMPLETED) & ~unsettled.exists()
+    due = (
+        link.sync_requested_at.is_not(None)
+        | link.sync_started_at.is_(None)
+        | ((link.sync_started_at <= now - INTERVAL) & ~(over & link.error.is_(None)))
+        | (link.sync_started_at <= now - INTERVAL_WHEN_OVER)
+    )
+    with db.read() as session:
+        study_ids = session.scalars(
+            select(link.study_id).join(Study).where(link.prolific_id.is_not(None), due)
+        ).all()
+    for study_id in study_ids:
+        sync(db, client, study_id)
+
+
+def sync(db: Database, client: Client, study_id: int) -> bool:
+    """Sync one study, keeping any error for the admin. Return False if another process is at it."""
+    with exclusively(db, study_id) as alone:
+        if not alone:
+            return False
+        with db.write() as session:
+            link = session.get(ProlificLink, study_id)
+            if link is None or link.prolific_id is None:
+                return True
+            link.sync_requested_at, link.sync_started_at = None, clock.now()
+            run = Run(db, client, study_id, link.prolific_id)
+
+        error = " ".join(_problems(run)) or None
+        if error != link.error:
+            log.warning("Study %d: %s", study_id, error or "Prolific answers again.")
+            with run.write() as (_, _, link):
+                link.error = error
+        return True
+
+
+def exclusively(db: Database, study_id: int) -> AbstractContextManager[bool]:
+    """Yield whether this process is the only one that talks to Prolific about the study."""
+    return locks.attempt(db, f"prolific-{study_id}")
+
+
+def _problems(run: Run) -> list[str]:
+    problems = []
+    try:
+        snapshot = listing.refresh(run)
+        steps: list[Callable[[], None]] = [
+            lambda: steering.steer(run, snapshot),
+            lambda: errands.carry_out(run, snapshot.study),
+            lambda: approvals.approve_finishers(run),
+        ]
+        for step in steps:
+            try:
+                step()
+            except ProlificError as error:  # No funds for a place must not hold up anyone's pay.
+                problems.append(str(error))
+    except ProlificError as error:
+        problems.append(str(error))
+    except Exception as error:  # Nor may a fault in one study stop the others.
+        log.exception("The sync of study %d failed", run.study_id)
+        problems.append(f"The sync failed with {type(error).__name__}. The server's log has the details.")
+    return problems

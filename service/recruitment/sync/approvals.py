@@ -1,0 +1,47 @@
+"""Paying everyone who finished, whatever their verdict."""
+
+from datetime import timedelta
+
+from adapters.prolific.transport import ProlificError
+from ciphe.judgments import Verdict
+from service import clock
+from service.recruitment import submissions
+from service.recruitment.sync.run import Run
+from service.storage.models import Identity, Participant
+from service.storage.prolific_models import OrderKind, OrderState
+
+_IN_AN_ADMINS_HANDS = submissions.ordered([OrderKind.REJECTION, OrderKind.RETURN_REQUEST], list(OrderState))
+_PAID_OTHERWISE = submissions.ordered([OrderKind.OWED_PAY], [OrderState.IN_DOUBT, OrderState.DONE])
+
+
+def approve_finishers(run: Run) -> None:
+    """Nothing is stored: we ask again until Prolific lists the submission as paid."""
+    with run.read() as (session, study, link):
+        reviewed = (
+            (Participant.verdict == Verdict.ACCEPTED)
+            | Participant.decided_by.is_not(None)
+            | Participant.withdrawn_at.is_not(None)
+            | (Participant.finished_at <= clock.now() - timedelta(hours=link.review_hours))
+        )
+        due = submissions.AWAITING & submissions.FINISHER & reviewed & ~_IN_AN_ADMINS_HANDS & ~_PAID_OTHERWISE
+        ids = session.scalars(submissions.of(study, Identity.submission).where(due)).all()
+    try:
+        run.client.approve_all(ids)
+    except ProlificError as error:
+        if not error.refused or len(ids) == 1:
+            raise
+        _approve_singly(run, list(ids))
+
+
+def _approve_singly(run: Run, ids: list[str]) -> None:
+    """One submission that cannot be approved must not keep the others unpaid."""
+    refusal = None
+    for submission in ids:
+        try:
+            run.client.approve(submission)
+        except ProlificError as error:
+            if not error.refused:
+                raise
+            refusal = error
+    if refusal:
+        raise refusal

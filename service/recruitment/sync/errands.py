@@ -1,0 +1,183 @@
+"""Carrying out orders.
+
+Approving and rejecting are safe to repeat. A bonus or a message is not, so its order is stored as in doubt
+before the call. After a crash or a time-out, only evidence from Prolific or an admin's word moves it on.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from urllib.parse import urlencode
+
+from sqlalchemy import func, select
+
+from adapters.prolific import values
+from adapters.prolific.status import LAPSED, PAID, SubmissionStatus
+from adapters.prolific.transport import ProlificError
+from service import states, studies
+from service.recruitment import orders, submissions
+from service.recruitment.sync.run import Run
+from service.storage.models import Identity, Participant
+from service.storage.prolific_models import Order, OrderKind, OrderState
+
+ORDERS_PER_SYNC = 20
+"""So that a long queue does not keep an arrival waiting for the next list."""
+
+_PAYMENTS = (OrderKind.BONUS, OrderKind.OWED_PAY)
+
+
+def carry_out(run: Run, remote: values.Study) -> None:
+    _order_retake_messages(run)
+    for errand in _errands(run, remote, OrderState.IN_DOUBT):
+        errand.look_for_evidence()
+    doubted = {errand.order.identity_id for errand in _errands(run, remote, OrderState.IN_DOUBT)}
+    # A second order's evidence could pass for that of the one in doubt.
+    waiting = [e for e in _errands(run, remote, OrderState.WAITING) if e.order.identity_id not in doubted]
+    for errand in waiting[:ORDERS_PER_SYNC]:
+        errand.carry_out()
+    if waiting:
+        with run.write() as (session, study, _):
+            studies.request_sync(session, study)
+
+
+def _order_retake_messages(run: Run) -> None:
+    told = select(Order.id).where(Order.identity_id == Identity.id, Order.attempt == Participant.attempt)
+    untold = submissions.FINISHER & Identity.status.is_not(None) & (Participant.attempt > 1) & ~told.exists()
+    with run.read() as (session, study, _):
+        found = session.execute(submissions.of(study, Identity.id, Participant).where(untold)).all()
+    for identity_id, participant in found:
+        if pages := participant.retake:
+            which = f"page{'s' * (len(pages) > 1)} {', '.join(map(str, pages))}"
+            text = f"Thank you for taking part. Could you look again at {which}? Your pay is not affected."
+            with run.write() as (session, _, _):
+                if identity := session.get(Identity, identity_id):
+                    kind = OrderKind.RETAKE_MESSAGE
+                    orders.add(
+                        session, identity, kind, states.SERVICE, text=text, attempt=participant.attempt
+                    )
+
+
+def _errands(run: Run, remote: values.Study, state: OrderState) -> list["_Errand"]:
+    with run.read() as (session, study, _):
+        rows = session.execute(
+            select(Order, Identity.person, Identity.submission)
+            .outerjoin(Identity, Identity.id == Order.identity_id)
+            .where(Order.study_id == study.id, Order.state == state)
+            .order_by(Order.id)
+        )
+        return [
+            _Errand(run, remote, order, person or "", submission or "") for order, person, submission in rows
+        ]
+
+
+@dataclass(frozen=True)
+class _Errand:
+    run: Run
+    remote: values.Study
+    order: Order
+    person: str
+    submission: str
+
+    def carry_out(self) -> None:
+        client, order = self.run.client, self.order
+        with self.run.db.read() as session:
+            if session.get(Order, order.id) is None:
+                return  # An admin has dropped it since the queue was read.
+        if not self.submission:
+            self._move(OrderState.REFUSED, "The ids were erased first.")
+            return
+        try:
+            match order.kind:
+                case OrderKind.APPROVAL:
+                    self._review(lambda: client.approve(self.submission), SubmissionStatus.APPROVED)
+                case OrderKind.REJECTION:
+                    details = self.submission, str(order.category), order.text
+                    self._review(lambda: client.reject(*details), SubmissionStatus.REJECTED)
+                case OrderKind.RETURN_REQUEST:
+                    self._send_once(lambda: client.request_return(self.submission, order.text))
+                case OrderKind.RETAKE_MESSAGE:
+                    self._send_once(lambda: client.send_message(self.remote.id, self.person, self._message()))
+                case OrderKind.BONUS:
+                    self._pay_bonus()
+                case OrderKind.OWED_PAY:
+                    self._pay_owed()
+        except ProlificError as error:
+            if not error.refused:
+                raise
+            self._move(OrderState.REFUSED, str(error), was=OrderState.WAITING)
+
+    def look_for_evidence(self) -> None:
+        try:
+            if self.submission and self._seen() > (self.order.seen_before or 0):
+                self._move(OrderState.DONE, "seen on Prolific", was=OrderState.IN_DOUBT)
+        except ProlificError as error:
+            if not error.refused:
+                raise
+
+    def _review(self, call: Callable[[], None], wanted: SubmissionStatus) -> None:
+        try:
+            call()
+        except ProlificError:
+            # Prolific has been seen to report an error for a review that it carried out.
+            if self.run.client.submission(self.submission).status != wanted:
+                raise
+        self._move(OrderState.DONE)
+
+    def _pay_owed(self) -> None:
+        status = self.run.client.submission(self.submission).status
+        if status in PAID:
+            self._move(OrderState.DONE, "already approved")
+            return
+        try:
+            self._review(lambda: self.run.client.approve(self.submission), SubmissionStatus.APPROVED)
+        except ProlificError as error:
+            # Whether the API approves a lapsed submission is not documented. A bonus pays the same.
+            if not error.refused or status not in LAPSED:
+                raise
+            if error.may_have_happened:
+                raise ProlificError(f"{error} It will be tried again.") from error
+            self._pay_bonus()
+
+    def _pay_bonus(self) -> None:
+        batch = self.run.client.prepare_bonus(self.remote.id, self.submission, self.order.amount)
+        self._send_once(lambda: self.run.client.pay_bonus(batch.id), batch.total)
+
+    def _send_once(self, call: Callable[[], None], cost: int = 0) -> None:
+        seen = self._seen()
+        with self.run.write() as (session, _, _):
+            order = session.get(Order, self.order.id)
+            if order is None or order.state != OrderState.WAITING:
+                return  # An admin has just dropped it.
+            if order.kind in _PAYMENTS:  # Prolific takes minutes to show the earlier ones.
+                earlier = select(func.max(Order.seen_before) + 1).where(
+                    Order.identity_id == order.identity_id,
+                    Order.kind.in_(_PAYMENTS),
+                    Order.state == OrderState.DONE,
+                )
+                seen = max(seen, session.scalar(earlier) or 0)
+            order.state, order.seen_before, order.cost = OrderState.IN_DOUBT, seen, cost
+        try:
+            call()
+        except ProlificError as error:
+            if not error.may_have_happened:
+                self._move(OrderState.WAITING, "not accepted by Prolific", was=OrderState.IN_DOUBT)
+            raise
+        self._move(OrderState.DONE)
+
+    def _seen(self) -> int:
+        """Count what Prolific shows of this order's kind."""
+        if self.order.kind == OrderKind.RETAKE_MESSAGE:
+            return sum(self.order.text in text for text in self.run.client.messages(self.person))
+        submission = self.run.client.submission(self.submission)
+        return submission.bonuses if self.order.kind in _PAYMENTS else submission.return_requested
+
+    def _message(self) -> str:
+        """Their link holds their ids, so it is never stored with the order."""
+        ids = {"PROLIFIC_PID": self.person, "STUDY_ID": self.remote.id, "SESSION_ID": self.submission}
+        link = f"{(self.remote.url or '').partition('?')[0]}?{urlencode(ids)}"
+        return f"{self.order.text}\n\n{link}"
+
+    def _move(self, state: OrderState, reason: str = "", was: OrderState | None = None) -> None:
+        with self.run.write() as (session, _, _):
+            order = session.get(Order, self.order.id)
+            if order and was in (None, order.state):
+                orders.move(session, order, state, states.PROLIFIC, reason)

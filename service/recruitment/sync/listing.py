@@ -1,0 +1,139 @@
+"""Bringing what we know of the study and its submissions up to date."""
+
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from datetime import datetime
+from typing import Any, NamedTuple
+
+from sqlalchemy import select
+from sqlalchemy.orm import Session, joinedload
+
+from adapters.prolific import values
+from adapters.prolific.status import ENDED, KEEPS_PLACE, PAID, StudyStatus
+from service import clock, states, studies
+from service.recruitment import submissions
+from service.recruitment.sync.run import Run
+from service.storage.models import Identity, Participant, Payment, Source, Study
+from service.storage.prolific_models import ProlificLink
+
+ROWS_PER_TRANSACTION = 50
+_COPIED = ("person", "status", "code", "started_at", "completed_at", "return_requested")
+
+
+class Snapshot(NamedTuple):
+    study: values.Study
+    steady: bool
+    """Whether the study stayed the same while its submissions were read."""
+
+
+def refresh(run: Run) -> Snapshot:
+    began = clock.now()
+    before = run.client.study(run.prolific_id)
+    listed = _read(run)
+    with run.read() as (session, study, _):
+        changed, absent = _differences(session, study, listed, began)
+    if absent:
+        # Rows can slip between pages, and nobody should leave the scores for that.
+        listed |= _read(run)
+        with run.read() as (session, study, _):
+            changed, absent = _differences(session, study, listed, began)
+    after = run.client.study(run.prolific_id)
+
+    for batch in _batches(changed + absent):
+        with run.write() as (session, study, _):
+            if not study.ids_erased_at:
+                _store(session, study, batch, listed)
+
+    steady = (before.status, before.places) == (after.status, after.places)
+    with run.write() as (session, study, link):
+        note_study(link, after)
+        link.listed_at = began
+        link.approved = sum(each.status in PAID for each in listed.values())
+        if not steady:
+            studies.request_sync(session, study)
+        elif (
+            after.status in ENDED
+            and sum(each.status in KEEPS_PLACE for each in listed.values()) < after.places
+        ):
+            link.stopped = True
+    return Snapshot(after, steady)
+
+
+def note_study(link: ProlificLink, remote: values.Study) -> None:
+    link.answered_at = clock.now()
+    link.status, link.places = remote.status, remote.places
+    link.maximum_minutes = math.ceil(remote.maximum_minutes) if remote.maximum_minutes else None
+    if link.reward and link.reward != remote.reward:  # Changed on Prolific; its fee is a share.
+        link.place_cost, link.reward = link.place_cost * remote.reward / link.reward, remote.reward
+    if remote.status == StudyStatus.ACTIVE:
+        link.stopped = link.our_pause = False
+        link.restart_places = 0
+
+
+def _read(run: Run) -> dict[str, values.Submission]:
+    return {submission.id: submission for submission in run.client.submissions(run.prolific_id)}
+
+
+def _copy(submission: values.Submission) -> tuple[Any, ...]:
+    return (
+        submission.participant_id,
+        Payment[submission.status.name],
+        submission.code,
+        submission.started_at,
+        submission.completed_at,
+        submission.return_requested,
+    )
+
+
+def _differences(
+    session: Session, study: Study, listed: Mapping[str, values.Submission], began: datetime
+) -> tuple[list[str], list[str]]:
+    """Return the submissions that are new or changed, and those that are newly found to be absent."""
+    if study.ids_erased_at:
+        return [], []
+    expected = (
+        (Participant.source == Source.PROLIFIC) & ~Participant.unlisted & (Participant.arrived_at < began)
+    )
+    columns = [getattr(Identity, name) for name in _COPIED]
+    query = submissions.of(study, Identity.submission, expected | Identity.status.is_not(None), *columns)
+    stored = {row[0]: row for row in session.execute(query)}
+    changed = [
+        key for key, each in listed.items() if key not in stored or tuple(stored[key][2:]) != _copy(each)
+    ]
+    return changed, [key for key, row in stored.items() if row[1] and key not in listed]
+
+
+def _batches(keys: Sequence[str]) -> Iterator[Sequence[str]]:
+    return (keys[start : start + ROWS_PER_TRANSACTION] for start in range(0, len(keys), ROWS_PER_TRANSACTION))
+
+
+def _store(
+    session: Session, study: Study, keys: Sequence[str], listed: Mapping[str, values.Submission]
+) -> None:
+    query = select(Identity).where(Identity.study_id == study.id, Identity.submission.in_(keys))
+    known = {
+        each.submission: each for each in session.scalars(query.options(joinedload(Identity.participant)))
+    }
+    for key in keys:
+        identity, submission = known.get(key), listed.get(key)
+        if identity and (submission is None or submission.participant_id != identity.person):
+            _disown(session, identity)
+            if submission:  # They came with someone else's submission. Leave it to its owner.
+                identity.submission = None
+                session.flush()
+                identity = None
+        if submission is None:
+            continue
+        identity = identity or Identity(study_id=study.id, submission=key)
+        for name, value in zip(_COPIED, _copy(submission), strict=True):
+            setattr(identity, name, value)
+        session.add(identity)
+        if identity.participant and identity.status:
+            states.set_unlisted(session, identity.participant, False)
+            states.set_payment(session, identity.participant, identity.status, "listed by Prolific")
+
+
+def _disown(session: Session, identity: Identity) -> None:
+    identity.status = None
+    if identity.participant and identity.participant.source == Source.PROLIFIC:
+        states.set_unlisted(session, identity.participant, True)

@@ -1,0 +1,63 @@
+"""Webhooks. An event is only a cue to sync, so a repeated, late or lost one changes no outcome."""
+
+import json
+
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from adapters.prolific.client import Client
+from adapters.prolific.signature import is_signed
+from ciphe.errors import CipheError
+from service import clock, links, studies
+from service.recruitment import controls
+from service.storage.database import Database
+from service.storage.models import Identity
+from service.storage.prolific_models import ProlificLink
+
+PATH = "/webhooks/prolific"
+EVENTS = ("submission.status.change", "study.status.change")
+
+
+def enable(db: Database, client: Client, name: str, actor: str) -> str:
+    """Subscribe to the study's workspace, and return the address that events go to. Safe to repeat."""
+    with db.read() as session:
+        workspace = str(controls.linked(session, studies.get(session, name)).workspace_id)
+        url = links.base(session) + PATH
+    if not url.startswith("https://"):
+        raise CipheError("Prolific sends webhooks only to https:// addresses. Set CIPHE_PUBLIC_URL to one.")
+    # A workspace has one secret, and a new one would break whatever else listens to it.
+    secret = client.webhook_secret(workspace) or client.create_webhook_secret(workspace)
+    with db.write() as session:
+        study = studies.get(session, name)
+        controls.to_change(session, study).webhook_secret = secret
+        studies.record(session, study, "webhooks", "enabled", actor, "")
+    for event in EVENTS:
+        client.subscribe(workspace, event, url)
+    return url
+
+
+def receive(db: Database, body: bytes, timestamp: str, signature: str) -> bool:
+    """Return whether the event was signed by Prolific. Only one about a study of ours writes anything."""
+    with db.read() as session:
+        secrets = session.scalars(select(ProlificLink.webhook_secret).distinct())
+        if not any(is_signed(secret, timestamp, body, signature) for secret in secrets.all() if secret):
+            return False
+        study_id = _concerns(session, body)
+    if study_id:
+        with db.write() as session:
+            session.get_one(ProlificLink, study_id).sync_requested_at = clock.now()
+    return True
+
+
+def _concerns(session: Session, body: bytes) -> int | None:
+    """Events cover the whole workspace. A submission that is unknown here holds no seat, so it can wait."""
+    try:
+        resource = str(json.loads(body)["resource_id"])
+    except (ValueError, LookupError, TypeError):
+        return None
+    known = select(Identity.id).where(
+        Identity.study_id == ProlificLink.study_id, Identity.submission == resource
+    )
+    return session.scalar(
+        select(ProlificLink.study_id).where((ProlificLink.prolific_id == resource) | known.exists())
+    )

@@ -1,0 +1,88 @@
+"""A quote and an overview as lines of text."""
+
+import shlex
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING
+
+from service.recruitment.overview import OpenOrder, Overview, Submission
+from service.storage.prolific_models import OrderState
+
+if TYPE_CHECKING:
+    from service.recruitment.quotes import Quote
+
+MOST_LISTED = 20
+
+
+def quote(quote: "Quote") -> Iterator[str]:
+    target, written = quote.target, quote.written
+    yield f"Study       {target.name}"
+    yield f"Link        {target.url}"
+    yield f"Project     {quote.project.title}, in the workspace {quote.project.workspace}"
+    for each in quote.filters:
+        yield f"Filter      {each.title}: {'; '.join(each.choices.values())}"
+    hourly = written(quote.hourly_pay)
+    yield f"Reward      {written(target.reward)} for {target.minutes:g} minutes, which is {hourly} an hour"
+    yield f"Places      {quote.places}, for {written(quote.cost)} with fees and VAT"
+    yield f"Allowance   {quote.allowance} more, bought only to replace unusable answers"
+    yield f"At most     {written(quote.cost_at_most)}; the workspace has {written(quote.balance.available)}"
+    for warning in quote.warnings:
+        yield f"Warning     {warning}"
+
+
+def overview(standing: Overview, name: str) -> Iterator[str]:
+    money = standing.money
+    if standing.prolific_id:
+        answered = f"{standing.answered_at:%Y-%m-%d %H:%M:%S} UTC" if standing.answered_at else "never"
+        yield f"Prolific    {standing.prolific_id}, {standing.status}; last answered {answered}"
+        yield f"Places      {standing.places} of at most {standing.cap} (allowance {standing.allowance})"
+        yield f"Spent       {money.written(money.spent)}, of at most {money.written(money.at_most)}"
+    else:
+        yield "Prolific    not linked, so add places and approve submissions there yourself"
+        yield f"Places      {standing.places_needed} in all: the seats, and {standing.places_to_add} more"
+        yield f"Rewards     {money.written(money.at_most)} in all, before Prolific's fee"
+    if standing.error:
+        yield f"Error       {standing.error}"
+    if standing.halted:
+        yield f"Halted      on Prolific, so no place is added. To go on: {_command('resume', name)}"
+    if standing.stalled:
+        mend = _command("allowance", name, standing.allowance_needed)
+        yield f"Stalled     the allowance is spent. To fill every seat: {mend}"
+    if standing.unpaid:
+        how = "approved once they submit" if standing.automatic else f"their ids: {_command('ids', name)}"
+        yield f"Unpaid      {len(standing.unpaid)} finished here; {how}"
+    pay = _command("pay-owed", name) if standing.prolific_id else "approve them on Prolific"
+    yield from _people(f"Finished here, but timed out or returned there. To pay: {pay}", standing.owed)
+    yield from _people(
+        "Submitted there, but not finished here. Approve, or ask for a return:", standing.unfinished
+    )
+    if standing.orders:
+        yield ""
+        yield from (order(each, name) for each in standing.orders)
+
+
+def order(order: OpenOrder, name: str) -> str:
+    line = f"Order {order.id}, the {order.kind} for {order.pseudonym or order.submission}, is {order.state}."
+    settle = _command("settle", name, order.id, "again|close")
+    if order.state == OrderState.IN_DOUBT:
+        return f"{line} If Prolific does not confirm it within minutes, look there, then: {settle}"
+    return f"{line} {order.error} Then: {settle}" if order.error else line
+
+
+def _people(heading: str, people: Sequence[Submission]) -> Iterator[str]:
+    if people:
+        yield f"\n{heading}"
+    for each in people[:MOST_LISTED]:
+        notes = [
+            each.pseudonym or "never came",
+            str(each.status).replace("_", " "),
+            each.code and f"code {each.code}",
+            each.return_requested and "asked to return",
+            each.approves_itself_at and f"Prolific approves it on {each.approves_itself_at:%Y-%m-%d}",
+        ]
+        yield f"  {each.person}  {', '.join(note for note in notes if note)}"
+    if len(people) > MOST_LISTED:
+        yield f"  and {len(people) - MOST_LISTED} more; --format json lists them all"
+
+
+def _command(verb: str, name: str, *more: object) -> str:
+    return " ".join(["ciphe prolific", verb, shlex.quote(name), *map(str, more)])
