@@ -2,6 +2,7 @@
 
 import io
 import json
+import re
 import zipfile
 from dataclasses import asdict, replace
 from importlib import metadata, resources
@@ -48,11 +49,22 @@ def to_zip(files: dict[str, str]) -> bytes:
 
 
 def _publishable(settings: Settings) -> Settings:
-    """Anyone with a completion code could claim pay, and a description on Prolific may quote it."""
-    prolific = replace(
-        settings.prolific, completion_code=None, no_consent_code=None, project=None, description=None
+    """Anyone with a completion code could claim pay, so the codes also go from texts that quote them."""
+    codes = [code for code in (settings.prolific.completion_code, settings.prolific.no_consent_code) if code]
+
+    def masked(text: str | None) -> str | None:
+        return re.sub(rf"\b({'|'.join(codes)})\b", "[code]", text) if text and codes else text
+
+    return replace(
+        settings,
+        prolific=replace(
+            settings.prolific, completion_code=None, no_consent_code=None, project=None, description=None
+        ),
+        survey=replace(settings.survey, contact=None, consent=masked(settings.survey.consent)),
+        instructions={
+            name: replace(own, text=masked(own.text)) for name, own in settings.instructions.items()
+        },
     )
-    return replace(settings, prolific=prolific, survey=replace(settings.survey, contact=None))
 
 
 def _wording(settings: Settings) -> str:

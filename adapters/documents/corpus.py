@@ -1,5 +1,6 @@
 """From a documents file, and any matrices beside it, to a corpus."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Mapping, Sequence
 
@@ -112,6 +113,14 @@ def _column_labels(table: Table, columns: Columns, options: CorpusOptions) -> di
     labels: dict[str, Labels] = {
         name: table.column(layout.require(table, "label", column)) for name, column in named.items()
     }
+    for cells in labels.values():
+        if lists := {cell for cell in set(cells) if cell and re.fullmatch(r"\[[-0-9., ]*\]", cell)}:
+            row, cell = next(
+                (row, cell) for row, cell in zip(table.rows, cells, strict=True) if cell in lists
+            )
+            raise InputError(
+                f"the label is a list, {cell}; a document takes one label", table.file, row.number
+            )
     if not (labels and options.min_probability):
         return labels
     index = layout.locate(table, "probability", columns.probability, layout.PROBABILITIES)

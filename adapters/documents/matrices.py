@@ -74,7 +74,8 @@ def _from_numpy(file: File) -> list[Assignment]:
 def _from_text(file: File) -> tuple[list[Assignment], list[str]]:
     rows = _cells(file)
     top = list(islice(rows, 50))
-    header = top.pop(0).cells if top and _is_header(top[0].cells) else None
+    one_hot = all(cell in ("0", "1") for row in top for cell in row.cells)
+    header = top.pop(0).cells if not one_hot and _is_header(top[0].cells) else None
     if not top:
         raise InputError("the matrix has no rows", file.name)
     numbered = len(top) > 2 and _counts_up([row.cells[0] for row in top])

@@ -42,7 +42,7 @@ def read(files: Sequence[File], mapping: File | None = None, study: Study | None
         responses=len(judgments),
         judgments=judgments,
         skipped=[Skipped(str(repeat.file), repeat.row, "duplicate") for repeat in repeats],
-        notes=[f"Not part of a judgment, and ignored: {', '.join(sorted(ignored)[:20])}."] if ignored else [],
+        notes=list(_notes(judgments, ignored)),
     )
 
 
@@ -111,3 +111,12 @@ def _check_verdicts(judgments: Sequence[Judgment]) -> None:
         ):
             cause = f"the verdict is {judgment.verdict}, but the same participant's is {first.verdict}"
             raise InputError(f"{cause} in {place_of(first)}", judgment.file, judgment.row)
+
+
+def _notes(judgments: Sequence[Judgment], ignored: set[str]) -> Iterator[str]:
+    if ignored:
+        yield f"Not part of a judgment, and ignored: {', '.join(sorted(ignored)[:20])}."
+    rated = {key for judgment in judgments for key in judgment.ratings}
+    for key in PAPER_STATEMENTS:
+        if key not in rated and (close := get_close_matches(key, rated, 1, cutoff=0.8)):
+            yield f"“{close[0]}” was read as a statement of your own. The paper's is called “{key}”."

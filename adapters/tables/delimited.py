@@ -2,9 +2,9 @@
 
 import csv
 import io
+import re
 from collections import Counter
-from collections.abc import Iterator
-from contextlib import suppress
+from collections.abc import Iterator, Sequence
 from itertools import islice
 
 from adapters.tables.table import Row
@@ -12,6 +12,9 @@ from ciphe.errors import InputError
 
 SEPARATORS = ",\t;|"
 SAMPLE_ROWS = 30
+SAMPLE_CHARACTERS = 500_000
+
+_QUOTED = re.compile(r'(?<![^,\t;|\r\n ])"(?:[^"]++|"")*+"?')
 
 # BERTopic and Label Studio put several whole documents in one cell. The file's own size is limited instead.
 csv.field_size_limit(2**31 - 1)
@@ -23,7 +26,7 @@ def read_rows(file: str, text: str) -> list[Row]:
         rows = list(stream_rows(file, text))
     except InputError:
         # Scripts often join texts with tabs and quote nothing.
-        rows = list(_rows(file, text.encode(), "\t", quoted=False))
+        rows = list(_rows(file, text, "\t", quoted=False))
         if len({len(row.cells) for row in rows}) > 1 or len(rows[0].cells) == 1:
             raise
     if len(rows) > 2 and not text.endswith(("\n", "\r")):
@@ -36,24 +39,22 @@ def read_rows(file: str, text: str) -> list[Row]:
 
 
 def stream_rows(file: str, text: str) -> Iterator[Row]:
-    data = text.encode()  # A StringIO would take four bytes a character.
-    separator = max(SEPARATORS, key=lambda candidate: _regularity(data, candidate))
-    return _rows(file, data, separator, quoted=True)
+    lines = re.finditer(r"[^\r\n]+", _QUOTED.sub("", text[:SAMPLE_CHARACTERS]))
+    top = [line[0] for line in islice(lines, SAMPLE_ROWS)]
+    return _rows(file, text, max(SEPARATORS, key=lambda separator: _regularity(top, separator)), quoted=True)
 
 
-def _regularity(data: bytes, separator: str) -> tuple[int, bool, int]:
-    """Rank a separator by how many of the first rows it splits, and splits into equally many cells."""
-    widths: Counter[int] = Counter()
-    with suppress(InputError):
-        for row in islice(_rows("", data, separator, quoted=True), SAMPLE_ROWS):
-            widths[len(row.cells)] += len(row.cells) > 1
-    count, width = max(((count, width) for width, count in widths.items()), default=(0, 0))
+def _regularity(lines: Sequence[str], separator: str) -> tuple[int, bool, int]:
+    """Rank a separator by how many lines it splits, and splits into equally many cells."""
+    counts = Counter(line.count(separator) for line in lines if separator in line)
+    alike, count = max(((alike, count) for count, alike in counts.items()), default=(0, 0))
     # Where another separator does as well as the comma, the commas are decimal.
-    return widths.total() + count, count > 1 and separator != ",", width
+    return counts.total() + alike, alike > 1 and separator != ",", count
 
 
-def _rows(file: str, data: bytes, separator: str, *, quoted: bool) -> Iterator[Row]:
-    lines = io.TextIOWrapper(io.BytesIO(data), "utf-8", newline="")
+def _rows(file: str, text: str, separator: str, *, quoted: bool) -> Iterator[Row]:
+    # A StringIO would take four bytes a character.
+    lines = io.TextIOWrapper(io.BytesIO(text.encode()), "utf-8", newline="")
     reader = csv.reader(
         lines,
         delimiter=separator,

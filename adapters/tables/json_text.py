@@ -30,8 +30,9 @@ def read_values(file: str, text: str) -> list[tuple[int, Any]]:
             value, end = _DECODER.raw_decode(text, start)
         except json.JSONDecodeError as error:
             # In JSON Lines a line that stops short is only noticed on the next.
+            one_line = bool(values) or (error.lineno, error.colno) == (line + 1, 1)
             cause = f"not valid JSON: {error.msg.removesuffix(' at').lower()} at column {error.colno}"
-            raise InputError(cause, file, line if values else error.lineno) from error
+            raise InputError(cause, file, line if one_line else error.lineno) from error
         except RecursionError as error:
             raise InputError(
                 "the JSON is nested more than several hundred levels deep", file, line

@@ -19,7 +19,7 @@ def read_rows(file: str, data: bytes) -> list[Row]:
             names = [
                 sheet.name for sheet in book.sheets_metadata if sheet.visible == SheetVisibleEnum.Visible
             ]
-            sheets = [book.get_sheet_by_name(name) for name in names]
+            sheets = [book.get_sheet_by_name(name, load_merged_cells=False) for name in names]
     except CalamineError as error:
         raise InputError(f"the workbook cannot be opened ({error})", file) from error
     if not sheets:

@@ -53,12 +53,16 @@ def store(
         writer.write(plan)
         return record.number, plan
     finally:
-        # If the database has gone, the next import clears up.
-        with suppress(StorageUnavailable):
-            with database.write() as session:
-                own = update(Import).filter_by(id=record.id, started_at=record.started_at, committed_at=None)
-                session.execute(own.values(dropped_at=clock.now()))
-            history.clear_dropped(database)
+        _give_up(database, record)
+
+
+def _give_up(database: Database, record: Import) -> None:
+    """Clear the import away unless it committed. If the database has gone, the next import does."""
+    with suppress(StorageUnavailable):
+        with database.write() as session:
+            own = update(Import).filter_by(id=record.id, started_at=record.started_at, committed_at=None)
+            session.execute(own.values(dropped_at=clock.now()))
+        history.clear_dropped(database)
 
 
 class _Writer:
@@ -124,7 +128,7 @@ class _Writer:
         inserted = connection.execute(
             insert(Participant).returning(Participant.pseudonym, Participant.id), rows
         )
-        ids = dict(inserted.tuples().all())
+        ids = {row.pseudonym: row.id for row in inserted}
 
         identities, events = [], []
         for entry, row in zip(entries, rows, strict=True):

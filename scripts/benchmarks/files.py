@@ -1,0 +1,155 @@
+"""Time the readers and a large import on simulated files: python scripts/benchmarks/files.py
+
+Times are this process's CPU seconds, except for the write lock, which is wall time.
+"""
+
+import json
+import random
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from sqlalchemy.orm import Session
+
+import ciphe
+from adapters.formats import reading
+from adapters.judgment_files.writing import to_json_lines, to_table
+from adapters.study_file import read_study
+from adapters.tables import File, to_csv
+from ciphe.judgments import Judgment, Rating
+from ciphe.sampling import compile_design
+from service import studies
+from service.imports import history, storing
+from service.storage.database import Database
+
+RANDOM = random.Random(1)
+WORDS = [f"word{n}" for n in range(5000)]
+missed = []
+
+
+def seconds(work: Callable[[], object]) -> float:
+    start = time.process_time()
+    work()
+    return time.process_time() - start
+
+
+def report(what: str, value: float, unit: str, target: float) -> None:
+    print(f"{what:<66}{value:8.2f} {unit:<2} (target {target:g})", flush=True)
+    if value > target:
+        missed.append(what)
+
+
+def qualtrics(folder: Path) -> None:
+    header = ["ResponseId", "Status", "Finished", *(f"Q{n}" for n in range(497))]
+    ids = [
+        json.dumps({"ImportId": id})
+        for id in ("_recordId", "status", "finished", *(f"QID{n}" for n in range(497)))
+    ]
+    cells = ["", "", "1", "4", "1,3", "Strongly agree", *WORDS[:3]]
+    rows = ([f"R_{n}", 0, 1, *RANDOM.choices(cells, k=497)] for n in range(10_000))
+    path = folder / "qualtrics.csv"
+    path.write_bytes(to_csv(header, [header, ids, *rows]).encode())
+    base = min(seconds(lambda: pd.read_csv(path, dtype=str)) for _ in range(3))
+    for what, work in (
+        ("table", lambda: File.open(path).table),
+        ("inspection", lambda: reading.inspect([File.open(path)])),
+    ):
+        ratio = min(seconds(work) for _ in range(3)) / base
+        report(f"Qualtrics, 10,000 x 500: {what} against pandas' {base:.2f} s", ratio, "x", 3)
+
+
+def study_file(folder: Path, documents: str, more: str = "") -> Path:
+    (folder / "study.toml").write_text(f'name = "timed"\ndocuments = "{documents}"\n{more}')
+    return folder / "study.toml"
+
+
+def documents(folder: Path) -> None:
+    texts = [" ".join(RANDOM.choices(WORDS, k=40)) for _ in range(500_000)]
+    frame = pd.DataFrame({"text": texts, "label": [n % 300 for n in range(len(texts))]})
+    frame.to_csv(folder / "d.csv")
+    frame.to_json(folder / "d.jsonl", orient="records", lines=True)
+    frame.to_json(folder / "d.json")
+    for name in ("d.csv", "d.jsonl", "d.json"):
+        took = seconds(lambda name=name: read_study(study_file(folder, name)))
+        report(
+            f"500,000 documents, {(folder / name).stat().st_size / 1e6:.0f} MB of {name[2:]}", took, "s", 12
+        )
+
+    frame[:50_000].to_csv(folder / "d.csv")
+    weights = np.random.default_rng(1).dirichlet(np.full(300, 0.1), 50_000)
+    np.save(folder / "m.npy", weights)
+    np.savetxt(folder / "m.csv", weights, "%.6f", ",")
+    for name in ("m.npy", "m.csv"):
+        took = seconds(
+            lambda name=name: read_study(study_file(folder, "d.csv", f'[corpus]\nmatrix = "{name}"'))
+        )
+        report(f"50,000 documents by 300 topics, {name[2:]}", took, "s", 8)
+
+
+class TimedDatabase(Database):
+    held: list[float]
+
+    @contextmanager
+    def write(self) -> Iterator[Session]:
+        with super().write() as session:
+            session.connection()
+            start = time.perf_counter()
+            yield session
+        self.held = [*getattr(self, "held", []), 1000 * (time.perf_counter() - start)]
+
+
+def imports(folder: Path) -> None:
+    (folder / "d.csv").write_text(
+        to_csv(["text", "label"], ([" ".join(RANDOM.choices(WORDS, k=9)), n % 300] for n in range(12_000)))
+    )
+    settings, corpus = read_study(
+        study_file(folder, "d.csv", "[design]\ncontrols = 0\njudgments_per_sample = 50")
+    )
+    design = compile_design(corpus, settings)
+    judgments = [
+        Judgment(f"p{n}", s.cluster, s.documents, s.documents[:1], name=RANDOM.choice(WORDS), ratings=ratings)
+        for n, seat in enumerate(design.seats)
+        for s in map(design.samples.__getitem__, seat.samples)
+        for ratings in [{key: RANDOM.choice(list(Rating)) for key in ("inclusion", "naming")}]
+    ]
+    for name, text in (("j.csv", to_table(judgments)), ("j.jsonl", to_json_lines(judgments))):
+        (folder / name).write_bytes(text.encode())
+        report(
+            f"{len(judgments):,} judgments, {name[2:]}",
+            seconds(lambda name=name: ciphe.read(folder / name)),
+            "s",
+            5,
+        )
+    rows = ([f"a{n:023}", f"b{n:023}", "APPROVED", 30] for n in range(2000))
+    (folder / "p.csv").write_text(to_csv(["Submission id", "Participant id", "Status", "Age"], rows))
+
+    with closing(TimedDatabase(f"sqlite:///{folder / 'timed.sqlite'}")) as database:
+        with database.write() as session:
+            studies.create(session, settings, design, "benchmark")
+
+        def store(name: str) -> object:
+            return storing.store(database, "timed", [File.open(folder / name)], None, "benchmark")
+
+        for what, work in (
+            ("Importing them", lambda: store("j.jsonl")),
+            ("Importing them again", lambda: store("j.jsonl")),
+            ("Undoing that", lambda: history.undo(database, "timed", 1, "benchmark")),
+            ("Importing 2,000 submissions", lambda: store("p.csv")),
+        ):
+            database.held = []
+            report(what, seconds(work), "s", 20)
+            held = f"  longest of {len(database.held)} write locks (median {np.median(database.held):.0f} ms)"
+            report(held, max(database.held), "ms", 40)
+
+
+if __name__ == "__main__":
+    parts = {"qualtrics": qualtrics, "documents": documents, "imports": imports}
+    with tempfile.TemporaryDirectory() as scratch:
+        for part in sys.argv[1:] or parts:
+            parts[part](Path(scratch))
+    sys.exit(f"{len(missed)} missed their target" if missed else 0)

@@ -1,0 +1,46 @@
+"""Files that answer a stored study's seats."""
+
+from adapters.judgment_files.writing import to_json_lines
+from ciphe.judgments import Judgment
+from service import exports
+from service.imports import storing
+from service.storage.base import Base
+from tests.adapters.tables.builders import file_of
+from tests.adapters.test_demographics import HEADER
+from tests.service.builders import fetch, prolific_ids
+
+
+def pages(study, who, seat=0, *, excluded=1, **values):
+    """Return `who`'s judgments of a seat, as another tool gives them: with no sample name or condition."""
+    samples = [study.layout.samples[index] for index in study.layout.seats[seat].samples]
+    return [
+        Judgment(who, s.cluster, s.documents[::-1], s.documents[:excluded], name=f"On {s.cluster}", **values)
+        for s in samples
+    ]
+
+
+def answers_file(*people, name="answers.jsonl"):
+    return file_of(to_json_lines(judgment for theirs in people for judgment in theirs), name)
+
+
+def prolific_file(statuses, age=25):
+    """`statuses` is by the number that `prolific_ids` takes."""
+    rows = [[*prolific_ids(who)[::-1], status, "", age, "Kenya", ""] for who, status in statuses.items()]
+    return file_of([HEADER, *rows], "prolific.csv")
+
+
+def store(db, *files, **options):
+    number, plan = storing.store(db, "news", files, None, "test", **options)
+    return {"number": number, **plan.summary}
+
+
+def stored(db, study):
+    with db.read() as session:
+        return exports.answers(session, fetch(session, study))
+
+
+def everything(db):
+    """Return every row in the store but the study's own history."""
+    with db.read() as session:
+        tables = {table.name: session.execute(table.select()).all() for table in Base.metadata.sorted_tables}
+    return tables | {"events": [event for event in tables["events"] if event.participant_id]}

@@ -1,0 +1,230 @@
+from dataclasses import replace
+from datetime import timedelta
+
+import pytest
+
+from ciphe.errors import InputError
+from ciphe.judgments import Verdict
+from service import clock, exports, participants, privacy, studies
+from service.errors import Conflict, NotFound
+from service.imports import batches, history, planning, storing
+from service.storage.models import StudyState
+from tests.adapters.tables.builders import file_of
+from tests.service.builders import fetch, finish, make_study, prolific_ids, quotas
+from tests.service.imports.builders import answers_file, everything, pages, store, stored
+
+
+@pytest.fixture
+def study(db, monkeypatch):
+    monkeypatch.setattr(batches, "ROWS", 2)
+    monkeypatch.setattr(batches, "PEOPLE", 1)
+    return make_study(db)
+
+
+def before_commit(monkeypatch, act):
+    """Call `act` once, when the next import has written all its rows."""
+    summary = planning.Plan.summary
+
+    def interrupted(plan):
+        monkeypatch.setattr(planning.Plan, "summary", summary)
+        act()
+        return plan.summary
+
+    monkeypatch.setattr(planning.Plan, "summary", property(interrupted))
+
+
+def test_imported_people_are_screened_and_fill_the_seats_that_match(db, study):
+    people = pages(study, "lazy", excluded=0), pages(study, "ann"), pages(study, "partial")[:2]
+    summary = store(db, answers_file(*people, name="/home/me/wave1.jsonl"))
+    assert (summary["judgments"], summary["failed"], summary["accepted"], summary["seated"]) == (8, 1, 2, 2)
+    [quota] = quotas(db, study)
+    assert (quota.filled, quota.open, quota.failed, quota.replaced) == (1, 1, 1, 1)
+    answers = stored(db, study)
+    assert [(j.file, j.row) for j in answers] == [("wave1.jsonl", row) for row in range(1, 9)]
+    assert {(j.condition, j.sample) for j in answers} == {("FT", "1")}
+
+
+def test_a_seat_that_is_filled_here_is_passed_over(db, study):
+    finish(db, study)
+    store(db, answers_file(pages(study, "ann")))
+    assert (quotas(db, study)[0].filled, stored(db, study).flow.over_quota) == (2, 0)
+
+
+def test_with_several_conditions_only_a_named_one_gives_a_seat(db):
+    study = make_study(db, conditions=["FT", "UF"])
+    store(db, answers_file(pages(study, "ann", condition="UF"), pages(study, "bo")))
+    assert [(quota.condition, quota.filled) for quota in quotas(db, study)] == [("FT", 0), ("UF", 1)]
+
+
+def test_a_control_is_recognised_by_its_documents_and_never_scored(db):
+    study = make_study(db, controls=1, clusters=6)
+    store(db, answers_file(pages(study, "ann")))
+    assert [(j.control, len(j.intruders)) for j in stored(db, study)][-2:] == [(False, 0), (True, 2)]
+
+
+def test_a_verdict_in_the_file_stands(db, study):
+    assert store(db, answers_file(pages(study, "ann", excluded=0, verdict=Verdict.ACCEPTED)))["accepted"] == 1
+
+
+def test_the_same_or_an_overlapping_file_adds_no_duplicates(db, study):
+    ann, bo = pages(study, "ann"), pages(study, "bo")
+    store(db, answers_file(ann))
+    before = everything(db)
+    assert store(db, answers_file(ann))["number"] is None
+    assert everything(db) == before
+    summary = store(db, answers_file(ann, bo))
+    assert (summary["number"], summary["judgments"], summary["skipped"]) == (2, 3, {"already stored": 3})
+
+
+def test_the_studys_own_export_adds_nothing(db, study):
+    finish(db, study)
+    store(db, answers_file(pages(study, "ann")))
+    assert store(db, file_of(exports.archive(stored(db, study))))["skipped"] == {"already stored": 6}
+
+
+def test_more_pages_rescreen_and_seat_someone_and_undoing_takes_that_back(db, study):
+    first, rest = pages(study, "ann", excluded=0)[:1], pages(study, "ann")[1:]
+    store(db, answers_file(first))
+    before = stored(db, study)
+    store(db, answers_file(rest))
+    assert (stored(db, study).flow.accepted, quotas(db, study)[0].filled) == (1, 1)
+    with pytest.raises(Conflict, match=r"Import 2 .* Undo it first"):
+        history.undo(db, "news", 1, "test")
+    history.undo(db, "news", 2, "test")
+    assert (stored(db, study), before.flow.failed, quotas(db, study)[0].filled) == (before, 1, 0)
+
+
+def test_an_admins_verdict_outlasts_more_pages(db, study):
+    store(db, answers_file(pages(study, "ann")[:1]))
+    with db.write() as session:
+        participants.decide(
+            session, participants.get(session, study, "ann"), Verdict.FAILED, "admin", "Nonsense"
+        )
+    store(db, answers_file(pages(study, "ann")))
+    assert stored(db, study).flow.failed == 1
+
+
+def test_a_changed_answer_stops_the_import_unless_it_is_to_replace_the_old(db, study):
+    store(db, answers_file(pages(study, "ann"), name="old.jsonl"))
+    rows, answers = everything(db), stored(db, study)
+    changed = answers_file(pages(study, "bo"), pages(study, "ann", excluded=2))
+    with pytest.raises(InputError, match=r"answers.jsonl, row 4: .* old.jsonl, row 1.* --replace"):
+        store(db, changed)
+    assert everything(db) == rows
+    assert store(db, changed, replace_changed=True)["changed"] == 3
+    assert [len(j.excluded) for j in stored(db, study)] == [2, 2, 2, 1, 1, 1]
+    history.undo(db, "news", 2, "test")
+    assert stored(db, study) == answers
+
+
+def test_answers_given_here_are_never_replaced(db, study):
+    finish(db, study, 1)
+    summary = store(db, answers_file(pages(study, prolific_ids(1)[0], excluded=3)), replace_changed=True)
+    assert (summary["number"], sum(summary["skipped"].values())) == (None, 3)
+
+
+def test_undoing_leaves_no_trace_and_spares_other_imports(db, study):
+    store(db, answers_file(pages(study, "ann")))
+    before = everything(db)
+    store(db, answers_file(pages(study, "bo"), pages(study, "cy")))
+    history.undo(db, "news", 2, "test")
+    assert everything(db) == before
+    with pytest.raises(NotFound, match="Its imports are: 1"):
+        history.undo(db, "news", 2, "test")
+
+
+def test_an_undone_import_leaves_the_results_before_its_rows_are_deleted(db, study, monkeypatch):
+    before = stored(db, study)
+    store(db, answers_file(pages(study, "ann")))
+    monkeypatch.setattr(history, "clear_dropped", lambda _: None)
+    history.undo(db, "news", 1, "test")
+    assert stored(db, study) == before
+
+
+def test_outside_ids_are_only_among_the_identities_and_addresses_nowhere(db, study):
+    file = answers_file(*(pages(study, who) for who in ("R_outside", "Ann@example.org", "192.0.2.7")))
+    store(db, file)
+    tables = {name: str(rows) for name, rows in everything(db).items()}
+    assert [name for name, rows in tables.items() if "R_outside" in rows] == ["identities"]
+    assert [name for name, rows in tables.items() if "example.org" in rows or "192.0.2.7" in rows] == []
+    assert store(db, file)["number"] is None
+
+
+@pytest.mark.parametrize("undone", [False, True])
+def test_a_withdrawn_persons_answers_never_come_back(db, study, undone):
+    file = answers_file(pages(study, "ann"))
+    store(db, file)
+    with db.write() as session:
+        privacy.withdraw(session, participants.get(session, study, "ann"), "admin")
+    if undone:
+        history.undo(db, "news", 1, "test")
+    assert store(db, file)["skipped"] == {"withdrawn": 3}
+
+
+def test_a_study_whose_ids_were_erased_takes_no_import(db, study):
+    with db.write() as session:
+        studies.set_state(session, fetch(session, study), StudyState.CLOSED, "admin")
+        privacy.erase_ids(session, fetch(session, study), "admin")
+    with pytest.raises(Conflict, match="erased"):
+        store(db, answers_file(pages(study, "ann")))
+
+
+def test_nothing_shows_before_the_last_commit_and_an_interruption_stores_nothing(db, study, monkeypatch):
+    store(db, answers_file(pages(study, "ann")[:1]))
+    rows, answers, seen = everything(db), stored(db, study), []
+
+    def interrupt():
+        seen.extend([len(everything(db)["judgments"]), stored(db, study), quotas(db, study)[0].filled])
+        raise KeyboardInterrupt
+
+    before_commit(monkeypatch, interrupt)
+    with pytest.raises(KeyboardInterrupt):
+        store(db, answers_file(pages(study, "ann"), pages(study, "bo")))
+    assert (seen, everything(db)) == ([6, answers, 0], rows)
+
+
+@pytest.fixture
+def crashed(db, study, monkeypatch):
+    """Leave an import as a killed process would, and return its file."""
+    file = answers_file(pages(study, "ann"))
+    with monkeypatch.context() as patch:
+        patch.setattr(storing, "_give_up", lambda *_: None)
+        patch.setattr(storing._Writer, "_commit", lambda *_: None)
+        store(db, file)
+    return file
+
+
+def test_the_next_import_clears_away_a_crashed_one(db, study, crashed):
+    assert store(db, crashed)["judgments"] == 3
+    assert [len(everything(db)[table]) for table in ("imports", "identities", "judgments")] == [1, 1, 3]
+
+
+def test_an_unfinished_import_is_swept_only_once_it_has_stalled(db, study, crashed):
+    history.clear_dropped(db)
+    assert len(everything(db)["judgments"]) == 3
+    clock.offset.set(timedelta(hours=2))
+    history.clear_dropped(db)
+    assert everything(db)["identities"] == everything(db)["judgments"] == []
+
+
+def test_of_two_imports_at_once_only_the_later_is_stored(db, study, monkeypatch):
+    file = answers_file(pages(study, "ann"))
+    before_commit(monkeypatch, lambda: store(db, file))
+    with pytest.raises(Conflict, match="Another import"):
+        store(db, file)
+    assert (len(stored(db, study)), len(everything(db)["participants"])) == (3, 1)
+
+
+def test_an_import_stops_if_the_study_is_redrawn_meanwhile(db, study, monkeypatch):
+    before_commit(monkeypatch, lambda: make_study(db, clusters=4))
+    with pytest.raises(Conflict, match="The study changed"):
+        store(db, answers_file(pages(study, "ann")))
+    assert everything(db)["participants"] == []
+
+
+def test_samples_that_the_study_did_not_draw_are_scored_with_a_note_and_their_titles(db, study):
+    foreign = replace(pages(study, "ann")[0], shown=("x", "y"), excluded=("x",))
+    archive = exports.archive(replace(stored(db, study), judgments=[foreign], titles={"x": "Owls"}))
+    _, plan = storing.store(db, "news", [file_of(archive)], None, "test")
+    assert "did not draw" in plan.contents.notes[0]
+    assert (len(stored(db, study)), stored(db, study).titles["x"]) == (1, "Owls")

@@ -1,0 +1,94 @@
+import pytest
+
+from ciphe.errors import InputError
+from service import participants, privacy, seats, studies
+from service.imports import additions, history
+from service.storage.models import Payment, StudyState
+from tests.service.builders import consent, current, fetch, finish, make_study, prolific_ids, quotas
+from tests.service.imports.builders import answers_file, everything, pages, prolific_file, store, stored
+
+
+@pytest.fixture
+def study(db):
+    return make_study(db)
+
+
+def payment(db, study, who):
+    with db.read() as session:
+        return participants.get(session, study, prolific_ids(who)[1]).payment
+
+
+def test_statuses_are_updated_and_a_return_opens_its_seat(db, study):
+    finisher, _ = finish(db, study, 1), consent(db, study, 2)
+    store(db, prolific_file({1: "APPROVED", 2: "RETURNED", 3: "TIMED-OUT"}))
+    assert (current(db, finisher).payment, quotas(db, study)[0].open) == (Payment.APPROVED, 1)
+
+
+def test_the_demography_is_of_the_scored_and_outlasts_erasing_ids(db, study):
+    finish(db, study, 1, excluded=()), finish(db, study, 2), finish(db, study, 3)
+    store(db, prolific_file({1: "APPROVED", 2: "APPROVED"}))
+    with db.write() as session:
+        studies.set_state(session, fetch(session, study), StudyState.CLOSED, "admin")
+        privacy.erase_ids(session, fetch(session, study), "admin")
+    expected = {"Continent": {"Africa": 1, "Not known": 1}, "Age": {"18-29": 1, "Not known": 1}}
+    assert stored(db, study).demography == expected
+    assert [value for value in ("Kenya", *prolific_ids(2)) if value in str(everything(db))] == []
+
+
+@pytest.mark.parametrize("order", [[(0,), (1,)], [(1,), (0,)], [(0, 1)]])
+def test_it_joins_imported_answers_whichever_comes_first(db, study, order):
+    files = answers_file(pages(study, prolific_ids(1)[0])), prolific_file({1: "APPROVED"})
+    for together in order:
+        store(db, *(files[index] for index in together))
+    assert (payment(db, study, 1), stored(db, study).demography["Age"]) == (Payment.APPROVED, {"18-29": 1})
+    rows = everything(db)
+    assert (len(rows["identities"]), rows["imported_submissions"][0].participant_id) == (
+        1,
+        rows["participants"][0].id,
+    )
+
+
+def test_a_repeated_or_older_export_changes_nothing(db, study):
+    finish(db, study, 1)
+    store(db, prolific_file({1: "APPROVED"}))
+    for status in ("APPROVED", "AWAITING REVIEW"):
+        assert store(db, prolific_file({1: status}))["skipped"] == {"already stored": 1}
+
+
+def test_undoing_restores_statuses_and_forgets_the_ids_that_it_brought(db, study):
+    finish(db, study, 1)
+    store(db, answers_file(pages(study, prolific_ids(2)[0])))
+    before = everything(db)["identities"]
+    store(db, prolific_file({1: "AWAITING REVIEW", 2: "APPROVED", 3: "RETURNED"}))
+    store(db, prolific_file({1: "APPROVED"}, age=55))
+    history.undo(db, "news", 3, "test")
+    assert (payment(db, study, 1), stored(db, study).demography["Age"]) == (
+        Payment.AWAITING_REVIEW,
+        {"18-29": 2},
+    )
+    history.undo(db, "news", 2, "test")
+    assert sorted(everything(db)["identities"]) == sorted(before)
+    assert (payment(db, study, 1), stored(db, study).demography) == (None, {})
+
+
+def test_a_study_that_syncs_keeps_prolifics_own_statuses(db, study, monkeypatch):
+    finish(db, study, 1)
+    monkeypatch.setattr(seats, "can_sync", lambda *_: True)
+    store(db, prolific_file({1: "REJECTED"}))
+    assert (payment(db, study, 1), stored(db, study).demography["Age"]) == (None, {"18-29": 1})
+
+
+def test_another_studys_export_is_refused(db, study):
+    finish(db, study, 1)
+    with pytest.raises(InputError, match="another study"):
+        store(db, prolific_file({8: "APPROVED"}))
+
+
+def test_a_withdrawn_persons_groups_are_erased_and_not_stored_again(db, study):
+    participant = finish(db, study, 1)
+    store(db, prolific_file({1: "AWAITING REVIEW"}))
+    with db.write() as session:
+        privacy.withdraw(session, fetch(session, participant), "admin")
+        additions.forget_profile(session, participant)
+    store(db, prolific_file({1: "APPROVED"}))
+    assert [row.profile for row in everything(db)["imported_submissions"]] == [{}, {}]
