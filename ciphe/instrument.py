@@ -57,7 +57,7 @@ _NAMING = {
     "TAX": f"**Choose the category** that suits the group best. **Then name the group.** {_NAME}",
 }
 _FEATURES = {
-    "Event": "Something that happened at a particular time",
+    "Event": "It happened at a particular time",
     "Theme": "A subject that is not tied to a time",
     "Other": "Something else, such as tone or style",
 }

@@ -11,6 +11,7 @@ from ciphe.errors import InputError
 from ciphe.settings import DesignSettings, Settings
 
 MAX_JUDGMENTS = 1_000_000
+LABELS_LISTED = 300
 
 Clusters = Mapping[ClusterKey, Sequence[Document]]
 
@@ -55,7 +56,7 @@ def compile_design(corpus: Corpus, settings: Settings) -> Design:
 
 
 def page_order(seat: Seat, samples: Sequence[Sample], first: Sequence[str], rng: random.Random) -> list[int]:
-    """Shuffle a seat's samples for one participant: an easy cluster first, if it has one, and controls last."""
+    """Shuffle a seat's samples for one participant: an easy cluster first if it has one, controls last."""
     pages = [index for index in seat.samples if not samples[index].control]
     rng.shuffle(pages)
     if easy := [position for position, index in enumerate(pages) if samples[index].cluster in first]:
@@ -183,4 +184,5 @@ def _shortened(text: str, length: int) -> str:
 
 def _labels(keys: Sequence[ClusterKey]) -> str:
     labels = [f"{key.clustering}: {key.cluster}" if key.clustering else key.cluster for key in keys]
-    return ", ".join(labels)
+    more = f", and {len(labels) - LABELS_LISTED:,} more" if len(labels) > LABELS_LISTED else ""
+    return ", ".join(labels[:LABELS_LISTED]) + more

@@ -139,7 +139,7 @@ def start(participant: Participant) -> None:
 
 
 def save(session: Session, participant: Participant, page: int, answer: Answer) -> None:
-    """Store the answer to an open page, and finish after the last. Safe to repeat; the caller holds the lock."""
+    """Store a locked participant's answer to an open page, and finish after the last. Safe to repeat."""
     now = clock.now()
     stored = _stored(session, participant, page) or _blank(participant, page)
     stored.excluded = [stored.shown[position] for position in sorted(answer.excluded)]

@@ -50,9 +50,9 @@ def _attempts(session: Session, where: ColumnElement[bool]) -> Iterator[tuple[tu
     j = StoredJudgment
     query = (
         select(
-            Participant.pseudonym, Participant.verdict, j.page, j.condition, j.clustering, j.cluster, j.sample,
-            j.control, j.intruders, j.shown, j.excluded, j.name, j.category, j.comment, j.ratings, j.seconds,
-            j.simulated, j.file, j.row,
+            Participant.pseudonym, Participant.verdict, j.page, j.condition, j.clustering, j.cluster,
+            j.sample, j.control, j.intruders, j.shown, j.excluded, j.name, j.category, j.comment, j.ratings,
+            j.seconds, j.simulated, j.file, j.row,
         )
         .join_from(Participant, j)
         .where(where, COMMITTED)

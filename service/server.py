@@ -23,16 +23,21 @@ MAX_DEFAULT_WORKERS = 4
 RESTART_SECONDS = 5
 
 
-def serve(host: str, port: int, workers: int | None, when_ready: Callable[[str], None]) -> None:
-    """Serve until stopped; port 0 picks a free one. Raises CipheError if the address cannot be used."""
-    background.configure_logging()
+def listen(host: str, port: int) -> socket.socket:
+    """Take the address; port 0 picks a free one. Raises CipheError."""
     try:
-        family = socket.AF_INET6 if ":" in host else socket.AF_INET
-        listener = socket.create_server((host, port), family=family)
+        return socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
     except OSError as error:
-        raise CipheError(f"Cannot listen on {host}:{port}: {error.strerror}. Try another --port.") from error
-    name = {"0.0.0.0": socket.gethostname(), "::": socket.gethostname()}.get(host, host)
-    address = f"http://{f'[{name}]' if ':' in name else name}:{listener.getsockname()[1]}"
+        cause = os.strerror(error.errno) if error.errno and error.errno > 0 else error.strerror
+        raise CipheError(f"Cannot listen on {host}:{port}: {cause}. Try another --port.") from error
+
+
+def serve(listener: socket.socket, workers: int | None, when_ready: Callable[[str], None]) -> None:
+    """Serve until stopped, then exit. `when_ready` gets the address that links start with."""
+    background.configure_logging()
+    host, port, *_ = listener.getsockname()
+    host = socket.gethostname() if host in ("0.0.0.0", "::") else f"[{host}]" if ":" in host else host
+    address = f"http://{host}:{port}"
 
     database = Database()
     app = create_app(database)

@@ -3,7 +3,7 @@
 import json
 import re
 import sys
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any
 
@@ -43,6 +43,18 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[object]], text_co
         table.add_row(*(Text(plain(cell)) for cell in row))
     # Fitting a narrow terminal would cut digits off.
     Console(width=10_000).print(table)
+
+
+def print_records(
+    rows: Sequence[Mapping[str, Any]], output_format: str, none: str, text_columns: int
+) -> None:
+    if output_format == "json":
+        print_json(rows)
+    elif rows:
+        cells = (["" if value is None else value for value in row.values()] for row in rows)
+        print_table([key.replace("_", " ").capitalize() for key in rows[0]], cells, text_columns)
+    else:
+        say(none)
 
 
 @contextmanager

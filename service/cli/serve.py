@@ -15,4 +15,6 @@ def serve(host: str, port: int, workers: int | None) -> None:
     """Run the survey, the dashboard and the background work."""
     from service import server
 
-    server.serve(host, port, workers, lambda base: say(f"Serving at {base}/ (Ctrl+C stops it)"))
+    server.serve(
+        server.listen(host, port), workers, lambda base: say(f"Serving at {base}/ (Ctrl+C stops it)")
+    )

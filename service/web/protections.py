@@ -9,11 +9,11 @@ from werkzeug.middleware.proxy_fix import ProxyFix
 from service import config
 
 MAX_REQUEST_BYTES = 100_000
-"""A page's answers take under 25 kB, even with a full comment. Views that take uploads raise it for themselves."""
+"""A page's answers take under 25 kB, even with a full comment. Views that take uploads raise it."""
 
 HEADERS = {
-    "Content-Security-Policy": "default-src 'none'; style-src 'self'; script-src 'self'; img-src 'self' data:; "
-    "connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'",
+    "Content-Security-Policy": "default-src 'none'; style-src 'self'; script-src 'self'; "
+    "img-src 'self' data:; connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'",
     "X-Content-Type-Options": "nosniff",
     "X-Frame-Options": "DENY",
     "Referrer-Policy": "same-origin",  # Links hold Prolific ids and invitations.
@@ -37,7 +37,7 @@ def is_https() -> bool:
 
 
 def limit_rate(limit: RateLimitItem, action: str) -> None:
-    """Answer 429 once this address has passed `limit`. Each worker counts in memory, so no address is stored."""
+    """Answer 429 once this address has passed `limit`. Workers count in memory, so no address is stored."""
     if not current_app.extensions["rates"].hit(limit, action, request.remote_addr or ""):
         abort(429, retry_after=limit.get_expiry())
 

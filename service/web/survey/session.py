@@ -30,7 +30,7 @@ blueprint = Blueprint("session", __name__, url_prefix="/survey/<pseudonym>")
 
 
 def as_participant(view: Callable[..., ResponseReturnValue]) -> Callable[..., ResponseReturnValue]:
-    """Run a view in one transaction, for the participant whose cookie this is. It commits before any reply."""
+    """Run a view for the participant whose cookie this is, in a transaction that commits before replying."""
 
     @wraps(view)
     def guarded(pseudonym: str, **arguments: Any) -> ResponseReturnValue:

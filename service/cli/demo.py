@@ -1,0 +1,49 @@
+"""`ciphe demo`."""
+
+import random
+from contextlib import closing
+
+import click
+
+from ciphe.home import home
+from service import config
+from service.cli import main
+from service.cli.output import say, working
+from service.cli.report import report
+from service.cli.score import score
+from service.cli.studies import print_quotas
+
+
+@main.command()
+@click.option("--port", type=click.IntRange(0, 65535), help=f"[default: {config.DEFAULT_PORT}]")
+@click.option("--serve/--no-serve", default=True, help="Keep serving afterwards, so that you can take part.")
+@click.pass_context
+def demo(context: click.Context, port: int | None, serve: bool) -> None:
+    """Run a study of fictional news with simulated participants, and score it."""
+    from service import links, server
+    from service.demo import simulation
+    from service.status import status
+    from service.storage.database import Database
+
+    listener = server.listen("127.0.0.1", config.DEFAULT_PORT if port is None else port) if serve else None
+    with closing(Database()) as database:
+        study = simulation.create(database)
+        say("Created the paper's design on 120 fictional, model-written news items.")
+        with working(f"Sending {simulation.ARRIVALS} simulated participants through the survey"):
+            simulation.simulate(database, study)
+        with database.read() as session:
+            print_quotas(status(session, session.merge(study, load=False)))
+    click.echo()
+    say("Scoring. The first time, this downloads the embedding model (220 MB).")
+    context.invoke(score, sources=[study.name])
+    context.invoke(report, sources=[study.name], output=home() / "demo-report.html")
+
+    def invite(base: str) -> None:
+        say(f"\nOne seat is still open. Take it:\n  {simulation.link(base, study, random.Random())}")
+        say("Or preview an instruction set:")
+        for condition in study.settings.conditions:
+            say(f"  {links.preview(base, study, condition)}")
+        say("Ctrl+C stops the server.")
+
+    if listener:
+        server.serve(listener, None, invite)

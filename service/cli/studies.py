@@ -1,0 +1,163 @@
+"""Commands that create and run studies."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import click
+
+from service.cli import main
+from service.cli.output import format_option, plain, print_json, print_records, print_table, say, working
+from service.cli.store import actor, on_study, transaction
+
+
+@main.command()
+@click.argument("study_file", metavar="STUDY.toml", type=click.Path(path_type=Path))
+@format_option
+def create(study_file: Path, output_format: str) -> None:
+    """Check, sample and store a study, and print its links.
+
+    Run it again after editing the file. The links stay the same, and the design can change until the first
+    real participant.
+    """
+    from adapters.study_file import read_study
+    from ciphe.errors import InputError
+    from ciphe.sampling import compile_design
+    from service import studies
+    from service.status import status
+
+    with working("Reading and sampling the documents"):
+        settings, corpus = read_study(study_file)
+        try:
+            design = compile_design(corpus, settings)
+        except InputError as error:
+            raise InputError(error.cause, str(study_file)) from error
+    with transaction(write=True) as session:
+        study = studies.create(session, settings, design, actor())
+        stored, minutes = status(session, study), studies.minutes(study)
+
+    samples = [sample for sample in design.samples if not sample.control]
+    clusters = {(sample.clustering, sample.cluster) for sample in samples}
+    say(
+        f"Stored “{settings.name}”: {len(samples):,} samples of {len(clusters):,} clusters, for "
+        f"{len(design.seats):,} participants at about {minutes} minutes each."
+    )
+    for note in design.notes:
+        say(note)
+    if output_format == "json":
+        print_json(stored)
+    else:
+        print_links(stored)
+
+
+@main.command("status")
+@click.argument("name", metavar="STUDY")
+@format_option
+def show_status(name: str, output_format: str) -> None:
+    """Show how full each quota is, and the study's links."""
+    from service.status import status
+
+    with on_study(name) as (session, study):
+        found = status(session, study)
+    if output_format == "json":
+        print_json(found)
+    else:
+        print_quotas(found)
+        click.echo()
+        print_links(found)
+
+
+def print_quotas(status: Mapping[str, Any]) -> None:
+    simulated = ", with simulated participants" if status["demo"] else ""
+    click.echo(f"“{status['study']}” is {status['state']}{simulated}.\n")
+    quotas = status["conditions"]
+    print_table([key.capitalize() for key in quotas[0]], (quota.values() for quota in quotas))
+    if flagged := status["flow"]["flagged"]:
+        click.echo(
+            f"\nFlagged and undecided: {flagged}. List them with `ciphe participants {status['study']}`."
+        )
+
+
+def print_links(status: Mapping[str, Any]) -> None:
+    lines = {
+        "Link for Prolific": status["prolific_url"],
+        "Completion code": status["completion_code"],
+        "No-consent code": status["no_consent_code"],
+        **{f"Preview {condition}": link for condition, link in status["previews"].items()},
+    }
+    width = max(map(len, lines))
+    for label, value in lines.items():
+        click.echo(plain(f"{label:{width}}  {value}"))
+    if "://127.0.0.1" in status["prolific_url"]:
+        say("These links work on this machine, while `ciphe serve` runs. To recruit, set CIPHE_PUBLIC_URL.")
+
+
+@main.command("studies")
+@format_option
+def list_studies(output_format: str) -> None:
+    """List the stored studies."""
+    from service import seats, studies
+
+    with transaction() as session:
+        rows = [
+            {
+                "study": study.name,
+                "state": study.state.value,
+                "created": study.created_at.date().isoformat(),
+                "seats": len(study.layout.seats),
+                "filled": len(study.layout.seats) - seats.unfilled(session, study),
+            }
+            for study in studies.every(session)
+        ]
+    print_records(rows, output_format, "No study has been created yet.", text_columns=3)
+
+
+def _state_command(command: str, state: str, summary: str) -> None:
+    @main.command(command, help=summary)
+    @click.argument("name", metavar="STUDY")
+    def set_state(name: str) -> None:
+        from service import studies
+        from service.storage.models import StudyState
+
+        with on_study(name, write=True) as (session, study):
+            studies.set_state(session, study, StudyState(state), actor())
+        say(f"“{name}” is {state}.")
+
+
+_state_command("pause", "paused", "Take no new participants for now. Those at work can finish.")
+_state_command("close", "closed", "Take no more participants. Those at work can finish.")
+_state_command("open", "open", "Take participants again after a pause or close.")
+
+
+@main.command()
+@click.argument("name", metavar="STUDY")
+def delete(name: str) -> None:
+    """Delete a study that has had no participants."""
+    from service import studies
+
+    with on_study(name, write=True) as (session, study):
+        studies.remove(session, study)
+    say(f"Deleted “{name}”.")
+
+
+@main.command()
+@click.argument("name", metavar="STUDY")
+@click.argument("people", metavar="[NAME]...", nargs=-1)
+@click.option("--condition", help="Their instruction set.  [default: the least filled]")
+@format_option
+def invite(name: str, people: Sequence[str], condition: str | None, output_format: str) -> None:
+    """Print a personal link for each NAME, or all the links made so far."""
+    from service import invitations, links
+
+    with on_study(name, write=True) as (session, study):
+        invited = [invitations.invite(session, study, person, condition) for person in people]
+        base = links.base(session)
+        rows = [
+            {
+                "name": identity.person,
+                "progress": identity.participant.progress.value if identity.participant else "invited",
+                "link": links.invitation(base, identity),
+            }
+            for identity in invited or invitations.every(session, study)
+        ]
+    print_records(rows, output_format, "Nobody has been invited yet.", text_columns=3)

@@ -1,0 +1,53 @@
+"""A throwaway PostgreSQL server on loopback.
+
+`python -m tests.postgres COMMAND...` runs a command with CIPHE_TEST_POSTGRES pointing at one.
+"""
+
+import os
+import shutil
+import socket
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        return listener.getsockname()[1]
+
+
+class Postgres:
+    def __enter__(self):
+        debian = sorted(Path("/usr/lib/postgresql").glob("*/bin"))
+        self.programs = debian[-1] if debian else Path(shutil.which("initdb")).parent
+        self.user = "postgres" if os.geteuid() == 0 else None  # It refuses to run as root.
+        self.folder = Path(tempfile.mkdtemp(prefix="ciphe-postgres-"))
+        if self.user:
+            shutil.chown(self.folder, self.user)
+        self.port = free_port()
+        self.url = f"postgresql://ciphe@127.0.0.1:{self.port}/postgres"
+        self._run("initdb", "--username=ciphe", "--auth=trust", "--encoding=UTF8", "--no-sync")
+        self.start()
+        return self
+
+    def __exit__(self, *_):
+        if (self.folder / "data" / "postmaster.pid").exists():
+            self.crash()
+        shutil.rmtree(self.folder)
+
+    def start(self):
+        options = f"-p {self.port} -k {self.folder} -c listen_addresses=127.0.0.1"
+        self._run("pg_ctl", "start", "--wait", f"--options={options}", f"--log={self.folder / 'log'}")
+
+    def crash(self):
+        self._run("pg_ctl", "stop", "--wait", "--mode=immediate")
+
+    def _run(self, program, *arguments):
+        command = [self.programs / program, f"--pgdata={self.folder / 'data'}", *arguments]
+        subprocess.run(command, user=self.user, cwd=self.folder, check=True, stdout=subprocess.DEVNULL)
+
+
+if __name__ == "__main__":
+    with Postgres() as server:
+        sys.exit(subprocess.call(sys.argv[1:], env={**os.environ, "CIPHE_TEST_POSTGRES": server.url}))

@@ -1,0 +1,262 @@
+from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
+from datetime import timedelta
+
+import pytest
+
+from ciphe.answers import Flow
+from ciphe.judgments import Verdict
+from service import arrivals, clock, ledger, participants, privacy, seats, states, studies
+from service.arrivals import Refusal, TurnedAway
+from service.ledger import Quota
+from service.seats import Claim
+from service.storage.models import Identity, Payment, Progress, StudyState
+from service.storage.prolific_models import ProlificLink
+from tests.service.builders import (
+    PROLIFIC_STUDY,
+    answer,
+    consent,
+    current,
+    fetch,
+    finish,
+    make_study,
+    prolific_ids,
+    quotas,
+)
+
+
+def link_to_prolific(db, study, monkeypatch, **values):
+    monkeypatch.setenv("PROLIFIC_API_TOKEN", "unused")
+    with db.write() as session:
+        session.add(ProlificLink(study_id=study.id, prolific_id=PROLIFIC_STUDY, **values))
+
+
+def listed(db, study, who, status=Payment.ACTIVE):
+    """Record what a sync would."""
+    person, submission = prolific_ids(who)
+    with db.write() as session:
+        identity = session.query(Identity).filter_by(submission=submission).one_or_none()
+        identity = identity or Identity(study_id=study.id, person=person, submission=submission)
+        identity.status = status
+        session.add(identity)
+        if identity.participant:
+            states.set_payment(session, identity.participant, status, "listed")
+        if link := studies.prolific_link(session, study):
+            link.listed_at = clock.now()
+
+
+def retry(db, participant):
+    with db.write() as session:
+        return arrivals.retry_claim(session, fetch(session, participant))
+
+
+def test_arrivals_go_to_the_least_filled_condition(db):
+    study = make_study(db, conditions=["FT", "UF", "TAX"])
+    first = [consent(db, study, who) for who in range(3)]
+    assert [p.condition for p in first] == ["FT", "UF", "TAX"]
+    answer(db, first[0])
+    listed(db, study, 1, Payment.RETURNED)
+    listed(db, study, 2, Payment.RETURNED)
+    assert [consent(db, study, who).condition for who in range(3, 8)] == ["UF", "TAX", "FT", "UF", "TAX"]
+
+
+def test_a_condition_that_is_behind_goes_first_even_if_an_earlier_seat_is_open(db):
+    study = make_study(db, conditions=["FT", "UF"], seats=3)
+    people = [consent(db, study, who) for who in range(6)]
+    for who in (0, 3, 5):
+        listed(db, study, who, Payment.RETURNED)
+    assert [people[who].condition for who in (0, 3, 5)] == ["FT", "UF", "UF"]
+    assert consent(db, study, "next").condition == "UF"
+
+
+def test_rivals_for_the_last_seats_each_get_their_own(db):
+    study = make_study(db, conditions=["FT", "UF"], seats=6)
+    with ThreadPoolExecutor(12) as pool:
+        taken = [p.seat for p in pool.map(lambda who: consent(db, study, who), range(12))]
+    assert sorted(taken) == list(range(12))
+
+
+def test_one_person_consenting_many_times_at_once_takes_one_seat(db):
+    study = make_study(db, seats=4)
+    with ThreadPoolExecutor(6) as pool:
+        assert len({p.id for p in pool.map(lambda _: consent(db, study), range(6))}) == 1
+    assert quotas(db, study)[0].active == 1
+
+
+def fail(db, study, holder):
+    answer(db, holder, excluded=())
+
+
+def withdraw(db, study, holder):
+    answer(db, holder)
+    with db.write() as session:
+        privacy.withdraw(session, fetch(session, holder), "admin")
+
+
+def expire(db, study, holder):
+    clock.advance(holder.hold_until - clock.now())
+
+
+def unlist(db, study, holder):
+    answer(db, holder)
+    with db.write() as session:
+        states.set_unlisted(session, fetch(session, holder), True)
+
+
+@pytest.mark.parametrize(
+    ("leave", "reason"),
+    [
+        (fail, "instruction failure"),
+        (withdraw, "withdrew"),
+        (expire, "hold expired"),
+        (unlist, "not listed by Prolific"),
+        (lambda db, study, _: listed(db, study, 1, Payment.RETURNED), "returned"),
+        (lambda db, study, _: listed(db, study, 1, Payment.TIMED_OUT), "timed out"),
+        (lambda db, study, _: listed(db, study, 1, Payment.AWAITING_REVIEW), "submitted without finishing"),
+    ],
+)
+def test_a_seat_opens_when_its_holder_leaves_and_the_ledger_links_the_replacement(db, leave, reason):
+    study = make_study(db, seats=3)
+    holder = consent(db, study, 1)
+    leave(db, study, holder)
+    assert quotas(db, study)[0].open == 3
+
+    replacement = finish(db, study, 2)
+    assert (replacement.seat, sorted(replacement.pages)) == (holder.seat, sorted(holder.pages))
+    with db.write() as session:
+        seats.expire_holds(session)
+        [history] = ledger.histories(session, fetch(session, study))
+    assert [(h.left, h.replaced_by) for h in history.holders] == [
+        (reason, replacement.pseudonym),
+        (None, None),
+    ]
+
+
+def test_a_failure_counts_as_replaced_only_once_its_seat_is_filled_again(db):
+    study = make_study(db)
+    finish(db, study, 1, excluded=())
+    replacement = consent(db, study, 2)
+    assert quotas(db, study) == [Quota("FT", seats=2, filled=0, active=1, open=1, failed=1, replaced=0)]
+    answer(db, replacement)
+    assert quotas(db, study) == [Quota("FT", seats=2, filled=1, active=0, open=1, failed=1, replaced=1)]
+
+
+def test_a_hold_lasts_prolifics_formula_or_its_own_limit(db, monkeypatch):
+    study = make_study(db, clusters=10)
+    holder = consent(db, study)
+    assert round((holder.hold_until - holder.arrived_at).total_seconds()) == 62 * 60
+    link_to_prolific(db, study, monkeypatch, maximum_minutes=90)
+    holder = consent(db, study, 2)
+    assert round((holder.hold_until - holder.arrived_at).total_seconds()) == 90 * 60
+
+
+def test_an_expired_holder_may_still_finish_and_counts_over_quota(db):
+    study = make_study(db, seats=1)
+    slow = consent(db, study, 1)
+    clock.advance(timedelta(hours=2))
+    with db.write() as session:
+        seats.expire_holds(session)
+    assert current(db, slow).progress == Progress.ABANDONED
+    finish(db, study, 2)
+    answer(db, slow)
+    with db.read() as session:
+        assert ledger.flow(session, fetch(session, study)) == Flow(accepted=2, over_quota=1)
+        [history] = ledger.histories(session, fetch(session, study))
+    assert [holder.over_quota for holder in history.holders] == [True, False]
+
+
+def test_a_late_time_out_does_not_undo_finishing(db):
+    study = make_study(db)
+    finisher = finish(db, study)
+    listed(db, study, 1, Payment.TIMED_OUT)
+    finisher = current(db, finisher)
+    assert (finisher.progress, finisher.payment) == (Progress.FINISHED, Payment.TIMED_OUT)
+
+
+def test_without_a_token_extra_arrivals_share_the_unfilled_seats_idlest_first(db):
+    study = make_study(db, seats=3)
+    finish(db, study, "done")
+    busy, idle = consent(db, study, "busy"), consent(db, study, "idle")
+    answer(db, busy, upto=1)
+    assert [consent(db, study, who).seat for who in (1, 2)] == [idle.seat, busy.seat]
+    assert Counter(consent(db, study, who).seat for who in (3, 4)) == {idle.seat: 1, busy.seat: 1}
+
+
+def test_with_a_token_an_extra_arrival_waits_for_the_sync_and_gets_the_returned_seat(db, monkeypatch):
+    study = make_study(db)
+    link_to_prolific(db, study, monkeypatch)
+    consent(db, study, "stays")
+    leaver = consent(db, study, "leaves")
+    waiter = consent(db, study, "replacement")
+    assert (waiter.seat, retry(db, waiter)) == (None, Claim.WAITING)
+    with db.read() as session:
+        assert studies.prolific_link(session, study).sync_requested_at >= waiter.arrived_at
+    listed(db, study, "leaves", Payment.RETURNED)
+    assert retry(db, waiter) == Claim.SEATED
+    assert current(db, waiter).seat == leaver.seat
+
+
+@pytest.mark.parametrize("prolific_answers", [True, False])
+def test_a_wait_ends_in_sharing_after_a_fruitless_sync_or_thirty_seconds(db, monkeypatch, prolific_answers):
+    study = make_study(db, seats=1)
+    link_to_prolific(db, study, monkeypatch)
+    consent(db, study, 1)
+    waiter = consent(db, study, 2)
+    clock.advance(timedelta(seconds=25))
+    assert retry(db, waiter) == Claim.WAITING
+    listed(db, study, 2) if prolific_answers else clock.advance(timedelta(seconds=5))
+    assert (retry(db, waiter), current(db, waiter).seat) == (Claim.SEATED, 0)
+
+
+def test_with_every_seat_filled_only_someone_whom_prolific_confirms_gets_in(db, monkeypatch):
+    study = make_study(db, seats=1)
+    finish(db, study, 1)
+    with pytest.raises(TurnedAway, match=Refusal.FULL):
+        consent(db, study, 2)
+
+    link_to_prolific(db, study, monkeypatch)
+    sent, stranger = consent(db, study, "sent"), consent(db, study, "stranger")
+    listed(db, study, "sent")
+    assert (retry(db, sent), retry(db, stranger)) == (Claim.SEATED, Claim.FULL)
+
+
+@pytest.mark.parametrize("state", [StudyState.PAUSED, StudyState.CLOSED])
+def test_a_stopped_study_admits_only_those_at_work_or_already_sent_by_prolific(db, state):
+    study = make_study(db, seats=3)
+    working = consent(db, study, "working")
+    listed(db, study, "sent")
+    with db.write() as session:
+        studies.set_state(session, fetch(session, study), state, "admin")
+    with pytest.raises(TurnedAway, match=state):
+        consent(db, study, "new")
+    assert answer(db, consent(db, study, "working")).id == working.id
+    assert consent(db, study, "sent").seat == 1
+
+
+def test_a_linked_study_refuses_another_studys_id_and_a_returned_submission(db, monkeypatch):
+    study = make_study(db)
+    link_to_prolific(db, study, monkeypatch)
+    with pytest.raises(TurnedAway, match=Refusal.WRONG_STUDY):
+        consent(db, study, prolific_study="6" * 24)
+    listed(db, study, 1, Payment.RETURNED)
+    with pytest.raises(TurnedAway, match=Refusal.GAVE_UP):
+        consent(db, study, 1)
+    assert quotas(db, study)[0].open == 2
+
+
+def test_someone_unlisted_does_not_lock_out_the_owner_of_the_id(db):
+    study = make_study(db)
+    person, submission = prolific_ids(1)
+    unlist(db, study, consent(db, study, ids=(person, "0" * 24)))
+    assert consent(db, study, ids=(person, submission)).seat == 0
+
+
+def test_reversing_a_failure_after_its_replacement_leaves_the_seat_over_quota(db):
+    study = make_study(db, seats=1)
+    failure = finish(db, study, 1, excluded=())
+    finish(db, study, 2)
+    with db.write() as session:
+        participants.decide(
+            session, fetch(session, failure), Verdict.ACCEPTED, "admin", "The groups were clean"
+        )
+        assert ledger.flow(session, fetch(session, study)) == Flow(accepted=2, over_quota=1)
