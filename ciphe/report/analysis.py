@@ -77,9 +77,13 @@ class Analysis:
         return [n for row in self.scores.clusters for n in row.judgments_per_sample]
 
     @cached_property
+    def uneven(self) -> bool:
+        return len(set(self.judgments_per_sample)) > 1
+
+    @property
     def metrics(self) -> Sequence[str]:
         """The keys on which clusters can be set side by side: the paper's, unless samples differ in n."""
-        return METRICS if len(set(self.judgments_per_sample)) <= 1 else COMPARED
+        return COMPARED if self.uneven else METRICS
 
     @cached_property
     def simulated(self) -> bool:

@@ -1,6 +1,7 @@
 """The paper's figures 3 to 5, and a comparison of models, drawn to stay legible without colour."""
 
 import io
+import textwrap
 import warnings
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from itertools import cycle
@@ -21,8 +22,6 @@ INK, MUTED, LINE = "#1c2430", "#566070", "#d9d6cd"
 # After the accent come colours of Okabe and Ito's colour-blind safe set. Each also has its own marker.
 _SERIES = [("#17605c", "o"), ("#e69f00", "s"), ("#56b4e9", "^"), ("#cc79a7", "D"), ("#1c2430", "v")]
 _SCALE = ["#8c510a", "#dfc27d", "#e8e6df", "#80cdc1", "#17605c"]
-_WIDTH = 9
-_LABEL_LENGTH = 30
 _STYLE = {
     "text.parse_math": False,  # A label such as "$5 or $10" is not a formula.
     "font.size": 9,
@@ -50,9 +49,24 @@ Row = Mapping[str | None, Mapping[str, Estimate]]
 """One line of a dot plot: estimates by condition, then metric."""
 
 
+class Size(NamedTuple):
+    width: float
+    """In inches."""
+    columns: int
+    """Panels side by side, at most."""
+    label_length: int
+
+    def short(self, label: str) -> str:
+        label = one_line(label)
+        return label if len(label) <= self.label_length else f"{label[: self.label_length - 1]}…"
+
+
+PAGE, PHONE = Size(9, 3, 30), Size(3.8, 2, 16)
+
+
 class Chart(NamedTuple):
     caption: str
-    draw: Callable[[Analysis], Figure]
+    draw: Callable[[Analysis, Size], Figure]
 
 
 def charts(analysis: Analysis) -> dict[str, Chart]:
@@ -73,46 +87,51 @@ def charts(analysis: Analysis) -> dict[str, Chart]:
     return found
 
 
-def image(chart: Chart, analysis: Analysis, file_format: Literal["svg", "pdf"]) -> bytes:
+def image(chart: Chart, analysis: Analysis, file_format: Literal["svg", "pdf"], size: Size = PAGE) -> bytes:
     """Draw a chart. The same answers give the same bytes."""
     out = io.BytesIO()
     with matplotlib.style.context(["default", _STYLE]), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing from|Matplotlib currently does not support")
-        figure = chart.draw(analysis)
-        figure.supxlabel(one_line(analysis.stamp), x=0.995, ha="right", size=7.5, color=MUTED)
+        figure = chart.draw(analysis, size)
+        stamp = textwrap.fill(one_line(analysis.stamp), round(15 * size.width))
+        figure.supxlabel(stamp, x=0.995, ha="right", size=7.5, color=MUTED)
         undated = {"Date" if file_format == "svg" else "CreationDate": None}
         figure.savefig(out, format=file_format, metadata=undated)
     return out.getvalue()
 
 
-def _models(analysis: Analysis) -> Figure:
+def _models(analysis: Analysis, size: Size) -> Figure:
     rows: dict[str, dict[str | None, Mapping[str, Estimate]]] = {}
     for row in sorted(analysis.scores.clusterings, key=lambda row: row.baseline):
         rows.setdefault(row.name, {})[row.condition] = row.mean
-    return _dot_plots(analysis, list(rows), list(rows.values()), [["cp", "ia_common"]])
+    return _dot_plots(analysis, size, list(rows), list(rows.values()), ["cp", "ia_common"])
 
 
-def _precision(analysis: Analysis) -> Figure:
-    return _by_cluster(analysis, [["cp"]])
+def _precision(analysis: Analysis, size: Size) -> Figure:
+    return _by_cluster(analysis, size, ["cp"])
 
 
-def _agreement(analysis: Analysis) -> Figure:
-    return _by_cluster(analysis, [analysis.metrics[1:4], analysis.metrics[4:]])
+def _agreement(analysis: Analysis, size: Size) -> Figure:
+    return _by_cluster(analysis, size, analysis.metrics[1:])
 
 
-def _by_cluster(analysis: Analysis, panels: Sequence[Sequence[str]]) -> Figure:
+def _by_cluster(analysis: Analysis, size: Size, metrics: Sequence[str]) -> Figure:
     rows = [{row.condition: row.estimates for row in cluster.scores} for cluster in analysis.clusters]
-    return _dot_plots(analysis, [analysis.label(cluster) for cluster in analysis.clusters], rows, panels)
+    return _dot_plots(
+        analysis, size, [analysis.label(cluster) for cluster in analysis.clusters], rows, metrics
+    )
 
 
 def _dot_plots(
-    analysis: Analysis, labels: Sequence[str], rows: Sequence[Row], panels: Sequence[Sequence[str]]
+    analysis: Analysis, size: Size, labels: Sequence[str], rows: Sequence[Row], metrics: Sequence[str]
 ) -> Figure:
     dense, series = len(rows) > MANY_CLUSTERS, len(analysis.conditions)
     height = 3.6 if dense else 0.55 + len(rows) * (0.16 + 0.07 * series)
-    figure = Figure((_WIDTH, height * len(panels) + 0.25 + 0.3 * (series > 1)), layout="constrained")
-    grid = figure.subplots(len(panels), len(panels[0]), sharey=True, squeeze=False)
-    for axes, metric in zip(grid.flat, (metric for line in panels for metric in line), strict=True):
+    columns = min(size.columns, len(metrics))
+    lines = len(metrics) // columns
+    figure = Figure((size.width, height * lines + 0.4 + 0.3 * (series > 1)), layout="constrained")
+    grid = figure.subplots(lines, columns, sharey=True, squeeze=False)
+    for axes, metric in zip(grid.flat, metrics, strict=True):
         axes.set_title(metric_label(metric, analysis.scores))
         _dot_plot(axes, analysis.conditions, rows, metric, dense)
 
@@ -123,9 +142,9 @@ def _dot_plots(
         for axes in grid[:, 0]:
             axes.set_ylabel("Rank by CP")
     else:
-        first.set_yticks(range(1, len(rows) + 1), [_short(label) for label in labels])
+        first.set_yticks(range(1, len(rows) + 1), [size.short(label) for label in labels])
     if series > 1:
-        names = [_short(condition_label(condition)) for condition in analysis.conditions]
+        names = [size.short(condition_label(condition)) for condition in analysis.conditions]
         figure.legend(first.lines, names, loc="outside upper right", ncols=series, markerscale=1 + 2 * dense)
     return figure
 
@@ -152,35 +171,33 @@ def _dot_plot(
     axes.grid(axis="x")
 
 
-def _ratings(analysis: Analysis) -> Figure:
+def _ratings(analysis: Analysis, size: Size) -> Figure:
     """Bars that meet at the middle of "Neutral", so that agreement reaches to the right."""
-    labels, places, shares = zip(*_rating_bars(analysis), strict=True)
+    labels, places, shares = zip(*_rating_bars(analysis, size), strict=True)
     share = np.array(shares)
     left = share.cumsum(axis=1) - share - (share[:, :2].sum(axis=1) + share[:, 2] / 2)[:, None]
-    figure = Figure((_WIDTH, 1.2 + 0.27 * places[-1]), layout="constrained")
+    figure = Figure((size.width, 1.4 + 0.27 * places[-1]), layout="constrained")
     axes = figure.subplots()
     for step, rating in enumerate(Rating):
         bars = axes.barh(places, share[:, step], 0.8, left[:, step], color=_SCALE[step], label=rating.label)
-        texts = [f"{part:.0%}" if part >= 0.06 else "" for part in share[:, step]]
+        texts = [f"{part:.0%}" if part * size.width >= 0.6 else "" for part in share[:, step]]
         axes.bar_label(bars, texts, label_type="center", size=8, color="white" if step in (0, 4) else INK)
     axes.axvline(0, color=MUTED, linewidth=0.6, zorder=0.9)
     axes.set_yticks(places, labels)
     axes.set_ylim(places[-1] + 0.6, 0.4)
     axes.set_xticks([])
-    figure.legend(loc="outside upper right", ncols=len(Rating))
+    figure.legend(loc="outside upper right", ncols=len(Rating) if size is PAGE else 2)
     return figure
 
 
-def _rating_bars(analysis: Analysis) -> Iterator[tuple[str, float, list[float]]]:
+def _rating_bars(analysis: Analysis, size: Size) -> Iterator[tuple[str, float, list[float]]]:
     several, place = len(analysis.conditions) > 1, 0.0
     for statement, tallies in analysis.ratings.items():
         for condition, tally in tallies.items():
             place += 1
-            label = _short(statement_label(statement)) + several * f", {_short(condition_label(condition))}"
+            label = (
+                size.short(statement_label(statement))
+                + several * f", {size.short(condition_label(condition))}"
+            )
             yield label, place, [count / tally.n for count in tally.counts.values()]
         place += 0.5 * several
-
-
-def _short(label: str) -> str:
-    label = one_line(label)
-    return label if len(label) <= _LABEL_LENGTH else f"{label[: _LABEL_LENGTH - 1]}…"

@@ -7,6 +7,8 @@ from ciphe.scoring import Estimate
 LONG_TABLE = 20
 """Rows beyond which a table may not fit a page."""
 WIDE_TEXT = 14
+CHARACTER_WIDTH = 0.011
+"""As a share of the line."""
 
 _ESCAPES = str.maketrans(
     {character: f"\\{character}" for character in "#$%&_{}"}
@@ -55,12 +57,17 @@ def to_latex(table: Table, name: str, stamp: str) -> str:
 
 def _columns(table: Table) -> str:
     """Long texts wrap, and share the width that the other columns leave."""
-    wide = [
-        h for h in table.columns if any(isinstance(c := r[h], str) and len(c) > WIDE_TEXT for r in table.rows)
-    ]
-    room = max(0.95 - 0.085 * (len(table.columns) - len(wide)), 0.12 * len(wide))
-    wrapped = rf">{{\raggedright\arraybackslash}}p{{{min(room / max(len(wide), 1), 0.4):.2f}\linewidth}}"
-    return "".join(wrapped if h in wide else "l" if text else "r" for h, text in table.columns.items())
+    lengths = {h: max(len(str(row[h])) for row in table.rows) for h, text in table.columns.items() if text}
+    wide = {heading: min(length, 60) for heading, length in lengths.items() if length > WIDE_TEXT}
+    room = max(0.95 - 0.085 * (len(table.columns) - len(wide)), 0.1 * len(wide))
+
+    def column(heading: str) -> str:
+        if heading not in wide:
+            return "l" if heading in lengths else "r"
+        width = wide[heading] * min(room / sum(wide.values()), CHARACTER_WIDTH)
+        return rf">{{\raggedright\arraybackslash}}p{{{max(width, 0.1):.2f}\linewidth}}"
+
+    return "".join(map(column, table.columns))
 
 
 def _heading(heading: str) -> str:
@@ -75,7 +82,7 @@ def _cell(cell: Cell, signed: bool) -> str:
     value = escape(number(cell.value, signed))
     if cell.low is None:
         return value
-    return _stacked(value, r"\tiny " + escape(f"[{number(cell.low)}, {number(cell.high)}]"), anchor="t")
+    return _stacked(value, r"\tiny " + escape(f"[{number(cell.low)},{number(cell.high)}]"), anchor="t")
 
 
 def _stacked(*lines: str, anchor: str) -> str:

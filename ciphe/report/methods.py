@@ -29,7 +29,7 @@ def _design(analysis: Analysis) -> Iterator[str]:
     judged = f"{len(clusters):,} of {count(total, 'cluster')}" if total > len(clusters) else None
     names = analysis.model_names.values()
     models = f" from {len(names)} models ({listed(names)})" if len(names) > 1 else ""
-    yield f"We evaluated {judged or count(len(clusters), 'cluster')}{models} with CIPHE ({CITATION})."
+    yield f"We evaluated {judged or count(len(clusters), 'cluster')}{models} with CIPHE [{CITATION}]."
 
     settings = analysis.answers.settings
     if settings and isinstance(settings.design.clusters, tuple):
@@ -68,16 +68,19 @@ def _task(analysis: Analysis) -> Iterator[str]:
 
 def _screening(analysis: Analysis) -> Iterator[str]:
     answers, flow = analysis.answers, analysis.flow
-    if any(judgment.control for judgment in answers):
+    if controls := any(judgment.control for judgment in answers):
         yield "Control pages with plain intruders were used for screening, and were not scored."
     # Verdicts that came stored in a file were reached under rules that the file does not tell.
     if answers.settings or not any(judgment.verdict for judgment in answers):
         rules = answers.settings.screening if answers.settings else ScreeningSettings()
-        yield (
-            f"Participants who excluded nothing throughout {_NO_EXCLUSIONS[rules.no_exclusions]}. Missing an "
-            "intruder, emptying most pages, giving one name or one rating throughout, or a median under "
-            f"{rules.min_seconds_per_page:g} s a page led to a flag."
-        )
+        yield f"Participants who excluded nothing throughout {_NO_EXCLUSIONS[rules.no_exclusions]}."
+        signs = ["keeping an intruder"] * controls + [
+            "emptying most pages",
+            "giving one name or rating throughout",
+        ]
+        if rules.min_seconds_per_page and any(judgment.seconds is not None for judgment in answers):
+            signs.append(f"taking a median of under {rules.min_seconds_per_page:g} s a page")
+        yield f"{listed(signs).capitalize()} each led to a flag."
     replaced = f" ({flow.replaced:,} replaced)" if flow.replaced else ""
     flagged = f", {flow.flagged:,} of them flagged" if flow.flagged else ""
     screened, scored = count(flow.scored + flow.failed, "participant"), count(flow.scored, "participant")
@@ -98,4 +101,4 @@ def _scoring(analysis: Analysis) -> Iterator[str]:
         yield f"Names were embedded with {scores.model}{rescaled}."
     yield "Intervals are at the 95% level, and are not adjusted for multiple comparisons."
     if set(analysis.judgments_per_sample) != {scores.common_n}:
-        yield f"For comparisons, metrics that depend on the panel's size were taken at n = {scores.common_n}."
+        yield f"Scores were compared at a common {scores.common_n} judgments a sample."

@@ -19,7 +19,11 @@ from ciphe.scoring.metrics import IA_PARTS
 def to_html(analysis: Analysis) -> str:
     settings = analysis.answers.settings
     images = {
-        name: (chart.caption, b64encode(figures.image(chart, analysis, "svg")).decode())
+        name: (
+            chart.caption,
+            _address(chart, analysis, figures.PAGE),
+            _address(chart, analysis, figures.PHONE),
+        )
         for name, chart in figures.charts(analysis).items()
     }
     page = _environment().get_template("report.html")
@@ -43,6 +47,10 @@ def to_html(analysis: Analysis) -> str:
     )
     # A name cut in mid-emoji ends in half a surrogate pair, which could not be saved or sent.
     return html.encode(errors="replace").decode()
+
+
+def _address(chart: figures.Chart, analysis: Analysis, size: figures.Size) -> str:
+    return "data:image/svg+xml;base64," + b64encode(figures.image(chart, analysis, "svg", size)).decode()
 
 
 @cache

@@ -8,7 +8,7 @@ from ciphe.judgments import Rating
 from ciphe.report.analysis import Analysis
 from ciphe.report.conclusions import by_kind
 from ciphe.report.wording import condition_label, metric_label, statement_label
-from ciphe.scoring import COMPARED, Estimate
+from ciphe.scoring import COMPARED, METRICS, Estimate
 
 Cell = str | int | float | Estimate | None
 Row = Mapping[str, Cell]
@@ -48,7 +48,13 @@ class Table:
 def tables(analysis: Analysis) -> dict[str, Table]:
     """Return the tables that have rows, by name."""
     found = {
-        "clusters": Table(f"Clusters ranked by CP, {_INTERVALS}.", list(_clusters(analysis))),
+        "clusters": Table(
+            f"Clusters ranked by CP, {_INTERVALS}.", list(_clusters(analysis, analysis.metrics))
+        ),
+        "clusters-own-n": Table(
+            f"Clusters ranked by CP, each scored at its own n as in the paper, {_INTERVALS}.",
+            list(_clusters(analysis, METRICS)) if analysis.uneven else [],
+        ),
         "means": Table(f"Mean scores over clusters, {_INTERVALS}.", list(_means(analysis))),
         "differences": Table(
             f"Differences between mean scores, {_INTERVALS}.", list(_differences(analysis)), signed=True
@@ -82,7 +88,7 @@ def _scores(analysis: Analysis, estimates: Mapping[str, Estimate], keys: Sequenc
     return {metric_label(key, analysis.scores): estimates[key] for key in keys}
 
 
-def _clusters(analysis: Analysis) -> Iterator[Row]:
+def _clusters(analysis: Analysis, metrics: Sequence[str]) -> Iterator[Row]:
     for rank, cluster in enumerate(analysis.clusters, 1):
         for row in cluster.scores:
             yield {
@@ -91,7 +97,7 @@ def _clusters(analysis: Analysis) -> Iterator[Row]:
                 "Kind": cluster.kind.value,
                 **_condition(analysis, row.condition),
                 "n": row.n,
-                **_scores(analysis, row.estimates, analysis.metrics),
+                **_scores(analysis, row.estimates, metrics),
             }
 
 
@@ -228,9 +234,9 @@ def _participants(analysis: Analysis) -> Iterator[Row]:
         "Answered the consent question" if analysis.answers.flow else "Gave judgments": flow.arrived,
         **{step: n for step, n in losses.items() if n},
         "Failed screening": flow.failed,
-        **({"Failed, and were replaced": flow.replaced} if flow.replaced else {}),
+        **({"Of the failed, replaced": flow.replaced} if flow.replaced else {}),
         "Scored": flow.scored,
-        **({"Scored, though flagged and undecided": flow.flagged} if flow.flagged else {}),
-        **({"Scored, over quota": flow.over_quota} if flow.over_quota else {}),
+        **({"Of the scored, flagged and undecided": flow.flagged} if flow.flagged else {}),
+        **({"Of the scored, over quota": flow.over_quota} if flow.over_quota else {}),
     }
     return ({"Outcome": step, "Participants": n} for step, n in steps.items())

@@ -84,7 +84,7 @@ def metric_label(key: str, scores: Scores) -> str:
     # Only under version 2025 does A_inc depend on n.
     if key == plain or (plain == "a_inc" and scores.version == "2024"):
         return LABELS[plain]
-    return f"{LABELS[plain]} (n = {scores.common_n})"
+    return f"{LABELS[plain]} (n={scores.common_n})"
 
 
 def condition_label(condition: str | None) -> str:

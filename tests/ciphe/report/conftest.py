@@ -1,0 +1,1 @@
+from tests.service.browser import chromium  # noqa: F401  (A fixture.)

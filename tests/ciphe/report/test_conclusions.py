@@ -1,0 +1,153 @@
+from dataclasses import replace
+
+import pytest
+
+from ciphe import Answers, Verdict
+from ciphe.design import BASELINES, ClusterKey
+from ciphe.report.analysis import Analysis
+from ciphe.report.conclusions import cautions, conclusions, instructions_check, screening_check
+from ciphe.report.methods import methods
+from ciphe.report.tables import tables
+from tests.ciphe.explanations.builders import CANNABIS, EVERYTHING, IT_SECURITY, MACEDONIA, RANDOM, cluster
+from tests.ciphe.report.builders import full_study
+
+
+def model(name, *patterns, **more):
+    """One cluster for each pattern."""
+    return [
+        judgment
+        for label, pattern in enumerate(patterns)
+        for judgment in cluster(
+            *[pattern] * 5, label=label, clustering=name, samples=2, slip=0.03, seed=label, **more
+        )
+    ]
+
+
+def first_conclusion(answers):
+    return conclusions(Analysis.of(answers))[0]
+
+
+@pytest.mark.parametrize(("better", "worse"), [("a", "b"), ("b", "a")])
+def test_the_better_model_is_named_with_a_positive_difference_whichever_comes_first(better, worse):
+    found = first_conclusion(model(better, *[EVERYTHING] * 4) + model(worse, *[CANNABIS] * 4))
+    assert found.headline == f"“{better}” made the more precise clusters"
+    assert "a difference of 0.4" in found.evidence[0]
+    assert "−" not in found.evidence[0]
+
+
+def test_a_lead_that_could_be_chance_names_no_winner():
+    found = first_conclusion(
+        model("a", EVERYTHING, CANNABIS, MACEDONIA) + model("b", MACEDONIA, CANNABIS, MACEDONIA)
+    )
+    assert found.headline == "These answers do not show which model is more precise"
+    assert found.evidence[0].endswith("which could be chance.")
+
+
+def test_a_lead_without_an_interval_names_no_winner_and_says_why():
+    found = first_conclusion(model("a", EVERYTHING) + model("b", CANNABIS))
+    assert "do not show" in found.headline
+    assert "an interval needs" in found.evidence[0]
+
+
+def test_a_winner_must_beat_every_other_model():
+    varied = [EVERYTHING, EVERYTHING, MACEDONIA, EVERYTHING]
+    found = first_conclusion(
+        model("a", *[EVERYTHING] * 4) + model("b", *varied) + model("c", *[CANNABIS] * 4)
+    )
+    assert found.headline == "These answers do not show which model is most precise"
+
+
+@pytest.mark.parametrize(
+    ("under_uf", "headline"),
+    [
+        ((CANNABIS, EVERYTHING), "Which model is more precise depends on the instructions"),
+        ((MACEDONIA, MACEDONIA), "“a” made the more precise clusters, but clearly so only under FT"),
+    ],
+)
+def test_conditions_that_disagree_are_not_hidden(under_uf, headline):
+    patterns = {"FT": (EVERYTHING, CANNABIS), "UF": under_uf}
+    judgments = [
+        judgment
+        for condition, pair in patterns.items()
+        for name, pattern in zip("ab", pair, strict=True)
+        for judgment in model(name, *[pattern] * 4, condition=condition)
+    ]
+    assert first_conclusion(judgments).headline == headline
+
+
+def test_a_lead_that_weighting_by_size_reverses_says_so():
+    judgments = model("a", *[EVERYTHING] * 5, CANNABIS) + model("b", *[MACEDONIA] * 6)
+    sizes = {ClusterKey(j.clustering, j.cluster): 20 for j in judgments} | {ClusterKey("a", "5"): 5000}
+    found = first_conclusion(Answers(judgments, cluster_sizes=sizes))
+    assert "Weighted by cluster size, the difference is −0.2" in found.evidence[0]
+
+
+@pytest.mark.parametrize(
+    ("pattern", "headline", "verdict"),
+    [
+        (EVERYTHING, "4 of 4 clusters hold together", "The mean is clearly above that."),
+        (CANNABIS, "0 of 4 clusters hold together", "The mean is not clearly above that."),
+    ],
+)
+def test_a_baseline_is_the_yardstick_and_is_not_counted_as_a_cluster(pattern, headline, verdict):
+    baseline = cluster(*[RANDOM] * 5, label="random", clustering=BASELINES, samples=4)
+    (found,) = conclusions(Analysis.of(model(None, *[pattern] * 4) + baseline))
+    assert found.headline == headline
+    assert found.evidence[-1].endswith(verdict)
+
+
+def test_clean_clusters_and_those_with_outliers_hold_together():
+    split = cluster(*[CANNABIS, IT_SECURITY] * 4, label="split")
+    unknown = cluster(EVERYTHING, label="unknown")
+    found = first_conclusion(model(None, EVERYTHING, MACEDONIA) + split + unknown)
+    assert found.headline == "2 of 3 clusters hold together"
+
+
+def test_cautions_name_undecided_flags_their_effect_and_thin_evidence():
+    judgments = cluster(EVERYTHING, EVERYTHING) + cluster("#.........", verdict=Verdict.FLAGGED)
+    flags, effect, few, single = cautions(Analysis.of(judgments))
+    assert "1 flagged participant" in flags
+    assert "+0.30, for “1”" in effect
+    assert "under 10 judgments" in few
+    assert single.startswith("Each cluster had a single sample")
+
+
+def test_a_study_of_flagged_participants_alone_says_that_nobody_would_be_left():
+    analysis = Analysis.of(cluster(EVERYTHING, EVERYTHING, verdict=Verdict.FLAGGED))
+    assert screening_check(analysis) == "Without flagged participants, nobody would be left."
+
+
+def test_the_instruction_set_that_scores_higher_is_named():
+    judgments = cluster(*[CANNABIS] * 20, condition="FT") + cluster(*[MACEDONIA] * 20, condition="UF")
+    assert "at most 0.30 on average (UF over FT)" in instructions_check(Analysis.of(judgments))
+
+
+def test_clusters_with_different_n_are_ranked_with_scores_at_the_common_n():
+    even = cluster(*[MACEDONIA] * 6)
+    assert "A_seg" in tables(Analysis.of(even))["clusters"].columns
+    uneven = even + cluster(*[MACEDONIA] * 20, label=2)
+    found = tables(Analysis.of(uneven))
+    assert {"A_seg (n=5)", "IA (n=5)"} < set(found["clusters"].columns)
+    assert {"A_seg", "IA"} < set(found["clusters-own-n"].columns)
+
+
+def test_the_methods_paragraph_gives_the_studys_own_numbers():
+    study = full_study("FT")
+    text = methods(Analysis.of([replace(j, name=None) for j in study], version="2025"))
+    assert "version 2025" in text
+    assert "A_seg" not in text
+    # A bare file tells neither the seed nor the rules behind its verdicts.
+    assert "seed" not in text
+    assert "excluded nothing" not in text
+
+    text = methods(Analysis.of(study))
+    for fact in (
+        "6 of 7 clusters from 2 models",
+        "1 sample of 10 documents, drawn at random with seed 7",
+        "5 judgments under each instruction set",
+        "10 scored participants were simulated",
+        "Of 12 participants screened, 2 failed (1 replaced).",
+        "70 judgments from 10 participants, 2 of them flagged",
+        "sentence-t5-base (λ = 0.6)",
+    ):
+        assert fact in text
