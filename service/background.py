@@ -9,8 +9,10 @@ import time
 from collections.abc import Callable
 from typing import NamedTuple
 
+from adapters.prolific.client import from_environment
 from ciphe.errors import CipheError
-from service import privacy, seats
+from service import current_scores, privacy, seats
+from service.recruitment.sync import sync_due
 from service.storage import locks
 from service.storage.database import Database
 
@@ -31,7 +33,12 @@ def tidy(database: Database) -> None:
         privacy.forget_previews(session)
 
 
-DUTIES = [Duty("tidy", 30, tidy)]
+def duties() -> list[Duty]:
+    """Raises CipheError for a Prolific token or address that cannot be used."""
+    always = [Duty("tidy", 30, tidy), Duty("scores", 3, current_scores.refresh)]
+    if client := from_environment():
+        return [*always, Duty("prolific", 1, lambda database: sync_due(database, client))]
+    return always
 
 
 def configure_logging() -> None:
@@ -59,7 +66,7 @@ def main(server: int) -> None:
         database = Database()
     except CipheError as error:
         sys.exit(str(error))
-    for duty in DUTIES:
+    for duty in duties():
         threading.Thread(target=_repeat, args=(database, duty), name=duty.name, daemon=True).start()
     while os.getppid() == server:
         time.sleep(0.5)

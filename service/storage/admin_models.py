@@ -65,6 +65,8 @@ class StoredScores(Base):
     computed_at: Mapped[datetime]
     scores: Mapped[dict[str, Any]] = mapped_column(deferred=True)
     notes: Mapped[list[str]] = mapped_column(deferred=True)
+    cautions: Mapped[list[str]]
+    """What to check before publishing the answers."""
     embedded: Mapped[bool]
     """Whether every name had its vector. If not, A_name and IA are missing."""
     problem: Mapped[str | None]

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from flask import Flask, render_template
+from flask import Flask, render_template, request
 from flask.typing import ResponseReturnValue
 from markupsafe import Markup
 from sqlalchemy import text
@@ -12,7 +12,7 @@ import templates
 from ciphe import instrument
 from service.errors import StorageUnavailable
 from service.storage.database import Database
-from service.web import assets, context, protections, survey
+from service.web import admin, api, assets, context, protections, survey
 from service.web.guards import public
 
 PAGES = Path(templates.__file__).parent
@@ -27,6 +27,8 @@ def create_app(database: Database) -> Flask:
     assets.install(app)
 
     app.register_blueprint(survey.blueprint)
+    app.register_blueprint(api.blueprint)
+    admin.install(app, database)
     app.add_url_rule("/healthz", view_func=health)
     app.register_error_handler(HTTPException, _http_error)
     app.register_error_handler(StorageUnavailable, _unavailable)
@@ -41,6 +43,8 @@ def health() -> ResponseReturnValue:
 
 
 def _http_error(error: HTTPException) -> ResponseReturnValue:
+    if request.path.startswith(api.PREFIX):  # An address that matches no route belongs to no blueprint.
+        return api.failed(error)
     headers = [header for header in error.get_headers() if header[0] != "Content-Type"]
     return render_template("error.html", status=error.code), error.code or 500, headers
 

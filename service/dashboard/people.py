@@ -1,0 +1,105 @@
+"""Lists of participants."""
+
+from datetime import datetime
+from typing import Any, NamedTuple
+
+from sqlalchemy import ColumnElement, func, or_, select, true
+from sqlalchemy.orm import Session
+
+from ciphe.judgments import Verdict
+from ciphe.screening import Finding
+from service import participants, states
+from service.states import REAL, STANDING, Standing
+from service.storage.models import Identity, Participant, Payment, Progress, Source, Study
+
+
+class Person(NamedTuple):
+    pseudonym: str
+    person: str | None
+    """Their Prolific id, invited name or imported id, until the study's ids are erased."""
+    submission: str | None
+    source: Source
+    simulated: bool
+    standing: Standing
+    progress: Progress
+    verdict: Verdict | None
+    payment: Payment | None
+    decided_by: str | None
+    findings: list[Finding]
+    condition: str | None
+    seat: int | None
+    """Counted from 1."""
+    pages: int
+    pages_saved: int
+    retake: list[int]
+    arrived_at: datetime
+    last_seen_at: datetime
+    finished_at: datetime | None
+
+
+class Listing(NamedTuple):
+    people: list[Person]
+    total: int
+
+
+def search(
+    session: Session,
+    study: Study,
+    *,
+    standing: Standing | None = None,
+    condition: str | None = None,
+    q: str | None = None,
+    offset: int = 0,
+    limit: int,
+) -> Listing:
+    """Return those who match, newest first. `q` is any part of a pseudonym, an id or an invited name."""
+    where: ColumnElement[bool] = true()
+    if standing:
+        where &= STANDING.in_([standing.value])
+    if condition:
+        where &= Participant.condition == condition
+    if q:
+        names = Participant.pseudonym, Identity.person, Identity.submission
+        where &= or_(*(name.icontains(q.strip(), autoescape=True) for name in names))
+    return _list(session, study, where, offset, limit)
+
+
+def working(session: Session, study: Study, limit: int) -> Listing:
+    return _list(session, study, states.is_live(), 0, limit)
+
+
+def retaking(session: Session, study: Study, limit: int) -> Listing:
+    asked = (Participant.attempt > 1) & (func.json_array_length(Participant.retake) > 0)
+    return _list(session, study, asked, 0, limit)
+
+
+def one(session: Session, participant: Participant) -> Person:
+    return _list(session, participant.study, Participant.id == participant.id, 0, 1).people[0]
+
+
+def simulated(session: Session, study: Study) -> set[str]:
+    """Return the pseudonyms to mark as simulated."""
+    return set(session.scalars(select(Participant.pseudonym).filter_by(study_id=study.id, simulated=True)))
+
+
+def _list(session: Session, study: Study, where: ColumnElement[bool], offset: int, limit: int) -> Listing:
+    rows = (
+        select(Participant, Identity.person, Identity.submission, STANDING)
+        .outerjoin(Identity)
+        .where(Participant.study_id == study.id, REAL, where)
+    )
+    total = session.scalar(rows.with_only_columns(func.count(Participant.id))) or 0
+    page = session.execute(rows.order_by(Participant.id.desc()).offset(offset).limit(limit))
+    return Listing([_person(*row) for row in page], total)
+
+
+def _person(p: Participant, person: str | None, submission: str | None, standing: str) -> Person:
+    derived: dict[str, Any] = {
+        "person": person,
+        "submission": submission,
+        "standing": Standing(standing),
+        "findings": participants.findings(p),
+        "seat": None if p.seat is None else p.seat + 1,
+        "pages": len(p.pages) or p.pages_saved,  # Imported people were dealt no pages.
+    }
+    return Person(**{name: getattr(p, name) for name in Person._fields if name not in derived}, **derived)

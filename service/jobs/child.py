@@ -1,0 +1,44 @@
+"""The process in which one task runs. Its reply is a pickle, followed by the bytes of any download."""
+
+import os
+import pickle
+import sys
+import threading
+import time
+from contextlib import closing
+from typing import IO
+
+from ciphe.errors import CipheError
+
+NICENESS = 15
+
+
+def answer(request: bytes, reply: IO[bytes]) -> None:
+    from service.storage.database import Database  # Slow to import, so not before the process is niced.
+
+    url, task, args, kw = pickle.loads(request)
+    try:
+        with closing(Database(url)) as database:
+            outcome = task(database, *args, **kw)
+    except CipheError as error:
+        outcome = error
+    if isinstance(outcome, bytes):
+        pickle.dump(None, reply)
+        reply.write(outcome)
+    else:
+        pickle.dump(outcome, reply)
+    reply.flush()
+
+
+def _end_with(parent: int) -> None:
+    """The parent holds the slot and the time limit, and nobody else wants the result."""
+    while os.getppid() == parent:
+        time.sleep(0.5)
+    os._exit(1)
+
+
+if __name__ == "__main__":
+    os.nice(NICENESS)
+    threading.Thread(target=_end_with, args=(int(sys.argv[1]),), daemon=True).start()
+    with os.fdopen(int(sys.argv[2]), "wb") as file:
+        answer(sys.stdin.buffer.read(), file)

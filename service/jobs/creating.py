@@ -1,0 +1,106 @@
+"""Creating a study from uploaded files, once the admin has seen what they hold."""
+
+import tomllib
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from sqlalchemy import exists, select
+
+from adapters.documents.layout import Columns
+from adapters.study_file import load_settings, read_uploaded_study
+from adapters.study_file.drafting import draft_study
+from adapters.tables import File
+from ciphe import instrument
+from ciphe.design import Corpus, Document
+from ciphe.errors import InputError
+from ciphe.sampling import compile_design
+from ciphe.settings import Settings
+from service import studies
+from service.jobs.uploads import Uploads, seal
+from service.storage.database import Database
+from service.storage.models import Study
+
+CLUSTERS_LISTED = 8
+
+
+@dataclass(frozen=True)
+class Found:
+    """What the files hold, and the study that they make."""
+
+    settings: Settings
+    seal: str
+    stored: bool
+    replaces: bool
+    """Whether there is a study of that name, which this one updates."""
+    documents: int
+    clusters: int
+    clusters_judged: int
+    samples: int
+    seats: int
+    minutes: int
+    examples: Sequence[tuple[str, int, str]]
+    """The label, size and first title of a few clusters, to show that the right columns were read."""
+    notes: Sequence[str]
+
+
+def create(
+    database: Database,
+    uploads: Uploads,
+    choices: Mapping[str, Any],
+    columns: Columns,
+    confirmed: str | None,
+    actor: str,
+) -> Found:
+    """Store the study if `confirmed` is the seal of an earlier answer, and otherwise only describe it.
+
+    Without a study file among the uploads, `choices` are its settings. Raises InputError or Conflict.
+    """
+    files, matrices = uploads.open("files"), uploads.open("matrices")
+    settings, corpus, notes = _read(files, matrices, choices, columns)
+    design = compile_design(corpus, settings)
+    with database.read() as session:
+        replaces = bool(session.scalar(select(exists().where(Study.name == settings.name))))
+    expected = seal([*files, *matrices], settings, columns, replaces)
+    if confirmed == expected:
+        with database.write() as session:
+            studies.create(session, settings, design, actor)
+
+    samples = [sample for sample in design.samples if not sample.control]
+    return Found(
+        settings=settings,
+        seal=expected,
+        stored=confirmed == expected,
+        replaces=replaces,
+        documents=len({document.id for members in corpus.clusters.values() for document in members}),
+        clusters=len(corpus.clusters),
+        clusters_judged=len({(sample.clustering, sample.cluster) for sample in samples}),
+        samples=len(samples),
+        seats=len(design.seats),
+        minutes=instrument.minutes(settings, max(len(seat.samples) for seat in design.seats)),
+        examples=[
+            _example(" / ".join(filter(None, key)), members)
+            for key, members in list(corpus.clusters.items())[:CLUSTERS_LISTED]
+        ],
+        notes=[*notes, *design.notes],
+    )
+
+
+def _read(
+    files: Sequence[File], matrices: Sequence[File], choices: Mapping[str, Any], columns: Columns
+) -> tuple[Settings, Corpus, list[str]]:
+    study_files = [file for file in files if file.name.lower().endswith(".toml")]
+    if len(study_files) == 1:
+        settings, corpus = read_uploaded_study(study_files[0], [*files, *matrices])
+        return settings, corpus, [f"The settings are those of {study_files[0].name}, and not of this form."]
+    if len(files) != 1:
+        raise InputError(
+            "Choose one file of documents, or one study file (.toml) with the files that it names."
+        )
+    draft = draft_study(files[0], name=choices.get("name"), columns=columns, matrices=matrices)
+    name = tomllib.loads(draft.text)["name"]
+    return load_settings({**choices, "name": name}), draft.corpus, draft.notes
+
+
+def _example(label: str, members: Sequence[Document]) -> tuple[str, int, str]:
+    return label[:200], len(members), members[0].title[:200] if members else ""

@@ -1,0 +1,87 @@
+"""Scores, the report and every download."""
+
+import json
+from collections.abc import Mapping
+from pathlib import Path
+from shutil import make_archive
+from tempfile import TemporaryDirectory
+from typing import Any
+
+from adapters.tables import to_csv
+from ciphe.answers import Answers
+from ciphe.settings import Settings
+from service import studies
+from service.errors import Conflict
+from service.storage.database import Database
+
+Scoring = Mapping[str, Any]
+"""The `version` and `pool` of `ciphe.score`."""
+
+
+def scores(database: Database, name: str, scoring: Scoring) -> bytes:
+    from ciphe.scoring import score
+
+    return json.dumps(score(_answers(database, name), **scoring).to_dict(), allow_nan=False).encode()
+
+
+def scores_table(database: Database, name: str, scoring: Scoring) -> bytes:
+    from ciphe.scoring import score
+
+    rows = score(_answers(database, name), **scoring).to_rows()
+    if not rows:
+        raise Conflict("No judgment counts in the scores yet.")
+    return to_csv(list(rows[0]), (list(row.values()) for row in rows)).encode(errors="replace")
+
+
+def report(database: Database, name: str, scoring: Scoring) -> bytes:
+    from ciphe.report import render
+
+    return render(_answers(database, name), **scoring).encode()
+
+
+def figures(database: Database, name: str, scoring: Scoring) -> bytes:
+    from ciphe.report.analysis import Analysis
+    from service import reports
+
+    analysis = Analysis.of(_answers(database, name), **scoring)
+    if not analysis.clusters:
+        raise Conflict("No judgment counts in the scores yet.")
+    with TemporaryDirectory() as folder:
+        reports.export(analysis, Path(folder, "files"))
+        return Path(make_archive(f"{folder}/files", "zip", f"{folder}/files")).read_bytes()
+
+
+def judgments(database: Database, name: str, *, csv: bool) -> bytes:
+    from service import exports
+
+    return exports.judgments(_answers(database, name), csv=csv)
+
+
+def archive(database: Database, name: str, *, titles: bool) -> bytes:
+    from service import exports
+
+    return exports.archive(_answers(database, name), titles=titles)
+
+
+def survey(database: Database, name: str, *, tool: str) -> bytes:
+    from service import exports
+
+    with database.read() as session:
+        return exports.survey_zip(session, studies.get(session, name), tool)
+
+
+def plan(
+    database: Database, clusters: int, settings: Settings, pilot: str | None, goal: Mapping[str, Any]
+) -> dict[str, Any]:
+    """Return what `ciphe plan --format json` prints. `pilot` names a study to fit the assumptions to."""
+    from ciphe import planning
+
+    assumptions = planning.Assumptions.from_pilot(_answers(database, pilot)) if pilot else None
+    return planning.plan(clusters, settings=settings, assumptions=assumptions, **goal).to_dict()
+
+
+def _answers(database: Database, name: str) -> Answers:
+    from service import exports
+
+    with database.read() as session:
+        return exports.answers(session, studies.get(session, name))

@@ -1,0 +1,33 @@
+"""Uploaded files on their way to a child process. They have no name on disk, and end with the request."""
+
+import hashlib
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from adapters.tables import File
+
+MAX_BYTES = 250_000_000
+
+
+@dataclass(frozen=True)
+class Uploads:
+    by_field: Mapping[str, Sequence[tuple[str, int]]]
+    """Each file's name, and the descriptor at which it is open."""
+
+    @property
+    def descriptors(self) -> list[int]:
+        return [descriptor for files in self.by_field.values() for _, descriptor in files]
+
+    def open(self, field: str) -> list[File]:
+        return [File(name, _read(descriptor)) for name, descriptor in self.by_field.get(field, ())]
+
+
+def seal(files: Sequence[File], *choices: object) -> str:
+    """Return what ties a confirmation to the very files and choices that were previewed."""
+    contents = [hashlib.sha256(part.data).digest() for file in files for part in (file, *file.members)]
+    return hashlib.sha256(repr((sorted(contents), choices)).encode()).hexdigest()
+
+
+def _read(descriptor: int) -> bytes:
+    return os.pread(descriptor, os.fstat(descriptor).st_size, 0)

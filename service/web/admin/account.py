@@ -1,0 +1,188 @@
+"""Logging in and out, the first account, and an admin's own password and tokens."""
+
+import secrets
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+
+from flask import abort, current_app, g, redirect, render_template, request, url_for
+from flask import session as cookie
+from flask.typing import ResponseReturnValue
+from flask_login import current_user, login_user
+from itsdangerous import BadData, URLSafeSerializer
+from limits import RateLimitItemPerMinute
+
+from ciphe.errors import CipheError
+from service import accounts, login_throttle
+from service.accounts import PasswordHash
+from service.storage.admin_models import Admin
+from service.web import context, protections
+from service.web.admin import access, forms
+from service.web.admin.forms import Invalid
+from service.web.admin.routing import blueprint, done, form, page, with_problem
+from service.web.guards import declare, public
+
+TRIES_PER_ADDRESS = RateLimitItemPerMinute(30)
+BROWSER_COOKIE = "known_browser"
+BROWSER_COOKIE_SECONDS = 365 * 24 * 3600
+
+_hashing = threading.Lock()
+_read_label = forms.reader(label=forms.text("Say what the token is for", 80))
+
+
+@blueprint.route("/login", methods=["GET", "POST"])
+@public("it is where admins prove who they are")
+def log_in() -> ResponseReturnValue:
+    def show() -> str:
+        with context.database().read() as session:
+            return render_template("admin/login.html", any_account=accounts.any_exist(session))
+
+    if request.method != "POST":
+        return show()
+    access.check_form()
+    try:
+        return _let_in(_checked(request.form.get("name", ""), request.form.get("password", "")))
+    except CipheError as error:
+        return with_problem(error, show)
+
+
+def first_account(secret: str) -> ResponseReturnValue:
+    def show() -> str:
+        return render_template("admin/first_account.html", shortest=accounts.PASSWORD_LENGTH)
+
+    with context.database().read() as session:
+        accounts.check_first_account_link(session, secret)
+    if request.method != "POST":
+        return show()
+    access.check_form()
+    try:
+        password = _new_password()
+        with context.database().write() as session:
+            accounts.check_first_account_link(session, secret, lock=True)
+            admin = accounts.add(session, request.form.get("name", ""), password)
+        return _let_in(admin)
+    except CipheError as error:
+        return with_problem(error, show)
+
+
+blueprint.add_url_rule("/setup/<secret>", view_func=declare(first_account, "link"), methods=["GET", "POST"])
+
+
+@page("/account")
+def account(token: str | None = None) -> ResponseReturnValue:
+    with context.database().read() as session:
+        tokens = accounts.tokens(session, accounts.get(session, g.admin))
+        return render_template(
+            "admin/account.html", tokens=tokens, token=token, shortest=accounts.PASSWORD_LENGTH
+        )
+
+
+@form("/logout", on=account)
+def log_out() -> ResponseReturnValue:
+    with context.database().write() as session:
+        accounts.log_out(session, current_user.id)
+    cookie.clear()
+    return done("You are logged out.", log_in)
+
+
+@form("/account/password", on=account)
+def change_password() -> ResponseReturnValue:
+    _checked(g.admin, request.form.get("password", ""), "That is not your present password")
+    password = _new_password()
+    with context.database().write() as session:
+        admin = accounts.get(session, g.admin)
+        accounts.set_password(session, admin, password)
+    _begin_login(admin)
+    return done("Your password is changed, and every other browser is logged out.", account)
+
+
+@form("/account/tokens", on=account)
+def issue_token() -> ResponseReturnValue:
+    label = _read_label()["label"]
+    with context.database().write() as session:
+        token = accounts.issue_token(session, accounts.get(session, g.admin), label)
+    return account(token)  # A redirect would have to carry the token in a cookie.
+
+
+@form("/account/tokens/revoke", on=account)
+def revoke_token() -> ResponseReturnValue:
+    with context.database().write() as session:
+        accounts.revoke_token(session, accounts.get(session, g.admin), request.form.get("revoke", ""))
+    return done("The token is revoked.", account)
+
+
+def _checked(name: str, password: str, wrong: str = "The name or the password is wrong") -> Admin:
+    """Return the admin whose password this is. Raises Invalid or Throttled."""
+    protections.limit_rate(TRIES_PER_ADDRESS, "log in")
+    lane = _lane(name)
+    with _one_hash_at_a_time():
+        with context.database().write() as session:
+            login_throttle.count_attempt(session, name, lane)
+            admin = accounts.find(session, name)
+        if not accounts.is_password(admin, password) or admin is None:
+            raise Invalid({"password": wrong})
+    with context.database().write() as session:
+        login_throttle.forgive(session, name, lane)
+    return admin
+
+
+def _new_password() -> PasswordHash:
+    password = request.form.get("new_password", "")
+    if password != request.form.get("repeated"):
+        raise Invalid({"repeated": "Type the same new password in both fields"})
+    with _one_hash_at_a_time():
+        try:
+            return accounts.hashed(password)
+        except CipheError as error:
+            raise Invalid({"new_password": str(error)}) from error
+
+
+@contextmanager
+def _one_hash_at_a_time() -> Iterator[None]:
+    """A flood of log-ins must take neither the worker's memory nor the survey's threads."""
+    if not _hashing.acquire(timeout=1):
+        abort(429)
+    try:
+        yield
+    finally:
+        _hashing.release()
+
+
+def _browsers() -> URLSafeSerializer:
+    return URLSafeSerializer(str(current_app.secret_key), salt=BROWSER_COOKIE)
+
+
+def _lane(name: str) -> str:
+    with suppress(BadData):
+        owner, browser = _browsers().loads(request.cookies.get(BROWSER_COOKIE, ""))
+        if owner == accounts.normal_name(name):
+            return str(browser)
+    return login_throttle.shared_lane(str(current_app.secret_key), request.remote_addr or "")
+
+
+def _begin_login(admin: Admin) -> None:
+    with context.database().write() as session:
+        secret = accounts.log_in(session, admin)
+    if secret is None:
+        raise CipheError("The password has just been changed. Log in with the new one.")
+    cookie.clear()
+    cookie.permanent = True
+    login_user(access.User(secret, admin.name))
+    del cookie["_id"]  # Flask-Login's hash of the address, which we neither compare nor want kept.
+
+
+def _let_in(admin: Admin) -> ResponseReturnValue:
+    _begin_login(admin)
+    wanted = request.args.get("next", "")
+    ours = wanted.startswith(f"{access.PREFIX}/") and wanted.isprintable()
+    response = redirect(wanted if ours else url_for(".every_study"), 303)
+    response.set_cookie(
+        BROWSER_COOKIE,
+        _browsers().dumps([admin.name, secrets.token_hex(16)]),
+        max_age=BROWSER_COOKIE_SECONDS,
+        path=access.PREFIX,
+        httponly=True,
+        samesite="Strict",
+        secure=protections.is_https(),
+    )
+    return response

@@ -1,0 +1,61 @@
+"""Importing answers that were collected elsewhere, and undoing that."""
+
+from flask import g, request
+from flask.typing import ResponseReturnValue
+from sqlalchemy.orm import Session
+
+from service.imports import history
+from service.jobs import importing, runner
+from service.jobs.uploads import Uploads
+from service.storage.models import Study
+from service.web import context, transfer
+from service.web.admin import forms
+from service.web.admin.forms import Invalid, Question
+from service.web.admin.routing import STUDY, done, form, show, study_page
+from service.web.admin.wording import count
+
+_read_number = forms.reader(number=forms.whole("the import", 1, 2**31 - 1, required=True))
+
+
+@study_page("/imports")
+def imports(session: Session, study: Study, preview: importing.Outcome | None = None) -> ResponseReturnValue:
+    return show("imports", session, study, imports=history.every(session, study), preview=preview)
+
+
+@form(f"{STUDY}/imports", on=imports)
+def import_files(name: str) -> ResponseReturnValue:
+    replace, confirmed = "replace" in request.form, request.form.get("confirmed", "")
+    outcome = runner.run(
+        context.database(), importing.import_files, name, _files(), replace, confirmed, g.admin
+    )
+    if outcome.preview:
+        return imports(name, preview=outcome)
+    stored = f"Stored {_contents(outcome.summary)} as import {outcome.number}."
+    return done(stored if outcome.number else "The study already has all of this.", imports, name=name)
+
+
+@form(f"{STUDY}/imports/mapping", on=imports)
+def draft_mapping(name: str) -> ResponseReturnValue:
+    draft = runner.to_file(context.database(), importing.draft_mapping, _files())
+    return transfer.send(draft, as_attachment=True, download_name="mapping.toml")
+
+
+@form(f"{STUDY}/imports/undo", on=imports)
+def undo_import(name: str) -> ResponseReturnValue:
+    number = _read_number()["number"]
+    lines = ["What it added leaves the study and its scores, with any verdicts that you gave those people."]
+    Question(f"Undo import {number}?", lines, "Undo the import", danger=True).ask()
+    summary = runner.run(context.database(), importing.undo, name, number, g.admin)
+    return done(f"Removed {_contents(summary)}.", imports, name=name)
+
+
+def _files() -> Uploads:
+    received = transfer.received()
+    if "files" not in received.by_field:
+        raise Invalid({"files": "Choose the files to import"})
+    return received
+
+
+def _contents(summary: dict[str, int]) -> str:
+    counts = [count(summary[f"{noun}s"], noun) for noun in ("judgment", "submission") if summary[f"{noun}s"]]
+    return " and ".join(counts)

@@ -1,0 +1,42 @@
+"""The list of studies, and the page that says how one is going."""
+
+from flask import render_template
+from flask.typing import ResponseReturnValue
+from sqlalchemy.orm import Session
+
+from service import current_scores, studies
+from service.dashboard import people, progress
+from service.recruitment.overview import overview as recruitment
+from service.states import Standing
+from service.status import status
+from service.storage.models import Study
+from service.web import context
+from service.web.admin.routing import page, show, study_page
+
+LISTED = 6
+
+
+@page("/")
+def every_study() -> ResponseReturnValue:
+    with context.database().read() as session:
+        totals = progress.totals(session)
+        rows = [(study, totals.get(study.id, progress.Totals())) for study in studies.every(session)]
+        return render_template("admin/studies.html", rows=rows[::-1])
+
+
+@study_page("")
+def overview(session: Session, study: Study) -> ResponseReturnValue:
+    return show(
+        "overview",
+        session,
+        study,
+        status=status(session, study),
+        prolific=recruitment(session, study),
+        working=people.working(session, study, LISTED),
+        flagged=people.search(session, study, standing=Standing.FLAGGED, limit=LISTED),
+        retaking=people.retaking(session, study, LISTED),
+        drop_out=progress.drop_out(session, study),
+        pace=progress.pace(session, study),
+        estimate=studies.minutes(study),
+        scores_problem=current_scores.problem(session, study),
+    )

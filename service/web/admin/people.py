@@ -1,0 +1,151 @@
+"""Participants: the list, the review of one, the ledger and invitations."""
+
+from urllib.parse import urlencode
+
+from flask import g, request
+from flask.typing import ResponseReturnValue
+from marshmallow import fields
+from sqlalchemy.orm import Session
+
+from ciphe import instrument
+from ciphe.judgments import Verdict
+from service import invitations, ledger, links, participants, privacy, seats, studies
+from service.dashboard import people, progress, review
+from service.states import Standing
+from service.storage.models import Identity, Study
+from service.web.admin import forms
+from service.web.admin.forms import Invalid, Question
+from service.web.admin.routing import PER_PAGE, page_number, show, study_form, study_page
+from service.web.admin.wording import count
+
+MOST_INVITED_AT_ONCE = 50
+LONGEST_INVITED_NAME = 200
+
+_read_filter = forms.reader(
+    standing=forms.choice(Standing, "Choose a standing from the list"), condition=forms.text(), q=forms.text()
+)
+_read_verdict = forms.reader(
+    verdict=forms.choice(Verdict, "Choose a verdict", required=True),
+    reason=forms.text("Give a reason for the study's record", 2000),
+)
+_read_retake = forms.reader(
+    pages=fields.List(
+        forms.whole("each page", 1, 10_000),
+        required=True,
+        error_messages={"required": "Choose the pages to answer again"},
+    ),
+    retake_reason=forms.text("Say why they should answer again", 2000),
+)
+_read_invitees = forms.reader(names=forms.text("Give at least one name", 20_000), condition=forms.text())
+
+
+@study_page("/participants")
+def every_participant(session: Session, study: Study) -> ResponseReturnValue:
+    number = page_number()
+    found = people.search(session, study, **_read_filter(), offset=(number - 1) * PER_PAGE, limit=PER_PAGE)
+    flow = ledger.flow(session, study)
+    return show(
+        "participants", session, study, found=found, flow=flow, standings=Standing, paging=(number, PER_PAGE)
+    )
+
+
+@study_page("/participants/<who>")
+def participant(session: Session, study: Study, who: str) -> ResponseReturnValue:
+    found = participants.get(session, study, who)
+    flagged = people.search(session, study, standing=Standing.FLAGGED, limit=2).people
+    identity = participants.identity(session, found)
+    return show(
+        "review",
+        session,
+        study,
+        person=people.one(session, found),
+        pages=review.pages(session, study, found),
+        history=progress.history(session, study, found),
+        statements=instrument.statements(study.settings.survey),
+        next_flagged=next((each for each in flagged if each.pseudonym != found.pseudonym), None),
+        own_link=identity and _own_link(session, study, identity),
+        study_linked=studies.prolific_link(session, study) is not None,
+        synced=seats.can_sync(session, study),
+    )
+
+
+def _own_link(session: Session, study: Study, identity: Identity) -> str | None:
+    """Return the link that takes someone back to their own pages."""
+    base, link = links.base(session), studies.prolific_link(session, study)
+    if identity.invitation:
+        return links.invitation(base, identity)
+    if identity.submission is None:
+        return None
+    # Until a study is linked, any id will do for it.
+    ids = {"PROLIFIC_PID": identity.person, "STUDY_ID": (link and link.prolific_id) or "retake"}
+    query = urlencode(ids | {"SESSION_ID": identity.submission})
+    return links.prolific(base, study).replace(links.PLACEHOLDERS, query)
+
+
+@study_form("/participants/<who>/verdict", on=participant)
+def decide(session: Session, study: Study, who: str) -> str:
+    given = _read_verdict()
+    found = participants.get(session, study, who)
+    participants.decide(session, found, given["verdict"], g.admin, given["reason"])
+    return {
+        Verdict.ACCEPTED: "Accepted. Their answers count in the scores.",
+        Verdict.FAILED: "Failed. Their answers are left out of the scores, and their pay is unchanged.",
+        Verdict.FLAGGED: "Flagged. Their answers count until someone decides.",
+    }[given["verdict"]]
+
+
+@study_form("/participants/<who>/retake", on=participant)
+def ask_retake(session: Session, study: Study, who: str) -> str:
+    given = _read_retake()
+    found = participants.get(session, study, who)
+    participants.ask_retake(session, found, given["pages"], g.admin, given["retake_reason"])
+    return f"Reopened {count(len(found.retake), 'page')}."
+
+
+@study_form("/participants/<who>/withdraw", on=participant)
+def withdraw(session: Session, study: Study, who: str) -> str:
+    found = participants.get(session, study, who)
+    Question(
+        f"Withdraw {found.pseudonym}?",
+        ["Their answers are erased for good, and their seat opens. A finisher keeps their pay."],
+        "Erase their answers",
+        danger=True,
+    ).ask()
+    privacy.withdraw(session, found, g.admin)
+    return "They have withdrawn, and their answers are erased."
+
+
+@study_page("/ledger")
+def seat_ledger(session: Session, study: Study) -> ResponseReturnValue:
+    held = ledger.histories(session, study)
+    changed = [seat for seat in held if any(holder.left or holder.over_quota for holder in seat.holders)]
+    everything = "all" in request.args or not changed
+    return show(
+        "ledger",
+        session,
+        study,
+        flow=ledger.flow(session, study),
+        seats=held if everything else changed,
+        everything=everything,
+        counts=(len(changed), len(held)),
+        paging=(page_number(), PER_PAGE),
+    )
+
+
+@study_page("/invitations")
+def every_invitation(session: Session, study: Study) -> ResponseReturnValue:
+    base = links.base(session)
+    invited = [(identity, links.invitation(base, identity)) for identity in invitations.every(session, study)]
+    return show("invitations", session, study, invited=invited, base=base, paging=(page_number(), PER_PAGE))
+
+
+@study_form("/invitations", on=every_invitation)
+def invite(session: Session, study: Study) -> str:
+    given = _read_invitees()
+    names = list(dict.fromkeys(filter(None, map(str.strip, given["names"].splitlines()))))
+    if len(names) > MOST_INVITED_AT_ONCE or max(map(len, names)) > LONGEST_INVITED_NAME:
+        limits = f"{MOST_INVITED_AT_ONCE} names at a time, of up to {LONGEST_INVITED_NAME} characters"
+        raise Invalid({"names": f"Give up to {limits}"})
+    for name in names:
+        invitations.invite(session, study, name, given.get("condition"))
+    return f"Invited {count(len(names), 'person', 'people')}. Send each their own link."

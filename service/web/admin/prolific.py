@@ -1,0 +1,200 @@
+"""Recruitment on Prolific: publishing, the allowance, and orders about single submissions."""
+
+from typing import TYPE_CHECKING
+
+from flask import g, request
+from flask.typing import ResponseReturnValue
+from sqlalchemy.orm import Session
+
+from adapters.prolific import policy
+from ciphe.errors import CipheError
+from service import config, studies
+from service.recruitment import controls, money, orders
+from service.recruitment.overview import overview as recruitment
+from service.status import status
+from service.storage.models import Study
+from service.storage.prolific_models import OrderState
+from service.web import context
+from service.web.admin import forms
+from service.web.admin.forms import Question
+from service.web.admin.routing import STUDY, done, form, show, study_form, study_page
+from service.web.admin.wording import count
+
+if TYPE_CHECKING:
+    from adapters.prolific.client import Client
+    from service.recruitment.quotes import Quote
+
+SUBMISSION = "/prolific/submissions/<who>"
+ORDERED = "It goes to Prolific within half a minute."
+
+_read_study = forms.reader(prolific_study=forms.text("Give the study's id, or its address on Prolific"))
+_read_allowance = forms.reader(
+    allowance=forms.whole("the allowance", 0, controls.MOST_ALLOWANCE, required=True)
+)
+_read_hours = forms.reader(hours=forms.whole("the hours", 0, 10_000, required=True))
+_read_order = forms.reader(order=forms.whole("the order", 1, 2**31 - 1, required=True))
+
+
+@study_page("/prolific")
+def prolific(session: Session, study: Study) -> ResponseReturnValue:
+    return show(
+        "prolific",
+        session,
+        study,
+        status=status(session, study),
+        prolific=recruitment(session, study),
+        has_token=config.has_prolific_token(),
+        minutes=studies.minutes(study),
+    )
+
+
+@form(f"{STUDY}/prolific/publish", on=prolific)
+def publish(name: str) -> ResponseReturnValue:
+    from service.recruitment import quotes
+
+    _accept(quotes.to_publish(context.database(), _client(), name), "Publish")
+    return done(
+        "The study is published. Replacements and approvals now run by themselves.", prolific, name=name
+    )
+
+
+@form(f"{STUDY}/prolific/link", on=prolific)
+def link(name: str) -> ResponseReturnValue:
+    from service.recruitment import quotes
+
+    _accept(quotes.to_link(context.database(), _client(), name, _read_study()["prolific_study"]), "Link")
+    return done("The study is linked. Replacements and approvals now run by themselves.", prolific, name=name)
+
+
+@form(f"{STUDY}/prolific/webhooks", on=prolific)
+def enable_webhooks(name: str) -> ResponseReturnValue:
+    from service.recruitment import webhooks
+
+    webhooks.enable(context.database(), _client(), name, g.admin)
+    return done("Prolific now tells this server of changes at once.", prolific, name=name)
+
+
+def _client() -> "Client":
+    from adapters.prolific.client import from_environment  # Only a worker that needs it loads `requests`.
+
+    client = from_environment()
+    if client is None:
+        raise CipheError("The server was started without PROLIFIC_API_TOKEN, so it cannot talk to Prolific.")
+    return client
+
+
+def _accept(quote: "Quote", verb: str) -> None:
+    from service.recruitment import publishing, wording
+
+    facts = [
+        (label, value.strip()) for label, value in (line.split("  ", 1) for line in wording.quote(quote))
+    ]
+    Question(
+        f"{verb} this study?",
+        ["ciphe never spends more than this unless you raise the allowance or give a bonus."],
+        f"{verb}, and spend up to {quote.written(quote.cost_at_most)}",
+        facts=[fact for fact in facts if fact[0] != "Warning"],
+        warnings=quote.warnings,
+    ).ask()
+    publishing.accept(context.database(), _client(), quote, g.admin)
+
+
+@study_form("/prolific/allowance", on=prolific)
+def set_allowance(session: Session, study: Study) -> str:
+    allowance, terms = _read_allowance()["allowance"], controls.to_change(session, study)
+    if allowance > terms.allowance:
+        more = money.written((allowance - terms.allowance) * terms.place_cost, terms.currency)
+        Question(
+            f"Raise the allowance from {terms.allowance:,} to {allowance:,}?",
+            ["Places are bought only as seats need them."],
+            f"Raise it, for up to {more} more",
+        ).ask()
+    controls.set_allowance(session, study, allowance, g.admin)
+    return f"The allowance is {count(allowance, 'place')}."
+
+
+@study_form("/prolific/review-time", on=prolific)
+def set_review_hours(session: Session, study: Study) -> str:
+    hours = _read_hours()["hours"]
+    controls.set_review_hours(session, study, hours, g.admin)
+    return f"Flagged and failed participants are approved after {count(hours, 'hour')}, or once you decide."
+
+
+@study_form("/prolific/resume", on=prolific)
+def resume(session: Session, study: Study) -> str:
+    controls.resume(session, study, g.admin)
+    return "The study restarts on Prolific within half a minute."
+
+
+@study_form("/prolific/pay-owed", on=prolific)
+def pay_owed(session: Session, study: Study) -> str:
+    people = len(orders.pay_owed(session, study, g.admin))
+    terms = controls.linked(session, study)
+    Question(
+        f"Pay {count(people, 'person', 'people')}?",
+        [f"Each gets the reward, {money.written(terms.reward, terms.currency)}, once."],
+        f"Pay {money.written(people * terms.place_cost, terms.currency)}, with fees",
+    ).ask()
+    return f"The pay is ordered. {ORDERED}"
+
+
+@study_form("/prolific/settle", on=prolific)
+def settle(session: Session, study: Study) -> str:
+    number, again = _read_order()["order"], "again" in request.form
+    in_doubt = {
+        order.id for order in recruitment(session, study).orders if order.state == OrderState.IN_DOUBT
+    }
+    orders.settle(session, study, number, again=again, actor=g.admin)
+    if again and number in in_doubt:
+        lines = ["Look on Prolific first. If a payment did arrive, sending it again pays it twice."]
+        Question("Send this order again?", lines, "It never arrived: send it again", danger=True).ask()
+    return f"The order is waiting again. {ORDERED}" if again else "The order is closed."
+
+
+@study_page(SUBMISSION)
+def submission(session: Session, study: Study, who: str) -> ResponseReturnValue:
+    identity = orders.find(session, study, who)
+    standing = recruitment(session, study)
+    return show(
+        "submission",
+        session,
+        study,
+        identity=identity,
+        prolific=standing,
+        orders=[order for order in standing.orders if order.submission == identity.submission],
+        policy=policy,
+    )
+
+
+@study_form(f"{SUBMISSION}/approve", on=submission)
+def approve(session: Session, study: Study, who: str) -> str:
+    orders.approve(session, study, who, g.admin)
+    terms = controls.linked(session, study)
+    pay = f"Approve, and pay {money.written(terms.reward, terms.currency)}"
+    Question("Approve this submission?", ["An approval cannot be taken back."], pay).ask()
+    return f"The approval is ordered. {ORDERED}"
+
+
+@study_form(f"{SUBMISSION}/bonus", on=submission)
+def give_bonus(session: Session, study: Study, who: str) -> str:
+    amount = money.parse(request.form.get("amount", ""))
+    orders.give_bonus(session, study, who, amount, request.form.get("bonus_reason", ""), g.admin)
+    written = money.written(amount, controls.linked(session, study).currency)
+    lines = ["Prolific adds its fee. A bonus cannot be taken back."]
+    Question(f"Pay a bonus of {written}?", lines, f"Pay {written}").ask()
+    return f"The bonus is ordered. {ORDERED}"
+
+
+@study_form(f"{SUBMISSION}/return", on=submission)
+def request_return(session: Session, study: Study, who: str) -> str:
+    orders.request_return(session, study, who, request.form.get("return_reason", ""), g.admin)
+    return f"The request is ordered. {ORDERED}"
+
+
+@study_form(f"{SUBMISSION}/reject", on=submission)
+def reject(session: Session, study: Study, who: str) -> str:
+    category, message = (request.form.get(field, "") for field in ("category", "message"))
+    orders.reject(session, study, who, category, message, g.admin)
+    lines = ["They are not paid, it counts against them on Prolific, and their answers leave the scores."]
+    Question("Reject this submission?", lines, "Reject it", danger=True).ask()
+    return f"The rejection is ordered. {ORDERED}"

@@ -1,0 +1,76 @@
+"""A study's design and record, and pausing, closing, erasing and deleting it."""
+
+from collections.abc import Iterator
+
+from flask import g
+from flask.typing import ResponseReturnValue
+from sqlalchemy.orm import Session
+
+from service import privacy, studies
+from service.dashboard import progress
+from service.recruitment.overview import Overview
+from service.recruitment.overview import overview as recruitment
+from service.storage.models import Study, StudyState
+from service.web import context
+from service.web.admin import forms
+from service.web.admin.forms import Question
+from service.web.admin.overview import every_study
+from service.web.admin.routing import STUDY, done, form, show, study_form, study_page
+from service.web.admin.wording import count
+
+_read_state = forms.reader(state=forms.choice(StudyState, "Choose a state", required=True))
+
+
+@study_page("/settings")
+def settings(session: Session, study: Study) -> ResponseReturnValue:
+    samples = [sample for sample in study.layout.samples if not sample.control]
+    return show(
+        "settings",
+        session,
+        study,
+        samples=len(samples),
+        clusters=len({(sample.clustering, sample.cluster) for sample in samples}),
+        minutes=studies.minutes(study),
+        history=progress.history(session, study, None),
+    )
+
+
+@study_form("/settings/state", on=settings)
+def set_state(session: Session, study: Study) -> str:
+    state = _read_state()["state"]
+    studies.set_state(session, study, state, g.admin)
+    return f"The study is {state}." + ("" if state == StudyState.OPEN else " Anyone at work can finish.")
+
+
+@study_form("/settings/erase-ids", on=settings)
+def erase_ids(session: Session, study: Study) -> str:
+    studies.lock(session, study)
+    debts = list(_debts(recruitment(session, study)))
+    privacy.erase_ids(session, study, g.admin)
+    Question(
+        f"Erase the ids of “{study.name}”?",
+        [
+            "Every Prolific id, invited name and imported id is erased for good. The answers stay.",
+            "After this nobody can be paid or found from here, and the study cannot be opened again.",
+        ],
+        "Erase the ids anyway" if debts else "Erase the ids",
+        danger=True,
+        warnings=debts,
+    ).ask()
+    return "The ids are erased."
+
+
+def _debts(standing: Overview) -> Iterator[str]:
+    if unpaid := len(standing.unpaid) + len(standing.owed):
+        yield f"{count(unpaid, 'person', 'people')} finished with no payment on record, and may be owed."
+    if standing.orders:
+        yield f"{count(len(standing.orders), 'order')} for Prolific, such as a bonus, would never be sent."
+
+
+@form(f"{STUDY}/settings/delete", on=settings)
+def delete_study(name: str) -> ResponseReturnValue:
+    with context.database().write() as session:
+        studies.remove(session, studies.get(session, name))
+        lines = ["Its samples are deleted, and its links and invitations stop working."]
+        Question(f"Delete “{name}”?", lines, "Delete the study", danger=True).ask()
+    return done(f"Deleted “{name}”.", every_study)

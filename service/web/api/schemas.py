@@ -1,0 +1,249 @@
+"""What the API takes and gives. Its OpenAPI description is generated from these."""
+
+from dataclasses import fields as dataclass_fields
+from typing import Any
+
+from marshmallow import INCLUDE, Schema, fields, validate
+
+from ciphe.answers import Flow as FlowValue
+from ciphe.judgments import Rating, Verdict
+from service.states import Standing
+from service.storage.models import Payment, Progress, Source, StudyState
+
+MOST_LISTED = 500
+_METRICS = ("cp", "a_inc", "a_seg", "a_name", "l_inc", "l_name", "ia")
+
+
+def _text(most: int, **options: Any) -> fields.String:
+    def storable(value: str) -> None:
+        validate.Equal(value.encode(errors="replace").decode().replace("\0", ""), error="Not text.")(value)
+
+    return fields.String(validate=[validate.Length(1, most), storable], **options)
+
+
+def _about(text: str) -> dict[str, str]:
+    return {"description": text}
+
+
+def _counts(*names: str) -> dict[str, Any]:
+    return {name: fields.Integer(required=True) for name in names}
+
+
+class Error(Schema):
+    error = fields.String(required=True)
+    problems = fields.Dict(data_key="fields", metadata=_about("What is wrong with each field."))
+
+
+class Study(Schema):
+    name = fields.String(required=True)
+    state = fields.Enum(StudyState, by_value=True, required=True)
+    demo = fields.Boolean(required=True)
+    created_at = fields.DateTime(required=True)
+
+
+class Studies(Schema):
+    studies = fields.List(fields.Nested(Study), required=True)
+
+
+Quota = Schema.from_dict(
+    {"condition": fields.String(required=True)}
+    | _counts("seats", "filled", "active", "open", "failed", "replaced"),
+    name="Quota",
+)
+Flow = Schema.from_dict(_counts("arrived", *(each.name for each in dataclass_fields(FlowValue))), name="Flow")
+
+
+class Money(Schema):
+    currency = fields.String(allow_none=True)
+    reward = fields.Integer()
+    spent = fields.Integer()
+    at_most = fields.Integer()
+
+
+class Recruitment(Schema):
+    automatic = fields.Boolean(metadata=_about("Whether ciphe adds places and approves by itself."))
+    prolific_id = fields.String(allow_none=True)
+    status = fields.String(allow_none=True)
+    answered_at = fields.DateTime(allow_none=True)
+    error = fields.String(allow_none=True)
+    halted = fields.Boolean()
+    stalled = fields.Boolean()
+    places = fields.Integer()
+    places_needed = fields.Integer()
+    allowance = fields.Integer(allow_none=True)
+    ids_to_approve = fields.List(fields.String())
+    money = fields.Nested(Money, metadata=_about("In pence or cents."))
+
+
+class Status(Schema):
+    study = fields.String(required=True)
+    state = fields.String(required=True, validate=validate.OneOf([state.value for state in StudyState]))
+    demo = fields.Boolean(required=True)
+    prolific_url = fields.String(required=True)
+    completion_code = fields.String(required=True)
+    no_consent_code = fields.String(required=True)
+    previews = fields.Dict(fields.String(), fields.String(), required=True)
+    conditions = fields.List(fields.Nested(Quota), required=True)
+    flow = fields.Nested(Flow, required=True)
+    recruitment = fields.Nested(Recruitment, required=True)
+
+
+class Finding(Schema):
+    rule = fields.String(required=True)
+    evidence = fields.String(required=True)
+    fails = fields.Boolean(required=True)
+
+
+class Participant(Schema):
+    pseudonym = fields.String(required=True)
+    person = fields.String(
+        allow_none=True, metadata=_about("Their Prolific id, invited name or imported id.")
+    )
+    submission = fields.String(allow_none=True)
+    source = fields.Enum(Source, by_value=True, required=True)
+    simulated = fields.Boolean(required=True)
+    standing = fields.Enum(Standing, by_value=True, required=True)
+    progress = fields.Enum(Progress, by_value=True, required=True)
+    verdict = fields.Enum(Verdict, by_value=True, allow_none=True)
+    payment = fields.Enum(Payment, by_value=True, allow_none=True)
+    decided_by = fields.String(allow_none=True)
+    findings = fields.List(fields.Nested(Finding), required=True)
+    condition = fields.String(allow_none=True)
+    seat = fields.Integer(allow_none=True)
+    pages = fields.Integer(required=True)
+    pages_saved = fields.Integer(required=True)
+    retake = fields.List(fields.Integer(), required=True)
+    arrived_at = fields.DateTime(required=True)
+    finished_at = fields.DateTime(allow_none=True)
+
+
+class ParticipantQuery(Schema):
+    standing = fields.Enum(Standing, by_value=True)
+    condition = _text(500)
+    q = _text(500, metadata=_about("Any part of a pseudonym, an id or an invited name."))
+    offset = fields.Integer(load_default=0, validate=validate.Range(0, 10**9))
+    limit = fields.Integer(load_default=100, validate=validate.Range(1, MOST_LISTED))
+
+
+class Participants(Schema):
+    participants = fields.List(fields.Nested(Participant), attribute="people", required=True)
+    total = fields.Integer(required=True)
+
+
+class Judgment(Schema):
+    clustering = fields.String(allow_none=True)
+    cluster = fields.String(required=True)
+    sample = fields.String(allow_none=True)
+    control = fields.Boolean(required=True)
+    shown = fields.List(fields.String(), required=True)
+    excluded = fields.List(fields.String(), required=True)
+    name = fields.String(allow_none=True)
+    category = fields.String(allow_none=True)
+    comment = fields.String(allow_none=True)
+    ratings = fields.Dict(fields.String(), fields.Enum(Rating, by_value=True), required=True)
+    seconds = fields.Float(allow_none=True)
+
+
+class Change(Schema):
+    at = fields.DateTime(required=True)
+    actor = fields.String(required=True)
+    subject = fields.String(required=True)
+    value = fields.String(required=True)
+    reason = fields.String(required=True)
+
+
+class Review(Participant):
+    judgments = fields.List(fields.Nested(Judgment), required=True)
+    history = fields.List(fields.Nested(Change), required=True)
+
+
+class Decision(Schema):
+    verdict = fields.Enum(Verdict, by_value=True, required=True)
+    reason = _text(2000, required=True)
+
+
+class Summary(Schema):
+    class Meta:
+        include = _counts(
+            "responses",
+            "judgments",
+            "changed",
+            "participants",
+            "accepted",
+            "flagged",
+            "failed",
+            "submissions",
+        )
+
+    files = fields.List(fields.String(), required=True)
+    format = fields.String(required=True)
+    skipped = fields.Dict(fields.String(), fields.Integer(), required=True, metadata=_about("By reason."))
+
+
+class Import(Schema):
+    number = fields.Integer(required=True)
+    actor = fields.String(required=True)
+    committed_at = fields.DateTime(required=True)
+    summary = fields.Nested(Summary, required=True)
+
+
+class Imports(Schema):
+    imports = fields.List(fields.Nested(Import), required=True)
+
+
+class ImportQuery(Schema):
+    preview = fields.Boolean(
+        load_default=False, metadata=_about("Say what would be added, and store nothing.")
+    )
+    replace = fields.Boolean(
+        load_default=False, metadata=_about("Take changed answers in place of stored ones.")
+    )
+
+
+class ImportFiles(Schema):
+    files = fields.List(fields.Raw(metadata={"type": "string", "format": "binary"}), required=True)
+    mapping = fields.Raw(metadata={"type": "string", "format": "binary"})
+
+
+class SkippedRow(Schema):
+    file = fields.String(required=True)
+    row = fields.Integer(allow_none=True)
+    reason = fields.String(required=True)
+
+
+class ImportOutcome(Schema):
+    preview = fields.Boolean(required=True)
+    number = fields.Integer(allow_none=True, metadata=_about("Null if nothing was stored."))
+    summary = fields.Nested(Summary, required=True)
+    skipped_rows = fields.List(fields.Nested(SkippedRow), required=True, metadata=_about("The first 1,000."))
+    notes = fields.List(fields.String(), required=True)
+
+
+class ScoreQuery(Schema):
+    version = fields.String(load_default="2024", validate=validate.OneOf(["2024", "2025"]))
+    pool = fields.Boolean(load_default=False, metadata=_about("Score the conditions together."))
+
+
+class ClusterScores(Schema):
+    class Meta:
+        unknown = INCLUDE
+        include = {  # noqa: RUF012
+            metric + end: fields.Float(allow_none=True)
+            for metric in _METRICS
+            for end in ("", "_low", "_high")
+        }
+
+    clustering = fields.String(allow_none=True)
+    cluster = fields.String(required=True)
+    condition = fields.String(allow_none=True)
+    n = fields.Integer(required=True)
+
+
+class Scores(Schema):
+    class Meta:
+        unknown = INCLUDE
+
+    version = fields.String(required=True)
+    model = fields.String(required=True)
+    simulated = fields.Boolean(required=True)
+    clusters = fields.List(fields.Nested(ClusterScores), required=True)

@@ -1,0 +1,112 @@
+"""The endpoints. Each docstring is its entry in the OpenAPI description."""
+
+from typing import Any
+
+from flask import Response, g, jsonify
+from sqlalchemy.orm import Session
+
+from ciphe.judgments import Verdict
+from service import current_scores, participants, results, studies
+from service.dashboard import people, progress
+from service.imports import history
+from service.jobs import importing, runner
+from service.jobs import results as tasks
+from service.recruitment.overview import overview as recruitment
+from service.status import status
+from service.storage.models import Participant
+from service.web import context, transfer
+from service.web.api import schemas
+from service.web.api.endpoint import JSON, Endpoint
+
+STUDY = "/studies/<name>"
+
+
+@Endpoint("GET", "/studies", schemas.Studies)
+def list_studies() -> object:
+    """List the studies."""
+    with context.database().read() as session:
+        return {"studies": studies.every(session)}
+
+
+@Endpoint("GET", STUDY, schemas.Status)
+def get_status(name: str) -> object:
+    """Get a study's quotas, participant flow, links and spending."""
+    with context.database().read() as session:
+        study = studies.get(session, name)
+        return status(session, study) | {"recruitment": recruitment(session, study)}
+
+
+@Endpoint("GET", f"{STUDY}/participants", schemas.Participants, query=schemas.ParticipantQuery)
+def list_participants(name: str, **query: Any) -> object:
+    """List participants, newest first."""
+    with context.database().read() as session:
+        return people.search(session, studies.get(session, name), **query)
+
+
+@Endpoint("GET", f"{STUDY}/participants/<who>", schemas.Review)
+def get_participant(name: str, who: str) -> object:
+    """Get a participant with their answers and history.
+
+    `who` is a pseudonym, a Prolific participant or submission id, or an invited name.
+    """
+    with context.database().read() as session:
+        return _review(session, participants.get(session, studies.get(session, name), who))
+
+
+@Endpoint("PUT", f"{STUDY}/participants/<who>/verdict", schemas.Review, body=schemas.Decision)
+def set_verdict(name: str, who: str, verdict: Verdict, reason: str) -> object:
+    """Accept, fail or flag a participant who has finished.
+
+    Any verdict can be reversed, and none changes their pay.
+    """
+    with context.database().write() as session:
+        participant = participants.get(session, studies.get(session, name), who)
+        participants.decide(session, participant, verdict, g.admin, reason)
+        return _review(session, participant)
+
+
+def _review(session: Session, participant: Participant) -> dict[str, Any]:
+    return people.one(session, participant)._asdict() | {
+        "history": progress.history(session, participant.study, participant),
+        "judgments": results.judgments_of(session, participant),
+    }
+
+
+@Endpoint("GET", f"{STUDY}/imports", schemas.Imports)
+def list_imports(name: str) -> object:
+    """List a study's imports, oldest first."""
+    with context.database().read() as session:
+        return {"imports": history.every(session, studies.get(session, name))}
+
+
+@Endpoint(
+    "POST", f"{STUDY}/imports", schemas.ImportOutcome, query=schemas.ImportQuery, files=schemas.ImportFiles
+)
+def import_files(name: str, preview: bool, replace: bool) -> object:
+    """Import answers, or Prolific's demographic export.
+
+    The format is told from the content. Either all is stored or nothing, and nothing is stored twice.
+    """
+    transfer.allow_large()
+    files = transfer.received()
+    return runner.run(context.database(), importing.import_files, name, files, replace, not preview, g.admin)
+
+
+@Endpoint("DELETE", f"{STUDY}/imports/<int:number>", schemas.Summary)
+def undo_import(name: str, number: int) -> object:
+    """Undo an import, and get what it had added."""
+    return runner.run(context.database(), importing.undo, name, number, g.admin)
+
+
+@Endpoint("GET", f"{STUDY}/scores", schemas.Scores, query=schemas.ScoreQuery)
+def get_scores(name: str, **scoring: Any) -> Response:
+    """Get the scores of the answers as they are now, as `ciphe score --format json` prints them.
+
+    This waits if they have to be computed, which may mean loading the embedding model.
+    """
+    with context.database().read() as session:
+        found = current_scores.current(session, studies.get(session, name))
+        ready = found.shown if found.state == current_scores.State.CURRENT else None
+        if ready and ready.embedded and scoring == {"version": ready.scores["version"], "pool": False}:
+            return jsonify(ready.scores)
+    return transfer.send(runner.to_file(context.database(), tasks.scores, name, scoring), mimetype=JSON)

@@ -1,0 +1,12 @@
+"""The status code that answers each error of a use case."""
+
+from ciphe.errors import CipheError
+from service.errors import Conflict, NotFound, StorageUnavailable
+from service.jobs.runner import Unfinished
+from service.login_throttle import Throttled
+
+_STATUSES = {NotFound: 404, Conflict: 409, Throttled: 429, StorageUnavailable: 503, Unfinished: 503}
+
+
+def of(error: CipheError) -> int:
+    return next((status for kind, status in _STATUSES.items() if isinstance(error, kind)), 422)
