@@ -11,7 +11,7 @@ from adapters.label_studio.sheets import link_accounts, to_sheets
 from adapters.label_studio.writing import KEY
 from adapters.mapping.file import SurveyMap, read_mapping
 from adapters.mapping.inspection import inspected
-from adapters.mapping.judging import Found, Pages, distinct, judge, mapped_pages
+from adapters.mapping.judging import Found, Pages, collector_paused, distinct, judge, mapped_pages
 from adapters.mapping.key import Keys
 from adapters.mapping.page import PageReader
 from adapters.mapping.sheet import Sheet
@@ -25,6 +25,7 @@ def recognises(file: File) -> bool:
     return is_config(file) or is_export(file)
 
 
+@collector_paused()
 def read(files: Sequence[File], mapping: File | None, study: Study | None) -> Contents:
     survey, keys = read_mapping(mapping), Keys(study)
     exports = _exports(files)
@@ -37,6 +38,7 @@ def read(files: Sequence[File], mapping: File | None, study: Study | None) -> Co
     return keys.complete(judge(FORMAT, pages, survey, _on_repeat))
 
 
+@collector_paused()
 def inspect(files: Sequence[File]) -> Contents:
     """With no mapping to say which page a task is, a repeat is a second annotation of the same task."""
     exports = _exports(files)

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from functools import cache
+from itertools import compress
 from typing import NamedTuple
 
 from adapters.mapping.choices import Choices
@@ -63,7 +64,7 @@ class Ticks:
 
     def _in_columns(self, cells: Sequence[Cell], known: Choices[int], positions: Sequence[int]) -> set[int]:
         ticked = set()
-        for cell, column, position in zip(cells, self._split, positions, strict=True):
+        for cell, column, position in compress(zip(cells, self._split, positions, strict=True), cells):
             if cell == "1":
                 ticked.add(position)
             elif (text := whole(str(cell))) and not _UNTICKED.fullmatch(text):

@@ -1,8 +1,10 @@
 """Turning the responses of several files into judgments, each counted once."""
 
+import gc
 import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from typing import NamedTuple
 
 from adapters.formats import Contents, Skipped
@@ -25,6 +27,18 @@ class Found(NamedTuple):
     response: Response
     files: set[str]
     """All that hold the response."""
+
+
+@contextmanager
+def collector_paused() -> Iterator[None]:
+    """Reading frees next to nothing, yet Python's searches for garbage would take a third of its time."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
 
 
 def prolific_id(text: str) -> str | None:
@@ -94,6 +108,8 @@ def judge(
         if prolific:
             prolific_ids[participant] = participant
 
+    for sheet in pages:
+        sheet.responses.clear()  # The readers' caches form cycles, which would keep the whole file in memory.
     notes = [note for sheet in pages for note in sheet.notes]
     notes += _remarks(sum((reader.remarks for reader in readers), Counter()), repeats)
     in_order = [row for rows in judged.values() for row in sorted(rows, key=lambda row: row[0])]

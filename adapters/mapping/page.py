@@ -4,7 +4,7 @@ import math
 from collections import Counter
 from collections.abc import Callable, Hashable, Sequence
 from functools import cache
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple, NoReturn, TypeVar
 
 from adapters.mapping.choices import AGREEMENT, Choices
 from adapters.mapping.exclusions import Ticks, Verdicts
@@ -67,10 +67,10 @@ class PageReader:
         present = {what: [i for i in indices if i is not None] for what, indices in evidence.items()}
         self._evidence = {what: getter(indices) for what, indices in present.items() if indices}
         signs = [i for indices in (self._marks.indices, *present.values()) for i in indices if i is not None]
-        self._signs = getter(signs)
-        self._blank_is_clear = (
-            bool(self._evidence or page.none or page.seen is not None) or self._has_markers()
-        )
+        self._signs, self._no_signs = getter(signs), ("",) * len(signs)
+        told = self._evidence or page.none or page.all or page.seen is not None
+        unknown = page.answers and page.blank == "unknown"
+        self._blank_is_clear = bool(told or unknown or not sheet.joined or self._has_markers())
 
         scale = zip(Rating, page.scale or AGREEMENT.values(), strict=True)
         key = (
@@ -80,13 +80,16 @@ class PageReader:
         self._steps: dict[Rating, str] = {}
         self._categories = Choices(page.categories.items(), "categories")
         self._subject, self._outcome = cache(self._read_subject), cache(self._read_outcome)
-        self._ratings, self._chosen = cache(self._read_ratings), cache(self._read_category)
+        self._ratings, self._rating = cache(self._read_ratings), cache(self._read_rating)
+        self._chosen = cache(self._read_category)
 
     def read(self, response: Response, participant: str) -> tuple[Hashable, Judgment] | None:
         """Return what tells this page from others, and the judgment; `None` for a page that was not seen."""
         cells, page = response.cells, self._page
-        if not any(self._signs(cells)) and not self._seen_though_blank(response):
-            return None
+        if self._signs(cells) == self._no_signs and not (
+            page.seen is True or (self._only and response.answered)
+        ):
+            return None if self._blank_is_clear else self._refuse_blank()
         about = () if self._fixed else self._about(cells)
         subject, shown, excluded, remark = self._outcome(about, self._ticks(cells))
         if remark is not None:
@@ -127,15 +130,7 @@ class PageReader:
         marker = self._sheet.unanswered
         return bool(marker) and any(marker in response.cells for response in self._sheet.responses)
 
-    def _seen_though_blank(self, response: Response) -> bool:
-        if self._page.seen is True or (response.answered and self._only):
-            return True
-        if (
-            self._blank_is_clear
-            or (self._page.answers and self._page.blank == "unknown")
-            or not self._sheet.joined
-        ):
-            return False
+    def _refuse_blank(self) -> NoReturn:
         raise InputError(
             f"“{self._question}” is blank, so either nothing was ticked or it was never shown. "
             "Map the page's name, ratings or seconds, or set seen"
@@ -172,7 +167,7 @@ class PageReader:
             if document and title.strip():
                 self.titles[document] = short(title)
         clustering, condition = page.clustering or clustering, page.condition or condition
-        identity = (cluster, clustering, condition, page.sample, frozenset(shown))
+        identity = repr((cluster, clustering, condition, page.sample, sorted(shown)))  # Text keeps its hash.
         ids += ("",) * (len(spellings) - len(ids))
         return Subject(identity, cluster, clustering or None, condition or None, ids, spellings)
 
@@ -195,14 +190,16 @@ class PageReader:
         return subject, shown, excluded, None if marks.answered else ""
 
     def _read_ratings(self, cells: tuple[Cell, ...]) -> dict[str, Rating]:
-        ratings = {}
-        for (statement, column), cell in zip(self._page.ratings.items(), cells, strict=True):
-            text = ", ".join(items(cell))
-            blank = whole(text) in ("", self._sheet.unanswered) and not self._scale.meanings(text)
-            if not blank and (rating := _naming(column, self._scale.one, text)):
-                ratings[statement] = rating
-                self._check_five_steps(rating, text)
-        return ratings
+        steps = zip(self._page.ratings, map(self._rating, self._page.ratings.values(), cells), strict=True)
+        return {statement: rating for statement, rating in steps if rating}
+
+    def _read_rating(self, column: str, cell: Cell) -> Rating | None:
+        text = ", ".join(items(cell))
+        if whole(text) in ("", self._sheet.unanswered) and not self._scale.meanings(text):
+            return None
+        if rating := _naming(column, self._scale.one, text):
+            self._check_five_steps(rating, text)
+        return rating
 
     def _check_five_steps(self, rating: Rating, text: str) -> None:
         """Agree and Somewhat agree are each the fourth step of some scale, but two steps of a longer one."""
@@ -226,7 +223,7 @@ class PageReader:
     def _seconds(self, cells: Cells) -> float | None:
         text = "" if self._timer is None else str(cells[self._timer]).strip()
         try:
-            seconds = float(text.replace(",", ".")) if text else math.nan
+            seconds = float(text.replace(",", ".") or "nan")
         except ValueError:
             raise InputError(f"“{self._page.seconds}”: “{short(text)}” is not a number of seconds") from None
         return seconds if 0 <= seconds < math.inf else None
