@@ -94,14 +94,16 @@ def _documents(
 
 def _clean(cell: str) -> str:
     cell = cell.strip()
-    if "\r" in cell or "\0" in cell:  # PostgreSQL cannot store a null character.
-        cell = cell.replace("\r\n", "\n").replace("\r", "\n").replace("\0", "").strip()
+    if "\r" in cell:
+        cell = cell.replace("\r\n", "\n").replace("\r", "\n")
     return "" if cell in MISSING else cell
 
 
 def _opening(text: str) -> str:
     """Return a text's first words, to stand for a title."""
-    start = " ".join(text[: 2 * TITLE_LENGTH].split())
+    start = text[: 2 * TITLE_LENGTH]
+    if "  " in start or not start.isprintable():
+        start = " ".join(start.split())
     if len(start) <= TITLE_LENGTH:
         return start
     end = start.rfind(" ", TITLE_LENGTH // 2, TITLE_LENGTH)

@@ -5,10 +5,14 @@ import re
 MISSING = frozenset({"", "NA", "NaN", "nan", "<NA>", "#N/A"})
 """How R, pandas and spreadsheets write that a cell has no value."""
 
+_WHOLE_NUMBER = re.compile(r"([-−]?[0-9]+)([.,]0{1,2})?")
+
 
 def label_of(cell: str) -> str:
     """Return `3.0` as `3`, since one missing value makes pandas write a whole column as decimals."""
-    return re.sub(r"^(-?[0-9]+)[.,]0{1,2}$", r"\1", cell.strip())
+    label = cell.strip()
+    number = _WHOLE_NUMBER.fullmatch(label)
+    return number[1].replace("−", "-") if number else label
 
 
 def is_outlier(label: str) -> bool:

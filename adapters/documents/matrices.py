@@ -12,6 +12,8 @@ from adapters.documents.layout import IDS, LABELS
 from adapters.tables import File, Row, column_key
 from ciphe.errors import InputError
 
+SAMPLE_ROWS = 50
+
 _NUMPY = b"\x93NUMPY"
 _NAME_COLUMNS = {column_key(name) for name in (*IDS, "doc", "document", "name", "filename", "index")}
 _NOT_TOPICS = _NAME_COLUMNS | {column_key(name) for name in LABELS} | {"", "unnamed0"}
@@ -21,6 +23,13 @@ class Assignment(NamedTuple):
     label: str
     """Blank for a document with no topic."""
     probability: float
+
+
+class _Layout(NamedTuple):
+    width: int
+    topics: dict[int, str]
+    """Labels by the position of their column."""
+    name_at: int | None
 
 
 _NO_TOPIC = Assignment("", 0)
@@ -72,58 +81,95 @@ def _from_numpy(file: File) -> list[Assignment]:
 
 
 def _from_text(file: File) -> tuple[list[Assignment], list[str]]:
-    rows = _cells(file)
-    top = list(islice(rows, 50))
+    """Return each row's topic, and its name if rows have names."""
+    rows = _rows(file)
+    top = list(islice(rows, SAMPLE_ROWS))
     one_hot = all(cell in ("0", "1") for row in top for cell in row.cells)
     header = top.pop(0).cells if not one_hot and _is_header(top[0].cells) else None
     if not top:
         raise InputError("the matrix has no rows", file.name)
-    numbered = len(top) > 2 and _counts_up([row.cells[0] for row in top])
+    sample = [row.cells for row in top]
+    if (
+        not header
+        and _is_mallet(sample)
+        and all(topic.isdecimal() for cells in sample for topic in cells[2::2] if topic)
+    ):
+        pairs = [(_from_pairs(file, row), "".join(row.cells[1:2])) for row in chain(top, rows)]
+        return [found for found, _ in pairs], [name for _, name in pairs]
 
-    if header:
-        if len(header) + 1 == len(top[0].cells):
-            header = ["", *header]  # R writes no heading over its row names.
-        keys = [column_key(name) for name in header]
-        topics = {index: label_of(header[index]) for index, key in enumerate(keys) if key not in _NOT_TOPICS}
-        name_at = next((index for index, key in enumerate(keys) if key in _NAME_COLUMNS), None)
-        if name_at is None and (numbered or not _is_number(top[0].cells[0])):
-            topics.pop(0, None)
-            name_at = None if numbered else 0
-    else:
-        mallet = numbered and not all(_is_weight(row.cells[1]) for row in top if len(row.cells) > 1)
-        name_at = 1 if mallet else None if numbered or _is_number(top[0].cells[0]) else 0
-        first = 2 if mallet else int(numbered or name_at == 0)
-        topics = {index: str(index - first) for index in range(first, len(top[0].cells))}
-        if mallet and all(topic.isdecimal() for row in top for topic in row.cells[2::2]):
-            pairs = [(_from_pairs(file, row), "".join(row.cells[1:2])) for row in chain(top, rows)]
-            return [found for found, _ in pairs], [name for _, name in pairs]
-
-    if len(topics) < 2:
-        raise InputError("a matrix needs a column for each topic, and at least two", file.name)
-    width, labels = len(header or top[0].cells), list(topics.values())
-    found, names = [], []
+    layout = _headed(header, sample) if header else _bare(sample)
+    _check_topics(file, layout, sample)
+    labels, found, names = list(layout.topics.values()), [], []
     for number, cells in chain(top, rows):
-        if len(cells) > width or len(cells) <= max(*topics, name_at or 0):
-            raise InputError(f"the row has {len(cells)} cells and the first has {width}", file.name, number)
-        weights = weights_of(file.name, number, [cells[index] for index in topics])
+        if any(cells[layout.width :]) or len(cells) < layout.width:
+            raise InputError(
+                f"the row has {len(cells)} cells and the first has {layout.width}", file.name, number
+            )
+        weights = weights_of(file.name, number, [cells[index] for index in layout.topics])
         high = max(weights)
         found.append(Assignment(labels[weights.index(high)], high) if high > min(weights) else _NO_TOPIC)
-        if name_at is not None:
-            names.append(cells[name_at].strip())
+        if layout.name_at is not None:
+            names.append(cells[layout.name_at].strip())
     return found, names
 
 
-def _cells(file: File) -> Iterator[Row]:
-    """Yield rows without comments or trailing separators, split at spaces where they have no other."""
-    for number, cells in file.stream_rows():
-        while not cells[-1].strip():
-            cells.pop()
-        if not cells[0].startswith("#"):
-            yield Row(number, cells[0].split() if len(cells) == 1 else cells)
+def _rows(file: File) -> Iterator[Row]:
+    """Yield the rows below any title, without comments, and split at spaces where nothing else separates."""
+    rows = (row for row in file.stream_rows() if not row.cells[0].startswith("#"))
+    top = list(islice(rows, SAMPLE_ROWS))
+    start = next((index for index, row in enumerate(top) if any(row.cells[1:])), None)
+    if start is None:
+        return (Row(number, cells[0].split()) for number, cells in chain(top, rows))
+    return chain(top[start:], rows)
+
+
+def _headed(header: list[str], sample: Sequence[Sequence[str]]) -> _Layout:
+    if len(header) + 1 == len(sample[0]) and sample[0][-1]:
+        header = ["", *header]  # R writes no heading over its row names.
+    keys = [column_key(name) for name in header]
+    numeric = {index for cells in sample for index, cell in enumerate(cells) if _is_number(cell)}
+    if _is_numbered(sample):
+        numeric.discard(0)
+    topics = {
+        index: label_of(header[index])
+        for index, key in enumerate(keys)
+        if key not in _NOT_TOPICS and index in numeric
+    }
+    name_at = next((index for index, key in enumerate(keys) if key in _NAME_COLUMNS), None)
+    if name_at is None and 0 not in topics and not _is_numbered(sample):
+        name_at = 0
+    return _Layout(len(header), topics, name_at)
+
+
+def _bare(sample: Sequence[Sequence[str]]) -> _Layout:
+    if _is_mallet(sample):
+        first, name_at = 2, 1
+    elif _is_numbered(sample):
+        first, name_at = 1, None
+    else:
+        first, name_at = (0, None) if _is_number(sample[0][0]) else (1, 0)
+    width = len(sample[0]) - (not sample[0][-1])  # MALLET ends its rows with a tab.
+    return _Layout(width, {index: str(index - first) for index in range(first, width)}, name_at)
+
+
+def _check_topics(file: File, layout: _Layout, sample: Sequence[Sequence[str]]) -> None:
+    """A column of years or word counts would be every document's strongest topic."""
+    if len(layout.topics) < 2:
+        raise InputError("a matrix needs a column of numbers for each topic, and at least two", file.name)
+    columns = {
+        index: [_number(cell) for cells in sample for cell in cells[index : index + 1]]
+        for index in layout.topics
+    }
+    fractional = {index for index, column in columns.items() if any(0 < number < 1 for number in column)}
+    for index, column in columns.items():
+        if fractional and all(map(float.is_integer, column)) and max(column, default=0) > 1:
+            cause = f"column {index + 1} holds whole numbers, so it cannot be a topic's weights; remove it"
+            raise InputError(cause, file.name)
 
 
 def _from_pairs(file: File, row: Row) -> Assignment:
-    topics, weights = row.cells[2::2], weights_of(file.name, row.number, row.cells[3::2])
+    cells = [cell for cell in row.cells[2:] if cell]
+    topics, weights = cells[::2], weights_of(file.name, row.number, cells[1::2])
     if len(topics) != len(weights) or not all(map(str.isdecimal, topics)):
         raise InputError("expected pairs of a topic and its proportion", file.name, row.number)
     return Assignment(topics[weights.index(max(weights))], max(weights)) if topics else _NO_TOPIC
@@ -162,6 +208,12 @@ def _is_number(cell: str) -> bool:
     return math.isfinite(_number(cell))
 
 
-def _is_weight(cell: str) -> bool:
-    """Tell a weight from the name that MALLET puts second, which may be a whole number."""
-    return _is_number(cell) and (not cell.isdecimal() or cell in ("0", "1"))
+def _is_numbered(sample: Sequence[Sequence[str]]) -> bool:
+    return _counts_up([cells[0] for cells in sample], 3)
+
+
+def _is_mallet(sample: Sequence[Sequence[str]]) -> bool:
+    """MALLET writes an index and then a name, which may be a whole number but is never a fraction."""
+    names = [cell for cells in sample for cell in cells[1:2]]
+    fractions = any(_is_number(name) and not name.isdecimal() for name in names)
+    return _is_numbered(sample) and not fractions and not set(names) <= {"0", "1"}

@@ -8,7 +8,7 @@ from os import PathLike
 from adapters.formats.detection import by_format
 from adapters.formats.protocol import Contents, Skipped, Study
 from adapters.formats.repeats import distinct
-from adapters.tables import File
+from adapters.tables import File, in_bulk
 from ciphe import demography, screening
 from ciphe.answers import Answers
 from ciphe.errors import InputError
@@ -21,12 +21,14 @@ def open_files(paths: Sequence[Path]) -> list[File]:
     return [File.open(path, folders=True) for path in paths]
 
 
+@in_bulk()
 def inspect(files: Sequence[File]) -> Contents:
     """Return what the files hold, without a mapping. Raises `InputError`."""
     groups = by_format(files)
     return _merged([known.inspect(theirs) for known, theirs in groups.items()], files)
 
 
+@in_bulk()
 def read(files: Sequence[File], mapping: File | None = None, study: Study | None = None) -> Contents:
     """Return the judgments and submissions in the files, each once. Raises `InputError`."""
     groups = by_format(files)

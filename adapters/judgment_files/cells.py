@@ -1,7 +1,6 @@
 """Turning a table's cells into the values that a line of JSON would hold."""
 
 import ast
-import json
 import re
 import warnings
 from reprlib import repr as brief
@@ -9,6 +8,7 @@ from typing import Any
 
 from adapters.documents.labels import MISSING
 from adapters.tables import unescape
+from adapters.tables.json_text import read_values
 from ciphe.errors import InputError
 
 _SEPARATORS = "|;,\n "
@@ -43,8 +43,9 @@ def _list(cell: str, key: str, separator: str) -> Any:
 def _literal(cell: str, key: str) -> Any:
     """Read JSON, or a list or dict as pandas writes it."""
     try:
-        return json.loads(cell)
-    except (ValueError, RecursionError):
+        [(_, value)] = read_values("", cell)
+        return value
+    except (ValueError, InputError):
         pass
     try:
         with warnings.catch_warnings(action="ignore"):

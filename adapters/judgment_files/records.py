@@ -7,9 +7,10 @@ from functools import lru_cache
 from reprlib import repr as brief
 from typing import Any
 
+from adapters.documents.labels import label_of
 from adapters.tables import column_key
 from ciphe.errors import InputError
-from ciphe.instrument import PAPER_STATEMENTS
+from ciphe.instrument import BUILT_IN_CONDITIONS, PAPER_STATEMENTS
 from ciphe.judgments import Judgment, Rating, Verdict
 
 REQUIRED = ("participant", "cluster", "shown", "excluded")
@@ -29,10 +30,10 @@ def judgment_of(record: Mapping[str, Any], file: str, row: int) -> Judgment:
         raise InputError("shown is empty")
     return Judgment(
         participant=_id(record["participant"], "participant"),
-        cluster=_id(record["cluster"], "cluster"),
+        cluster=label_of(_id(record["cluster"], "cluster")),
         shown=shown,
         excluded=_among(shown, record["excluded"], "excluded"),
-        condition=_optional_id(record, "condition"),
+        condition=_condition(_optional_id(record, "condition")),
         sample=_optional_id(record, "sample"),
         name=_typed(record, "name"),
         category=_typed(record, "category"),
@@ -51,7 +52,7 @@ def judgment_of(record: Mapping[str, Any], file: str, row: int) -> Judgment:
 
 def _text(value: Any, key: str) -> str:
     if isinstance(value, str):
-        return value.replace("\0", "")  # PostgreSQL cannot store it.
+        return value
     if isinstance(value, int | float) and not isinstance(value, bool):
         return str(value).removesuffix(".0")
     raise InputError(f"{key} must be text, not {brief(value)}")
@@ -73,10 +74,15 @@ def _optional_id(record: Mapping[str, Any], key: str) -> str | None:
     return text and text.strip()
 
 
+def _condition(name: str | None) -> str | None:
+    return name.upper() if name and name.upper() in BUILT_IN_CONDITIONS else name
+
+
 def _ids(value: Any, key: str) -> tuple[str, ...]:
     if not isinstance(value, list):
         raise InputError(f'{key} must be a list of document ids such as ["a", "b"], not {brief(value)}')
-    ids = tuple([_id(id, f"an id in {key}") for id in value])
+    what = f"an id in {key}"
+    ids = tuple([id if type(id) is str and id.isalnum() else _id(id, what) for id in value])
     if len(set(ids)) < len(ids):
         [(twice, _)] = Counter(ids).most_common(1)
         raise InputError(f"{key} lists {brief(twice)} twice")

@@ -15,7 +15,7 @@ from adapters.documents.corpus import read_corpus
 from adapters.documents.json_tables import table_of
 from adapters.documents.layout import Columns, CorpusOptions
 from adapters.study_file.schema import load_settings
-from adapters.tables import File, Table
+from adapters.tables import File, Table, in_bulk
 from ciphe.design import Corpus
 
 
@@ -25,6 +25,7 @@ class Draft(NamedTuple):
     notes: list[str]
 
 
+@in_bulk()
 def draft_study(
     documents: File,
     *,

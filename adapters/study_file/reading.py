@@ -12,7 +12,7 @@ from marshmallow import ValidationError
 from adapters.documents.corpus import read_corpus
 from adapters.documents.json_tables import table_of
 from adapters.study_file.schema import StudyFileSchema, problems
-from adapters.tables import File
+from adapters.tables import File, in_bulk
 from ciphe.design import Corpus
 from ciphe.errors import InputError
 from ciphe.settings import Settings
@@ -45,6 +45,7 @@ def read_uploaded_study(study: File, uploads: Sequence[File]) -> tuple[Settings,
     return _read(study, find)
 
 
+@in_bulk()
 def _read(file: File, open_file: Callable[[str], File]) -> tuple[Settings, Corpus]:
     try:
         values = StudyFileSchema().load(_parse(file))
@@ -75,7 +76,7 @@ def _advice(text: str, error: str) -> str:
         return 'Use straight quotes (").'
     if "\\" in line:
         return "Write a path with / in place of \\."
-    return f"The line reads: {line.strip()[:80]}"
+    return f"The line reads: {line.strip()[:80]!r}"
 
 
 def _line_of(path: Sequence[str], text: str) -> int | None:

@@ -75,7 +75,7 @@ class _Design(_Table):
     controls = whole(0, 5)
     first = labels()
     baselines = several(one_of("random", "split"), 0, 2)
-    seed = whole(0, 2**63 - 1)
+    seed = whole(0, 10**15)
 
 
 class _Screening(_Table):
@@ -163,6 +163,8 @@ class SettingsSchema(_Table):
     def match_conditions_with_instructions(self, data: dict[str, Any], **_: Any) -> None:
         conditions, own = data.get("conditions", Settings.conditions), data.get("instructions", {})
         for name in conditions:
+            if name.upper() in BUILT_IN_CONDITIONS and not name.isupper():
+                raise ValidationError(f"has “{name}”; write it as {name.upper()}", "conditions")
             if name not in own and name not in BUILT_IN_CONDITIONS:
                 message = f"has “{name}”, which is not FT, UF or TAX and has no [instructions.{name}] table"
                 raise ValidationError(message, "conditions")

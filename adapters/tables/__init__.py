@@ -1,7 +1,8 @@
 """The one reader of users' files, and the CSV writer whose text never runs as a formula."""
 
+from adapters.tables.bulk import in_bulk
 from adapters.tables.files import File
 from adapters.tables.table import Row, Table, column_key
 from adapters.tables.writing import to_csv, unescape
 
-__all__ = ["File", "Row", "Table", "column_key", "to_csv", "unescape"]
+__all__ = ["File", "Row", "Table", "column_key", "in_bulk", "to_csv", "unescape"]

@@ -85,7 +85,7 @@ class File:
         text, _ = self._decoded
         if "\0" in text[:20] or self._workbook or self.members:
             raise InputError("this is not text in UTF-8, UTF-16 or Windows-1252; save it as UTF-8", self.name)
-        return text
+        return text.replace("\0", "")  # PostgreSQL cannot store it.
 
     @property
     def notes(self) -> list[str]:

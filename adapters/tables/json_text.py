@@ -6,11 +6,12 @@ from typing import Any
 
 from ciphe.errors import InputError
 
-OPENING = re.compile(r'\s*(\{|\[\s*([\[\]{"]|$))')
+# JSON under a comment or a Markdown fence is refused as JSON, and not as a table.
+OPENING = re.compile(r'(?:\s*+(?://|#|```).*\n){0,20}\s*+(\{|\[\s*([\[\]{"]|$))')
 
 _SPACE = re.compile(r"\s*")
-_SURROGATE = re.compile(r"\\u[dD][89a-fA-F]")
-_ESCAPES = re.compile(r"\\\\|\\ud[89ab]\w\w\\ud[c-f]\w\w|(\\ud[89a-f]\w\w)", re.IGNORECASE)
+_UNSTORABLE = re.compile(r"\\u([dD][89a-fA-F]|0000)")
+_ESCAPES = re.compile(r"\\\\|\\ud[89ab]\w\w\\ud[c-f]\w\w|(\\ud[89a-f]\w\w|\\u0000)", re.IGNORECASE)
 _DECODER = json.JSONDecoder(
     parse_constant=lambda _: None, strict=False
 )  # Python writes a missing value as NaN.
@@ -18,8 +19,8 @@ _DECODER = json.JSONDecoder(
 
 def read_values(file: str, text: str) -> list[tuple[int, Any]]:
     """Return each top-level value with the line on which it starts."""
-    if _SURROGATE.search(text):
-        # Half an emoji, left by cutting a text short, could be neither printed nor stored.
+    if _UNSTORABLE.search(text):
+        # A null character, or half an emoji left by cutting a text short, could not be stored.
         text = _ESCAPES.sub(lambda escape: "\ufffd" if escape[1] else escape[0], text)
     values: list[tuple[int, Any]] = []
     line, start, end = 1, 0, 0

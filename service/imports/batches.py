@@ -11,10 +11,10 @@ from service.storage.database import Database
 
 T = TypeVar("T")
 
-# Each takes about 10 ms.
-ROWS = 200
-PEOPLE = 80
-STATUSES = 8
+# Each takes under 10 ms.
+ROWS = 150
+PEOPLE = 50
+STATUSES = 5
 
 
 def batched(items: Sequence[T], size: int) -> Iterator[Sequence[T]]:

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import replace
+from typing import Any
 
 from ciphe.judgments import Judgment, Verdict
 from service.seats import Holders
@@ -25,14 +26,14 @@ class Matcher:
     def knows(self, judgment: Judgment) -> bool:
         return _key_of(judgment) in self._samples
 
-    def completed(self, judgment: Judgment) -> Judgment:
-        """Return the judgment with what the study knows of its page."""
+    def completed(self, judgment: Judgment, person: str) -> Judgment:
+        """Return the judgment as that of `person`, with what the study knows of its page."""
+        known: dict[str, Any] = {"participant": person}
         if judgment.condition is None and len(self._conditions) == 1:
-            judgment = replace(judgment, condition=self._conditions[0])
-        sample = self._samples.get(_key_of(judgment))
-        if sample is None:
-            return judgment
-        return replace(judgment, sample=sample.name, control=sample.control, intruders=sample.intruders)
+            known["condition"] = self._conditions[0]
+        if sample := self._samples.get(_key_of(judgment)):
+            known |= {"sample": sample.name, "control": sample.control, "intruders": sample.intruders}
+        return replace(judgment, **known)
 
     def seat(self, judgments: Sequence[Judgment], verdict: Verdict) -> int | None:
         """Take the emptiest seat with exactly these pages. Someone who failed leaves it open for the next."""

@@ -11,7 +11,7 @@ from sqlalchemy.orm import Session
 from adapters import formats
 from adapters.formats import Contents, Skipped, reading
 from adapters.formats.repeats import answer_of, distinct, page_of, place_of
-from adapters.tables import File
+from adapters.tables import File, in_bulk
 from ciphe import screening
 from ciphe.errors import InputError
 from ciphe.judgments import Judgment, Verdict
@@ -67,6 +67,7 @@ class Plan:
         }
 
 
+@in_bulk()
 def plan(
     session: Session,
     study: Study,
@@ -124,12 +125,7 @@ def _by_person(
 ) -> tuple[dict[str, list[Judgment]], list[Skipped]]:
     names = {j.participant for j in contents.judgments}
     persons = {name: storable(contents.prolific_ids.get(name, name), study) for name in names}
-    judgments, repeats = distinct(
-        matcher.completed(
-            j if persons[j.participant] == j.participant else replace(j, participant=persons[j.participant])
-        )
-        for j in contents.judgments
-    )
+    judgments, repeats = distinct(matcher.completed(j, persons[j.participant]) for j in contents.judgments)
     by_person = defaultdict(list)
     for judgment in judgments:
         by_person[judgment.participant].append(judgment)

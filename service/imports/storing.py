@@ -11,7 +11,7 @@ from typing import Any
 from sqlalchemy import func, insert, select, update
 from sqlalchemy.orm import Session
 
-from adapters.tables import File
+from adapters.tables import File, in_bulk
 from service import clock, participants, states, studies
 from service.errors import Conflict, StorageUnavailable
 from service.imports import batches, history, planning, submissions
@@ -23,6 +23,7 @@ from service.storage.import_models import Import, ImportedSubmission
 from service.storage.models import Event, Identity, Participant, Progress, Source, StoredJudgment, Study
 
 
+@in_bulk()
 def store(
     database: Database,
     study_name: str,

@@ -63,6 +63,10 @@ def test_another_page_by_the_same_participant_is_no_repeat(change):
     assert read(lines({}, change)).responses == 2
 
 
+def test_spellings_of_one_cluster_or_condition_are_not_scored_apart():
+    assert read(lines({"cluster": "7.0", "condition": "ft"}, {"condition": "FT"})).responses == 1
+
+
 def test_an_unknown_key_is_mentioned():
     assert read(lines({"browser": "Firefox"})).notes == ["Not part of a judgment, and ignored: browser."]
     assert "called “inclusion”" in read(lines({"ratings": {"inclsion": "agree"}})).notes[0]

@@ -68,7 +68,7 @@ def test_what_cannot_be_shown_is_set_aside_and_counted():
         ["b", "a", 1],
         ["c", " ", 1],
         ["d", "d", -1.0],
-        ["e", "e", -3],
+        ["e", "e", "−3"],
         ["f", "f", ""],
         ["g", "g", "NA"],
     ]

@@ -47,6 +47,8 @@ SPARSE = (
         FRAME.assign(dominant_topic=[2, 0, 1, 2]).to_csv(),
         FRAME.set_axis(IDS).rename_axis("id")[::-1].to_csv(),
         FRAME.set_axis(IDS)[::-1].to_csv(header=False),
+        "Topics of 2024\n\n" + FRAME.assign(note="checked").to_csv(),
+        mallet(IDS).replace("\n", "\t\n"),
         mallet(["no-name"] * 4),
         mallet(["0", "1", "2", "3"]),
         mallet(["101", "102", "103", "104"]),
@@ -55,7 +57,7 @@ SPARSE = (
         SPARSE,
         SPARSE.replace("\t", " "),
     ],
-    ids=range(19),
+    ids=range(21),
 )
 def test_every_layout_gives_each_documents_strongest_topic(content):
     assert assignments(file_of(content), 4, IDS) == STRONGEST
@@ -97,10 +99,11 @@ def test_flat_and_weak_rows_are_set_aside(save):
         (FRAME.to_csv().replace("0.4", "n/a"), "row 4: “n/a” is not"),
         (saved(np.save, np.array([{}] * 4)), "holds objects"),
         (saved(np.save, WEIGHTS[:, 0]), r"shape \(4,\)"),
+        (FRAME.assign(year=2024).to_csv(), "column 5 holds whole numbers"),
         (mallet(["a", "b", "c", "z"]), "names a document “z”"),
         (mallet(IDS).replace("\t0.6", ""), "row 4: the row has 4 cells"),
     ],
-    ids=range(8),
+    ids=range(9),
 )
 def test_a_matrix_that_does_not_fit_is_refused(content, message):
     with pytest.raises(InputError, match=message):

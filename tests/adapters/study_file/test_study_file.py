@@ -86,6 +86,7 @@ def test_every_setting_has_a_key_and_every_key_is_documented():
         ("[prolific]\nhourly_pay = nan", "hourly_pay must be a number"),
         ('[prolific]\ncompletion_code = "A"\nno_consent_code = "A"', "must differ"),
         ('conditions = ["FT", "Tone"]', r"no \[instructions.Tone\] table"),
+        ('conditions = ["ft"]', "write it as FT"),
         ("conditions = []", "must list from 1"),
         ('[instructions.UF]\ntext = "Hello"', "instructions.UF is unused"),
         ('[instructions.FT]\ntxt = "Hello"', "instructions.FT.txt .* did you mean text"),

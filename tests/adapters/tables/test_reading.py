@@ -116,6 +116,11 @@ def test_json_lines_are_numbered_by_line_and_lists_by_item():
     assert file_of('[\n{"a": 1},\n{"a": 2}]').records == [(1, {"a": 1}), (2, {"a": 2})]
 
 
+def test_null_characters_never_get_through():
+    assert file_of(CSV + "1,a\0b,c\r\n").table.rows[-1].cells[1] == "ab"
+    assert file_of(r'["a\u0000"]').json == ["a\ufffd"]
+
+
 def test_half_an_emoji_is_replaced_and_a_whole_one_kept():
     assert file_of(r'["\ud83d\ude00 \ud83d \\ud83d"]').json == ["😀 \ufffd \\ud83d"]
 
