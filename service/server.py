@@ -13,7 +13,7 @@ from gunicorn.app.base import BaseApplication
 from gunicorn.arbiter import Arbiter
 
 from ciphe.errors import CipheError
-from service import background, links
+from service import accounts, background, links
 from service.storage import server_values
 from service.storage.database import Database
 from service.web.app import create_app
@@ -32,9 +32,15 @@ def listen(host: str, port: int) -> socket.socket:
         raise CipheError(f"Cannot listen on {host}:{port}: {cause}. Try another --port.") from error
 
 
-def serve(listener: socket.socket, workers: int | None, when_ready: Callable[[str], None]) -> None:
-    """Serve until stopped, then exit. `when_ready` gets the address that links start with."""
+def serve(
+    listener: socket.socket, workers: int | None, when_ready: Callable[[str, str | None], None]
+) -> None:
+    """Serve until stopped, then exit.
+
+    `when_ready` gets the address that links start with, and the link to make a first account, if needed.
+    """
     background.configure_logging()
+    background.duties()  # A mistake in the environment is better heard of now than from the log.
     host, port, *_ = listener.getsockname()
     host = socket.gethostname() if host in ("0.0.0.0", "::") else f"[{host}]" if ":" in host else host
     address = f"http://{host}:{port}"
@@ -44,6 +50,7 @@ def serve(listener: socket.socket, workers: int | None, when_ready: Callable[[st
     with database.write() as session:
         server_values.put(session, links.LAST_ADDRESS, address)
         base = links.base(session)
+        first_account = accounts.first_account_link(session)
     database.close()  # Workers are forked, and must not share a connection.
 
     options = {
@@ -53,7 +60,7 @@ def serve(listener: socket.socket, workers: int | None, when_ready: Callable[[st
         "graceful_timeout": 10,
         "loglevel": "warning",
         "control_socket_disable": True,
-        "when_ready": lambda _: when_ready(base),
+        "when_ready": lambda _: when_ready(base, first_account),
     }
     _Supervisor(_Application(app, options)).run()
 

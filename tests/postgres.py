@@ -18,11 +18,14 @@ def free_port():
 
 
 class Postgres:
+    def __init__(self, parent=None):
+        self.parent = parent
+
     def __enter__(self):
         debian = sorted(Path("/usr/lib/postgresql").glob("*/bin"))
         self.programs = debian[-1] if debian else Path(shutil.which("initdb")).parent
         self.user = "postgres" if os.geteuid() == 0 else None  # It refuses to run as root.
-        self.folder = Path(tempfile.mkdtemp(prefix="ciphe-postgres-"))
+        self.folder = Path(tempfile.mkdtemp(prefix="ciphe-postgres-", dir=self.parent))
         if self.user:
             shutil.chown(self.folder, self.user)
         self.port = free_port()

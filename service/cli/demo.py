@@ -20,7 +20,7 @@ from service.cli.studies import print_quotas
 @click.pass_context
 def demo(context: click.Context, port: int | None, serve: bool) -> None:
     """Run a study of fictional news with simulated participants, and score it."""
-    from service import links, server
+    from service import accounts, links, server
     from service.demo import simulation
     from service.status import status
     from service.storage.database import Database
@@ -31,18 +31,22 @@ def demo(context: click.Context, port: int | None, serve: bool) -> None:
         say("Created the paper's design on 120 fictional, model-written news items.")
         with working(f"Sending {simulation.ARRIVALS} simulated participants through the survey"):
             simulation.simulate(database, study)
-        with database.read() as session:
+        with database.write() as session:
+            account = accounts.for_demo(session) if serve else None
             print_quotas(status(session, session.merge(study, load=False)))
     click.echo()
     say("Scoring. The first time, this downloads the embedding model (220 MB).")
     context.invoke(score, sources=[study.name])
     context.invoke(report, sources=[study.name], output=home() / "demo-report.html")
 
-    def invite(base: str) -> None:
+    def invite(base: str, _: str | None) -> None:
         say(f"\nOne seat is still open. Take it:\n  {simulation.link(base, study, random.Random())}")
         say("Or preview an instruction set:")
         for condition in study.settings.conditions:
             say(f"  {links.preview(base, study, condition)}")
+        if account:
+            say(f"Watch it on the dashboard, as “{account[0]}” with the password {account[1]}")
+            say(f"  {base}/admin/")
         say("Ctrl+C stops the server.")
 
     if listener:

@@ -1,4 +1,7 @@
-"""`ciphe serve`."""
+"""`ciphe serve` and `ciphe backup`."""
+
+from contextlib import closing
+from pathlib import Path
 
 import click
 
@@ -15,6 +18,24 @@ def serve(host: str, port: int, workers: int | None) -> None:
     """Run the survey, the dashboard and the background work."""
     from service import server
 
-    server.serve(
-        server.listen(host, port), workers, lambda base: say(f"Serving at {base}/ (Ctrl+C stops it)")
-    )
+    def announce(base: str, first_account: str | None) -> None:
+        say(f"Serving at {base}/ (Ctrl+C stops it)")
+        if first_account:
+            say(f"Make the first admin account at {first_account}")
+
+    server.serve(server.listen(host, port), workers, announce)
+
+
+@main.command()
+@click.argument("target", metavar="FILE", type=click.Path(dir_okay=False, path_type=Path))
+def backup(target: Path) -> None:
+    """Copy the SQLite store, even while the server runs.
+
+    To restore it, put the copy in an empty folder as ciphe.sqlite, and make that folder CIPHE_HOME.
+    """
+    from service.storage.backup import back_up
+    from service.storage.database import Database
+
+    with closing(Database()) as database:
+        back_up(database, target)
+    say(f"Wrote {target}. It holds Prolific ids, so keep it private.")

@@ -1,6 +1,8 @@
 """Connections and transactions, alike on SQLite and PostgreSQL."""
 
+import fcntl
 import json
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -27,6 +29,7 @@ class Database:
         """Connect to `url`, by default the configured store, and bring its schema up to date."""
         address = _address(url or config.database_url())
         self.file = Path(address.database or "") if address.get_backend_name() == "sqlite" else None
+        self._threads = threading.Lock()
         self._writer: Engine
         if self.file:
             self.engine = _sqlite(address, self.file)
@@ -52,12 +55,27 @@ class Database:
     @contextmanager
     def write(self) -> Iterator[Session]:
         """Yield a transaction that commits durably unless the block raises. Raises StorageUnavailable."""
-        with unavailable_as_error(), Session(self._writer, expire_on_commit=False) as session:
+        with self._turn(), unavailable_as_error(), Session(self._writer, expire_on_commit=False) as session:
             yield session
             session.commit()
         if self.file and _ERASED in session.info:
             with self.engine.connect().execution_options(begin=None) as connection:
                 connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)")
+
+    @contextmanager
+    def _turn(self) -> Iterator[None]:
+        """Queue SQLite's writers. Left to itself it has them poll, and in a rush some never get through."""
+        if self.file is None:
+            yield
+            return
+        if not self._threads.acquire(timeout=WAIT_SECONDS):
+            raise StorageUnavailable("The database is unavailable: another change is taking too long")
+        try:
+            with Path(f"{self.file}.write.lock").open("ab", buffering=0) as processes:
+                fcntl.flock(processes, fcntl.LOCK_EX)
+                yield
+        finally:
+            self._threads.release()
 
     def close(self) -> None:
         self.engine.dispose()

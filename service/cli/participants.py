@@ -1,0 +1,141 @@
+"""Commands about a study's participants. PARTICIPANT is a pseudonym, a Prolific id or an invited name."""
+
+from collections.abc import Sequence
+
+import click
+
+from service.cli import main
+from service.cli.output import format_option, print_json, print_records, say
+from service.cli.store import actor, on_study
+
+study_argument = click.argument("name", metavar="STUDY")
+participant_argument = click.argument("who", metavar="PARTICIPANT")
+
+
+@main.command("participants")
+@study_argument
+@click.option("--flagged", is_flag=True, help="Only those who await a decision.")
+@format_option
+def list_participants(name: str, flagged: bool, output_format: str) -> None:
+    """List participants, newest first, with what screening found."""
+    from service.dashboard import people
+    from service.states import Standing
+
+    with on_study(name) as (session, study):
+        found = people.search(
+            session, study, standing=Standing.FLAGGED if flagged else None, limit=None
+        ).people
+    if output_format == "json":
+        print_json([p._asdict() | {"findings": [f._asdict() for f in p.findings]} for p in found])
+        return
+    rows = [
+        {
+            "participant": f"{p.pseudonym} (simulated)" if p.simulated else p.pseudonym,
+            "id": p.person,
+            "condition": p.condition,
+            "pages": f"{p.pages_saved}/{p.pages}",
+            "standing": p.standing.value,
+            "payment": p.payment and p.payment.replace("_", " "),
+            "findings": "; ".join(finding.evidence for finding in p.findings),
+        }
+        for p in found
+    ]
+    print_records(
+        rows, output_format, "Nobody is flagged." if flagged else "Nobody has come yet.", text_columns=7
+    )
+
+
+@main.command("ledger")
+@study_argument
+@format_option
+def show_ledger(name: str, output_format: str) -> None:
+    """Show each seat's holders, why they left, and who replaced them."""
+    from service import ledger
+
+    with on_study(name) as (session, study):
+        rows = [
+            {
+                "seat": history.seat,
+                "condition": history.condition,
+                "participant": holder.pseudonym,
+                "standing": holder.standing.value,
+                "left": holder.left,
+                "replaced_by": holder.replaced_by,
+                "over_quota": holder.over_quota,
+            }
+            for history in ledger.histories(session, study)
+            for holder in history.holders
+        ]
+        if study.demo:
+            say("This is the demo's study, with simulated participants.")
+    print_records(rows, output_format, "Nobody has held a seat yet.", text_columns=7)
+
+
+@main.command()
+@study_argument
+@participant_argument
+@click.argument("decision", type=click.Choice(["accepted", "failed", "flagged"]))
+@click.option("--reason", required=True, help="Goes into the study's record.")
+def verdict(name: str, who: str, decision: str, reason: str) -> None:
+    """Accept or fail a participant, or reverse that.
+
+    Someone failed is still paid. They leave the scores, and their seat opens.
+    """
+    from ciphe.judgments import Verdict
+    from service import participants
+
+    with on_study(name, write=True) as (session, study):
+        participant = participants.get(session, study, who)
+        participants.decide(session, participant, Verdict(decision), actor(), reason)
+    say(f"{participant.pseudonym} is {decision}.")
+
+
+@main.command()
+@study_argument
+@participant_argument
+@click.argument("pages", metavar="PAGE...", type=int, nargs=-1, required=True)
+@click.option("--reason", required=True, help="Goes into the study's record.")
+def retake(name: str, who: str, pages: Sequence[int], reason: str) -> None:
+    """Ask a participant to answer some pages again."""
+    from service import participants, seats
+    from service.storage.models import Source
+
+    with on_study(name, write=True) as (session, study):
+        participant = participants.get(session, study, who)
+        participants.ask_retake(session, participant, pages, actor(), reason)
+        messaged = participant.source == Source.PROLIFIC and seats.can_sync(session, study)
+    say("They get a message on Prolific." if messaged else "Ask them to open their study link again.")
+
+
+@main.command()
+@study_argument
+@participant_argument
+@click.confirmation_option(prompt="Erase this participant's answers for good?")
+def withdraw(name: str, who: str) -> None:
+    """Erase a participant's answers at their request. Their pay stands."""
+    from service import participants, privacy
+
+    with on_study(name, write=True) as (session, study):
+        participant = participants.get(session, study, who)
+        privacy.withdraw(session, participant, actor())
+    say(f"The answers of {participant.pseudonym} are erased.")
+
+
+@main.command("erase-ids")
+@study_argument
+@click.option("--yes", is_flag=True, help="Do not ask.")
+def erase_ids(name: str, yes: bool) -> None:
+    """Erase a closed study's Prolific ids and invited names for good."""
+    from service import privacy
+    from service.recruitment.overview import overview
+
+    with on_study(name) as (session, study):
+        for debt in overview(session, study).debts():
+            say(debt)
+    if not yes:
+        click.confirm(
+            "After this nobody can be paid or found from here. Erase the ids?", abort=True, err=True
+        )
+    with on_study(name, write=True) as (session, study):
+        privacy.erase_ids(session, study, actor())
+    say("The ids are erased.")

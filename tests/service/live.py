@@ -1,0 +1,93 @@
+"""`ciphe serve` as a real process on loopback, and participants who reach it over HTTP."""
+
+import os
+import signal
+import subprocess
+import sys
+import time
+from contextlib import suppress
+from pathlib import Path
+
+import psutil
+import requests
+
+from service.demo.walker import Page, Walker
+from tests.postgres import free_port
+
+CIPHE = Path(sys.executable).with_name("ciphe")
+
+
+class Server:
+    def __init__(
+        self, *options, command=(CIPHE, "serve", "--port", "{port}"), ready="/healthz", cwd=None, **env
+    ):
+        port = free_port()
+        self.url = f"http://127.0.0.1:{port}"
+        self.command = [*(str(word).format(port=port) for word in command), *map(str, options)]
+        self.ready, self.cwd, self.env = ready, cwd, env
+
+    def __enter__(self):
+        self.start()
+        return self
+
+    def __exit__(self, *_):
+        self.kill()
+
+    def start(self, output=None):
+        self.process = subprocess.Popen(
+            self.command,
+            cwd=self.cwd,
+            env=os.environ | self.env,
+            start_new_session=True,
+            stdout=output,
+            stderr=output,
+        )
+        try:
+            wait_until(self._answers)
+        except BaseException:
+            self.kill()
+            raise
+
+    def _answers(self):
+        assert self.process.poll() is None, "the server ended"
+        with suppress(requests.RequestException), LiveWalker(self.url) as probe:
+            return probe.open(self.ready).status == 200
+
+    def kill(self):
+        """`kill -9` on the server and everything that it started."""
+        with suppress(ProcessLookupError):
+            os.killpg(self.process.pid, signal.SIGKILL)
+        self.process.wait()
+
+    def processes(self):
+        master = psutil.Process(self.process.pid)
+        return [master, *master.children(recursive=True)]
+
+    def web_workers(self):
+        master = psutil.Process(self.process.pid)
+        return [child for child in master.children() if child.cmdline() == master.cmdline()]
+
+
+class LiveWalker(Walker):
+    def __init__(self, base):
+        self.base = base
+        self.session = requests.Session()
+        self.session.trust_env = False
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        self.session.close()
+
+    def _request(self, method, url, fields):
+        response = self.session.request(method, self.base + url, data=fields, timeout=60)
+        return Page(response.request.path_url, response.status_code, response.text)
+
+
+def wait_until(condition, seconds=120):
+    deadline = time.monotonic() + seconds
+    while not (result := condition()):
+        assert time.monotonic() < deadline, "waited in vain"
+        time.sleep(0.05)
+    return result
