@@ -68,7 +68,7 @@ def explain(scores: Scores) -> list[ClusterExplanation]:
         # The order of rows in a file must not decide a tie.
         samples = [explain_sample(sorted(sample, key=_answer), central_name) for sample in grouped]
         samples.sort(key=lambda sample: (len(sample.label or ""), sample.label or "", *sample.exclusions))
-        kind = kind_of(samples)
+        kind = kind_of(samples, fmean(row["alpha"] or 0 for row in rows[clustering, cluster]))
         if kind is Kind.RANDOM:
             # Among several small samples, chance alone gives the odd reading.
             samples = [replace(sample, readings=()) for sample in samples]

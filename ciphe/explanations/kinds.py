@@ -7,7 +7,11 @@ from statistics import fmean
 
 from ciphe.explanations.readings import MIN_JUDGMENTS, SampleExplanation
 
+FEW_JUDGMENTS = 10
+"""With fewer, a cluster may well have a reading that does not show."""
 RANDOM_COVERAGE = 0.25
+RANDOM_ALPHA = 0.2
+NEXT_TO_NOTHING_KEPT = 0.2
 RANDOM_KEPT = 0.7
 """Above the 0.53 to 0.60 of the paper's random cluster, by about the error of such a score."""
 SPLIT_OVERLAP = 0.2
@@ -32,7 +36,8 @@ class Kind(StrEnum):
     UNKNOWN = "too few answers"
 
 
-def kind_of(samples: Sequence[SampleExplanation]) -> Kind:
+def kind_of(samples: Sequence[SampleExplanation], alpha: float) -> Kind:
+    """`alpha` is Krippendorff's, for the same judgments."""
     samples = [sample for sample in samples if len(sample.judgments) >= MIN_JUDGMENTS]
     if not samples:
         return Kind.UNKNOWN
@@ -41,7 +46,12 @@ def kind_of(samples: Sequence[SampleExplanation]) -> Kind:
     rates = [count / len(sample.judgments) for sample in samples for count in sample.exclusions.values()]
     coverage = fmean([sum(reading.share for reading in sample.readings) for sample in samples])
     if coverage < RANDOM_COVERAGE:
-        return Kind.RANDOM if 1 - fmean(rates) <= RANDOM_KEPT else Kind.AMBIGUOUS
+        if sum(len(sample.judgments) for sample in samples) < FEW_JUDGMENTS:
+            return Kind.UNKNOWN
+        # People may agree on which documents fit best, yet each draw the line elsewhere.
+        kept = 1 - fmean(rates)
+        by_chance = kept < NEXT_TO_NOTHING_KEPT or (kept <= RANDOM_KEPT and alpha < RANDOM_ALPHA)
+        return Kind.RANDOM if by_chance else Kind.AMBIGUOUS
     if fmean([is_split(sample) for sample in samples]) >= SPLIT_SAMPLES:
         return Kind.SPLIT
     dissent = fmean([min(rate, 1 - rate) for rate in rates])

@@ -5,12 +5,12 @@ from typing import NamedTuple
 
 from ciphe.design import BASELINES
 from ciphe.explanations import ClusterExplanation, Kind, ScreeningChoice, compare_conditions
+from ciphe.explanations.kinds import FEW_JUDGMENTS
 from ciphe.report.analysis import Analysis
 from ciphe.report.wording import condition_label, count, listed, metric_label, number, with_interval
 from ciphe.scoring import ClusteringScores, Estimate, Scores
 
 NOTABLE_SHIFT = 0.05
-FEW_JUDGMENTS = 10
 
 
 class Conclusion(NamedTuple):
@@ -133,8 +133,12 @@ def _clusters(analysis: Analysis) -> Conclusion:
     kinds = {kind: len(clusters) for kind, clusters in by_kind(analysis).items()}
     told = sum(n for kind, n in kinds.items() if kind is not Kind.UNKNOWN)
     sound = kinds.get(Kind.CLEAN, 0) + kinds.get(Kind.OUTLIERS, 0)
-    if told:
+    if told == 1 == len(analysis.clusters):
+        headline = "The cluster holds together" if sound else "The cluster does not hold together"
+    elif told:
         headline = f"{sound:,} of {count(told, 'cluster')} {'holds' if sound == 1 else 'hold'} together"
+        if unknown := kinds.get(Kind.UNKNOWN):
+            headline += f", with too few answers to tell for {unknown:,} more"
     else:
         headline = "There are too few answers to tell which clusters hold together"
 

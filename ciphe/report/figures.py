@@ -60,6 +60,13 @@ class Size(NamedTuple):
         label = one_line(label)
         return label if len(label) <= self.label_length else f"{label[: self.label_length - 1]}…"
 
+    def apart(self, labels: Sequence[str]) -> list[str]:
+        """Shorten labels. Where they start alike, as paths do, keep their ends."""
+        starts = [self.short(label) for label in labels]
+        return (
+            starts if len(set(starts)) == len(starts) else [self.short(label[::-1])[::-1] for label in labels]
+        )
+
 
 PAGE, PHONE = Size(9, 3, 30), Size(3.8, 2, 16)
 
@@ -142,9 +149,9 @@ def _dot_plots(
         for axes in grid[:, 0]:
             axes.set_ylabel("Rank by CP")
     else:
-        first.set_yticks(range(1, len(rows) + 1), [size.short(label) for label in labels])
+        first.set_yticks(range(1, len(rows) + 1), size.apart(labels))
     if series > 1:
-        names = [size.short(condition_label(condition)) for condition in analysis.conditions]
+        names = size.apart([condition_label(condition) for condition in analysis.conditions])
         figure.legend(first.lines, names, loc="outside upper right", ncols=series, markerscale=1 + 2 * dense)
     return figure
 

@@ -30,8 +30,13 @@ class Table:
         return {heading: isinstance(cell, str) for heading, cell in self.rows[0].items()}
 
     @property
-    def estimates(self) -> list[Estimate]:
-        return [cell for row in self.rows for cell in row.values() if isinstance(cell, Estimate)]
+    def estimates(self) -> list[tuple[str, Estimate]]:
+        return [
+            (heading, cell)
+            for row in self.rows
+            for heading, cell in row.items()
+            if isinstance(cell, Estimate)
+        ]
 
     def records(self) -> list[dict[str, Cell]]:
         """Return the rows with three columns for each score: its value and its bounds, unrounded."""

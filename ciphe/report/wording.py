@@ -1,5 +1,6 @@
 """How the report writes numbers, lists and the names of things."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
 from ciphe.explanations import Kind
@@ -14,7 +15,7 @@ KINDS = {
     Kind.DILUTED: "People agree on a core, but exclude over a quarter: many strays, or a second subject.",
     Kind.SPLIT: "It holds separate subjects, and people chose one side or another.",
     Kind.RANDOM: "People found no shared reading: their exclusions look like chance.",
-    Kind.UNKNOWN: "No sample has the three judgments that it takes to tell.",
+    Kind.UNKNOWN: "There are too few judgments to tell a shared reading from chance.",
 }
 
 MEANINGS = {
@@ -49,8 +50,19 @@ def with_interval(estimate: Estimate, signed: bool = False) -> str:
     return number(estimate.value, signed) + (f" (95% interval {bounds})" if bounds else "")
 
 
-def estimates_of(rows: Sequence[ClusterScores], metrics: Sequence[str]) -> list[Estimate]:
-    return [row.estimates[metric] for row in rows for metric in metrics]
+def estimates_of(rows: Sequence[ClusterScores], metrics: Sequence[str]) -> list[tuple[str, Estimate]]:
+    return [(LABELS[key.removesuffix("_common")], row.estimates[key]) for row in rows for key in metrics]
+
+
+def gaps(estimates: Iterable[tuple[str, Estimate]]) -> str:
+    """Say why some of these labelled scores, or their intervals, are missing."""
+    labels: dict[tuple[str, str], dict[str, None]] = defaultdict(dict)
+    for label, estimate in estimates:
+        if estimate.reason:
+            labels["value" if estimate.value is None else "interval", estimate.reason][label] = None
+    return " ".join(
+        f"Missing {part} of {listed(found)}: {reason}." for (part, reason), found in labels.items()
+    )
 
 
 def about(rows: Sequence[ClusterScores], metrics: Sequence[str]) -> str:

@@ -110,8 +110,17 @@ def test_a_few_who_tick_what_belongs_do_not_split_a_cluster():
 
 @pytest.mark.parametrize("pattern", ["..........", "#........."])
 def test_agreeing_that_nothing_goes_together_is_no_reading(pattern):
-    found = only(cluster(*[pattern] * 8, name="Nothing"))
+    found = only(cluster(*[pattern] * 10, name="Nothing"))
     assert (kept(found), found.kind, found.names) == (set(), Kind.RANDOM, [])
+
+
+def test_a_small_panel_without_a_reading_does_not_show_that_a_cluster_is_random():
+    assert only(cluster(*[RANDOM] * 5)).kind is Kind.UNKNOWN
+
+
+def test_agreeing_on_some_documents_without_a_reading_is_ambiguous_not_random():
+    found = over_seeds(["##???????."], 5, samples=4, slip=0, keep=0.5)
+    assert share(c.kind is Kind.AMBIGUOUS for c in found) >= 0.9
 
 
 def test_two_judgments_a_sample_are_too_few_to_tell():

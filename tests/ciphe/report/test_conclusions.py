@@ -100,7 +100,7 @@ def test_clean_clusters_and_those_with_outliers_hold_together():
     split = cluster(*[CANNABIS, IT_SECURITY] * 4, label="split")
     unknown = cluster(EVERYTHING, label="unknown")
     found = first_conclusion(model(None, EVERYTHING, MACEDONIA) + split + unknown)
-    assert found.headline == "2 of 3 clusters hold together"
+    assert found.headline == "2 of 3 clusters hold together, with too few answers to tell for 1 more"
 
 
 def test_cautions_name_undecided_flags_their_effect_and_thin_evidence():

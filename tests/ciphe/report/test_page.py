@@ -47,6 +47,7 @@ def test_a_bare_file_gives_ranked_scores_and_a_map_of_who_kept_what(show):
     )
     page = show(render(judgments))
     assert "imulated" not in page.locator("body").inner_text()
+    assert "Missing value of IA: it lacks" in page.locator("#ranking").inner_text()
     assert judgments[0].participant not in page.content()
 
     cp = score(judgments).clusters[0].estimates["cp"]
