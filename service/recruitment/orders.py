@@ -63,7 +63,8 @@ def give_bonus(session: Session, study: Study, who: str, amount: int, reason: st
     reason = _text(reason, "a reason for the study's record")
     identity = _in(session, study, who, *Payment)
     link = controls.linked(session, study)
-    if not 0 < amount <= (most := LARGEST_BONUS_IN_REWARDS * link.reward):
+    most = LARGEST_BONUS_IN_REWARDS * link.reward
+    if not 0 < amount <= most:
         raise CipheError(
             f"A bonus is more than nothing, and at most {money.written(most, link.currency)} "
             f"({LARGEST_BONUS_IN_REWARDS} times the reward)."

@@ -126,7 +126,8 @@ def to_link(db: Database, client: Client, name: str, prolific_id: str) -> Quote:
     if code not in remote.codes:
         raise Conflict(
             f"“{remote.name}” does not know this study's completion code, {code}. Add it there, or set "
-            f"prolific.completion_code to one of its own ({', '.join(remote.codes)}) and create the study again."
+            f"prolific.completion_code to one of its own ({', '.join(remote.codes)}) "
+            "and create the study again."
         )
     listed = {submission.id for submission in client.submissions(remote.id)}
     warnings = _strangers(sum(finisher not in listed for finisher in facts.finishers))
@@ -218,9 +219,9 @@ def _check_pay(quote: Quote) -> None:
     if least is None:
         raise CipheError(f"Prolific's minimum pay in {quote.balance.currency} is not known to this release.")
     if quote.hourly_pay < least:
-        minutes = quote.target.minutes
+        minutes, hourly = quote.target.minutes, quote.written(quote.hourly_pay)
         raise CipheError(
-            f"{quote.written(quote.target.reward)} for {minutes:g} minutes is {quote.written(quote.hourly_pay)} "
+            f"{quote.written(quote.target.reward)} for {minutes:g} minutes is {hourly} "
             f"an hour, below Prolific's minimum of {quote.written(least)}. The reward must be at least "
             f"{quote.written(math.ceil(least * minutes / 60))}."
         )

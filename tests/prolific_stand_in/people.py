@@ -12,8 +12,12 @@ SUBMITTED = ("AWAITING REVIEW", "APPROVED", "PARTIALLY APPROVED")
 TAKES_PLACE = ("RESERVED", "ACTIVE", *SUBMITTED)
 
 
+def clock():
+    return datetime.now(UTC)
+
+
 def now():
-    return datetime.now(UTC).isoformat().replace("+00:00", "Z")
+    return clock().isoformat().replace("+00:00", "Z")
 
 
 class Platform:

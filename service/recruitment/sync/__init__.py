@@ -15,11 +15,12 @@ from adapters.prolific.client import Client
 from adapters.prolific.status import StudyStatus
 from adapters.prolific.transport import ProlificError
 from service import clock
+from service.recruitment import submissions
 from service.recruitment.sync import approvals, errands, listing, steering
 from service.recruitment.sync.run import Run
 from service.storage import locks
 from service.storage.database import Database
-from service.storage.models import Study, StudyState
+from service.storage.models import Identity, Study, StudyState
 from service.storage.prolific_models import Order, OrderState, ProlificLink
 
 INTERVAL = timedelta(seconds=30)
@@ -34,11 +35,13 @@ def sync_due(db: Database, client: Client) -> None:
     unsettled = select(Order.id).where(
         Order.study_id == link.study_id, Order.state.in_([OrderState.WAITING, OrderState.IN_DOUBT])
     )
-    over = (Study.state == StudyState.CLOSED) & (link.status == StudyStatus.COMPLETED) & ~unsettled.exists()
+    working = select(Identity.id).where(Identity.study_id == link.study_id, submissions.WORKING)
+    ended = (Study.state == StudyState.CLOSED) & (link.status == StudyStatus.COMPLETED) & link.error.is_(None)
+    over = ended & ~unsettled.exists() & ~working.exists()
     due = (
         link.sync_requested_at.is_not(None)
         | link.sync_started_at.is_(None)
-        | ((link.sync_started_at <= now - INTERVAL) & ~(over & link.error.is_(None)))
+        | ((link.sync_started_at <= now - INTERVAL) & ~over)
         | (link.sync_started_at <= now - INTERVAL_WHEN_OVER)
     )
     with db.read() as session:

@@ -44,7 +44,8 @@ def refresh(run: Run) -> Snapshot:
             if not study.ids_erased_at:
                 _store(session, study, batch, listed)
 
-    steady = (before.status, before.places) == (after.status, after.places)
+    same_stage = before.status == after.status or {before.status, after.status} <= ENDED
+    steady = same_stage and before.places == after.places
     with run.write() as (session, study, link):
         note_study(link, after)
         link.listed_at = began
