@@ -2,6 +2,11 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from ciphe import screening
+from ciphe.answers import Answers
+from ciphe.settings import ScreeningSettings
 
 Profile = Mapping[str, str]
 """A participant's group under each heading for which it is known."""
@@ -25,3 +30,27 @@ def tally(profiles: Sequence[Profile]) -> dict[str, dict[str, int]]:
         if counts[UNKNOWN] < len(profiles):
             table[heading] = {group: counts[group] for group in (*groups, UNKNOWN) if counts[group]}
     return table
+
+
+class TableRow(NamedTuple):
+    heading: str
+    group: str
+    n: int
+    share: float
+
+
+def scored_participants(answers: Answers) -> set[str]:
+    rules = answers.settings.screening if answers.settings else ScreeningSettings()
+    return {j.participant for j in screening.with_verdicts(answers, rules) if screening.counts_in_scores(j)}
+
+
+def table_rows(answers: Answers) -> list[TableRow]:
+    """Return the groups as shares of those who are scored, then the totals as shares of all who finished."""
+    rows = [
+        TableRow(heading, group, n, n / sum(counts.values()))
+        for heading, counts in answers.demography.items()
+        for group, n in counts.items()
+    ]
+    finished, scored = len({j.participant for j in answers}), len(scored_participants(answers))
+    totals = {"Finished": finished, "Left out": finished - scored, "Scored": scored}
+    return rows + [TableRow("Total", group, n, n / finished) for group, n in totals.items()]

@@ -111,10 +111,12 @@ class Contents:
         """Return a sentence for each reason, with its first rows."""
         lines = []
         for reason, count in self.skipped_counts.items():
-            first = [skip for skip in self.skipped if skip.reason == reason and skip.row][:8]
-            rows = ", ".join(str(skip.row) for skip in first if skip.file == first[0].file)
-            more = ", …" if rows.count(",") + 1 < count else ""
-            place = f" ({first[0].file}, row {rows}{more})" if first else ""
+            places = sorted(
+                {(skip.file, skip.row) for skip in self.skipped if skip.reason == reason and skip.row}
+            )
+            rows = [str(row) for file, row in places[:8] if file == places[0][0]]
+            more = ["…"] if len(rows) < len(places) else []
+            place = f" ({places[0][0]}, row {', '.join(rows + more)})" if places else ""
             lines.append(f"Skipped {count:,}: {reason}{place}.")
         return lines
 

@@ -9,10 +9,9 @@ from adapters.formats.detection import by_format
 from adapters.formats.protocol import Contents, Skipped, Study
 from adapters.formats.repeats import distinct
 from adapters.tables import File, in_bulk
-from ciphe import demography, screening
+from ciphe import demography
 from ciphe.answers import Answers
 from ciphe.errors import InputError
-from ciphe.settings import ScreeningSettings
 
 Path = str | PathLike[str]
 
@@ -51,19 +50,16 @@ def read_paths(paths: Sequence[Path], mapping: Path | None = None) -> Answers:
         raise InputError(
             " ".join(["there are no answers to score.", *hint, *notes]), ", ".join(map(str, paths))
         )
-    table = contents.demography
-    if contents.submissions:
-        table, joined = _joined(contents)
-        notes += joined
-    return Answers(
+    answers = Answers(
         contents.judgments,
         contents.titles,
         contents.cluster_sizes,
         contents.settings,
         contents.flow,
-        demography=table,
-        notes=notes,
+        contents.demography,
+        notes,
     )
+    return _joined(answers, contents) if contents.submissions else answers
 
 
 def _merged(parts: Sequence[Contents], files: Sequence[File]) -> Contents:
@@ -92,15 +88,14 @@ def _merged(parts: Sequence[Contents], files: Sequence[File]) -> Contents:
     )
 
 
-def _joined(contents: Contents) -> tuple[dict[str, dict[str, int]], list[str]]:
-    """Return the demography of the scored participants, and what Prolific's export says of them."""
-    rules = contents.settings.screening if contents.settings else ScreeningSettings()
-    screened = screening.with_verdicts(contents.judgments, rules)
-    people = {judgment.participant for judgment in screened if screening.counts_in_scores(judgment)}
+def _joined(answers: Answers, contents: Contents) -> Answers:
+    """Add the demography of the scored participants, and what Prolific's export says of their status."""
+    people = demography.scored_participants(answers)
     ids = [contents.prolific_ids.get(who, who).lower() for who in people]
     statuses = {submission.participant_id: submission.status.value for submission in contents.submissions}
     counts = Counter(statuses.get(id, "not in it") for id in ids)
     found = ", ".join(f"{count:,} {status}" for status, count in sorted(counts.items()))
     profiles = contents.profiles
     table = demography.tally([profiles.get(id, {}) for id in ids])
-    return table, [f"The scored participants in Prolific's export: {found or 'none'}."]
+    note = f"The scored participants in Prolific's export: {found or 'none'}."
+    return replace(answers, demography=table, notes=[*answers.notes, note])

@@ -54,7 +54,10 @@ def export(study_name: str, kind: str, output: Path, without_titles: bool, force
     for path, data in files.items():
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_bytes(data)
-        say(f"Wrote {path}")
+    if output.is_dir():
+        say(f"Wrote {len(files)} files in {output}. Start with SETUP.md.")
+    else:
+        say(f"Wrote {', '.join(map(str, list(files)[:5]))}{' and more' if len(files) > 5 else ''}.")
 
 
 def _placed(files: dict[str, str], output: Path) -> dict[Path, bytes]:

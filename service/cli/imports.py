@@ -74,6 +74,8 @@ def import_files(
             _describe(plan, number, output_format)
             undoing = f"Stored as import {number}. To undo it: ciphe import {study_name} --undo {number}"
             say(undoing if number else "The study already has all of this. Nothing was stored.")
+            if plan.contents.submissions:
+                say(f"To see who took part: ciphe demography {study_name}")
 
 
 def _describe(plan: "Plan", number: int | None, output_format: str) -> None:

@@ -10,7 +10,7 @@ import pytest
 import ciphe
 from adapters.study_file import read_study
 from tests.service.builders import finish, make_study
-from tests.service.imports.builders import answers_file, everything, pages, store, stored
+from tests.service.imports.builders import answers_file, everything, pages, prolific_file, store, stored
 
 
 @pytest.fixture(autouse=True)
@@ -140,3 +140,14 @@ def test_a_name_is_a_study_before_it_is_a_file(run, db, study):
     assert "No judgment counts" in run("score", "news").stderr
     assert "Skipped 1: duplicate" in run("score", "plain").stderr
     assert "The studies are: news. No file" in run("score", "nwes").stderr
+
+
+def test_demography_gives_the_papers_table_once_prolifics_export_is_in(run, db, study):
+    finish(db, study, 1, excluded=()), finish(db, study, 2), finish(db, study, 3)
+    assert "Import Prolific's demographic export" in run("demography", "news").stderr
+    Path("p.csv").write_bytes(prolific_file({1: "APPROVED", 2: "APPROVED"}).data)
+    assert "2 of Prolific's 2 submissions match" in run("import", "news", "p.csv").stdout
+    rows = [line.split() for line in run("demography", "news").stdout.splitlines()]
+    assert ["Continent", "Africa", "1", "50%"] in rows
+    assert rows[-2:] == [["Total", "Left", "out", "1", "33%"], ["Total", "Scored", "2", "67%"]]
+    assert "Age,18-29,1,0.5" in run("demography", "news", "--format=csv").stdout

@@ -1,0 +1,47 @@
+"""`ciphe demography`."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import click
+
+from ciphe.errors import CipheError
+from service.cli import main
+from service.cli.output import print_json, print_table
+
+
+@main.command()
+@click.argument("sources", metavar="STUDY|FILE...", nargs=-1, required=True)
+@click.option(
+    "--mapping", type=click.Path(path_type=Path), help="How to read a survey that was built by hand."
+)
+@click.option(
+    "--format",
+    "output_format",
+    type=click.Choice(["table", "csv", "json"]),
+    default="table",
+    show_default=True,
+)
+def demography(sources: Sequence[str], mapping: Path | None, output_format: str) -> None:
+    """Count the scored participants by continent, age and education, as the paper's Table 4 does.
+
+    It needs Prolific's demographic export, imported into the study or given among the files.
+    """
+    from adapters.tables import to_csv
+    from ciphe.demography import table_rows
+    from service.sources import load
+
+    answers = load(sources, mapping)
+    if not answers.demography:
+        raise CipheError(
+            "Nothing is known of the scored participants. Import Prolific's demographic export with "
+            "`ciphe import`, or give it together with the files of answers."
+        )
+    rows = table_rows(answers)
+    if output_format == "json":
+        print_json([row._asdict() for row in rows])
+    elif output_format == "csv":
+        click.echo(to_csv(rows[0]._fields, rows).encode(), nl=False)
+    else:
+        cells = ((row.heading, row.group, row.n, f"{row.share:.0%}") for row in rows)
+        print_table(["", "Group", "N", "Percentage"], cells, text_columns=2)
