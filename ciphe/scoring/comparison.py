@@ -30,6 +30,7 @@ class _Side(NamedTuple):
 
     name: str
     clustering: str | None
+    baseline: bool
     condition: str | None
     groups: Indices
     sizes: Floats | None
@@ -74,7 +75,7 @@ def compare(
         ClusteringScores(
             name=side.name,
             clustering=side.clustering,
-            baseline=side.clustering == BASELINES,
+            baseline=side.baseline,
             condition=side.condition,
             judged=len(side.groups),
             total=None if side.others is None else len(side.groups) + len(side.others),
@@ -92,16 +93,18 @@ def compare(
             _differences(weighted[i], weighted[j]),
         )
         for (i, first), (j, second) in combinations(enumerate(sides), 2)
-        if first.condition == second.condition and first.clustering != BASELINES
+        if first.condition == second.condition and not first.baseline
     ]
     return clusterings, differences
 
 
 def _sides(table: Table, groups: Sequence[Group], answers: Answers) -> list[_Side]:
     """Models come first. Each baseline cluster stands alone, since a mean of two kinds says nothing."""
+    # A researcher's own model may be called "baseline" too.
+    ours = {group.cluster for group in groups if group.clustering == BASELINES} <= {"random", "split"}
     members = defaultdict(list)
     for index, group in enumerate(groups):
-        baseline = group.cluster if group.clustering == BASELINES else None
+        baseline = group.cluster if ours and group.clustering == BASELINES else None
         members[baseline, group.clustering, group.condition].append(index)
     chosen = answers.settings is not None and isinstance(answers.settings.design.clusters, tuple)
 
@@ -119,8 +122,10 @@ def _sides(table: Table, groups: Sequence[Group], answers: Answers) -> list[_Sid
             smallest = np.inf if chosen else table.m.min()
             others = np.array([size for size in rest if size >= smallest], np.float64)
         name = (clustering or UNNAMED) if baseline is None else f"{baseline} {BASELINES}"
-        sides.append(_Side(name, clustering, condition, np.array(indices), sizes, others))
-    return sorted(sides, key=lambda side: (side.condition or "", side.clustering == BASELINES))
+        sides.append(
+            _Side(name, clustering, baseline is not None, condition, np.array(indices), sizes, others)
+        )
+    return sorted(sides, key=lambda side: (side.condition or "", side.baseline))
 
 
 def _mean(

@@ -112,7 +112,8 @@ def _cp_squared_margin(table: Table, variation: Variation, by_sample: Floats) ->
     by_participant = np.maximum(by_participant - total(group, shift**2), 0)
     crossed = student(documents - 1) ** 2 * by_document + student(participants - 1) ** 2 * by_participant
     # Documents are judged in each other's company, so samples may differ by more than their documents do.
-    return np.asarray(np.maximum(crossed, Z**2 * by_sample))
+    # As a mere backstop this gets extra degrees of freedom; with two samples, t would otherwise be 12.7.
+    return np.asarray(np.maximum(crossed, student(variation.samples + 2) ** 2 * by_sample))
 
 
 def student(freedom: ArrayLike) -> Floats:

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from scipy import stats
@@ -108,18 +110,29 @@ def test_strict_participants_widen_each_models_score_and_cancel_from_the_differe
 
 
 def test_each_baseline_stands_alone_after_the_models_with_its_own_interval():
-    scores = sized(model("topics", [0.9, 0.8, 0.85]) + model(BASELINES, [0.5, 0.6]), topics=[100] * 3)
+    baselines = [
+        replace(j, cluster=("random", "split")[int(j.cluster)]) for j in model(BASELINES, [0.5, 0.6])
+    ]
+    scores = sized(model("topics", [0.9, 0.8, 0.85]) + baselines, topics=[100] * 3)
     assert [(c.name, c.baseline) for c in scores.clusterings] == [
         ("topics", False),
-        ("0 baseline", True),
-        ("1 baseline", True),
+        ("random baseline", True),
+        ("split baseline", True),
     ]
     assert [(d.first, d.second) for d in scores.differences] == [
-        ("topics", "0 baseline"),
-        ("topics", "1 baseline"),
+        ("topics", "random baseline"),
+        ("topics", "split baseline"),
     ]
     assert scores.clusterings[1].mean["cp"][:3] == pytest.approx(scores.clusters[0].estimates["cp"][:3])
     assert scores.differences[0].weighted["cp"].low > 0
+
+
+def test_a_model_that_is_merely_called_baseline_is_a_model():
+    scores = score(model(BASELINES, [0.5, 0.6]) + model("new", [0.8, 0.9]))
+    assert [(c.name, c.baseline, c.judged) for c in scores.clusterings] == [
+        (BASELINES, False, 2),
+        ("new", False, 2),
+    ]
 
 
 def test_models_are_compared_within_each_condition_at_a_common_n():
@@ -136,3 +149,26 @@ def test_models_are_compared_within_each_condition_at_a_common_n():
     assert (
         scores.differences[0].mean["cp"].reason == "an interval needs more clusters, or more samples of them"
     )
+
+
+def test_with_every_cluster_judged_the_error_is_that_of_their_samples():
+    pages = [
+        judgment(f"{label} {page}", shown[: page % 2], shown, str(label), clustering="a")
+        for label in range(2)
+        for page in range(400)
+        for shown in [[f"{page}a", f"{page}b"]]
+    ]
+    margin = 1.96 * np.std([1, 0.5]) / np.sqrt(800)
+    found = sized(pages, a=[9000, 9000]).clusterings[0].mean["cp"]
+    assert found[1:3] == pytest.approx((0.75 - margin, 0.75 + margin), abs=3e-4)
+
+
+def test_a_difference_is_least_sure_where_a_spotless_model_could_hide_a_bad_cluster():
+    judgments = [
+        judgment(f"{name} {label}", out, cluster=str(label), clustering=name)
+        for name, out in (("a", ""), ("b", "abcd"))
+        for label in range(8)
+    ]
+    difference = score(judgments).differences[0].mean["cp"]
+    assert difference.low < 0.9
+    assert difference.value == difference.high == 1

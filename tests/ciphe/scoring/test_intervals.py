@@ -144,3 +144,29 @@ def test_too_few_participants_get_a_value_and_a_reason_but_no_interval(metric, n
         f"an interval needs answers from {needed} participants",
     )
     assert few.value == estimate(needed).value > estimate(needed).low
+
+
+@pytest.mark.parametrize("varies_by", ["participant", "sample"])
+def test_ia_is_as_unsure_as_its_parts_together(varies_by):
+    """Only the two ratings vary, and in step, so IA's margin is two fifths of theirs."""
+    judgments = []
+    for page, shown in enumerate(["ab", "cd", "ef", "gh"]):
+        for who in range(page * 2000, (page + 1) * 2000):
+            rating = list(Rating)[(who if varies_by == "participant" else page) % 5]
+            ratings = dict.fromkeys(["inclusion", "naming"], rating)
+            judgments.append(judgment(who, shown=shown, name="Oil", ratings=ratings))
+    estimates = only_cluster(judgments).estimates
+    margins = [estimates[metric].high - estimates[metric].value for metric in ("ia", "l_inc")]
+    assert margins[0] == pytest.approx(0.4 * margins[1], rel=0.01)
+
+
+def test_with_two_judgments_a_sample_the_samples_show_how_agreement_varies():
+    pairs = [
+        judgment(f"{page} {who}", shown[: who * (page % 2)], shown)
+        for page in range(400)
+        for shown in [["shared", str(page)]]
+        for who in range(2)
+    ]
+    estimate = only_cluster(pairs).estimates["a_inc"]
+    assert estimate.about == "documents"
+    assert estimate[1:3] == pytest.approx(stats.t.interval(0.95, 399, 0.75, 0.25 / 399**0.5), abs=2e-3)
