@@ -235,3 +235,11 @@ def test_only_the_identities_hold_ids_and_nothing_holds_the_token(world, paid, p
     assert world.sync().error
     words = [*world.stored_words(but=["identities"]), caplog.text]
     assert not [word for word in words if paid["id"] in word or paid["participant"] in word or TOKEN in word]
+
+
+def test_someone_rejected_on_prolific_meanwhile_gets_no_bonus(world):
+    late = world.answer(world.lapse(world.arrive()))
+    world.sync()
+    world.do(orders.pay_owed)
+    world.lapse(late, "REJECTED")
+    assert (world.sync().orders[0].state, late["bonus_payments"]) == ("refused", [])

@@ -295,3 +295,39 @@ def test_no_call_is_made_in_a_transaction_and_unchanged_rows_are_not_written(mak
     assert {s.split(" SET")[0] for s in statements if s.startswith(("INSERT", "UPDATE"))} == {
         "UPDATE prolific_links"
     }
+
+
+def test_someone_who_withdraws_before_finishing_is_not_approved(world):
+    person = world.arrive()
+    world.withdraw(person)
+    world.submit(person)
+    assert (len(world.sync(2).unfinished), person["status"]) == (1, "AWAITING REVIEW")
+
+
+def test_a_stranger_who_fails_before_the_next_list_buys_no_place(world, prolific):
+    def fail_after_the_list(call):
+        if prolific.calls[-2].path == "/submissions/":
+            stranger = builders.consent(world.db, world.study, prolific_study=world.remote["id"])
+            builders.answer(world.db, stranger, excluded=())
+
+    prolific.fault = fail_after_the_list
+    assert (world.sync().places, world.quota().failed) == (2, 1)
+
+
+def test_a_paused_study_with_no_place_to_offer_is_not_restarted(world, prolific):
+    world.do(controls.set_allowance, 0)
+    working = [world.arrive(), world.arrive()]
+    world.do(studies.set_state, StudyState.PAUSED)
+    world.sync()
+    for person in working:
+        world.submit(world.answer(person, fails=True))
+    world.do(studies.set_state, StudyState.OPEN)
+    assert (world.sync().stalled, world.remote["status"]) == (True, "PAUSED")
+
+
+def test_a_restart_keeps_to_an_allowance_that_was_lowered_since(world, prolific):
+    prolific.stop()
+    world.sync()
+    world.do(controls.resume)
+    world.do(controls.set_allowance, 0)
+    assert world.sync().places == 2
