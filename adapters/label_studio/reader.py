@@ -11,9 +11,9 @@ from adapters.label_studio.sheets import link_accounts, to_sheets
 from adapters.label_studio.writing import KEY
 from adapters.mapping.file import SurveyMap, read_mapping
 from adapters.mapping.inspection import inspected
-from adapters.mapping.judging import Found, Pages, collector_paused, distinct, judge, mapped_pages
+from adapters.mapping.judging import Found, Pages, distinct, judge, mapped_pages
 from adapters.mapping.key import Keys
-from adapters.mapping.page import PageReader
+from adapters.mapping.page import PageReader, page_readers
 from adapters.mapping.sheet import Sheet
 from adapters.tables import File
 from ciphe.errors import InputError
@@ -25,7 +25,6 @@ def recognises(file: File) -> bool:
     return is_config(file) or is_export(file)
 
 
-@collector_paused()
 def read(files: Sequence[File], mapping: File | None, study: Study | None) -> Contents:
     survey, keys = read_mapping(mapping), Keys(study)
     exports = _exports(files)
@@ -38,7 +37,6 @@ def read(files: Sequence[File], mapping: File | None, study: Study | None) -> Co
     return keys.complete(judge(FORMAT, pages, survey, _on_repeat))
 
 
-@collector_paused()
 def inspect(files: Sequence[File]) -> Contents:
     """With no mapping to say which page a task is, a repeat is a second annotation of the same task."""
     exports = _exports(files)
@@ -50,8 +48,9 @@ def inspect(files: Sequence[File]) -> Contents:
     tasks = {(export.file, a.row): a.task for export in exports for a in export.annotations}
     answered: set[tuple[str, str, str]] = set()
     usable = 0
-    for sheet, response, holders in responses:
-        places = {(file, tasks[sheet.file, response.row], response.participant) for file in holders}
+    for found in responses:
+        sheet, response, _ = found
+        places = {(file, tasks[sheet.file, response.row], response.participant) for file in found.files}
         if answered.isdisjoint(places):
             usable += 1
         else:
@@ -90,7 +89,7 @@ def _pages(sheet: Sheet, survey: SurveyMap, keys: Keys) -> Pages:
             ratings={statement: f"rating_{n}" for n, statement in enumerate(key.statements, 1)},
         )
         sheet.absent |= {"excluded", "name", "category", "comment", *page.ratings.values()}
-        return [PageReader(sheet, page, only=True)]
+        return page_readers(sheet, [page])
 
     return lambda response: readers(str(response.cells[sheet.matches(KEY)[0]]))
 

@@ -74,6 +74,7 @@ def _sheet(export: Export, defined: dict[str, Column], absent: frozenset[str], p
             identity=_identity(export, annotation),
             rank=(-annotation.updated, -number),
             seconds=annotation.seconds,
+            version=annotation.updated,
             answered=not export.flat or any(cells[index] for index in answers),
         )
         sheet.responses.append(response)

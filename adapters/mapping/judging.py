@@ -1,16 +1,16 @@
 """Turning the responses of several files into judgments, each counted once."""
 
-import gc
 import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from dataclasses import replace
 from typing import NamedTuple
 
 from adapters.formats import Contents, Skipped
+from adapters.formats.repeats import answer_of
 from adapters.mapping.choices import Choices
 from adapters.mapping.file import SurveyMap
-from adapters.mapping.page import NOT_ANSWERED, PARTLY_ANSWERED, PageReader
+from adapters.mapping.page import NOT_ANSWERED, PARTLY_ANSWERED, PageReader, page_readers
 from adapters.mapping.sheet import Response, Sheet, digest, items
 from adapters.mapping.text import counted, whole
 from ciphe.errors import InputError
@@ -25,20 +25,11 @@ _ADDRESS = re.compile(r"@|^\d{1,3}(\.\d{1,3}){3}$|^[0-9a-f]*:[0-9a-f]*:[0-9a-f:]
 class Found(NamedTuple):
     sheet: Sheet
     response: Response
-    files: set[str]
-    """All that hold the response."""
+    copies: list[tuple[Sheet, Response]]
 
-
-@contextmanager
-def collector_paused() -> Iterator[None]:
-    """Reading frees next to nothing, yet Python's searches for garbage would take a third of its time."""
-    was_enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_enabled:
-            gc.enable()
+    @property
+    def files(self) -> set[str]:
+        return {self.sheet.file, *(sheet.file for sheet, _ in self.copies)}
 
 
 def prolific_id(text: str) -> str | None:
@@ -58,10 +49,10 @@ def distinct(sheets: Sequence[Sheet]) -> tuple[list[Found], list[Skipped]]:
     found: dict[Hashable, Found] = {}
     for sheet, response in sorted(every, key=lambda pair: (pair[1].rank, not pair[1].prolific)):
         if response.identity in found:
-            found[response.identity].files.add(sheet.file)
+            found[response.identity].copies.append((sheet, response))
             skipped.append(Skipped(sheet.file, response.row, "duplicate"))
         else:
-            found[response.identity] = Found(sheet, response, {sheet.file})
+            found[response.identity] = Found(sheet, response, [])
     return list(found.values()), skipped
 
 
@@ -85,12 +76,8 @@ def judge(
             continue
         participant, prolific = people[sheet].identify(response)
         theirs, judgments, reasons = taken[participant], [], []
-        try:
-            own = pages[sheet](response)
-            answers = [answer for reader in own if (answer := reader.read(response, participant))]
-        except InputError as error:
-            raise InputError(error.cause, sheet.file, None if error.file else response.row) from None
-        readers.update(own)
+        answers = _answers(pages, sheet, response, participant)
+        readers.update(pages[sheet](response))
         for page, judgment in answers:
             if theirs.get(page) is found:
                 cause = f"two pages have the same cluster and documents: “{judgment.cluster}”"
@@ -108,10 +95,12 @@ def judge(
         if prolific:
             prolific_ids[participant] = participant
 
-    for sheet in pages:
-        sheet.responses.clear()  # The readers' caches form cycles, which would keep the whole file in memory.
     notes = [note for sheet in pages for note in sheet.notes]
     notes += _remarks(sum((reader.remarks for reader in readers), Counter()), repeats)
+    for found in responses:  # After the remarks, which reading a copy would add to.
+        _check_copies(pages, found)
+    for sheet in pages:
+        sheet.responses.clear()  # The readers' caches form cycles, which would keep the whole file in memory.
     in_order = [row for rows in judged.values() for row in sorted(rows, key=lambda row: row[0])]
     return Contents(
         format=tool,
@@ -124,6 +113,29 @@ def judge(
     )
 
 
+def _answers(
+    pages: Mapping[Sheet, Pages], sheet: Sheet, response: Response, participant: str
+) -> list[tuple[Hashable, Judgment]]:
+    try:
+        return [answer for reader in pages[sheet](response) if (answer := reader.read(response, participant))]
+    except InputError as error:
+        raise InputError(error.cause, sheet.file, None if error.file else response.row) from None
+
+
+def _check_copies(pages: Mapping[Sheet, Pages], found: Found) -> None:
+    """Otherwise the order of the files would decide between an export and a corrected copy of it."""
+
+    def said(sheet: Sheet, response: Response) -> dict[Hashable, object]:
+        # An export of values has codes where one of labels has a category's name.
+        answers = _answers(pages, sheet, response, "")
+        return {page: answer_of(replace(judgment, category=None)) for page, judgment in answers}
+
+    for sheet, copy in found.copies:
+        if copy.version == found.response.version and said(sheet, copy) != said(found.sheet, found.response):
+            cause = f"this response has other answers in {found.sheet.file}, row {found.response.row}"
+            raise InputError(f"{cause}. Leave out one of the two", sheet.file, copy.row)
+
+
 def mapped_pages(sheet: Sheet, mapping: SurveyMap) -> Pages:
     """Return the readers for a hand-built survey."""
     if not mapping.pages and mapping.file:
@@ -133,8 +145,7 @@ def mapped_pages(sheet: Sheet, mapping: SurveyMap) -> Pages:
     if not mapping.pages:
         cause = "this survey was not written by ciphe, so it needs a mapping"
         raise InputError(f"{cause}. Draft one with `ciphe inspect FILE -o mapping.toml`", sheet.file)
-    only = len(mapping.pages) == 1
-    readers = [PageReader(sheet, page, only=only) for page in mapping.pages]
+    readers = page_readers(sheet, mapping.pages)
     return lambda _: readers
 
 

@@ -6,13 +6,14 @@ from collections.abc import Callable, Hashable, Sequence
 from functools import cache
 from typing import NamedTuple, NoReturn, TypeVar
 
-from adapters.mapping.choices import AGREEMENT, Choices
+from adapters.mapping.choices import Choices
 from adapters.mapping.exclusions import Ticks, Verdicts
 from adapters.mapping.file import PageMap, Spellings
+from adapters.mapping.ratings import Ratings
 from adapters.mapping.sheet import ANSWER_KINDS, Cell, Cells, Response, Sheet, getter, items
-from adapters.mapping.text import fold, quoted, short, whole
+from adapters.mapping.text import quoted, short, whole
 from ciphe.errors import InputError
-from ciphe.judgments import Judgment, Rating
+from ciphe.judgments import Judgment
 
 T = TypeVar("T")
 
@@ -35,7 +36,7 @@ class Subject(NamedTuple):
 class PageReader:
     """A page's mapping, bound to one file's columns. Each distinct answer is parsed once."""
 
-    def __init__(self, sheet: Sheet, page: PageMap, *, only: bool) -> None:
+    def __init__(self, sheet: Sheet, page: PageMap, ratings: Ratings, *, only: bool) -> None:
         """`only` says that a response has no other page."""
         self.titles: dict[str, str] = {}
         self.remarks: Counter[str] = Counter()
@@ -70,17 +71,11 @@ class PageReader:
         self._signs, self._no_signs = getter(signs), ("",) * len(signs)
         told = self._evidence or page.none or page.all or page.seen is not None
         unknown = page.answers and page.blank == "unknown"
-        self._blank_is_clear = bool(told or unknown or not sheet.joined or self._has_markers())
+        self._blank_is_clear = bool(told or unknown or not sheet.joined or sheet.has_markers)
 
-        scale = zip(Rating, page.scale or AGREEMENT.values(), strict=True)
-        key = (
-            "steps of the scale" if page.scale else "usual words for agreement, so the mapping needs a scale"
-        )
-        self._scale = Choices[Rating | None]([*scale, (None, page.no_answer)], key)
-        self._steps: dict[Rating, str] = {}
         self._categories = Choices(page.categories.items(), "categories")
         self._subject, self._outcome = cache(self._read_subject), cache(self._read_outcome)
-        self._ratings, self._rating = cache(self._read_ratings), cache(self._read_rating)
+        self._ratings = ratings.read
         self._chosen = cache(self._read_category)
 
     def read(self, response: Response, participant: str) -> tuple[Hashable, Judgment] | None:
@@ -126,10 +121,6 @@ class PageReader:
                 cause = f"“{sheet.columns[index].name}” holds answers, so it cannot say what was shown"
                 raise InputError(cause + sheet.hint, sheet.file)
 
-    def _has_markers(self) -> bool:
-        marker = self._sheet.unanswered
-        return bool(marker) and any(marker in response.cells for response in self._sheet.responses)
-
     def _refuse_blank(self) -> NoReturn:
         raise InputError(
             f"“{self._question}” is blank, so either nothing was ticked or it was never shown. "
@@ -159,9 +150,9 @@ class PageReader:
         if strays := set(page.intruders) - set(shown):
             raise InputError(f"the intruders {quoted(sorted(strays))} are not among the page's documents")
         spellings = page.choices or tuple(map(items, self._listed(choices) or ids))
-        if len(spellings) < len(ids) or (len(spellings) > len(ids) and not page.choices) or (
-            page.documents and len(spellings) != len(ids)
-        ):  # fmt: skip
+        # Only documents that are named in cells can be fewer than the survey's choices.
+        may_be_fewer = page.choices and not page.documents
+        if len(spellings) < len(ids) or (len(spellings) > len(ids) and not may_be_fewer):
             raise InputError(f"there are {len(spellings)} choices for {len(ids)} documents")
         for document, title in zip(ids, self._listed(titles), strict=False):
             if document and title.strip():
@@ -189,24 +180,6 @@ class PageReader:
             return subject, shown, excluded, PARTLY_ANSWERED if shown else NOT_ANSWERED
         return subject, shown, excluded, None if marks.answered else ""
 
-    def _read_ratings(self, cells: tuple[Cell, ...]) -> dict[str, Rating]:
-        steps = zip(self._page.ratings, map(self._rating, self._page.ratings.values(), cells), strict=True)
-        return {statement: rating for statement, rating in steps if rating}
-
-    def _read_rating(self, column: str, cell: Cell) -> Rating | None:
-        text = ", ".join(items(cell))
-        if whole(text) in ("", self._sheet.unanswered) and not self._scale.meanings(text):
-            return None
-        if rating := _naming(column, self._scale.one, text):
-            self._check_five_steps(rating, text)
-        return rating
-
-    def _check_five_steps(self, rating: Rating, text: str) -> None:
-        """Agree and Somewhat agree are each the fourth step of some scale, but two steps of a longer one."""
-        other = self._steps.setdefault(rating, text)
-        if not self._page.scale and fold(other).startswith("somewhat") != fold(text).startswith("somewhat"):
-            raise InputError(f"the ratings have both “{other}” and “{text}”, so the mapping needs a scale")
-
     def _read_category(self, cell: Cell) -> str | None:
         page, text = self._page, self._typed(cell)
         if text is None or not page.categories:
@@ -227,6 +200,20 @@ class PageReader:
         except ValueError:
             raise InputError(f"“{self._page.seconds}”: “{short(text)}” is not a number of seconds") from None
         return seconds if 0 <= seconds < math.inf else None
+
+
+def page_readers(sheet: Sheet, pages: Sequence[PageMap]) -> list[PageReader]:
+    """Return readers for all the pages that a response may hold."""
+    shared = cache(Ratings)
+    return [
+        PageReader(
+            sheet,
+            page,
+            shared(tuple(page.ratings), page.scale, page.no_answer, sheet.unanswered),
+            only=len(pages) == 1,
+        )
+        for page in pages
+    ]
 
 
 def _naming(column: str, parse: Callable[..., T], *arguments: object) -> T:

@@ -58,6 +58,8 @@ class Response(NamedTuple):
     seconds: float | None = None
     answered: bool = False
     """Whether the tool itself shows that something was answered."""
+    version: float = 0
+    """When it was last edited, where the tool says. Copies of one version must agree."""
 
 
 @dataclass(eq=False)
@@ -120,6 +122,11 @@ class Sheet:
         column = self.columns[index]
         names = (name for name in (column.name, column.alias) if name and self.matches(name) == [index])
         return next(names, f"#{index + 1}")
+
+    @cached_property
+    def has_markers(self) -> bool:
+        """Whether questions that were seen and left blank are marked, so that a blank one was not seen."""
+        return bool(self.unanswered) and any(self.unanswered in response.cells for response in self.responses)
 
     @cached_property
     def _names(self) -> tuple[Mapping[str, list[int]], ...]:

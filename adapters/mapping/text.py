@@ -2,6 +2,7 @@
 
 import html
 import re
+import unicodedata
 from collections.abc import Iterable
 
 _HIDDEN = re.compile(r"<(style|script)\b[^<]*</\1>", re.IGNORECASE)
@@ -15,8 +16,8 @@ def shown_text(markup: str) -> str:
 
 
 def fold(text: str) -> str:
-    """Return `text` in a form that letter case, spacing and markup do not change."""
-    return "".join(shown_text(text).casefold().split())
+    """Return `text` in a form that letter case, spacing, markup and the encoding of accents do not change."""
+    return "".join(unicodedata.normalize("NFC", shown_text(text)).casefold().split())
 
 
 def whole(cell: str) -> str:

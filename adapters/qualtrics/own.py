@@ -8,7 +8,7 @@ from adapters.formats import Skipped
 from adapters.mapping.file import PageMap
 from adapters.mapping.judging import Pages
 from adapters.mapping.key import Keys, PageKey
-from adapters.mapping.page import PageReader
+from adapters.mapping.page import page_readers
 from adapters.mapping.sheet import Sheet
 from adapters.mapping.text import fold, whole
 from adapters.qualtrics import survey
@@ -26,7 +26,7 @@ def is_own(sheet: Sheet) -> bool:
 def own_pages(sheet: Sheet, keys: Keys) -> Pages:
     """Return a reader for each page that somebody was dealt, and set aside those who declined."""
     _skip_declined(sheet)
-    readers = [PageReader(sheet, _page_map(sheet, tag, key), only=False) for tag, key in _pages(sheet, keys)]
+    readers = page_readers(sheet, [_page_map(sheet, tag, key) for tag, key in _pages(sheet, keys)])
     return lambda _: readers
 
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from adapters.formats import Contents, Study
 from adapters.mapping.file import read_mapping
 from adapters.mapping.inspection import inspected
-from adapters.mapping.judging import collector_paused, distinct, judge, mapped_pages
+from adapters.mapping.judging import distinct, judge, mapped_pages
 from adapters.mapping.key import Keys
 from adapters.qualtrics.definition import describe, is_definition
 from adapters.qualtrics.headers import is_export
@@ -21,7 +21,6 @@ def recognises(file: File) -> bool:
     return is_definition(file) or (file.kind == "table" and is_export(file.table))
 
 
-@collector_paused()
 def read(files: Sequence[File], mapping: File | None, study: Study | None) -> Contents:
     survey, keys = read_mapping(mapping), Keys(study)
     sheets = [read_sheet(file, survey.keep) for file in _exports(files)]
@@ -31,7 +30,6 @@ def read(files: Sequence[File], mapping: File | None, study: Study | None) -> Co
     return keys.complete(judge(FORMAT, pages, survey, on_repeat=lambda *_: "repeat"))
 
 
-@collector_paused()
 def inspect(files: Sequence[File]) -> Contents:
     definitions = list(filter(is_definition, files))
     sheets = [describe(read_sheet(file), definitions) for file in _exports(files)]

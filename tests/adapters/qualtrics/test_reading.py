@@ -53,9 +53,11 @@ def test_a_cell_with_two_readings_is_refused():
 
 
 def test_markup_in_the_definition_matches_a_label_without_it():
-    mapping = PAGE + 'choices = ["<b>Rye</b> &amp;&nbsp;wheat", "Two<br>lines", "c"]'
+    mapping = PAGE + 'choices = ["<b>Rye</b> &amp;&nbsp;wheat", "Twö<br>lines", "c"]'
 
-    assert excluded(export(JOINED, ["Rye & wheat,two lines", ""], labels=True), mapping=mapping) == ["ab"]
+    assert excluded(export(JOINED, ["Rye & wheat,two\u0308 lines", ""], labels=True), mapping=mapping) == [
+        "ab"
+    ]
 
 
 @pytest.mark.parametrize("cell", ["1.2", "123", "1,1", "01/02/2025", "#NAME?"])
@@ -262,6 +264,38 @@ def test_overlapping_exports_hold_the_same_people_once(metadata):
     assert together.judgments == read(late, mapping=NAMED).judgments
     assert len({judgment.participant for judgment in together.judgments}) == 3
     assert together.skipped_counts == inspect(early, late).skipped_counts == {"duplicate": 2}
+
+
+def test_a_response_whose_copies_disagree_is_refused():
+    with pytest.raises(InputError, match="file2, row 4: this response has other answers in file1, row 4"):
+        read(export(JOINED, ["1", "x"]), export(JOINED, ["2", "x"]), mapping=NAMED)
+
+
+def test_a_prolific_id_wins_over_a_copy_without_it_and_over_the_mappings_column():
+    columns = [*JOINED, ("who", "who"), ("PROLIFIC_PID", "PROLIFIC_PID")]
+    exports = export(columns[:3], ["1", "x", "ann"]), export(columns, ["1", "x", "ann", PID])
+
+    assert read(*exports, mapping=NAMED + 'participant = "who"').judgments[0].participant == PID
+
+
+def test_an_id_made_from_the_cells_owes_nothing_to_the_ip_address():
+    exports = [export(JOINED, ["1", "x", {"ResponseId": "", "IPAddress": ip}]) for ip in ("192.0.2.1", "*")]
+
+    assert read(*exports, mapping=NAMED).skipped_counts == {"duplicate": 1}
+
+
+def test_without_a_status_the_channel_tells_a_preview_and_numbers_are_taken_for_codes():
+    rows = "StartDate,EndDate,DistributionChannel,Q1\n,,preview,1\n,,anonymous,4\n"
+
+    assert inspect(rows).skipped_counts == {"preview": 1}
+    with pytest.raises(InputError, match="holds codes"):
+        read(rows, mapping='cluster = "c"\ndocuments = "a"\nanswers = "Q1"\nthreshold = 3')
+
+
+def test_choices_that_differ_only_in_case_are_told_apart():
+    rows = export(JOINED, ["us", "x"], ["US", "x"], labels=True)
+
+    assert excluded(rows, mapping=PAGE + 'choices = ["US", "us", "c"]') == ["b", "a"]
 
 
 @pytest.mark.parametrize("key", ['participant = "IPAddress"', 'name = "RecipientEmail"', 'comment = "#9"'])
