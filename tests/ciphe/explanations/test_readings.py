@@ -90,9 +90,12 @@ def test_each_reading_has_its_share_its_people_and_their_most_central_name():
     assert [j.name for j in found.samples[0].unmatched] == ["Stuff"]
 
 
-def test_doubt_over_one_document_makes_no_second_reading():
-    found = only(cluster(*[MACEDONIA] * 30, *["#######..."] * 20))
-    assert [reading.share for reading in found.samples[0].readings] == [1]
+def test_doubt_over_two_documents_makes_no_second_reading():
+    assert len(kept(only(cluster(*[MACEDONIA] * 30, *[EVERYTHING] * 30)))) == 1
+
+
+def test_a_few_alike_among_many_who_differ_are_no_reading():
+    assert not kept(only(cluster(*[CANNABIS] * 5, *[RANDOM] * 15)))
 
 
 def test_a_broad_and_a_narrow_reading_are_ambiguous_though_few_documents_are_in_doubt():

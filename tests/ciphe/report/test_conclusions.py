@@ -1,8 +1,9 @@
+import re
 from dataclasses import replace
 
 import pytest
 
-from ciphe import Answers, Verdict
+from ciphe import Answers, Rating, Verdict
 from ciphe.design import BASELINES, ClusterKey
 from ciphe.report.analysis import Analysis
 from ciphe.report.conclusions import cautions, conclusions, instructions_check, screening_check
@@ -32,6 +33,8 @@ def test_the_better_model_is_named_with_a_positive_difference_whichever_comes_fi
     found = first_conclusion(model(better, *[EVERYTHING] * 4) + model(worse, *[CANNABIS] * 4))
     assert found.headline == f"“{better}” made the more precise clusters"
     assert "a difference of 0.4" in found.evidence[0]
+    gap, low, high = map(float, re.findall(r"[0-9]\.[0-9]+", found.evidence[0])[2:5])
+    assert low < gap < high
     assert "−" not in found.evidence[0]
 
 
@@ -129,6 +132,18 @@ def test_clusters_with_different_n_are_ranked_with_scores_at_the_common_n():
     found = tables(Analysis.of(uneven))
     assert {"A_seg (n=5)", "IA (n=5)"} < set(found["clusters"].columns)
     assert {"A_seg", "IA"} < set(found["clusters-own-n"].columns)
+
+
+def test_kinds_are_counted_for_each_model():
+    rows = tables(Analysis.of(model("a", EVERYTHING, EVERYTHING) + model("b", CANNABIS)))["kinds"].rows
+    assert rows == [{"Model": "a", "Clean": 2, "Diluted": 0}, {"Model": "b", "Clean": 0, "Diluted": 1}]
+
+
+@pytest.mark.parametrize(("pool", "means"), [(False, [0.75, 0.25]), (True, [0.5])])
+def test_ratings_are_kept_apart_by_condition_unless_pooled(pool, means):
+    judgments = cluster(MACEDONIA, condition="FT", ratings={"naming": Rating.AGREE})
+    judgments += cluster(MACEDONIA, condition="UF", ratings={"naming": Rating.DISAGREE})
+    assert [row["Mean"] for row in tables(Analysis.of(judgments, pool=pool))["ratings"].rows] == means
 
 
 def test_the_methods_paragraph_gives_the_studys_own_numbers():
