@@ -1,34 +1,27 @@
-"""A participant's pages: what each shows, and saving its answer."""
+"""A participant's pages: what each shows, and saving its answer.
+
+This runs for every page in a rush, so it reads and writes plain rows with statements that are built once.
+Loading and flushing `Participant` objects would double the cost of a page.
+"""
 
 import hashlib
 import hmac
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
+from datetime import datetime
+from functools import cache
+from typing import Any
 
-from sqlalchemy import bindparam, func, select
-from sqlalchemy.orm import Session, joinedload
+from sqlalchemy import Connection, Select, bindparam, func, insert, select, update
 
 from ciphe.design import Document, Sample
 from ciphe.judgments import Rating
-from service import clock, participants, states
+from ciphe.settings import Settings
+from service import clock, participants
 from service.errors import NotFound
-from service.storage.models import Participant, Progress, Source, StoredDocument, StoredJudgment
-
-# Built once: these run for every page, and building a query costs more than running it.
-_PARTICIPANT = (
-    select(Participant)
-    .options(joinedload(Participant.study, innerjoin=True))
-    .where(Participant.pseudonym == bindparam("pseudonym"))
-)
-_LOCKED_PARTICIPANT = _PARTICIPANT.with_for_update(of=Participant, key_share=True)
-_DOCUMENTS = select(StoredDocument.id, StoredDocument.title, StoredDocument.text).where(
-    StoredDocument.study_id == bindparam("study"), StoredDocument.id.in_(bindparam("ids", expanding=True))
-)
-_SAVED = select(StoredJudgment).where(
-    StoredJudgment.participant_id == bindparam("participant"),
-    StoredJudgment.page == bindparam("page"),
-    StoredJudgment.attempt == bindparam("attempt"),
-)
+from service.storage import layouts
+from service.storage.database import session_on
+from service.storage.models import Participant, Progress, Source, StoredDocument, StoredJudgment, Study
 
 
 @dataclass(frozen=True)
@@ -43,75 +36,121 @@ class Answer:
     ratings: Mapping[str, Rating] = field(default_factory=dict)
 
 
-def authenticate(session: Session, pseudonym: str, secret: str, *, lock: bool = False) -> Participant:
+@dataclass(slots=True)
+class Sitting:
+    """A participant at the survey, as one request sees them. After `demo` come columns of `Participant`."""
+
+    settings: Settings
+    layout: layouts.Layout
+    demo: bool
+    id: int
+    study_id: int
+    pseudonym: str
+    secret: str
+    source: Source
+    simulated: bool
+    progress: Progress
+    withdrawn_at: datetime | None
+    condition: str | None
+    pages: list[int]
+    pages_saved: int
+    attempt: int
+    retake: list[int]
+    started_at: datetime | None
+    last_seen_at: datetime
+
+    @property
+    def to_answer(self) -> list[int]:
+        """The pages of the present attempt, counted from 1; none once that is over."""
+        if self.withdrawn_at:
+            return []
+        if self.progress == Progress.FINISHED:
+            return self.retake
+        return list(range(1, len(self.pages) + 1))
+
+    @property
+    def form_token(self) -> str:
+        """What their forms carry to show that no other site posted them."""
+        return self._keyed_hash("form").hex()
+
+    def sample(self, page: int) -> Sample:
+        return self.layout.samples[self.pages[page - 1]]
+
+    def sample_token(self, page: int) -> str:
+        """Return how a page's form names its sample, without giving away which it is."""
+        return self._keyed_hash(f"sample {self.pages[page - 1]} {self.attempt}").hex()
+
+    def shown(self, page: int) -> list[str]:
+        """Return the page's document ids in this participant's own order, the same on every visit."""
+        return sorted(self.sample(page).documents, key=lambda id: self._keyed_hash(f"{page} {id}"))
+
+    def _keyed_hash(self, text: str) -> bytes:
+        return hashlib.blake2b(text.encode(), key=self.secret.encode(), digest_size=12).digest()
+
+
+_SITTING = (
+    select(Study.revision, Study.demo, *(getattr(Participant, each.name) for each in fields(Sitting)[3:]))
+    .join_from(Participant, Study)
+    .where(Participant.pseudonym == bindparam("pseudonym"))
+)
+_LOCKED_SITTING = _SITTING.with_for_update(of=Participant, key_share=True)
+_UPDATE_PARTICIPANT = update(Participant).where(Participant.id == bindparam("participant"))
+_SAVED = select(StoredJudgment).where(
+    StoredJudgment.participant_id == bindparam("participant"),
+    StoredJudgment.page == bindparam("page"),
+    StoredJudgment.attempt == bindparam("attempt"),
+)
+_INSERT_JUDGMENT = insert(StoredJudgment).inline()
+
+
+def authenticate(connection: Connection, pseudonym: str, secret: str, *, lock: bool = False) -> Sitting:
     """Return the participant whose browser holds `secret`. Raises NotFound for anyone else."""
-    participant = session.scalar(_LOCKED_PARTICIPANT if lock else _PARTICIPANT, {"pseudonym": pseudonym})
-    if participant is None or not hmac.compare_digest(participant.secret.encode(), secret.encode()):
+    row = connection.execute(_LOCKED_SITTING if lock else _SITTING, {"pseudonym": pseudonym}).first()
+    if row is None or not hmac.compare_digest(row.secret.encode(), secret.encode()):
         raise NotFound("There is no such participant.")
-    return participant
+
+    def stored() -> tuple[dict[str, Any], dict[str, Any]]:
+        query = select(Study.settings_json, Study.layout_json).where(Study.id == row.study_id)
+        return connection.execute(query).one()
+
+    return Sitting(*layouts.cached(row.revision, stored), *row[1:])
 
 
-def to_answer(participant: Participant) -> list[int]:
-    """Return the pages of the present attempt, counted from 1; none once that is over."""
-    if participant.withdrawn_at:
-        return []
-    if participant.progress == Progress.FINISHED:
-        return participant.retake
-    return list(range(1, len(participant.pages) + 1))
-
-
-def next_page(session: Session, participant: Participant) -> int | None:
+def next_page(connection: Connection, sitting: Sitting) -> int | None:
     """Return the first page that is still unanswered."""
-    pages = to_answer(participant)
-    saved = participant.pages_saved
-    if participant.retake:
-        count = select(func.count()).where(
-            StoredJudgment.participant_id == participant.id, StoredJudgment.attempt == participant.attempt
+    pages, saved = sitting.to_answer, sitting.pages_saved
+    if sitting.retake:
+        retaken = select(func.count()).where(
+            StoredJudgment.participant_id == sitting.id, StoredJudgment.attempt == sitting.attempt
         )
-        saved = session.scalar(count) or 0
+        saved = connection.execute(retaken).scalar_one()
     return pages[saved] if saved < len(pages) else None
 
 
-def is_open(session: Session, participant: Participant, page: int) -> bool:
+def is_open(connection: Connection, sitting: Sitting, page: int) -> bool:
     """Whether `page` may be answered now: pages go in order, and earlier ones can be revised."""
-    furthest = next_page(session, participant)
-    return furthest is not None and page <= furthest and page in to_answer(participant)
+    furthest = next_page(connection, sitting)
+    return furthest is not None and page <= furthest and page in sitting.to_answer
 
 
-def sample(participant: Participant, page: int) -> Sample:
-    return participant.study.layout.samples[participant.pages[page - 1]]
-
-
-def sample_token(participant: Participant, page: int) -> str:
-    """Return how a page's form names its sample, without giving away which it is."""
-    return _keyed_hash(participant, f"sample {participant.pages[page - 1]} {participant.attempt}").hex()
-
-
-def form_token(participant: Participant) -> str:
-    """Return what their forms carry to show that no other site posted them."""
-    return _keyed_hash(participant, "form").hex()
-
-
-def shown(participant: Participant, page: int) -> list[str]:
-    """Return the page's document ids in this participant's own order, which is the same on every visit."""
-    return sorted(
-        sample(participant, page).documents, key=lambda id: _keyed_hash(participant, f"{page} {id}")
-    )
-
-
-def _keyed_hash(participant: Participant, text: str) -> bytes:
-    return hashlib.blake2b(text.encode(), key=participant.secret.encode(), digest_size=12).digest()
-
-
-def documents(session: Session, participant: Participant, page: int) -> list[Document]:
-    ids = shown(participant, page)
-    rows = session.connection().execute(_DOCUMENTS, {"study": participant.study_id, "ids": ids})
+def documents(connection: Connection, sitting: Sitting, page: int) -> list[Document]:
+    ids = sitting.shown(page)
+    wanted = {f"id{number}": id for number, id in enumerate(ids)}
+    rows = connection.execute(_documents_query(len(ids)), {"study": sitting.study_id, **wanted}).all()
     by_id = {row[0]: Document(*row) for row in rows}
     return [by_id[id] for id in ids]
 
 
-def saved_answer(session: Session, participant: Participant, page: int) -> Answer:
-    stored = _stored(session, participant, page)
+@cache
+def _documents_query(count: int) -> Select[str, str, str]:
+    return select(StoredDocument.id, StoredDocument.title, StoredDocument.text).where(
+        StoredDocument.study_id == bindparam("study"),
+        StoredDocument.id.in_([bindparam(f"id{number}") for number in range(count)]),
+    )
+
+
+def saved_answer(connection: Connection, sitting: Sitting, page: int) -> Answer:
+    stored = _stored(connection, sitting, page)
     if stored is None:
         return Answer()
     return Answer(
@@ -123,68 +162,59 @@ def saved_answer(session: Session, participant: Participant, page: int) -> Answe
     )
 
 
-def _stored(session: Session, participant: Participant, page: int) -> StoredJudgment | None:
-    if page > participant.pages_saved:
+def _stored(connection: Connection, sitting: Sitting, page: int) -> Any:
+    if page > sitting.pages_saved:
         return None
-    return session.scalar(
-        _SAVED, {"participant": participant.id, "page": page, "attempt": participant.attempt}
-    )
+    key = {"participant": sitting.id, "page": page, "attempt": sitting.attempt}
+    return connection.execute(_SAVED, key).first()
 
 
-def start(participant: Participant) -> None:
+def start(connection: Connection, sitting: Sitting) -> None:
     """Note that they have read the instructions, so that the first page's time leaves that out."""
-    if participant.started_at is None or participant.retake:
-        participant.last_seen_at = clock.now()
-        participant.started_at = participant.started_at or participant.last_seen_at
+    if sitting.started_at is None or sitting.retake:
+        now = clock.now()
+        _update(connection, sitting, last_seen_at=now, started_at=sitting.started_at or now)
 
 
-def save(session: Session, participant: Participant, page: int, answer: Answer) -> None:
+def save(connection: Connection, sitting: Sitting, page: int, answer: Answer) -> None:
     """Store a locked participant's answer to an open page, and finish after the last. Safe to repeat."""
-    now = clock.now()
-    stored = _stored(session, participant, page) or _blank(participant, page)
-    stored.excluded = [stored.shown[position] for position in sorted(answer.excluded)]
-    stored.name = answer.name
-    stored.category = answer.category
-    stored.comment = answer.comment or None
-    stored.ratings = dict(answer.ratings)
-    stored.seconds = round(
-        (stored.seconds or 0) + max((now - participant.last_seen_at).total_seconds(), 0), 1
-    )
-    stored.saved_at = now
-    session.add(stored)
-
-    participant.last_seen_at = now
-    participant.pages_saved = max(participant.pages_saved, page)
-    if page == to_answer(participant)[-1]:
-        _finish(session, participant)
-
-
-def _blank(participant: Participant, page: int) -> StoredJudgment:
-    its = sample(participant, page)
-    return StoredJudgment(
-        participant_id=participant.id,
-        page=page,
-        attempt=participant.attempt,
-        condition=participant.condition,
-        clustering=its.clustering,
-        cluster=its.cluster,
-        sample=its.name,
-        control=its.control,
-        intruders=list(its.intruders),
-        shown=shown(participant, page),
-        simulated=participant.simulated,
-    )
-
-
-def _finish(session: Session, participant: Participant) -> None:
-    if participant.retake:
-        participant.retake = []
-        states.record(session, participant, "retake", "done", states.PARTICIPANT, "answered the pages again")
+    now, sample, shown = clock.now(), sitting.sample(page), sitting.shown(page)
+    earlier = _stored(connection, sitting, page)
+    seconds = max((now - sitting.last_seen_at).total_seconds(), 0) + (earlier.seconds if earlier else 0)
+    entered = {
+        "excluded": [shown[position] for position in sorted(answer.excluded)],
+        "name": answer.name,
+        "category": answer.category,
+        "comment": answer.comment or None,
+        "ratings": dict(answer.ratings),
+        "seconds": round(seconds, 1),
+        "saved_at": now,
+    }
+    if earlier:
+        connection.execute(update(StoredJudgment).filter_by(id=earlier.id), entered)
     else:
-        participant.finished_at = clock.now()
-        states.set_progress(
-            session, participant, Progress.FINISHED, states.PARTICIPANT, "saved the last page"
-        )
-    if participant.source != Source.PREVIEW:
-        session.flush()
-        participants.screen(session, participant)
+        asked = {
+            "participant_id": sitting.id,
+            "page": page,
+            "attempt": sitting.attempt,
+            "condition": sitting.condition,
+            "clustering": sample.clustering,
+            "cluster": sample.cluster,
+            "sample": sample.name,
+            "control": sample.control,
+            "intruders": list(sample.intruders),
+            "shown": shown,
+            "simulated": sitting.simulated,
+        }
+        connection.execute(_INSERT_JUDGMENT, asked | entered)
+
+    _update(connection, sitting, last_seen_at=now, pages_saved=max(sitting.pages_saved, page))
+    if page == sitting.to_answer[-1]:
+        with session_on(connection) as session:
+            participants.finish(session, session.get_one(Participant, sitting.id))
+
+
+def _update(connection: Connection, sitting: Sitting, **columns: object) -> None:
+    connection.execute(_UPDATE_PARTICIPANT, {"participant": sitting.id, **columns})
+    for name, value in columns.items():
+        setattr(sitting, name, value)

@@ -53,6 +53,20 @@ def lock(session: Session, participant: Participant) -> None:
     session.refresh(participant, with_for_update={"key_share": True})
 
 
+def finish(session: Session, participant: Participant) -> None:
+    """End the survey or a retake, now that its last page is saved."""
+    if participant.retake:
+        participant.retake = []
+        states.record(session, participant, "retake", "done", states.PARTICIPANT, "answered the pages again")
+    else:
+        participant.finished_at = clock.now()
+        states.set_progress(
+            session, participant, Progress.FINISHED, states.PARTICIPANT, "saved the last page"
+        )
+    if participant.source != Source.PREVIEW:
+        screen(session, participant)
+
+
 def screen(session: Session, participant: Participant) -> None:
     """Screen someone who has finished the survey or a retake, keeping each rule's evidence."""
     findings = screening.screen(

@@ -23,6 +23,18 @@ COMMITTED = or_(
 SCREENED = REAL & STANDING.in_([*FILLS_A_SEAT, Standing.FAILED.value])
 """Those who finished and whose answers we may use, failures included."""
 
+_j = StoredJudgment
+_ATTEMPTS = (
+    select(
+        Participant.pseudonym, Participant.verdict, _j.page, _j.condition, _j.clustering, _j.cluster,
+        _j.sample, _j.control, _j.intruders, _j.shown, _j.excluded, _j.name, _j.category, _j.comment,
+        _j.ratings, _j.seconds, _j.simulated, _j.file, _j.row,
+    )
+    .join_from(Participant, _j)
+    .where(COMMITTED)
+    .order_by(Participant.id, _j.page, _j.attempt)
+)  # fmt: skip
+
 
 def answers(session: Session, study: Study) -> Answers:
     """Return the judgments of everyone who finished, each with its participant's verdict."""
@@ -47,22 +59,11 @@ def judgments(session: Session, where: ColumnElement[bool]) -> list[Judgment]:
 
 
 def _attempts(session: Session, where: ColumnElement[bool]) -> Iterator[tuple[tuple[str, int], Judgment]]:
-    j = StoredJudgment
-    query = (
-        select(
-            Participant.pseudonym, Participant.verdict, j.page, j.condition, j.clustering, j.cluster,
-            j.sample, j.control, j.intruders, j.shown, j.excluded, j.name, j.category, j.comment, j.ratings,
-            j.seconds, j.simulated, j.file, j.row,
-        )
-        .join_from(Participant, j)
-        .where(where, COMMITTED)
-        .order_by(Participant.id, j.page, j.attempt)
-    )  # fmt: skip
     for (
         pseudonym, verdict, page, condition, clustering, cluster, sample,
         control, intruders, shown, excluded, name, category, comment, ratings, seconds,
         simulated, file, row,
-    ) in session.connection().execute(query):  # fmt: skip
+    ) in session.connection().execute(_ATTEMPTS.where(where)):  # fmt: skip
         yield (
             (pseudonym, page),
             Judgment(

@@ -19,7 +19,7 @@ def back_up(database: Database, target: Path) -> None:
     with NamedTemporaryFile(dir=target.parent, prefix=".backup-", delete=False) as partial:
         try:
             with unavailable_as_error(), database.engine.connect() as connection:
-                connection.execution_options(begin=None).exec_driver_sql("VACUUM INTO ?", (partial.name,))
+                connection.exec_driver_sql("VACUUM INTO ?", (partial.name,))
             os.fsync(partial.fileno())
             Path(partial.name).rename(target)
         finally:

@@ -4,7 +4,7 @@ import fcntl
 import json
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import Any
 
@@ -30,16 +30,7 @@ class Database:
         address = _address(url or config.database_url())
         self.file = Path(address.database or "") if address.get_backend_name() == "sqlite" else None
         self._threads = threading.Lock()
-        self._writer: Engine
-        if self.file:
-            self.engine = _sqlite(address, self.file)
-            self._reader = self.engine
-            # Taking the write lock first keeps what a transaction has read true until it commits.
-            self._writer = self.engine.execution_options(begin="BEGIN IMMEDIATE")
-        else:
-            self.engine = _postgresql(address)
-            self._reader = self.engine.execution_options(isolation_level="REPEATABLE READ")
-            self._writer = self.engine
+        self.engine = _sqlite(address, self.file) if self.file else _postgresql(address)
         try:
             schema.bring_up_to_date(self)
         except BaseException:
@@ -49,25 +40,42 @@ class Database:
     @contextmanager
     def read(self) -> Iterator[Session]:
         """Yield a consistent view that blocks nobody. Raises StorageUnavailable."""
-        with unavailable_as_error(), Session(self._reader) as session:
+        with self.transaction(write=False) as connection, Session(connection) as session:
             yield session
 
     @contextmanager
     def write(self) -> Iterator[Session]:
         """Yield a transaction that commits durably unless the block raises. Raises StorageUnavailable."""
-        with self._turn(), unavailable_as_error(), Session(self._writer, expire_on_commit=False) as session:
+        with self.transaction(write=True) as connection, session_on(connection) as session:
             yield session
-            session.commit()
-        if self.file and _ERASED in session.info:
-            with self.engine.connect().execution_options(begin=None) as connection:
-                connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)")
+
+    @contextmanager
+    def transaction(self, *, write: bool) -> Iterator[Connection]:
+        """Like `read` or `write`, without the cost of a session."""
+        turn = self._turn() if write and self.file else nullcontext()
+        with turn, unavailable_as_error(), self.engine.connect() as connection:
+            if self.file:
+                # Taking the write lock first keeps what a transaction has read true until it commits.
+                connection.exec_driver_sql("BEGIN IMMEDIATE" if write else "BEGIN")
+            else:
+                connection.execution_options(isolation_level="READ COMMITTED" if write else "REPEATABLE READ")
+                connection.begin()
+            yield connection
+            if write:
+                self._commit(connection)
+
+    def _commit(self, connection: Connection) -> None:
+        try:
+            connection.commit()
+        except exc.DBAPIError:
+            connection.invalidate()  # It may still be in the transaction, which nobody else must inherit.
+            raise
+        if connection.info.pop(_ERASED, False) and self.file:
+            connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)")
 
     @contextmanager
     def _turn(self) -> Iterator[None]:
         """Queue SQLite's writers. Left to itself it has them poll, and in a rush some never get through."""
-        if self.file is None:
-            yield
-            return
         if not self._threads.acquire(timeout=WAIT_SECONDS):
             raise StorageUnavailable("The database is unavailable: another change is taking too long")
         try:
@@ -81,9 +89,17 @@ class Database:
         self.engine.dispose()
 
 
+@contextmanager
+def session_on(connection: Connection) -> Iterator[Session]:
+    """Yield a session whose changes become part of the connection's transaction."""
+    with Session(connection, expire_on_commit=False, join_transaction_mode="rollback_only") as session:
+        yield session
+        session.commit()
+
+
 def leave_no_copy(session: Session) -> None:
     """Have the commit also drop the copies of deleted rows that SQLite's write-ahead log would keep."""
-    session.info[_ERASED] = True
+    session.connection().info[_ERASED] = True
 
 
 @contextmanager
@@ -129,11 +145,6 @@ def _sqlite(address: URL, file: Path) -> Engine:
     def configure(connection: Any, _: object) -> None:
         for pragma in ("journal_mode=WAL", "synchronous=FULL", "foreign_keys=ON", "secure_delete=ON"):
             connection.execute(f"PRAGMA {pragma}")
-
-    @event.listens_for(engine, "begin")
-    def begin(connection: Connection) -> None:
-        if statement := connection.get_execution_options().get("begin", "BEGIN"):
-            connection.exec_driver_sql(statement)
 
     return engine
 

@@ -85,15 +85,15 @@ def consent(db, study, who=1, *, ids=None, prolific_study=PROLIFIC_STUDY, agreed
 
 def answer(db, participant, *, excluded=(0,), upto=None, name=None) -> Participant:
     """Save every open page, or the first `upto`. With `excluded=()` they fail the instructions."""
-    with db.write() as session:
-        participant = pages.authenticate(session, participant.pseudonym, participant.secret, lock=True)
-        pages.start(participant)
-        for page in pages.to_answer(participant)[:upto]:
-            its_name = name or f"about {pages.sample(participant, page).cluster}"
+    with db.transaction(write=True) as connection:
+        sitting = pages.authenticate(connection, participant.pseudonym, participant.secret, lock=True)
+        pages.start(connection, sitting)
+        for page in sitting.to_answer[:upto]:
+            its_name = name or f"about {sitting.sample(page).cluster}"
             pages.save(
-                session, participant, page, pages.Answer(frozenset(excluded), its_name, ratings=RATINGS)
+                connection, sitting, page, pages.Answer(frozenset(excluded), its_name, ratings=RATINGS)
             )
-        return participant
+    return current(db, participant)
 
 
 def finish(db, study, who=1, **options) -> Participant:

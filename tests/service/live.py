@@ -15,16 +15,15 @@ from service.demo.walker import Page, Walker
 from tests.postgres import free_port
 
 CIPHE = Path(sys.executable).with_name("ciphe")
+SERVE = (CIPHE, "serve", "--port", "{port}")
 
 
 class Server:
-    def __init__(
-        self, *options, command=(CIPHE, "serve", "--port", "{port}"), ready="/healthz", cwd=None, **env
-    ):
+    def __init__(self, *options, command=SERVE, ready="/healthz", cwd=None, output=None, **env):
         port = free_port()
         self.url = f"http://127.0.0.1:{port}"
         self.command = [*(str(word).format(port=port) for word in command), *map(str, options)]
-        self.ready, self.cwd, self.env = ready, cwd, env
+        self.ready, self.cwd, self.output, self.env = ready, cwd, output, env
 
     def __enter__(self):
         self.start()
@@ -33,14 +32,14 @@ class Server:
     def __exit__(self, *_):
         self.kill()
 
-    def start(self, output=None):
+    def start(self):
         self.process = subprocess.Popen(
             self.command,
             cwd=self.cwd,
             env=os.environ | self.env,
             start_new_session=True,
-            stdout=output,
-            stderr=output,
+            stdout=self.output,
+            stderr=self.output,
         )
         try:
             wait_until(self._answers)
@@ -80,9 +79,14 @@ class LiveWalker(Walker):
     def __exit__(self, *_):
         self.session.close()
 
-    def _request(self, method, url, fields):
-        response = self.session.request(method, self.base + url, data=fields, timeout=60)
+    def send(self, method, url, fields):
+        return self.session.request(method, self.base + url, data=fields, timeout=60)
+
+    def page(self, response):
         return Page(response.request.path_url, response.status_code, response.text)
+
+    def _request(self, method, url, fields):
+        return self.page(self.send(method, url, fields))
 
 
 def wait_until(condition, seconds=120):

@@ -11,7 +11,7 @@ from sqlalchemy.orm import Session
 from ciphe import instrument
 from service import arrivals, studies
 from service.arrivals import Arrival
-from service.storage.models import Participant, Source
+from service.storage.models import Participant
 from service.web import context, protections
 from service.web.guards import declare
 from service.web.survey.session import COOKIE, frame
@@ -69,14 +69,14 @@ def _consent_page(arrival: Arrival, version: str, reworded: bool) -> str:
     lengths = [len(seat.samples) for seat in study.layout.seats]
     return render_template(
         "survey/consent.html",
-        **frame(study, arrival.source),
+        **frame(study.settings, arrival.source, study.demo),
+        title=instrument.title(study.settings.survey),
         consent=instrument.consent(study.settings.survey),
         version=version,
         reworded=reworded,
         fewest=min(lengths),
         most=max(lengths),
         minutes=studies.minutes(study),
-        from_prolific=arrival.source == Source.PROLIFIC,
     )
 
 

@@ -3,27 +3,29 @@
 import hmac
 import zlib
 from collections.abc import Callable
-from functools import wraps
+from functools import lru_cache, wraps
 from typing import Any
 
-from flask import Blueprint, redirect, render_template, request
+from flask import Blueprint, get_template_attribute, render_template, request
 from flask.typing import ResponseReturnValue
-from sqlalchemy.orm import Session
+from markupsafe import Markup
+from sqlalchemy import Connection
 
 from ciphe import instrument
 from ciphe.judgments import Rating
+from ciphe.settings import Settings
 from service import arrivals, links, pages, privacy, states
 from service.arrivals import Refusal
 from service.errors import NotFound
-from service.pages import Answer
+from service.pages import Answer, Sitting
 from service.seats import Claim
-from service.storage.models import Participant, Progress, Source, Study
+from service.storage.database import session_on
+from service.storage.models import Participant, Progress, Source
 from service.web import context
 from service.web.guards import declare
 from service.web.survey import forms
 
 COOKIE = "participant"
-SCALE = [(rating.value, rating.label) for rating in Rating]
 WAIT_REFRESH_SECONDS = 2
 
 blueprint = Blueprint("session", __name__, url_prefix="/survey/<pseudonym>")
@@ -35,156 +37,156 @@ def as_participant(view: Callable[..., ResponseReturnValue]) -> Callable[..., Re
     @wraps(view)
     def guarded(pseudonym: str, **arguments: Any) -> ResponseReturnValue:
         posting = request.method == "POST"
-        token = request.form.get("token", "")  # Read first, so that a slow sender holds no lock.
-        with context.database().write() if posting else context.database().read() as session:
-            participant = pages.authenticate(
-                session, pseudonym, request.cookies.get(COOKIE, ""), lock=posting
-            )
-            if posting and not hmac.compare_digest(token.encode(), pages.form_token(participant).encode()):
+        token = request.form.get("token", "") if posting else ""  # First, so a slow sender holds no lock.
+        with context.database().transaction(write=posting) as connection:
+            sitting = pages.authenticate(connection, pseudonym, request.cookies.get(COOKIE, ""), lock=posting)
+            if posting and not hmac.compare_digest(token.encode(), sitting.form_token.encode()):
                 raise NotFound("The form is not this participant's.")
-            return view(session, participant, **arguments)
+            return view(connection, sitting, **arguments)
 
     return declare(guarded, "participant")
 
 
-def frame(study: Study, source: Source) -> dict[str, Any]:
+def frame(settings: Settings, source: Source, demo: bool) -> dict[str, Any]:
     """Return what every survey page shows around its content."""
-    survey = study.settings.survey
     return {
-        "title": instrument.title(survey),
-        "survey": survey,
-        "contact": survey.contact,
+        "survey": settings.survey,
+        "contact": settings.survey.contact,
         "preview": source == Source.PREVIEW,
-        "demo": study.demo,
+        "from_prolific": source == Source.PROLIFIC,
+        "demo": demo,
     }
 
 
-def _render(template: str, participant: Participant, **values: Any) -> str:
+def _render(template: str, sitting: Sitting, **values: Any) -> str:
     return render_template(
         f"survey/{template}.html",
-        **frame(participant.study, participant.source),
-        participant=participant,
-        home=_address(participant),
-        token=pages.form_token(participant),
-        from_prolific=participant.source == Source.PROLIFIC,
+        **frame(sitting.settings, sitting.source, sitting.demo),
+        participant=sitting,
+        home=_address(sitting),
+        token=sitting.form_token,
         **values,
     )
 
 
-def _address(participant: Participant, page: int | str = "") -> str:
-    return f"/survey/{participant.pseudonym}/{page}"
+def _address(sitting: Sitting, page: int | str = "") -> str:
+    return f"/survey/{sitting.pseudonym}/{page}"
 
 
-def _go(participant: Participant, page: int | str = "") -> ResponseReturnValue:
-    return redirect(_address(participant, page), 303)
+def _go(sitting: Sitting, page: int | str = "") -> ResponseReturnValue:
+    return "", 303, {"Location": _address(sitting, page)}
 
 
-def _condition(participant: Participant) -> instrument.Condition:
-    return instrument.condition(participant.study.settings, participant.condition or "")
+def _condition(sitting: Sitting) -> instrument.Condition:
+    return instrument.condition(sitting.settings, sitting.condition or "")
 
 
 @blueprint.get("/")
 @as_participant
-def resume(session: Session, participant: Participant) -> ResponseReturnValue:
+def resume(connection: Connection, sitting: Sitting) -> ResponseReturnValue:
     """Show or lead to wherever this participant has got to."""
-    codes = participant.study.settings.prolific
-    if participant.progress == Progress.DECLINED:
+    codes = sitting.settings.prolific
+    if sitting.progress == Progress.DECLINED:
         code = codes.no_consent_code
-        return _render("declined", participant, code=code, link=links.completion(code))
-    if participant.progress == Progress.FINISHED and not participant.retake:
-        code = codes.completion_code if participant.source == Source.PROLIFIC else None
-        return _render(
-            "finished", participant, code=code, link=links.completion(code), late="late" in request.args
-        )
-    if participant.withdrawn_at:
-        return _render("withdrawn", participant)
-    if not participant.pages:
-        return _wait(participant)
-    if participant.started_at is None or participant.retake:
-        return _go(participant, "instructions")
-    return _go(participant, pages.next_page(session, participant) or "")
+        return _render("declined", sitting, code=code, link=links.completion(code))
+    if sitting.progress == Progress.FINISHED and not sitting.retake:
+        code = codes.completion_code if sitting.source == Source.PROLIFIC else None
+        late = "late" in request.args
+        return _render("finished", sitting, code=code, link=links.completion(code), late=late)
+    if sitting.withdrawn_at:
+        return _render("withdrawn", sitting)
+    if not sitting.pages:
+        return _wait(sitting)
+    if sitting.started_at is None or sitting.retake:
+        return _go(sitting, "instructions")
+    return _go(sitting, pages.next_page(connection, sitting) or "")
 
 
-def _wait(participant: Participant) -> ResponseReturnValue:
+def _wait(sitting: Sitting) -> ResponseReturnValue:
     with context.database().write() as session:
-        claim = arrivals.retry_claim(session, session.get_one(Participant, participant.id))
+        participant = session.get_one(Participant, sitting.id)
+        claim = arrivals.retry_claim(session, participant)
     if claim == Claim.SEATED:
-        return _go(participant, "instructions")
+        return _go(sitting, "instructions")
     if claim == Claim.FULL:
         raise arrivals.TurnedAway(Refusal.FULL, participant.study)
-    return _render("waiting", participant), {"Refresh": str(WAIT_REFRESH_SECONDS)}
+    return _render("waiting", sitting), {"Refresh": str(WAIT_REFRESH_SECONDS)}
 
 
 @blueprint.route("/instructions", methods=["GET", "POST"])
 @as_participant
-def instructions(session: Session, participant: Participant) -> ResponseReturnValue:
-    upcoming = pages.next_page(session, participant)
+def instructions(connection: Connection, sitting: Sitting) -> ResponseReturnValue:
+    upcoming = pages.next_page(connection, sitting)
     if upcoming is None:
-        return _go(participant)
+        return _go(sitting)
     if request.method == "POST":
-        pages.start(participant)
-        return _go(participant, upcoming)
-    return _render("instructions", participant, condition=_condition(participant))
+        pages.start(connection, sitting)
+        return _go(sitting, upcoming)
+    return _render("instructions", sitting, condition=_condition(sitting))
 
 
 @blueprint.get("/<int(max=100000):page>")
 @as_participant
-def show_page(session: Session, participant: Participant, page: int) -> ResponseReturnValue:
-    if not pages.is_open(session, participant, page):
-        return _go(participant)
-    return _page(session, participant, page, pages.saved_answer(session, participant, page), {})
+def show_page(connection: Connection, sitting: Sitting, page: int) -> ResponseReturnValue:
+    if not pages.is_open(connection, sitting, page):
+        return _go(sitting)
+    return _page(connection, sitting, page, pages.saved_answer(connection, sitting, page), {})
 
 
 @blueprint.post("/<int(max=100000):page>")
 @as_participant
-def save_page(session: Session, participant: Participant, page: int) -> ResponseReturnValue:
-    if not 1 <= page <= len(participant.pages):
-        return _go(participant)
-    answer, errors = forms.read(
-        request.form, _condition(participant), len(pages.sample(participant, page).documents)
-    )
-    if not pages.is_open(session, participant, page) or request.form.get("sample") != pages.sample_token(
-        participant, page
+def save_page(connection: Connection, sitting: Sitting, page: int) -> ResponseReturnValue:
+    if not 1 <= page <= len(sitting.pages):
+        return _go(sitting)
+    answer, errors = forms.read(request.form, _condition(sitting), len(sitting.sample(page).documents))
+    if not pages.is_open(connection, sitting, page) or request.form.get("sample") != sitting.sample_token(
+        page
     ):
         # A second click changes nothing; an old tab may, and its owner must hear that it did not count.
-        return _go(participant, "" if answer == pages.saved_answer(session, participant, page) else "?late")
+        return _go(sitting, "" if answer == pages.saved_answer(connection, sitting, page) else "?late")
     if errors:
-        return _page(session, participant, page, answer, errors), 422
-    pages.save(session, participant, page, answer)
-    return _go(participant, next((later for later in pages.to_answer(participant) if later > page), ""))
+        return _page(connection, sitting, page, answer, errors), 422
+    pages.save(connection, sitting, page, answer)
+    return _go(sitting, next((later for later in sitting.to_answer if later > page), ""))
 
 
-def _page(
-    session: Session, participant: Participant, page: int, answer: Answer, errors: dict[str, str]
-) -> str:
-    order = pages.to_answer(participant)
+def _page(connection: Connection, sitting: Sitting, page: int, answer: Answer, errors: dict[str, str]) -> str:
+    order = sitting.to_answer
     position = order.index(page)
+    saved = pages.saved_answer(connection, sitting, page) if errors else answer
     return _render(
         "page",
-        participant,
-        condition=_condition(participant),
-        documents=pages.documents(session, participant, page),
-        sample=pages.sample_token(participant, page),
+        sitting,
+        condition=_condition(sitting),
+        documents=pages.documents(connection, sitting, page),
+        sample=sitting.sample_token(page),
         answer=answer,
         # A draft is restored only over the saved answer that it was made from.
-        version=zlib.crc32(
-            repr(pages.saved_answer(session, participant, page) if errors else answer).encode()
-        ),
+        version=zlib.crc32(repr(saved).encode()),
         errors=errors,
         number=position + 1,
         total=len(order),
         previous=order[position - 1] if position else "instructions",
-        scale=SCALE,
+        rating=_rating,
         forms=forms,
+    )
+
+
+@lru_cache(maxsize=1024)
+def _rating(field: str, statement: str, chosen: Rating | None, missing: bool) -> Markup:
+    """Half of a page's markup, and the same for everyone."""
+    return Markup(
+        get_template_attribute("survey/controls.html", "rating")(field, statement, Rating, chosen, missing)
     )
 
 
 @blueprint.route("/withdraw", methods=["GET", "POST"])
 @as_participant
-def withdraw(session: Session, participant: Participant) -> ResponseReturnValue:
-    if participant.withdrawn_at or participant.progress == Progress.DECLINED:
-        return _go(participant)
+def withdraw(connection: Connection, sitting: Sitting) -> ResponseReturnValue:
+    if sitting.withdrawn_at or sitting.progress == Progress.DECLINED:
+        return _go(sitting)
     if request.method == "POST":
-        privacy.withdraw(session, participant, states.PARTICIPANT)
-        return _go(participant)
-    return _render("withdraw", participant, finished=participant.progress == Progress.FINISHED)
+        with session_on(connection) as session:
+            privacy.withdraw(session, session.get_one(Participant, sitting.id), states.PARTICIPANT)
+        return _go(sitting)
+    return _render("withdraw", sitting, finished=sitting.progress == Progress.FINISHED)

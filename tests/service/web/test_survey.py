@@ -4,7 +4,6 @@ import pytest
 from limits import RateLimitItemPerMinute
 from sqlalchemy import event, select
 from sqlalchemy.exc import OperationalError
-from sqlalchemy.orm import Session
 
 from ciphe.answers import Flow
 from ciphe.design import ClusterKey, Corpus, Document
@@ -188,11 +187,11 @@ def test_a_failed_commit_gives_the_answers_back_and_never_the_code(db, walker):
     def refuse(_):
         raise OperationalError("COMMIT", {}, Exception("disk I/O error"))
 
-    event.listen(Session, "before_commit", refuse)
+    event.listen(db.engine, "commit", refuse)
     try:
         page = walker.submit(page, typed(page, name="kept"))
     finally:
-        event.remove(Session, "before_commit", refuse)
+        event.remove(db.engine, "commit", refuse)
     assert (page.status, stored(db)) == (503, [])
     assert "CFINISHED" not in page.html
     assert "CFINISHED" in walker.submit(page).html

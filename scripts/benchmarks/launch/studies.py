@@ -1,0 +1,60 @@
+"""Studies of made-up documents as long as news leads, and simulated people who answer them."""
+
+import json
+import random
+
+from ciphe.design import ClusterKey, Corpus, Document
+from ciphe.sampling import compile_design
+from ciphe.settings import DesignSettings, Settings
+from service import studies
+from tests.service.builders import link, typed
+
+_rng = random.Random(1)
+WORDS = ["".join(_rng.choices("etaoinshrdlu", k=_rng.randint(2, 9))) for _ in range(5000)]
+
+
+def words(rng, count):
+    return " ".join(rng.choices(WORDS, k=count))
+
+
+def create(database, clusters, **design):
+    rng = random.Random(2)
+    corpus = Corpus(
+        {
+            ClusterKey(None, str(c)): [
+                Document(f"{c}-{i}", words(rng, 8), words(rng, 140)) for i in range(40)
+            ]
+            for c in range(clusters)
+        }
+    )
+    settings = Settings("launch", design=DesignSettings(controls=0, **design))
+    compiled = compile_design(corpus, settings)
+    with database.write() as session:
+        return studies.create(session, settings, compiled, "benchmark"), compiled
+
+
+def begin(walker, study, who):
+    """Return the first page, after consent and instructions."""
+    return walker.submit(walker.submit(walker.open(link(study, who))))
+
+
+def answer(page, rng):
+    return typed(page, name=words(rng, 3))
+
+
+def write_judgments(path, design, batch, people):
+    """Write ten simulated judgments for each of `people` who have not been seen before."""
+    rng = random.Random(batch)
+    with path.open("w") as file:
+        for person in range(people):
+            for sample in rng.sample(design.samples, 10):
+                judgment = {
+                    "participant": f"{batch}-{person}",
+                    "condition": "FT",
+                    "cluster": sample.cluster,
+                    "shown": sample.documents,
+                    "excluded": rng.sample(sample.documents, 2),
+                    "name": words(rng, 2),
+                    "simulated": True,
+                }
+                print(json.dumps(judgment), file=file)
