@@ -91,6 +91,8 @@ def test_an_unknown_key_is_mentioned():
         ({"conditon": "FT"}, "“conditon” .* did you mean condition"),
         ({"excluded": []}, "participant “007” gave another answer .* file1, row 1"),
         ({"name": "Oil"}, "participant “007” gave another answer"),
+        ({"category": "Sports"}, "participant “007” gave another answer"),
+        ({"comment": "Hard"}, "participant “007” gave another answer"),
         ({"ratings": {}}, "participant “007” gave another answer"),
         ({"cluster": "8", "verdict": "failed"}, "the verdict is failed, but .* accepted in file1, row 1"),
     ],
@@ -103,6 +105,11 @@ def test_a_wrong_value_is_refused_with_its_file_and_row(change, message):
 def test_a_table_without_exclusions_is_not_read_as_excluding_nothing():
     with pytest.raises(InputError, match="excluded is missing"):
         read("participant,cluster,shown\np1,7,a|b\n")
+
+
+def test_a_survey_tools_export_with_like_named_questions_is_left_to_its_own_reader():
+    export = "StartDate,ResponseId,Finished,cluster,excluded\n2025-01-01,R_1,1,7,a\n"
+    assert reading.inspect([file_of(export)]).format == "qualtrics"
 
 
 IDS = st.text("ab0'=-[,;| \"é", min_size=1, max_size=4).filter(lambda id: id == id.strip())

@@ -77,6 +77,11 @@ def test_what_cannot_be_shown_is_set_aside_and_counted():
     assert corpus.set_aside == {"duplicate": 1, "empty text": 1, "outlier": 2, "no label": 2}
 
 
+def test_a_duplicate_has_the_same_title_as_well_as_the_same_text():
+    corpus = read([["title", "text", "label"], ["A", "x", 1], ["B", "x", 1], ["A", "x", 2]])
+    assert (members(corpus), corpus.set_aside) == ({"1": ["0", "1"]}, {"duplicate": 1})
+
+
 def test_labels_that_only_look_alike_stay_apart():
     labels = ["1.1", "1.10", "01", "1", "1,000", "-10"]
     assert list(members(read([["text", "label"], *([f"on {x}", x] for x in labels)]))) == labels

@@ -10,8 +10,8 @@ from service.errors import Conflict, NotFound
 from service.imports import batches, history, planning, storing
 from service.storage.models import StudyState
 from tests.adapters.tables.builders import file_of
-from tests.service.builders import fetch, finish, make_study, prolific_ids, quotas
-from tests.service.imports.builders import answers_file, everything, pages, store, stored
+from tests.service.builders import consent, fetch, finish, make_study, prolific_ids, quotas
+from tests.service.imports.builders import answers_file, everything, pages, prolific_file, store, stored
 
 
 @pytest.fixture
@@ -60,6 +60,7 @@ def test_a_control_is_recognised_by_its_documents_and_never_scored(db):
     study = make_study(db, controls=1, clusters=6)
     store(db, answers_file(pages(study, "ann")))
     assert [(j.control, len(j.intruders)) for j in stored(db, study)][-2:] == [(False, 0), (True, 2)]
+    assert quotas(db, study)[0].filled == 1
 
 
 def test_a_verdict_in_the_file_stands(db, study):
@@ -96,12 +97,15 @@ def test_more_pages_rescreen_and_seat_someone_and_undoing_takes_that_back(db, st
 
 def test_an_admins_verdict_outlasts_more_pages(db, study):
     store(db, answers_file(pages(study, "ann")[:1]))
+    store(db, answers_file(pages(study, "ann")[:2]))
     with db.write() as session:
         participants.decide(
             session, participants.get(session, study, "ann"), Verdict.FAILED, "admin", "Nonsense"
         )
-    store(db, answers_file(pages(study, "ann")))
-    assert stored(db, study).flow.failed == 1
+    assert store(db, answers_file(pages(study, "ann")))["failed"] == 1
+    for number in (3, 2):
+        history.undo(db, "news", number, "test")
+        assert stored(db, study).flow.failed == 1
 
 
 def test_a_changed_answer_stops_the_import_unless_it_is_to_replace_the_old(db, study):
@@ -228,3 +232,31 @@ def test_samples_that_the_study_did_not_draw_are_scored_with_a_note_and_their_ti
     _, plan = storing.store(db, "news", [file_of(archive)], None, "test")
     assert "did not draw" in plan.contents.notes[0]
     assert (len(stored(db, study)), stored(db, study).titles["x"]) == (1, "Owls")
+
+
+def test_someone_who_left_the_survey_here_can_finish_in_another_tool(db, study):
+    consent(db, study, 1)
+    assert store(db, answers_file(pages(study, prolific_ids(1)[0])))["judgments"] == 3
+
+
+def test_a_withdrawal_during_an_import_keeps_that_persons_pages_out(db, study, monkeypatch):
+    def withdraw():
+        with db.write() as session:
+            privacy.withdraw(session, participants.get(session, study, "ann"), "admin")
+
+    store(db, answers_file(pages(study, "ann")[:1]))
+    before_commit(monkeypatch, withdraw)
+    with pytest.raises(Conflict, match="withdrew"):
+        store(db, answers_file(pages(study, "ann")))
+    assert everything(db)["judgments"] == []
+
+
+def test_someone_who_arrives_during_an_import_keeps_their_submission(db, study, monkeypatch):
+    store(db, prolific_file({1: "ACTIVE"}))
+    write, arrived = storing._Writer.write, []
+    monkeypatch.setattr(
+        storing._Writer, "write", lambda *args: (arrived.append(consent(db, study, 1)), write(*args))
+    )
+    with pytest.raises(Conflict, match="began the survey here"):
+        store(db, answers_file(pages(study, prolific_ids(1)[0])))
+    assert [identity.participant_id for identity in everything(db)["identities"]] == [arrived[0].id]

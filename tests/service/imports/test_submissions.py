@@ -2,8 +2,11 @@ import pytest
 
 from ciphe.errors import InputError
 from service import participants, privacy, seats, studies
+from service.errors import Conflict
 from service.imports import additions, history
 from service.storage.models import Payment, StudyState
+from tests.adapters.tables.builders import file_of
+from tests.adapters.test_demographics import HEADER
 from tests.service.builders import consent, current, fetch, finish, make_study, prolific_ids, quotas
 from tests.service.imports.builders import answers_file, everything, pages, prolific_file, store, stored
 
@@ -61,6 +64,8 @@ def test_undoing_restores_statuses_and_forgets_the_ids_that_it_brought(db, study
     before = everything(db)["identities"]
     store(db, prolific_file({1: "AWAITING REVIEW", 2: "APPROVED", 3: "RETURNED"}))
     store(db, prolific_file({1: "APPROVED"}, age=55))
+    with pytest.raises(Conflict, match="Import 3"):
+        history.undo(db, "news", 2, "test")
     history.undo(db, "news", 3, "test")
     assert (payment(db, study, 1), stored(db, study).demography["Age"]) == (
         Payment.AWAITING_REVIEW,
@@ -92,3 +97,21 @@ def test_a_withdrawn_persons_groups_are_erased_and_not_stored_again(db, study):
         additions.forget_profile(session, participant)
     store(db, prolific_file({1: "APPROVED"}))
     assert [row.profile for row in everything(db)["imported_submissions"]] == [{}, {}]
+
+
+@pytest.mark.parametrize("answers_first", [True, False])
+def test_of_a_persons_two_submissions_the_one_that_kept_its_place_is_theirs(db, study, answers_first):
+    person, submission = prolific_ids(1)
+    export = file_of([HEADER[:3], ["0" * 24, person, "RETURNED"], [submission, person, "APPROVED"]])
+    for file in [answers_file(pages(study, person)), export][:: 1 if answers_first else -1]:
+        store(db, file)
+    assert payment(db, study, 1) == Payment.APPROVED
+
+
+def test_undoing_keeps_a_status_that_prolific_has_given_since(db, study):
+    participant = finish(db, study, 1)
+    store(db, prolific_file({1: "AWAITING REVIEW"}))
+    with db.write() as session:
+        participants.identity(session, participant).status = Payment.APPROVED
+    history.undo(db, "news", 1, "test")
+    assert everything(db)["identities"][0].status == Payment.APPROVED
