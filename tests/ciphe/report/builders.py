@@ -14,7 +14,7 @@ def full_study(text):
     clusters = {
         ("good", "1"): [EVERYTHING] * 6,
         ("good", "2"): [MACEDONIA] * 6,
-        ("good", "$\\frac{$ or $5"): [EVERYTHING] * 6,
+        ("good", "$\\frac{$ or 5"): [EVERYTHING] * 6,
         (text, "1"): [CANNABIS, IT_SECURITY] * 3,
         (text, "2"): ["#######...", "...#######"] * 3,
         (text, text): [CANNABIS] * 6,

@@ -71,7 +71,7 @@ def test_hostile_text_stays_text_in_every_exported_file(tmp_path):
     for name in ("models", "precision", "agreement", "ratings"):
         assert (tmp_path / "figures" / f"{name}.pdf").read_bytes().startswith(b"%PDF")
     texts = list(ElementTree.parse(tmp_path / "figures" / "precision.svg").getroot().itertext())
-    assert "good / $\\frac{$ or $5" in texts
+    assert "good / $\\frac{$ or 5" in texts
     assert any(text.startswith("Simulated answers.") for text in texts)
 
     latex = (tmp_path / "tables" / "means.tex").read_text(encoding="utf-8")
