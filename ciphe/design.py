@@ -25,6 +25,8 @@ class Corpus:
     clusters: Mapping[ClusterKey, Sequence[Document]]
     set_aside: Mapping[str, int] = field(default_factory=dict)
     """How many documents were left out, by reason."""
+    notes: Sequence[str] = ()
+    """What the researcher should check about how the documents were read."""
 
 
 @dataclass(frozen=True)

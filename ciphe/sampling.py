@@ -19,7 +19,11 @@ Clusters = Mapping[ClusterKey, Sequence[Document]]
 def compile_design(corpus: Corpus, settings: Settings) -> Design:
     """Draw the samples, deal them to seats and add the controls. Raises InputError."""
     wanted = settings.design
-    notes = [f"Set aside {count:,} ({reason})." for reason, count in corpus.set_aside.items() if count]
+    notes = list(corpus.notes)
+    if corpus.set_aside:
+        notes.append(
+            f"Documents set aside: {', '.join(f'{n:,} {why}' for why, n in corpus.set_aside.items())}."
+        )
     chosen = _choose(corpus.clusters, wanted, notes)
     drawn = {key: _draw(documents, key, wanted) for key, documents in chosen.items()}
     if fewer := [key for key, its in drawn.items() if len(its) < wanted.samples_per_cluster]:

@@ -1,5 +1,6 @@
 """A study's settings with their defaults. Each class is one table of the study file."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Literal
@@ -88,6 +89,13 @@ class ProlificSettings:
     project: str | None = None
     filters: Mapping[str, tuple[str, ...]] | None = None
     """Prolific's filter titles or ids, each with the labels to accept; the paper's by default."""
+
+    def reward_for(self, minutes: float) -> int:
+        """Return the reward in pence or cents, rounded up so that the hourly pay is met."""
+        return math.ceil(round(100 * (self.reward or self.hourly_pay * minutes / 60), 6))
+
+    def allowance_for(self, seats: int) -> int:
+        return max(math.ceil(seats / 5), 3) if self.allowance is None else self.allowance
 
 
 @dataclass(frozen=True)

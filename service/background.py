@@ -12,6 +12,7 @@ from typing import NamedTuple
 from adapters.prolific.client import from_environment
 from ciphe.errors import CipheError
 from service import current_scores, privacy, seats
+from service.imports.history import clear_dropped
 from service.recruitment.sync import sync_due
 from service.storage import locks
 from service.storage.database import Database
@@ -31,6 +32,7 @@ def tidy(database: Database) -> None:
     with database.write() as session:
         seats.expire_holds(session)
         privacy.forget_previews(session)
+    clear_dropped(database)
 
 
 def duties() -> list[Duty]:

@@ -7,6 +7,7 @@ from sqlalchemy.orm import Session
 
 from service import clock, participants, states, studies
 from service.errors import Conflict
+from service.imports.additions import forget_profile
 from service.storage.database import leave_no_copy
 from service.storage.models import Identity, Participant, Progress, Source, StoredJudgment, Study, StudyState
 
@@ -19,6 +20,7 @@ def withdraw(session: Session, participant: Participant, actor: str) -> None:
     if participant.withdrawn_at:
         return
     session.execute(delete(StoredJudgment).filter_by(participant_id=participant.id))
+    forget_profile(session, participant)
     leave_no_copy(session)
     participant.withdrawn_at = clock.now()
     participant.findings = []

@@ -7,11 +7,11 @@ from os import PathLike
 
 from adapters.formats.detection import by_format
 from adapters.formats.protocol import Contents, Skipped, Study
-from adapters.formats.repeats import distinct
 from adapters.tables import File, in_bulk
 from ciphe import demography
 from ciphe.answers import Answers
 from ciphe.errors import InputError
+from ciphe.repeats import distinct
 
 Path = str | PathLike[str]
 

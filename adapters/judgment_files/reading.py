@@ -7,7 +7,6 @@ from functools import lru_cache
 from typing import Any
 
 from adapters.formats import Contents, Skipped, Study
-from adapters.formats.repeats import distinct, place_of
 from adapters.judgment_files.cells import values_of
 from adapters.judgment_files.records import REQUIRED, judgment_of
 from adapters.judgment_files.writing import KEYS
@@ -15,6 +14,7 @@ from adapters.tables import File, column_key
 from ciphe.errors import InputError
 from ciphe.instrument import PAPER_STATEMENTS
 from ciphe.judgments import Judgment
+from ciphe.repeats import distinct, place_of
 
 _RATING = "ratings."
 

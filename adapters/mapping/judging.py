@@ -7,7 +7,6 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from adapters.formats import Contents, Skipped
-from adapters.formats.repeats import answer_of
 from adapters.mapping.choices import Choices
 from adapters.mapping.file import SurveyMap
 from adapters.mapping.page import NOT_ANSWERED, PARTLY_ANSWERED, PageReader, page_readers
@@ -15,6 +14,7 @@ from adapters.mapping.sheet import Response, Sheet, digest, items
 from adapters.mapping.text import counted, whole
 from ciphe.errors import InputError
 from ciphe.judgments import Judgment
+from ciphe.repeats import answer_of
 
 Pages = Callable[[Response], Sequence[PageReader]]
 

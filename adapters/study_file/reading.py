@@ -4,6 +4,7 @@ import os
 import re
 import tomllib
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from pathlib import Path, PureWindowsPath
 from typing import Any
 
@@ -53,7 +54,9 @@ def _read(file: File, open_file: Callable[[str], File]) -> tuple[Settings, Corpu
         path, cause = next(problems(error.messages))
         raise InputError(f"{'.'.join(path)} {cause}", file.name, _line_of(path, file.text)) from error
     documents, columns, options = (values.pop(key) for key in ("documents", "columns", "corpus"))
-    return Settings(**values), read_corpus(table_of(open_file(documents)), columns, options, open_file)
+    source = open_file(documents)
+    corpus = read_corpus(table_of(source), columns, options, open_file)
+    return Settings(**values), replace(corpus, notes=source.notes)
 
 
 def _parse(file: File) -> dict[str, Any]:

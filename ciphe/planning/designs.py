@@ -162,12 +162,8 @@ def _candidate(
     minutes = instrument.minutes(settings, pages)
     if assumptions.minutes_per_page is not None and not settings.prolific.minutes:
         minutes = math.ceil(pages * assumptions.minutes_per_page) + _MINUTES_BEFORE_FIRST_PAGE
-    reward = (
-        settings.prolific.reward or math.ceil(round(settings.prolific.hourly_pay * minutes / 0.6, 6)) / 100
-    )
-    allowance = settings.prolific.allowance
-    if allowance is None:
-        allowance = max(math.ceil(participants / 5), 3)
+    reward = settings.prolific.reward_for(minutes) / 100
+    allowance = settings.prolific.allowance_for(participants)
 
     def cost(places: int) -> float:
         return math.ceil(round(100 * places * reward * (1 + fee), 6)) / 100

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from ciphe.errors import InputError
 from ciphe.judgments import Judgment
+from ciphe.repeats import distinct
 
 
 class Group(NamedTuple):
@@ -19,20 +20,22 @@ class Group(NamedTuple):
 
 
 def without_repeats(judgments: Iterable[Judgment], pool: bool) -> list[Judgment]:
-    """Keep one of each judgment's copies.
-
-    Raises `InputError` where a participant answered one sample in two ways, since either could be meant.
-    """
-    kept: dict[object, Judgment] = {}
-    for judgment in judgments:
+    """Keep one of each judgment's copies. Raises `InputError` for any that cannot be scored."""
+    kept, _ = distinct(judgments)
+    conditions: dict[object, str | None] = {}
+    for judgment in kept:
         shown = frozenset(judgment.shown)
         _check(judgment, shown)
-        condition = None if pool and not judgment.control else judgment.condition
-        key = (judgment.participant, judgment.clustering, judgment.cluster, condition, shown)
-        first = kept.setdefault(key, judgment)
-        if first is not judgment and _answer(first) != _answer(judgment):
-            raise InputError(_conflict(first, judgment), judgment.file, judgment.row)
-    return list(kept.values())
+        if pool and not judgment.control:
+            page = judgment.participant, judgment.clustering, judgment.cluster, shown
+            if (first := conditions.setdefault(page, judgment.condition)) != judgment.condition:
+                raise InputError(
+                    f"Participant {judgment.participant} judged a sample of cluster {judgment.cluster} under "
+                    f"both {first} and {judgment.condition}, so the conditions cannot be pooled",
+                    judgment.file,
+                    judgment.row,
+                )
+    return kept
 
 
 def groups(judgments: Iterable[Judgment], pool: bool) -> list[Group]:
@@ -61,16 +64,3 @@ def _check(judgment: Judgment, shown: frozenset[str]) -> None:
         return
     who = f"Participant {judgment.participant}, on cluster {judgment.cluster},"
     raise InputError(f"{who} {cause}", judgment.file, judgment.row)
-
-
-def _answer(judgment: Judgment) -> object:
-    name = (judgment.name or "").strip()
-    return judgment.condition, set(judgment.excluded), name, judgment.category, judgment.ratings
-
-
-def _conflict(first: Judgment, second: Judgment) -> str:
-    twice = f"Participant {second.participant} judged the same sample of cluster {second.cluster} twice"
-    if first.condition != second.condition:
-        return f"{twice}, under {first.condition} and {second.condition}, so the conditions cannot be pooled"
-    other = f" (the other is in {first.file}, row {first.row})" if first.file and first.row else ""
-    return f"{twice}, with different answers{other}. Remove one, or if they are two people, give them two ids"

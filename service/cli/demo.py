@@ -2,6 +2,7 @@
 
 import random
 from contextlib import closing
+from pathlib import Path
 
 import click
 
@@ -17,13 +18,22 @@ from service.cli.studies import print_quotas
 @main.command()
 @click.option("--port", type=click.IntRange(0, 65535), help=f"[default: {config.DEFAULT_PORT}]")
 @click.option("--serve/--no-serve", default=True, help="Keep serving afterwards, so that you can take part.")
+@click.option(
+    "--documents", metavar="FILE", type=click.Path(path_type=Path), help="Only write the news items, as CSV."
+)
 @click.pass_context
-def demo(context: click.Context, port: int | None, serve: bool) -> None:
+def demo(context: click.Context, port: int | None, serve: bool, documents: Path | None) -> None:
     """Run a study of fictional news with simulated participants, and score it."""
     from service import accounts, links, server
-    from service.demo import simulation
+    from service.demo import readers, simulation
     from service.status import status
     from service.storage.database import Database
+
+    if documents:
+        with documents.open("xb") as file:
+            file.write(readers.NEWS.read_bytes())
+        say(f"Wrote 120 fictional, model-written news items to {documents}.")
+        return
 
     listener = server.listen("127.0.0.1", config.DEFAULT_PORT if port is None else port) if serve else None
     with closing(Database()) as database:

@@ -23,7 +23,7 @@ def batched(items: Sequence[T], size: int) -> Iterator[Sequence[T]]:
 
 @contextmanager
 def turn(database: Database) -> Iterator[Session]:
-    """Yield a transaction, then leave the lock free for as long again, since SQLite's waiters only poll."""
+    """Yield a transaction, then leave the lock free for as long again, so that a queue of pages can clear."""
     with database.write() as session:
         start = time.monotonic()
         yield session

@@ -9,8 +9,8 @@ from typing import NamedTuple
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from adapters.formats.repeats import page_of
 from ciphe.judgments import Judgment
+from ciphe.repeats import page_of
 from service import results
 from service.states import REAL
 from service.storage.import_models import Import

@@ -10,11 +10,11 @@ from sqlalchemy.orm import Session
 
 from adapters import formats
 from adapters.formats import Contents, Skipped, reading
-from adapters.formats.repeats import answer_of, distinct, page_of, place_of
 from adapters.tables import File, in_bulk
 from ciphe import screening
 from ciphe.errors import InputError
 from ciphe.judgments import Judgment, Verdict
+from ciphe.repeats import answer_of, distinct, page_of, place_of
 from service import seats, studies
 from service.errors import Conflict
 from service.imports import submissions

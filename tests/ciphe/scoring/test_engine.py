@@ -71,7 +71,9 @@ def test_a_copy_of_a_judgment_counts_once_and_is_reported():
 @pytest.mark.parametrize("change", [{"excluded": ("b",)}, {"name": "Oil"}, {"ratings": RATED}])
 def test_two_answers_by_one_participant_to_one_sample_are_refused_with_both_rows(change):
     first = judgment("p1", "a", file="one.jsonl", row=3)
-    with pytest.raises(InputError, match=r"two.jsonl, row 8: Participant p1 .* twice.*one.jsonl, row 3"):
+    with pytest.raises(
+        InputError, match=r"two.jsonl, row 8: participant “p1” gave another answer.*one.jsonl, row 3"
+    ):
         score([first, replace(first, file="two.jsonl", row=8, **change)])
 
 

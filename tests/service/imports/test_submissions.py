@@ -3,7 +3,7 @@ import pytest
 from ciphe.errors import InputError
 from service import participants, privacy, seats, studies
 from service.errors import Conflict
-from service.imports import additions, history
+from service.imports import history
 from service.storage.models import Payment, StudyState
 from tests.adapters.tables.builders import file_of
 from tests.adapters.test_demographics import HEADER
@@ -94,7 +94,6 @@ def test_a_withdrawn_persons_groups_are_erased_and_not_stored_again(db, study):
     store(db, prolific_file({1: "AWAITING REVIEW"}))
     with db.write() as session:
         privacy.withdraw(session, fetch(session, participant), "admin")
-        additions.forget_profile(session, participant)
     store(db, prolific_file({1: "APPROVED"}))
     assert [row.profile for row in everything(db)["imported_submissions"]] == [{}, {}]
 

@@ -29,9 +29,10 @@ def distinct(judgments: Iterable[Judgment]) -> tuple[list[Judgment], list[Judgme
         if first is judgment:
             continue
         if answer_of(first) != answer_of(judgment):
+            where = f" in {place_of(first)}" if first.file else ""
             raise InputError(
                 f"participant “{judgment.participant}” gave another answer to this sample of cluster "
-                f"“{judgment.cluster}” in {place_of(first)}. Remove one, or give two people different ids",
+                f"“{judgment.cluster}”{where}. Remove one, or give two people different ids",
                 judgment.file,
                 judgment.row,
             )
