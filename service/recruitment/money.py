@@ -1,6 +1,5 @@
 """Amounts as people write them, and a study's reward."""
 
-import math
 import re
 
 from ciphe.errors import CipheError
@@ -24,5 +23,4 @@ def parse(text: str) -> int:
 
 def reward(study: Study) -> int:
     """Return the reward that the study file sets, or that its hourly pay comes to."""
-    terms = study.settings.prolific
-    return math.ceil(round(100 * (terms.reward or terms.hourly_pay * studies.minutes(study) / 60), 6))
+    return study.settings.prolific.reward_for(studies.minutes(study))

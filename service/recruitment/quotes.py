@@ -197,9 +197,7 @@ def _priced(
     chosen: Sequence[values.Filter],
     warnings: list[str],
 ) -> Quote:
-    allowance = facts.study.settings.prolific.allowance
-    if allowance is None:
-        allowance = max(math.ceil(len(facts.study.layout.seats) / 5), 3)
+    allowance = facts.study.settings.prolific.allowance_for(len(facts.study.layout.seats))
     places = max(facts.places, target.places)
     cost, at_most = client.cost(target.reward, places), client.cost(target.reward, places + allowance)
     balance = client.balance(project.workspace_id)
