@@ -10,6 +10,7 @@ from sqlalchemy.orm import Session, aliased
 
 from service import results
 from service.states import FILLS_A_SEAT, REAL, STANDING
+from service.storage.import_models import Import
 from service.storage.models import Participant, StoredDocument, StoredJudgment, Study
 
 
@@ -44,9 +45,7 @@ def pages(session: Session, study: Study, participant: Participant) -> list[Page
         by_page[version.page].append(version)
     answers = [versions[-1] for versions in by_page.values()]
     others = _others(session, participant, answers)
-    shown = {id for answer in answers for id in answer.shown}
-    known = select(StoredDocument.id, StoredDocument.title).filter_by(study_id=study.id)
-    titles = dict(session.execute(known.where(StoredDocument.id.in_(shown))).all())
+    titles = _titles(session, study, answers)
 
     compared = []
     for versions, answer in zip(by_page.values(), answers, strict=True):
@@ -57,6 +56,14 @@ def pages(session: Session, study: Study, participant: Participant) -> list[Page
         names = Counter(name.strip() for _, name in alike if name and name.strip())
         compared.append(Page(versions, rows, len(alike), names.most_common()))
     return compared
+
+
+def _titles(session: Session, study: Study, answers: Sequence[StoredJudgment]) -> dict[str, str]:
+    shown = {id for answer in answers for id in answer.shown}
+    own = select(StoredDocument.id, StoredDocument.title).filter_by(study_id=study.id)
+    imported = select(Import.titles).where(Import.id.in_({a.import_id for a in answers if a.import_id}))
+    titles = {id: title for each in session.scalars(imported) for id, title in each.items()}
+    return titles | dict(session.execute(own.where(StoredDocument.id.in_(shown))).all())
 
 
 def _others(

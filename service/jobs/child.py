@@ -10,7 +10,7 @@ from typing import IO
 
 from ciphe.errors import CipheError
 
-NICENESS = 15
+NICENESS = 10
 
 
 def answer(request: bytes, reply: IO[bytes]) -> None:

@@ -2,6 +2,7 @@
 "use strict";
 
 const REFRESH_MS = 5000;
+const SLOWEST_REFRESH_MS = 30_000;
 const byId = (id) => document.getElementById(id);
 const parse = (html) => new DOMParser().parseFromString(html, "text/html");
 const say = (message) => { byId("working").textContent = message; };
@@ -111,6 +112,7 @@ function patch(old, fresh) {
 const OUT_OF_DATE = "This page is out of date: the server does not answer, or you were logged out.";
 
 async function refresh() {
+  const start = performance.now();
   if (byId("refresh").checked && !document.hidden) {
     try {
       const options = { headers: { "X-Refresh": "1" }, redirect: "error", signal: AbortSignal.timeout(20_000) };
@@ -121,7 +123,8 @@ async function refresh() {
       say(OUT_OF_DATE);
     }
   }
-  setTimeout(refresh, REFRESH_MS);
+  // A page that is slow to make is asked for less often, since participants share its server.
+  setTimeout(refresh, Math.min(Math.max(REFRESH_MS, 100 * (performance.now() - start)), SLOWEST_REFRESH_MS));
 }
 
 if (byId("refresh")) setTimeout(refresh, REFRESH_MS);

@@ -4,6 +4,7 @@ from flask import render_template
 from flask.typing import ResponseReturnValue
 from sqlalchemy.orm import Session
 
+from adapters.prolific.policy import MINIMUM_HOURLY_PAY
 from service import current_scores, studies
 from service.dashboard import people, progress
 from service.recruitment.overview import overview as recruitment
@@ -38,5 +39,6 @@ def overview(session: Session, study: Study) -> ResponseReturnValue:
         drop_out=progress.drop_out(session, study),
         pace=progress.pace(session, study),
         estimate=studies.minutes(study),
+        minimum_pay=MINIMUM_HOURLY_PAY,
         scores_problem=current_scores.problem(session, study),
     )

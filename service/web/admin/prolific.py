@@ -91,7 +91,7 @@ def _accept(quote: "Quote", verb: str) -> None:
     ]
     Question(
         f"{verb} this study?",
-        ["ciphe never spends more than this unless you raise the allowance or give a bonus."],
+        ["Any spending beyond this takes a further decision of yours."],
         f"{verb}, and spend up to {quote.written(quote.cost_at_most)}",
         facts=[fact for fact in facts if fact[0] != "Warning"],
         warnings=quote.warnings,
