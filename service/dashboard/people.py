@@ -50,7 +50,7 @@ def search(
     condition: str | None = None,
     q: str | None = None,
     offset: int = 0,
-    limit: int,
+    limit: int | None,
 ) -> Listing:
     """Return those who match, newest first. `q` is any part of a pseudonym, an id or an invited name."""
     where: ColumnElement[bool] = true()
@@ -82,7 +82,9 @@ def simulated(session: Session, study: Study) -> set[str]:
     return set(session.scalars(select(Participant.pseudonym).filter_by(study_id=study.id, simulated=True)))
 
 
-def _list(session: Session, study: Study, where: ColumnElement[bool], offset: int, limit: int) -> Listing:
+def _list(
+    session: Session, study: Study, where: ColumnElement[bool], offset: int, limit: int | None
+) -> Listing:
     rows = (
         select(Participant, Identity.person, Identity.submission, STANDING)
         .outerjoin(Identity)

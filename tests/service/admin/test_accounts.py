@@ -228,3 +228,7 @@ def test_the_demos_account_gets_a_new_strongly_hashed_password_each_time(app, db
         assert accounts.get(session, name).password_hash.startswith("scrypt:16384:8:5$")
     assert old != new
     assert Visitor(app).log_in(name, new).status == 200
+
+
+def test_right_passwords_do_not_count_towards_the_throttle(app, account):
+    assert {Visitor(app).log_in().status for _ in range(FREE_ATTEMPTS + 1)} == {200}

@@ -1,7 +1,10 @@
 """The dashboard's Prolific pages, against the stand-in."""
 
 from ciphe.settings import ProlificSettings
+from service.recruitment import orders
+from service.storage.prolific_models import OrderState
 from tests.service.admin.visitor import STUDY
+from tests.service.builders import fetch
 
 PROLIFIC = f"{STUDY}/prolific"
 
@@ -132,3 +135,15 @@ def test_a_study_paused_on_prolific_is_resumed_from_here(admin, world, prolific)
 def test_the_time_for_review_and_webhooks_are_set_from_here(admin, world):
     admin.open(PROLIFIC).press("Set the time", hours="12").press("Turn them on")
     assert (world.overview().review_hours, world.overview().webhooks) == (12, True)
+
+
+def test_a_payment_in_doubt_is_sent_again_only_after_a_warning(db, admin, world):
+    submission = world.finish()
+    world.sync()
+    with db.write() as session:
+        order = orders.give_bonus(session, fetch(session, world.study), submission["id"], 100, "Care", "test")
+        orders.move(session, order, OrderState.IN_DOUBT, "test")
+    question = admin.open(STUDY).follow("Settle").press("Send again")
+    assert "pays it twice" in question.text() and world.overview().orders[0].state == OrderState.IN_DOUBT
+    question.press("It never arrived")
+    assert world.overview().orders[0].state == OrderState.WAITING

@@ -126,7 +126,9 @@ def test_a_withdrawal_leaves_no_copy_of_the_names(db, admin, people, home):
     assert everything(db)["stored_scores"] == []
 
 
-def test_without_the_model_the_admin_is_told_and_other_scores_go_on(db, admin, study, people, monkeypatch):
+def test_without_the_model_the_admin_is_told_and_other_scores_go_on(
+    db, admin, token, study, people, monkeypatch
+):
     tries = []
 
     def offline(names, model):
@@ -143,6 +145,7 @@ def test_without_the_model_the_admin_is_told_and_other_scores_go_on(db, admin, s
         assert len(tries) == 1
         assert shown(admin)[0] == {"0.70"} and "no network" in shown(admin)[1]
         assert "no network" in admin.open(f"{STUDY}/report").text()
+        assert b"no network" in admin.open("/api/v1/studies/news/scores", headers=token).data
     clock.advance(current_scores.RETRY_AFTER)
     current_scores.refresh(db)
     assert "no network" not in shown(admin)[1] and "not embedded" not in shown(admin)[1]

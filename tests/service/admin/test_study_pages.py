@@ -235,3 +235,12 @@ def test_no_pages_query_count_grows_with_the_study(db, admin, token):
         return len(statements)
 
     assert queries("small", 2, 2) == queries("large", 6, 8)
+
+
+def test_the_review_leaves_out_another_study_of_the_same_documents(db, admin, study):
+    finish(db, make_study(db, name="twin", seats=4), name="from the twin")
+    assert "from the twin" not in review(admin, finish(db, study)).text()
+
+
+def test_a_nul_byte_in_a_form_is_refused_on_either_database(admin, study):
+    assert admin.open(f"{STUDY}/invitations").press("Make their links", names="A\0nn").status == 400

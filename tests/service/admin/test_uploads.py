@@ -8,7 +8,7 @@ from adapters.tables import to_csv
 from service import studies
 from tests.adapters.qualtrics import exports as qualtrics
 from tests.service.admin.visitor import STUDY
-from tests.service.builders import corpus, finish
+from tests.service.builders import corpus, finish, make_study
 from tests.service.imports.builders import answers_file, everything, pages, stored
 
 MAPPING = b"""
@@ -150,3 +150,10 @@ def test_a_hand_built_export_gets_a_draft_mapping_and_leaves_no_address(db, admi
         repr(everything(db)).encode() + b"".join(path.read_bytes() for path in home.glob("*")) + preview.data
     )
     assert b"Fowl" in kept and b"192.0.2.7" not in kept and b"someone@example.org" not in kept
+
+
+def test_a_study_that_took_the_name_after_the_check_is_not_overwritten(db, admin):
+    preview = admin.open("/admin/new").press("Check the files", files=documents(), name="news")
+    study = make_study(db)
+    assert "already a study called" in preview.press("Create the study", files=documents()).text()
+    assert settings_of(db, "news") == study.settings
