@@ -1,5 +1,6 @@
 """The production server: gunicorn's web workers, and one background process beside them."""
 
+import gc
 import logging
 import os
 import socket
@@ -21,6 +22,7 @@ from service.web.app import create_app
 THREADS = 8
 MAX_DEFAULT_WORKERS = 4
 RESTART_SECONDS = 5
+MEMORY_FOLDER = "/dev/shm"
 
 
 def listen(host: str, port: int) -> socket.socket:
@@ -58,10 +60,13 @@ def serve(
         "workers": workers or min(os.cpu_count() or 1, MAX_DEFAULT_WORKERS),
         "threads": THREADS,
         "graceful_timeout": 10,
+        # Workers touch a file there on every request, which on a disk waits behind the commits.
+        "worker_tmp_dir": MEMORY_FOLDER if os.access(MEMORY_FOLDER, os.W_OK) else None,
         "loglevel": "warning",
         "control_socket_disable": True,
         "when_ready": lambda _: when_ready(base, first_account),
     }
+    gc.freeze()  # What is loaded by now lives for good, and collections need not walk it.
     _Supervisor(_Application(app, options)).run()
 
 

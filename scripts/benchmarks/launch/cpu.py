@@ -9,7 +9,9 @@ from contextlib import ExitStack
 from pathlib import Path
 
 from scripts.benchmarks.launch import studies
-from tests.service.live import LiveWalker, Server
+from service import current_scores
+from tests.service.builders import fetch
+from tests.service.live import LiveWalker, Server, wait_until
 
 OTREE = "otree==6.0.15"
 PAGES = 10
@@ -21,6 +23,12 @@ def measure(database, scratch, people):
     """Return each server's milliseconds a page."""
     everyone = people * BATCHES
     study, design = studies.create(database, PAGES, samples_per_cluster=1, judgments_per_sample=everyone)
+
+    def scored():
+        with database.read() as session:
+            found = current_scores.current(session, fetch(session, study))
+            return found.state == current_scores.State.CURRENT and found.stored.embedded
+
     with Server() as ours, _otree(scratch, design) as theirs:
         with LiveWalker(theirs.url) as admin:
             request = {"session_config_name": "task", "num_participants": everyone}
@@ -35,6 +43,7 @@ def measure(database, scratch, people):
             for name, (server, begin) in beginnings.items():
                 spent = _walk(server, begin, range(batch * people, (batch + 1) * people))
                 seconds[name] += spent if batch else 0
+                wait_until(scored, seconds=600)  # A job left running would slow the other server.
     return {name: 1000 * spent / ((BATCHES - 1) * people * PAGES) for name, spent in seconds.items()}
 
 

@@ -39,7 +39,7 @@ def begin(walker, study, who):
 
 
 def answer(page, rng):
-    return typed(page, name=words(rng, 3))
+    return typed(page, name=words(rng, 3)) | {"excluded0": "1"}  # The second is how oTree's form says it.
 
 
 def write_judgments(path, design, batch, people):

@@ -151,13 +151,13 @@ def save_page(connection: Connection, sitting: Sitting, page: int) -> ResponseRe
 
 
 def _page(connection: Connection, sitting: Sitting, page: int, answer: Answer, errors: dict[str, str]) -> str:
-    order = sitting.to_answer
+    condition, order = _condition(sitting), sitting.to_answer
     position = order.index(page)
     saved = pages.saved_answer(connection, sitting, page) if errors else answer
     return _render(
         "page",
         sitting,
-        condition=_condition(sitting),
+        condition=condition,
         documents=pages.documents(connection, sitting, page),
         sample=sitting.sample_token(page),
         answer=answer,
@@ -167,17 +167,19 @@ def _page(connection: Connection, sitting: Sitting, page: int, answer: Answer, e
         number=position + 1,
         total=len(order),
         previous=order[position - 1] if position else "instructions",
-        rating=_rating,
+        ratings=[
+            _rating(key, statement, answer.ratings.get(key), forms.rating_field(key) in errors)
+            for key, statement in condition.statements.items()
+        ],
         forms=forms,
     )
 
 
 @lru_cache(maxsize=1024)
-def _rating(field: str, statement: str, chosen: Rating | None, missing: bool) -> Markup:
-    """Half of a page's markup, and the same for everyone."""
-    return Markup(
-        get_template_attribute("survey/controls.html", "rating")(field, statement, Rating, chosen, missing)
-    )
+def _rating(key: str, statement: str, chosen: Rating | None, missing: bool) -> Markup:
+    """The ratings are half of a page's markup, and the same for everyone."""
+    macro = get_template_attribute("survey/controls.html", "rating")
+    return Markup(macro(forms.rating_field(key), statement, Rating, chosen, missing))
 
 
 @blueprint.route("/withdraw", methods=["GET", "POST"])

@@ -7,6 +7,7 @@ from otree.api import BaseConstants, BaseGroup, BasePlayer, BaseSubsession, Page
 
 SAMPLES = json.loads(Path("samples.json").read_text())
 SCALE = ["Strongly disagree", "Disagree", "Neutral", "Agree", "Strongly agree"]
+FIELDS = [*(f"excluded{n}" for n in range(10)), "name", "comprehension", "inclusion", "naming", "knowledge"]
 
 
 class C(BaseConstants):
@@ -23,12 +24,26 @@ class Group(BaseGroup):
     pass
 
 
+def tick():
+    return models.BooleanField(blank=True, widget=widgets.CheckboxInput)
+
+
 def rating(label):
     return models.StringField(label=label, choices=SCALE, widget=widgets.RadioSelectHorizontal)
 
 
 class Player(BasePlayer):
-    excluded = models.StringField(blank=True)
+    # oTree has no field for several ticks, so each document has its own.
+    excluded0 = tick()
+    excluded1 = tick()
+    excluded2 = tick()
+    excluded3 = tick()
+    excluded4 = tick()
+    excluded5 = tick()
+    excluded6 = tick()
+    excluded7 = tick()
+    excluded8 = tick()
+    excluded9 = tick()
     name = models.StringField(label="What would you call this group?")
     comprehension = rating("I can easily comprehend the contents of the articles")
     inclusion = rating("It was easy to choose which articles to include and exclude")
@@ -38,7 +53,7 @@ class Player(BasePlayer):
 
 class Sample(Page):
     form_model = "player"
-    form_fields = ["excluded", "name", "comprehension", "inclusion", "naming", "knowledge"]  # noqa: RUF012
+    form_fields = FIELDS
 
     @staticmethod
     def vars_for_template(player):
