@@ -12,7 +12,7 @@ import templates
 from ciphe import instrument
 from service.errors import StorageUnavailable
 from service.storage.database import Database
-from service.web import admin, api, assets, context, protections, survey
+from service.web import admin, api, assets, context, protections, survey, webhooks
 from service.web.guards import public
 
 PAGES = Path(templates.__file__).parent
@@ -28,6 +28,7 @@ def create_app(database: Database) -> Flask:
 
     app.register_blueprint(survey.blueprint)
     app.register_blueprint(api.blueprint)
+    app.register_blueprint(webhooks.blueprint)
     admin.install(app, database)
     app.add_url_rule("/healthz", view_func=health)
     app.register_error_handler(HTTPException, _http_error)
