@@ -11,11 +11,13 @@ from typing import NamedTuple
 
 from adapters.prolific.client import from_environment
 from ciphe.errors import CipheError
-from service import current_scores, privacy, seats
+from service import privacy
+from service.dashboard import current_scores
 from service.imports.history import clear_dropped
 from service.recruitment.sync import sync_due
 from service.storage import locks
 from service.storage.database import Database
+from service.survey import seats
 
 log = logging.getLogger("ciphe.background")
 PAUSE_AFTER_ERROR = 5

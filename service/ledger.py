@@ -9,9 +9,9 @@ from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
 from ciphe.answers import Flow
-from service import seats
 from service.states import FILLS_A_SEAT, REAL, STANDING, Standing
 from service.storage.models import GAVE_UP_PLACE, Participant, Payment, Study
+from service.survey import seats
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,6 @@
 """The addresses that admins hand out, and the ones that lead back to Prolific."""
 
-from urllib.parse import quote
+from urllib.parse import quote, urlencode
 
 from sqlalchemy.orm import Session
 
@@ -9,7 +9,8 @@ from service.storage import server_values
 from service.storage.models import Identity, Study
 
 LAST_ADDRESS = "address"
-PLACEHOLDERS = "&".join(f"{name}={{{{%{name}%}}}}" for name in ("PROLIFIC_PID", "STUDY_ID", "SESSION_ID"))
+PARAMETERS = ("PROLIFIC_PID", "STUDY_ID", "SESSION_ID")
+PLACEHOLDERS = "&".join(f"{name}={{{{%{name}%}}}}" for name in PARAMETERS)
 
 
 def base(session: Session) -> str:
@@ -23,6 +24,12 @@ def base(session: Session) -> str:
 
 def prolific(base: str, study: Study) -> str:
     return f"{base}/s/{study.key}?{PLACEHOLDERS}"
+
+
+def filled_in(prolific_url: str, person: str, prolific_study: str, submission: str) -> str:
+    """Return a study's link as Prolific sends it to one person."""
+    ids = zip(PARAMETERS, (person, prolific_study, submission), strict=True)
+    return f"{prolific_url.partition('?')[0]}?{urlencode(list(ids))}"
 
 
 def preview(base: str, study: Study, condition: str) -> str:

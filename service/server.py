@@ -14,7 +14,8 @@ from gunicorn.app.base import BaseApplication
 from gunicorn.arbiter import Arbiter
 
 from ciphe.errors import CipheError
-from service import accounts, background, links
+from service import background, links
+from service.dashboard import accounts
 from service.storage import server_values
 from service.storage.database import Database
 from service.web.app import create_app

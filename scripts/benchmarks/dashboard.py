@@ -29,7 +29,8 @@ from sqlalchemy import insert, select
 from ciphe.design import ClusterKey, Corpus, Document
 from ciphe.sampling import compile_design
 from ciphe.settings import DesignSettings, Settings
-from service import accounts, clock, current_scores, participants, studies
+from service import clock, participants, studies
+from service.dashboard import accounts, current_scores
 from service.storage.database import Database
 from service.storage.models import Event, Identity, Participant, StoredJudgment, Study
 

@@ -24,7 +24,8 @@ from service.cli.studies import print_quotas
 @click.pass_context
 def demo(context: click.Context, port: int | None, serve: bool, documents: Path | None) -> None:
     """Run a study of fictional news with simulated participants, and score it."""
-    from service import accounts, links, server
+    from service import links, server
+    from service.dashboard import accounts
     from service.demo import readers, simulation
     from service.status import status
     from service.storage.database import Database

@@ -29,7 +29,7 @@ def demography(sources: Sequence[str], mapping: Path | None, output_format: str)
     """
     from adapters.tables import to_csv
     from ciphe.demography import table_rows
-    from service.sources import load
+    from service.cli.sources import load
 
     answers = load(sources, mapping)
     if not answers.demography:

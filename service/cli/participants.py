@@ -97,8 +97,9 @@ def verdict(name: str, who: str, decision: str, reason: str) -> None:
 @click.option("--reason", required=True, help="Goes into the study's record.")
 def retake(name: str, who: str, pages: Sequence[int], reason: str) -> None:
     """Ask a participant to answer some pages again."""
-    from service import participants, seats
+    from service import participants
     from service.storage.models import Source
+    from service.survey import seats
 
     with on_study(name, write=True) as (session, study):
         participant = participants.get(session, study, who)

@@ -50,7 +50,7 @@ def plan(
     """
     from adapters.study_file import read_study
     from ciphe import planning
-    from service.sources import load
+    from service.cli.sources import load
 
     judged: int | list[int] = clusters or 10
     settings = None

@@ -42,8 +42,8 @@ def report(
 
     from ciphe.report.analysis import Analysis
     from ciphe.report.page import to_html
+    from service.cli.sources import load
     from service.reports import export
-    from service.sources import load
 
     answers = load(sources, mapping)
     with working("Writing the report. New names need the embedding model, which takes a while to load."):

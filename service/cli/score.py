@@ -62,7 +62,7 @@ def score(
     from ciphe.embeddings import DEFAULT_MODEL
     from ciphe.judgments import Verdict
     from ciphe.scoring import notes
-    from service.sources import load
+    from service.cli.sources import load
 
     counts = {Verdict.ACCEPTED: True, Verdict.FLAGGED: not without_flagged, Verdict.FAILED: with_failed}
     verdicts = [verdict for verdict, counted in counts.items() if counted]

@@ -96,7 +96,8 @@ def print_links(status: Mapping[str, Any]) -> None:
 @format_option
 def list_studies(output_format: str) -> None:
     """List the stored studies."""
-    from service import seats, studies
+    from service import studies
+    from service.survey import seats
 
     with transaction() as session:
         rows = [
@@ -147,7 +148,8 @@ def delete(name: str) -> None:
 @format_option
 def invite(name: str, people: Sequence[str], condition: str | None, output_format: str) -> None:
     """Print a personal link for each NAME, or all the links made so far."""
-    from service import invitations, links
+    from service import links
+    from service.survey import invitations
 
     with on_study(name, write=True) as (session, study):
         invited = [invitations.invite(session, study, person, condition) for person in people]

@@ -1,1 +1,1 @@
-"""What the dashboard and the API read. Each function makes a fixed number of queries, whatever the study."""
+"""Behind the dashboard and the API: accounts, and summaries that take a fixed number of queries."""

@@ -9,12 +9,14 @@ from sqlalchemy import select
 
 from adapters.study_file import read_study
 from ciphe.sampling import compile_design
-from service import clock, links, seats, studies
+from service import clock, links, studies
 from service.demo.readers import Reader
-from service.demo.walker import Fields, Page, Walker, filled_in
+from service.demo.walker import Fields, Page, Walker
 from service.errors import Conflict
+from service.links import filled_in
 from service.storage.database import Database
 from service.storage.models import Participant, Study
+from service.survey import seats
 from service.web.app import create_app
 
 STUDY_FILE = Path(__file__).with_name("study.toml")

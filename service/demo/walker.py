@@ -2,11 +2,8 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from html.parser import HTMLParser
-from urllib.parse import urlencode
 
 from flask import Flask
-
-from service.links import PLACEHOLDERS
 
 Fields = Mapping[str, str | Sequence[str]]
 
@@ -60,9 +57,3 @@ class Walker:
         response = self.client.open(url, method=method, data=fields, follow_redirects=True)
         with response:
             return Page(response.request.full_path.rstrip("?"), response.status_code, response.text)
-
-
-def filled_in(prolific_url: str, person: str, study: str, submission: str) -> str:
-    """Return a study's link as Prolific would send it."""
-    ids = {"PROLIFIC_PID": person, "STUDY_ID": study, "SESSION_ID": submission}
-    return prolific_url.replace(PLACEHOLDERS, urlencode(ids))

@@ -6,8 +6,8 @@ from dataclasses import replace
 from typing import Any
 
 from ciphe.judgments import Judgment, Verdict
-from service.seats import Holders
 from service.storage.models import Study
+from service.survey.seats import Holders
 
 
 class Matcher:

@@ -15,12 +15,13 @@ from ciphe import screening
 from ciphe.errors import InputError
 from ciphe.judgments import Judgment, Verdict
 from ciphe.repeats import answer_of, distinct, page_of, place_of
-from service import seats, studies
+from service import studies
 from service.errors import Conflict
 from service.imports import submissions
 from service.imports.matching import Matcher
 from service.imports.people import Page, People, storable
 from service.storage.models import Identity, Participant, Source, Study
+from service.survey import seats
 
 ALREADY_STORED = "already stored"
 

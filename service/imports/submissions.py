@@ -10,10 +10,11 @@ from sqlalchemy.orm import Session
 from adapters.formats import Contents, SubmissionRow
 from ciphe.demography import Profile
 from ciphe.errors import InputError
-from service import seats, states
+from service import states
 from service.imports.people import People
 from service.storage.import_models import Import, ImportedSubmission
 from service.storage.models import GAVE_UP_PLACE, Identity, Payment, Source, Study
+from service.survey import seats
 
 # An older export must not take a submission back to an earlier stage.
 _STAGES = {Payment.UNKNOWN: -1, Payment.RESERVED: 0, Payment.ACTIVE: 1, Payment.AWAITING_REVIEW: 2}

@@ -10,11 +10,12 @@ from sqlalchemy.orm import Session
 
 from adapters.prolific.policy import APPROVES_BY_ITSELF_AFTER
 from adapters.prolific.status import ENDED, StudyStatus
-from service import seats, studies
+from service import studies
 from service.recruitment import money, submissions
 from service.recruitment.places import Count, places
 from service.storage.models import Identity, Participant, Payment, Progress, Study, StudyState
 from service.storage.prolific_models import Order, OrderKind, OrderState, ProlificLink
+from service.survey import seats
 
 
 class Submission(NamedTuple):
@@ -107,6 +108,15 @@ class Overview:
     def ids_to_approve(self) -> list[str]:
         """Participant ids, for Prolific's bulk approval."""
         return [each.person for each in self.unpaid]
+
+    def debts(self) -> list[str]:
+        """Say what could no longer be settled if the study's ids were erased."""
+        unpaid = len(self.unpaid) + len(self.owed)
+        counts = {
+            "People who finished with no payment on record, and may be owed": unpaid,
+            "Orders for Prolific, such as bonuses, that would never be sent": len(self.orders),
+        }
+        return [f"{what}: {count:,}." for what, count in counts.items() if count]
 
     def to_dict(self) -> dict[str, Any]:
         people = {

@@ -7,10 +7,11 @@ from sqlalchemy import ColumnElement, Select, case, func, select
 from sqlalchemy.orm import Session
 
 from adapters.prolific import status
-from service import clock, seats
+from service import clock
 from service.recruitment.places import Count
 from service.storage.models import Identity, Participant, Payment, Progress, Source, Study
 from service.storage.prolific_models import Order, OrderKind, OrderState
+from service.survey import seats
 
 TIME_TO_RETURN = timedelta(minutes=10)
 """Whoever declines consent holds a place until they return it, which most do at once."""

@@ -106,7 +106,9 @@ def leave_no_copy(session: Session) -> None:
 def unavailable_as_error() -> Iterator[None]:
     try:
         yield
-    except (exc.OperationalError, exc.InterfaceError, exc.TimeoutError) as error:
+    except (exc.IntegrityError, exc.ProgrammingError, exc.DataError):
+        raise  # Faults of ours, which trying again would not mend.
+    except (exc.DBAPIError, exc.TimeoutError) as error:
         cause = str(getattr(error, "orig", error)).partition("\n")[0]
         raise StorageUnavailable(f"The database is unavailable: {cause}") from error
 

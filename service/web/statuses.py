@@ -1,9 +1,9 @@
 """The status code that answers each error of a use case."""
 
 from ciphe.errors import CipheError
+from service.dashboard.login_throttle import Throttled
 from service.errors import Conflict, NotFound, StorageUnavailable
 from service.jobs.runner import Unfinished
-from service.login_throttle import Throttled
 
 _STATUSES = {NotFound: 404, Conflict: 409, Throttled: 429, StorageUnavailable: 503, Unfinished: 503}
 

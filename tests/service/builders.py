@@ -7,9 +7,10 @@ from ciphe.design import ClusterKey, Corpus, Document
 from ciphe.judgments import Rating
 from ciphe.sampling import compile_design
 from ciphe.settings import DesignSettings, ScreeningSettings, Settings
-from service import arrivals, ledger, links, pages, studies
-from service.demo.walker import filled_in
+from service import ledger, links, studies
+from service.links import filled_in
 from service.storage.models import Participant, Study
+from service.survey import arrivals, pages
 
 SUBJECTS = ["birds", "trains", "storms", "planets", "cheese", "chess", "rivers", "opera", "mining", "bees"]
 PROLIFIC_STUDY = "5" * 24

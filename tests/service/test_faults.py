@@ -18,7 +18,8 @@ import pytest
 import requests
 from sqlalchemy import select
 
-from service import current_scores, results
+from service import results
+from service.dashboard import current_scores
 from service.storage import locks
 from service.storage.database import Database
 from service.storage.models import Participant, StoredJudgment

@@ -6,12 +6,13 @@ import pytest
 
 from ciphe.answers import Flow
 from ciphe.judgments import Verdict
-from service import arrivals, clock, ledger, participants, privacy, seats, states, studies
-from service.arrivals import Refusal, TurnedAway
+from service import clock, ledger, participants, privacy, states, studies
 from service.ledger import Quota
-from service.seats import Claim
 from service.storage.models import Identity, Payment, Progress, StudyState
 from service.storage.prolific_models import ProlificLink
+from service.survey import arrivals, seats
+from service.survey.arrivals import Refusal, TurnedAway
+from service.survey.seats import Claim
 from tests.service.builders import (
     PROLIFIC_STUDY,
     answer,

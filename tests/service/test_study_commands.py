@@ -18,7 +18,8 @@ def study_file(tmp_path):
 
     def write(extra="", design="judgments_per_sample = 2"):
         (tmp_path / "study.toml").write_text(
-            f'name = "news"\ndocuments = "documents.csv"\n[design]\nsamples_per_cluster = 1\ncontrols = 0\n{design}\n'
+            f'name = "news"\ndocuments = "documents.csv"\n'
+            f"[design]\nsamples_per_cluster = 1\ncontrols = 0\n{design}\n"
             f'[screening]\nno_exclusions = "fail"\n{extra}'
         )
         return tmp_path / "study.toml"

@@ -12,7 +12,7 @@ import numpy as np
 import psutil
 
 from scripts.benchmarks.launch import studies
-from service import accounts
+from service.dashboard import accounts
 from tests.service.live import CIPHE, LiveWalker, Server
 
 SECONDS_A_PAGE = 30

@@ -6,14 +6,13 @@ before the call. After a crash or a time-out, only evidence from Prolific or an 
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from urllib.parse import urlencode
 
 from sqlalchemy import func, select
 
 from adapters.prolific import values
 from adapters.prolific.status import LAPSED, PAID, SubmissionStatus
 from adapters.prolific.transport import ProlificError
-from service import states, studies
+from service import links, states, studies
 from service.recruitment import orders, submissions
 from service.recruitment.sync.run import Run
 from service.storage.models import Identity, Participant
@@ -172,8 +171,7 @@ class _Errand:
 
     def _message(self) -> str:
         """Their link holds their ids, so it is never stored with the order."""
-        ids = {"PROLIFIC_PID": self.person, "STUDY_ID": self.remote.id, "SESSION_ID": self.submission}
-        link = f"{(self.remote.url or '').partition('?')[0]}?{urlencode(ids)}"
+        link = links.filled_in(self.remote.url or "", self.person, self.remote.id, self.submission)
         return f"{self.order.text}\n\n{link}"
 
     def _move(self, state: OrderState, reason: str = "", was: OrderState | None = None) -> None:

@@ -5,8 +5,8 @@ from flask.typing import ResponseReturnValue
 from sqlalchemy.orm import Session
 
 from adapters.prolific.policy import MINIMUM_HOURLY_PAY
-from service import current_scores, studies
-from service.dashboard import people, progress
+from service import studies
+from service.dashboard import current_scores, people, progress
 from service.recruitment.overview import overview as recruitment
 from service.states import Standing
 from service.status import status

@@ -1,7 +1,5 @@
 """Participants: the list, the review of one, the ledger and invitations."""
 
-from urllib.parse import urlencode
-
 from flask import g, request
 from flask.typing import ResponseReturnValue
 from marshmallow import fields
@@ -9,10 +7,11 @@ from sqlalchemy.orm import Session
 
 from ciphe import instrument
 from ciphe.judgments import Verdict
-from service import invitations, ledger, links, participants, privacy, seats, studies
+from service import ledger, links, participants, privacy, studies
 from service.dashboard import people, progress, review
 from service.states import Standing
 from service.storage.models import Identity, Study
+from service.survey import invitations, seats
 from service.web.admin import forms
 from service.web.admin.forms import Invalid, Question
 from service.web.admin.routing import PER_PAGE, page_number, show, study_form, study_page
@@ -77,9 +76,8 @@ def _own_link(session: Session, study: Study, identity: Identity) -> str | None:
     if identity.submission is None:
         return None
     # Until a study is linked, any id will do for it.
-    ids = {"PROLIFIC_PID": identity.person, "STUDY_ID": (link and link.prolific_id) or "retake"}
-    query = urlencode(ids | {"SESSION_ID": identity.submission})
-    return links.prolific(base, study).replace(links.PLACEHOLDERS, query)
+    prolific_study = (link and link.prolific_id) or "retake"
+    return links.filled_in(links.prolific(base, study), identity.person, prolific_study, identity.submission)
 
 
 @study_form("/participants/<who>/verdict", on=participant)

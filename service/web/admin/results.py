@@ -9,7 +9,8 @@ from flask.typing import ResponseReturnValue
 from marshmallow import fields, validate
 from sqlalchemy.orm import Session
 
-from service import current_scores, studies
+from service import studies
+from service.dashboard import current_scores
 from service.jobs import results, runner
 from service.storage.models import Study
 from service.web import context, transfer

@@ -1,14 +1,11 @@
 """A study's design and record, and pausing, closing, erasing and deleting it."""
 
-from collections.abc import Iterator
-
 from flask import g
 from flask.typing import ResponseReturnValue
 from sqlalchemy.orm import Session
 
 from service import privacy, studies
 from service.dashboard import progress
-from service.recruitment.overview import Overview
 from service.recruitment.overview import overview as recruitment
 from service.storage.models import Study, StudyState
 from service.web import context
@@ -16,7 +13,6 @@ from service.web.admin import forms
 from service.web.admin.forms import Question
 from service.web.admin.overview import every_study
 from service.web.admin.routing import STUDY, done, form, show, study_form, study_page
-from service.web.admin.wording import count
 
 _read_state = forms.reader(state=forms.choice(StudyState, "Choose a state", required=True))
 
@@ -45,7 +41,7 @@ def set_state(session: Session, study: Study) -> str:
 @study_form("/settings/erase-ids", on=settings)
 def erase_ids(session: Session, study: Study) -> str:
     studies.lock(session, study)
-    debts = list(_debts(recruitment(session, study)))
+    debts = recruitment(session, study).debts()
     privacy.erase_ids(session, study, g.admin)
     Question(
         f"Erase the ids of “{study.name}”?",
@@ -58,13 +54,6 @@ def erase_ids(session: Session, study: Study) -> str:
         warnings=debts,
     ).ask()
     return "The ids are erased."
-
-
-def _debts(standing: Overview) -> Iterator[str]:
-    if unpaid := len(standing.unpaid) + len(standing.owed):
-        yield f"{count(unpaid, 'person', 'people')} finished with no payment on record, and may be owed."
-    if standing.orders:
-        yield f"{count(len(standing.orders), 'order')} for Prolific, such as a bonus, would never be sent."
 
 
 @form(f"{STUDY}/settings/delete", on=settings)

@@ -6,8 +6,8 @@ from flask import Response, g, jsonify
 from sqlalchemy.orm import Session
 
 from ciphe.judgments import Verdict
-from service import current_scores, participants, results, studies
-from service.dashboard import people, progress
+from service import participants, results, studies
+from service.dashboard import current_scores, people, progress
 from service.imports import history
 from service.jobs import importing, runner
 from service.jobs import results as tasks

@@ -4,8 +4,8 @@ from flask import Blueprint, render_template, request
 from flask.typing import ResponseReturnValue
 from werkzeug.exceptions import InternalServerError, TooManyRequests
 
-from service.arrivals import Refusal, TurnedAway
 from service.errors import NotFound, StorageUnavailable
+from service.survey.arrivals import Refusal, TurnedAway
 from service.web import context
 from service.web.survey import entry, session
 

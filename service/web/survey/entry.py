@@ -9,9 +9,10 @@ from limits import RateLimitItemPerMinute
 from sqlalchemy.orm import Session
 
 from ciphe import instrument
-from service import arrivals, studies
-from service.arrivals import Arrival
+from service import links, studies
 from service.storage.models import Participant
+from service.survey import arrivals
+from service.survey.arrivals import Arrival
 from service.web import context, protections
 from service.web.guards import declare
 from service.web.survey.session import COOKIE, frame
@@ -48,7 +49,7 @@ def entrance(check_link: Callable[..., Arrival]) -> Callable[..., ResponseReturn
 @blueprint.route("/s/<key>", methods=["GET", "POST"])
 @entrance
 def prolific(session: Session, lock: bool, key: str) -> Arrival:
-    ids = (request.args.get(name, "") for name in ("PROLIFIC_PID", "STUDY_ID", "SESSION_ID"))
+    ids = (request.args.get(name, "") for name in links.PARAMETERS)
     return arrivals.from_prolific(session, key, *ids, lock=lock)
 
 

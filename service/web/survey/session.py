@@ -14,13 +14,14 @@ from sqlalchemy import Connection
 from ciphe import instrument
 from ciphe.judgments import Rating
 from ciphe.settings import Settings
-from service import arrivals, links, pages, privacy, states
-from service.arrivals import Refusal
+from service import links, privacy, states
 from service.errors import NotFound
-from service.pages import Answer, Sitting
-from service.seats import Claim
 from service.storage.database import session_on
 from service.storage.models import Participant, Progress, Source
+from service.survey import arrivals, pages
+from service.survey.arrivals import Refusal
+from service.survey.pages import Answer, Sitting
+from service.survey.seats import Claim
 from service.web import context
 from service.web.guards import declare
 from service.web.survey import forms

@@ -1,11 +1,7 @@
-import zlib
-
-import numpy as np
 import pytest
 from jinja2 import FileSystemBytecodeCache
 
-from ciphe import embeddings
-from service import accounts
+from service.dashboard import accounts
 from service.jobs import child, runner
 from tests.service.admin.visitor import NAME, PASSWORD, Visitor
 from tests.service.builders import make_study
@@ -16,16 +12,11 @@ __all__ = ["api", "make_world", "prolific", "waits", "world"]
 
 @pytest.fixture(autouse=True)
 def quick_parts(request, monkeypatch):
-    """Unless a test asks for `real_parts`, jobs run in this process, with a toy model and a cheap hash."""
-    if "real_parts" in request.fixturenames:
+    """Unless a test asks for `own_processes`, jobs run in this process, and passwords get a cheap hash."""
+    if "own_processes" in request.fixturenames:
         return
 
-    def encode(names, model):
-        vectors = [np.random.default_rng(zlib.crc32(name.encode())).normal(size=8) for name in names]
-        return [(vector / np.linalg.norm(vector)).astype("<f4").tobytes() for vector in vectors]
-
     monkeypatch.setattr(runner, "_spawn", lambda request, descriptors, reply: child.answer(request, reply))
-    monkeypatch.setattr(embeddings, "_encode", encode)
     monkeypatch.setattr(accounts, "_SCRYPT", "scrypt:256:8:1")
     monkeypatch.setattr(accounts, "_NOBODY", "scrypt:256:8:1$salt$none")
 
@@ -38,7 +29,7 @@ def app(app, tmp_path_factory):
 
 
 @pytest.fixture
-def real_parts():
+def own_processes():
     pass
 
 

@@ -3,8 +3,9 @@ from datetime import timedelta
 
 import pytest
 
-from service import accounts, clock, login_throttle
-from service.login_throttle import FREE_ATTEMPTS
+from service import clock
+from service.dashboard import accounts, login_throttle
+from service.dashboard.login_throttle import FREE_ATTEMPTS
 from service.web.app import create_app
 from tests.service.admin.visitor import NAME, PASSWORD, STUDY, Visitor
 from tests.service.imports.builders import everything
@@ -222,7 +223,7 @@ def test_the_commands_manage_an_account_from_start_to_end(app, run):
     assert "The admins are: none" in run("admin", "token", NAME).stderr
 
 
-def test_the_demos_account_gets_a_new_strongly_hashed_password_each_time(app, db, real_parts):
+def test_the_demos_account_gets_a_new_strongly_hashed_password_each_time(app, db, own_processes):
     with db.write() as session:
         (name, old), (_, new) = accounts.for_demo(session), accounts.for_demo(session)
         assert accounts.get(session, name).password_hash.startswith("scrypt:16384:8:5$")

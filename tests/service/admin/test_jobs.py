@@ -11,7 +11,8 @@ from pathlib import Path
 import pytest
 import requests
 
-from service import current_scores, exports
+from service import exports
+from service.dashboard import current_scores
 from service.jobs import child, runner
 from service.storage import locks
 from tests.service.admin import tasks
@@ -22,7 +23,7 @@ from tests.service.live import Server
 
 
 @pytest.fixture(autouse=True)
-def children_find_these_tasks(real_parts, monkeypatch):
+def children_find_these_tasks(own_processes, monkeypatch):
     monkeypatch.setenv("PYTHONPATH", str(Path(__file__).parents[3]))
 
 

@@ -10,7 +10,8 @@ import ciphe
 from ciphe import embeddings
 from ciphe.errors import CipheError
 from ciphe.judgments import Verdict
-from service import clock, current_scores, participants, privacy
+from service import clock, participants, privacy
+from service.dashboard import current_scores
 from service.imports import history
 from service.jobs import runner
 from tests.service.admin.visitor import STUDY

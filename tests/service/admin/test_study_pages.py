@@ -5,8 +5,10 @@ from sqlalchemy import event, update
 
 from ciphe.judgments import Verdict
 from ciphe.settings import DesignSettings, ScreeningSettings
-from service import clock, current_scores, invitations, participants, seats
+from service import clock, participants
+from service.dashboard import current_scores
 from service.storage.models import Participant
+from service.survey import invitations, seats
 from service.web.admin import people
 from tests.service.admin.visitor import STUDY
 from tests.service.builders import answer, consent, current, fetch, finish, make_study, prolific_ids, typed
@@ -171,7 +173,7 @@ def test_erasing_ids_warns_of_unpaid_people_and_asks_again_if_that_changes(db, a
     page = admin.open(f"{STUDY}/settings")
     assert "Close the study first" in page.press("Erase the ids").text()
     question = page.press("Close").press("Erase the ids")
-    assert "2 people finished with no payment on record" in question.text()
+    assert "no payment on record, and may be owed: 2." in question.text()
     store(db, prolific_file({1: "APPROVED"}))
     question = question.press("Erase the ids anyway")
     assert "1 person finished" in question.text() and prolific_ids(1)[0] in repr(everything(db))

@@ -1,10 +1,11 @@
 import pytest
 
 from ciphe.errors import InputError
-from service import participants, privacy, seats, studies
+from service import participants, privacy, studies
 from service.errors import Conflict
 from service.imports import history
 from service.storage.models import Payment, StudyState
+from service.survey import seats
 from tests.adapters.tables.builders import file_of
 from tests.adapters.test_demographics import HEADER
 from tests.service.builders import consent, current, fetch, finish, make_study, prolific_ids, quotas

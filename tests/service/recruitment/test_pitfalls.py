@@ -7,7 +7,8 @@ from sqlalchemy.orm import Session
 from adapters.prolific.client import API_URL
 from adapters.prolific.transport import ProlificError
 from service import links
-from service.demo.walker import Walker, filled_in
+from service.demo.walker import Walker
+from service.links import filled_in
 from tests.service import builders
 
 

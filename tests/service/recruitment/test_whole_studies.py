@@ -10,8 +10,9 @@ import requests
 
 from ciphe.judgments import Verdict
 from ciphe.settings import ProlificSettings
-from service import arrivals, ledger, seats
+from service import ledger
 from service.recruitment import sync, webhooks
+from service.survey import arrivals, seats
 from tests.prolific_stand_in import Died
 from tests.service import builders
 

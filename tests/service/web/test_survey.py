@@ -8,9 +8,11 @@ from sqlalchemy.exc import OperationalError
 from ciphe.answers import Flow
 from ciphe.design import ClusterKey, Corpus, Document
 from ciphe.settings import ProlificSettings, SurveySettings
-from service import invitations, links, participants, results, studies
-from service.demo.walker import Page, Walker, filled_in
+from service import links, participants, results, studies
+from service.demo.walker import Page, Walker
+from service.links import filled_in
 from service.storage.models import ConsentText, Participant, StoredJudgment, StudyState
+from service.survey import invitations
 from service.web.app import create_app
 from tests.service.builders import (
     PROLIFIC_STUDY,

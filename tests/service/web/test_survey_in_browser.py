@@ -7,7 +7,7 @@ from sqlalchemy import select
 from ciphe.design import ClusterKey, Corpus, Document
 from ciphe.settings import ProlificSettings, SurveySettings
 from service import links, studies
-from service.demo.walker import filled_in
+from service.links import filled_in
 from service.storage.models import StoredJudgment, StudyState
 from service.web.app import create_app
 from tests.service.browser import DESKTOP, PHONE, assert_accessible

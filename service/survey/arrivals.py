@@ -9,7 +9,7 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from ciphe.errors import CipheError
-from service import clock, participants, seats, states, studies
+from service import clock, participants, states, studies
 from service.storage.models import (
     GAVE_UP_PLACE,
     Identity,
@@ -19,6 +19,7 @@ from service.storage.models import (
     Study,
     StudyState,
 )
+from service.survey import seats
 
 _PROLIFIC_ID = re.compile(r"[0-9a-f]{24}")
 

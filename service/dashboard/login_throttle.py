@@ -13,7 +13,8 @@ from sqlalchemy import delete, select
 from sqlalchemy.orm import Session
 
 from ciphe.errors import CipheError
-from service import accounts, clock
+from service import clock
+from service.dashboard import accounts
 from service.storage.admin_models import LoginAttempts
 
 FREE_ATTEMPTS = 5

@@ -1,0 +1,1 @@
+"""A participant's way through a study: `arrivals`, then `seats`, then `pages`."""
