@@ -60,6 +60,7 @@ def serve(
         "bind": f"fd://{listener.detach()}",
         "workers": workers or min(os.cpu_count() or 1, MAX_DEFAULT_WORKERS),
         "threads": THREADS,
+        "keepalive": 15,  # In a rush, the default of 2 s ends connections just as they are used again.
         "graceful_timeout": 10,
         # Workers touch a file there on every request, which on a disk waits behind the commits.
         "worker_tmp_dir": MEMORY_FOLDER if os.access(MEMORY_FOLDER, os.W_OK) else None,

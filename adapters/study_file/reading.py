@@ -56,7 +56,7 @@ def _read(file: File, open_file: Callable[[str], File]) -> tuple[Settings, Corpu
     documents, columns, options = (values.pop(key) for key in ("documents", "columns", "corpus"))
     source = open_file(documents)
     corpus = read_corpus(table_of(source), columns, options, open_file)
-    return Settings(**values), replace(corpus, notes=source.notes)
+    return Settings(**values), replace(corpus, notes=tuple(source.notes))
 
 
 def _parse(file: File) -> dict[str, Any]:

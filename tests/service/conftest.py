@@ -2,12 +2,15 @@
 
 import os
 import secrets
+import shutil
 from datetime import timedelta
 
 import pytest
 from click.testing import CliRunner
+from jinja2 import FileSystemBytecodeCache
 from sqlalchemy import create_engine, make_url
 
+from ciphe.home import home as data_folder
 from service import clock
 from service.cli import main
 from service.demo.walker import Walker
@@ -33,11 +36,20 @@ def postgres():
     admin.dispose()
 
 
+@pytest.fixture(scope="session")
+def migrated(tmp_path_factory):
+    file = tmp_path_factory.mktemp("migrated") / "ciphe.sqlite"
+    Database(f"sqlite:///{file}").close()
+    return file
+
+
 @pytest.fixture(autouse=True)
-def db(home, postgres, monkeypatch):
+def db(home, postgres, migrated, monkeypatch):
     """An empty store. Commands and child processes find the same one."""
     if postgres:
         monkeypatch.setenv("CIPHE_DATABASE_URL", postgres)
+    else:
+        shutil.copy(migrated, data_folder())
     database = Database()
     if postgres:
         with database.write() as session:
@@ -49,8 +61,11 @@ def db(home, postgres, monkeypatch):
 
 
 @pytest.fixture
-def app(db):
-    return create_app(db)
+def app(db, tmp_path_factory):
+    app = create_app(db)
+    # Compiling the templates anew for each test would take most of its time.
+    app.jinja_env.bytecode_cache = FileSystemBytecodeCache(str(tmp_path_factory.getbasetemp()))
+    return app
 
 
 @pytest.fixture

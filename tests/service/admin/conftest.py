@@ -1,5 +1,4 @@
 import pytest
-from jinja2 import FileSystemBytecodeCache
 
 from service.dashboard import accounts
 from service.jobs import child, runner
@@ -19,13 +18,6 @@ def quick_parts(request, monkeypatch):
     monkeypatch.setattr(runner, "_spawn", lambda request, descriptors, reply: child.answer(request, reply))
     monkeypatch.setattr(accounts, "_SCRYPT", "scrypt:256:8:1")
     monkeypatch.setattr(accounts, "_NOBODY", "scrypt:256:8:1$salt$none")
-
-
-@pytest.fixture
-def app(app, tmp_path_factory):
-    """Compiling the templates anew for each test would take most of its time."""
-    app.jinja_env.bytecode_cache = FileSystemBytecodeCache(str(tmp_path_factory.getbasetemp()))
-    return app
 
 
 @pytest.fixture
