@@ -15,6 +15,7 @@ from ciphe.errors import CipheError
 from service import config
 from service.errors import StorageUnavailable
 from service.storage import schema
+from service.storage.base import Base
 
 WAIT_SECONDS = 15
 """How long to wait for a connection or a lock before giving up, and letting the user try again."""
@@ -31,6 +32,7 @@ class Database:
         self.file = Path(address.database or "") if address.get_backend_name() == "sqlite" else None
         self._threads = threading.Lock()
         self.engine = _sqlite(address, self.file) if self.file else _postgresql(address)
+        Base.registry.configure()  # Or the first transaction would do it, holding the lock.
         try:
             schema.bring_up_to_date(self)
         except BaseException:

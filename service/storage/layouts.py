@@ -1,7 +1,9 @@
 """A study's samples and seats: their stored form, and the cache that spares each request decoding them."""
 
+from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 from adapters.study_file import load_settings
@@ -19,6 +21,13 @@ class Layout:
     seats: Sequence[Seat]
     cluster_sizes: Mapping[ClusterKey, int]
     notes: Sequence[str]
+
+    @cached_property
+    def seats_by_condition(self) -> dict[str, set[int]]:
+        indices = defaultdict(set)
+        for index, seat in enumerate(self.seats):
+            indices[seat.condition].add(index)
+        return indices
 
 
 def dump(design: Design) -> dict[str, Any]:

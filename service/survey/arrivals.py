@@ -139,7 +139,7 @@ def _admitted(session: Session, arrival: Arrival) -> Arrival:
     if study.state != StudyState.OPEN:
         raise TurnedAway(Refusal(study.state), study)
     may_be_confirmed = arrival.source == Source.PROLIFIC and seats.can_sync(session, study)
-    if not may_be_confirmed and not seats.unfilled(session, study):
+    if not may_be_confirmed and seats.is_full(session, study):
         raise TurnedAway(Refusal.FULL, study)
     return arrival
 

@@ -2,13 +2,14 @@
 
 import math
 import random
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from datetime import datetime, timedelta
 from enum import Enum, auto
+from itertools import chain
 from typing import NamedTuple
 
-from sqlalchemy import case, func, select
+from sqlalchemy import ColumnElement, Select, case, exists, func, select
 from sqlalchemy.orm import Session
 
 from ciphe.sampling import page_order
@@ -17,6 +18,8 @@ from service.states import FILLS_A_SEAT, REAL, STANDING
 from service.storage.models import GAVE_UP_PLACE, Identity, Participant, Payment, Progress, Source, Study
 
 SYNC_WAIT = timedelta(seconds=30)
+
+_FILLS = STANDING.in_(FILLS_A_SEAT)
 
 
 class Holders(NamedTuple):
@@ -33,37 +36,48 @@ class Claim(Enum):
 
 def holders(session: Session, study: Study) -> dict[int, Holders]:
     """Return the seats that are filled or held, by index. All others are open."""
-    fills, live = STANDING.in_(FILLS_A_SEAT), states.is_live()
-    rows = session.execute(
-        select(Participant.seat, func.count(case((fills, 1))), func.count(case((live, 1))))
-        .where(Participant.study_id == study.id, REAL, fills | live)
-        .group_by(Participant.seat)
-    )
-    return {seat: Holders(finished, working) for seat, finished, working in rows if seat is not None}
+    counts = func.count(case((_FILLS, 1))), func.count(case((states.is_live(), 1)))
+    rows = session.connection().execute(_held(study).add_columns(*counts).group_by(Participant.seat))
+    return {seat: Holders(finished, live) for seat, finished, live in rows if seat is not None}
+
+
+def _held(study: Study) -> Select[int | None]:
+    return select(Participant.seat).where(_seated(study), _FILLS | states.is_live())
+
+
+def _seated(study: Study) -> ColumnElement[bool]:
+    return (Participant.study_id == study.id) & Participant.seat.is_not(None) & REAL
 
 
 def unfilled(session: Session, study: Study) -> int:
-    filled = select(func.count(Participant.seat.distinct())).where(
-        Participant.study_id == study.id, REAL, STANDING.in_(FILLS_A_SEAT)
-    )
+    filled = select(func.count(Participant.seat.distinct())).where(_seated(study), _FILLS)
     return len(study.layout.seats) - (session.scalar(filled) or 0)
+
+
+def is_full(session: Session, study: Study) -> bool:
+    # Until the last seat has had a holder, there is no need to count.
+    last = exists().where(Participant.study_id == study.id, Participant.seat == len(study.layout.seats) - 1)
+    return bool(session.scalar(select(last))) and not unfilled(session, study)
 
 
 def claim(session: Session, participant: Participant, identity: Identity) -> Claim:
     """Seat someone who has consented. The caller holds the study's lock, and calls again while they wait."""
     study = participant.study
-    seats = study.layout.seats
-    held = holders(session, study)
-    eligible = [i for i, seat in enumerate(seats) if identity.invited_condition in (None, seat.condition)]
+    wanted = [identity.invited_condition] if identity.invited_condition else study.settings.conditions
+    by_condition = {condition: study.layout.seats_by_condition[condition] for condition in wanted}
 
-    if free := [i for i in eligible if i not in held]:
-        taken = Counter(seats[i].condition for i in held)
-        return _seat(session, participant, min(free, key=lambda i: taken[seats[i].condition]), "an open seat")
+    # Every condition has the same number of seats, so the least filled has the most open.
+    taken = set(session.connection().scalars(_held(study)).all())
+    if free := max((its_seats - taken for its_seats in by_condition.values()), key=len):
+        return _seat(session, participant, min(free), "an open seat")
 
     # Prolific sends a replacement seconds after a return, often before we have heard of the return.
     if _awaits_sync(session, participant):
         return Claim.WAITING
 
+    # A hold can have ended since the query above.
+    held = defaultdict(lambda: Holders(0, 0), holders(session, study))
+    eligible = sorted(chain(*by_condition.values()))
     if shared := [i for i in eligible if not held[i].finished]:
         idle = _last_seen(session, study)
         seat = min(shared, key=lambda i: (held[i].live, idle.get(i, clock.now())))

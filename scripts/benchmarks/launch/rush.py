@@ -1,5 +1,6 @@
 """Participants at work, while the dashboard is open, names are being embedded and imports are running."""
 
+import gc
 import itertools
 import random
 import subprocess
@@ -34,6 +35,7 @@ def measure(database, scratch, people, seconds):
         walkers = [stack.enter_context(LiveWalker(server.url)) for _ in range(people)]
         pages = list(pool.map(lambda who: _join(walkers[who], study, who), range(people)))
 
+        gc.disable()  # A pause of ours would be blamed on the server.
         start = time.monotonic() + 1
         newcomers = itertools.count(people)
         dashboard = pool.submit(_watch_dashboard, server, study, account, over)
