@@ -68,6 +68,8 @@ def serve(
         "control_socket_disable": True,
         "when_ready": lambda _: when_ready(base, first_account),
     }
+    # At Python's 5 ms, a thread that holds the write lock waits that long after each query for a busy one.
+    sys.setswitchinterval(0.001)
     gc.freeze()  # What is loaded by now lives for good, and collections need not walk it.
     _Supervisor(_Application(app, options)).run()
 

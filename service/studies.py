@@ -132,7 +132,7 @@ def design(session: Session, study: Study) -> Design:
 
 def minutes(study: Study) -> int:
     """Return the time estimate for the longest seat."""
-    return instrument.minutes(study.settings, max(len(seat.samples) for seat in study.layout.seats))
+    return instrument.minutes(study.settings, study.layout.pages[-1])
 
 
 def prolific_link(session: Session, study: Study) -> ProlificLink | None:

@@ -23,9 +23,9 @@ def batched(items: Sequence[T], size: int) -> Iterator[Sequence[T]]:
 
 @contextmanager
 def turn(database: Database) -> Iterator[Session]:
-    """Yield a transaction, then leave the lock free for as long again, so that a queue of pages can clear."""
+    """Yield a transaction, then leave the lock free for twice as long, so that a queue of pages can clear."""
     with database.write() as session:
         start = time.monotonic()
         yield session
     if database.file:
-        time.sleep(min(time.monotonic() - start, 0.05))
+        time.sleep(min(2 * (time.monotonic() - start), 0.05))

@@ -23,6 +23,12 @@ class Layout:
     notes: Sequence[str]
 
     @cached_property
+    def pages(self) -> range:
+        """How many pages the seats have, from the fewest to the most."""
+        lengths = [len(seat.samples) for seat in self.seats]
+        return range(min(lengths), max(lengths) + 1)
+
+    @cached_property
     def seats_by_condition(self) -> dict[str, set[int]]:
         indices = defaultdict(set)
         for index, seat in enumerate(self.seats):

@@ -134,7 +134,8 @@ def _seat(session: Session, participant: Participant, seat: int, reason: str) ->
     deal_pages(participant, seat)
     if participant.source == Source.PROLIFIC:
         participant.hold_until = clock.now() + hold_time(session, participant.study)
-    states.set_progress(session, participant, Progress.ACTIVE, states.SERVICE, "a seat became free")
+    if participant.progress != Progress.ACTIVE:
+        states.set_progress(session, participant, Progress.ACTIVE, states.SERVICE, "a seat became free")
     states.record(session, participant, "seat", str(seat + 1), states.SERVICE, reason)
     return Claim.SEATED
 

@@ -1,6 +1,10 @@
 """Security headers, and limits on the size and rate of requests."""
 
-from flask import Flask, Response, abort, current_app, request
+from collections.abc import Callable, Iterable
+from typing import Any, cast
+from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
+
+from flask import Flask, abort, current_app, request
 from limits import RateLimitItem
 from limits.storage import MemoryStorage
 from limits.strategies import FixedWindowRateLimiter
@@ -20,6 +24,7 @@ HEADERS = {
     "Cache-Control": "no-store",
     "X-Robots-Tag": "noindex",
 }
+_HTTPS_HEADERS = HEADERS | {"Strict-Transport-Security": "max-age=31536000"}
 
 
 def install(app: Flask) -> None:
@@ -27,9 +32,9 @@ def install(app: Flask) -> None:
     app.config.update(MAX_CONTENT_LENGTH=MAX_REQUEST_BYTES, BEHIND_HTTPS=behind_https)
     app.extensions["rates"] = FixedWindowRateLimiter(MemoryStorage())
     # We never speak TLS, so an https address means a proxy. Without one, anyone could forge their address.
-    app.wsgi_app = ProxyFix(app.wsgi_app, x_for=int(behind_https), x_proto=1)  # type: ignore[method-assign]
+    proxied = ProxyFix(_with_headers(app.wsgi_app, behind_https), x_for=int(behind_https), x_proto=1)
+    app.wsgi_app = proxied  # type: ignore[method-assign]
     app.before_request(_refuse_nul)
-    app.after_request(_add_headers)
 
 
 def is_https() -> bool:
@@ -48,9 +53,17 @@ def _refuse_nul() -> None:
         abort(404)
 
 
-def _add_headers(response: Response) -> Response:
-    present = {name for name, _ in response.headers}
-    response.headers.extend([header for header in HEADERS.items() if header[0] not in present])
-    if is_https():
-        response.headers["Strict-Transport-Security"] = "max-age=31536000"
-    return response
+def _with_headers(inner: WSGIApplication, behind_https: bool) -> WSGIApplication:
+    """Add the headers that a view has not set. Outside Flask, since it would check each on every request."""
+
+    def outer(environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
+        def start(status: str, headers: list[tuple[str, str]], *error: Any) -> Callable[[bytes], object]:
+            wanted = _HTTPS_HEADERS if behind_https or environ["wsgi.url_scheme"] == "https" else HEADERS
+            present = dict(headers)
+            return start_response(
+                status, headers + [h for h in wanted.items() if h[0] not in present], *error
+            )
+
+        return inner(environ, cast(StartResponse, start))
+
+    return outer

@@ -67,7 +67,6 @@ def preview(session: Session, lock: bool, key: str, condition: str) -> Arrival:
 
 def _consent_page(arrival: Arrival, version: str, reworded: bool) -> str:
     study = arrival.study
-    lengths = [len(seat.samples) for seat in study.layout.seats]
     return render_template(
         "survey/consent.html",
         **frame(study.settings, arrival.source, study.demo),
@@ -75,8 +74,8 @@ def _consent_page(arrival: Arrival, version: str, reworded: bool) -> str:
         consent=instrument.consent(study.settings.survey),
         version=version,
         reworded=reworded,
-        fewest=min(lengths),
-        most=max(lengths),
+        fewest=study.layout.pages[0],
+        most=study.layout.pages[-1],
         minutes=studies.minutes(study),
     )
 
