@@ -1,7 +1,6 @@
 """The work that no request waits for. Each duty has its own thread, so one that hangs holds up no other."""
 
 import logging
-import os
 import signal
 import sys
 import threading
@@ -11,7 +10,7 @@ from typing import NamedTuple
 
 from adapters.prolific.client import from_environment
 from ciphe.errors import CipheError
-from service import privacy
+from service import privacy, processes
 from service.dashboard import current_scores
 from service.imports.history import clear_dropped
 from service.recruitment.sync import sync_due
@@ -45,11 +44,6 @@ def duties() -> list[Duty]:
     return always
 
 
-def configure_logging() -> None:
-    logging.basicConfig(format="%(asctime)s %(levelname)s %(name)s: %(message)s")
-    logging.getLogger("ciphe").setLevel(logging.INFO)
-
-
 def _repeat(database: Database, duty: Duty) -> None:
     while True:
         try:
@@ -64,16 +58,15 @@ def _repeat(database: Database, duty: Duty) -> None:
 
 def main(server: int) -> None:
     """Work until the process `server` is gone, however it ended."""
-    signal.signal(signal.SIGINT, signal.SIG_DFL)
-    configure_logging()
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl+C is for the server, which this follows.
+    processes.configure_logging()
+    processes.end_with(server)
     try:
         database = Database()
     except CipheError as error:
         sys.exit(str(error))
     for duty in duties():
-        threading.Thread(target=_repeat, args=(database, duty), name=duty.name, daemon=True).start()
-    while os.getppid() == server:
-        time.sleep(0.5)
+        threading.Thread(target=_repeat, args=(database, duty), name=duty.name).start()
 
 
 if __name__ == "__main__":

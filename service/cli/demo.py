@@ -14,15 +14,17 @@ from service.cli.report import report
 from service.cli.score import score
 from service.cli.studies import print_quotas
 
+HOST = "127.0.0.1"
+
 
 @main.command()
-@click.option("--port", type=click.IntRange(0, 65535), help=f"[default: {config.DEFAULT_PORT}]")
+@click.option("--port", type=click.IntRange(0, 65535), default=config.DEFAULT_PORT, show_default=True)
 @click.option("--serve/--no-serve", default=True, help="Keep serving afterwards, so that you can take part.")
 @click.option(
     "--documents", metavar="FILE", type=click.Path(path_type=Path), help="Only write the news items, as CSV."
 )
 @click.pass_context
-def demo(context: click.Context, port: int | None, serve: bool, documents: Path | None) -> None:
+def demo(context: click.Context, port: int, serve: bool, documents: Path | None) -> None:
     """Run a study of fictional news with simulated participants, and score it."""
     from service import links, server
     from service.dashboard import accounts
@@ -36,7 +38,8 @@ def demo(context: click.Context, port: int | None, serve: bool, documents: Path 
         say(f"Wrote 120 fictional, model-written news items to {documents}.")
         return
 
-    listener = server.listen("127.0.0.1", config.DEFAULT_PORT if port is None else port) if serve else None
+    if serve:
+        port = server.free_port(HOST, port)
     with closing(Database()) as database:
         study = simulation.create(database)
         say("Created the paper's design on 120 fictional, model-written news items.")
@@ -60,5 +63,5 @@ def demo(context: click.Context, port: int | None, serve: bool, documents: Path 
             say(f"  {base}/admin/")
         say("Ctrl+C stops the server.")
 
-    if listener:
-        server.serve(listener, None, invite)
+    if serve:
+        server.serve(HOST, port, None, invite)

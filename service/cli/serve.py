@@ -23,7 +23,7 @@ def serve(host: str, port: int, workers: int | None) -> None:
         if first_account:
             say(f"Make the first admin account at {first_account}")
 
-    server.serve(server.listen(host, port), workers, announce)
+    server.serve(host, port, workers, announce)
 
 
 @main.command()

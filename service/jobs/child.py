@@ -3,12 +3,11 @@
 import os
 import pickle
 import sys
-import threading
-import time
 from contextlib import closing
 from typing import IO
 
 from ciphe.errors import CipheError
+from service import processes
 
 NICENESS = 10
 
@@ -30,15 +29,8 @@ def answer(request: bytes, reply: IO[bytes]) -> None:
     reply.flush()
 
 
-def _end_with(parent: int) -> None:
-    """The parent holds the slot and the time limit, and nobody else wants the result."""
-    while os.getppid() == parent:
-        time.sleep(0.5)
-    os._exit(1)
-
-
 if __name__ == "__main__":
     os.nice(NICENESS)
-    threading.Thread(target=_end_with, args=(int(sys.argv[1]),), daemon=True).start()
+    processes.end_with(int(sys.argv[1]))  # It holds the slot and the time limit, and alone wants the result.
     with os.fdopen(int(sys.argv[2]), "wb") as file:
         answer(sys.stdin.buffer.read(), file)

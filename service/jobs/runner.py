@@ -56,8 +56,7 @@ def to_file(
 ) -> IO[bytes]:
     """Like `run`, but leave the bytes in a nameless file, to be read from where it stands and closed."""
     with _slot(database), ExitStack() as on_failure:
-        # Unbuffered, since gunicorn sends a file from where the operating system thinks it stands.
-        reply = on_failure.enter_context(TemporaryFile(buffering=0))
+        reply = on_failure.enter_context(TemporaryFile())
         _call(database, task, args, kw, reply)
         on_failure.pop_all()
         return reply

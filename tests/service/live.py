@@ -64,7 +64,7 @@ class Server:
 
     def web_workers(self):
         master = psutil.Process(self.process.pid)
-        return [child for child in master.children() if child.cmdline() == master.cmdline()]
+        return [child for child in master.children() if "--multiprocessing-fork" in child.cmdline()]
 
 
 class LiveWalker(Walker):
