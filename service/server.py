@@ -24,7 +24,7 @@ from service.dashboard import accounts
 from service.storage import server_values
 from service.storage.database import Database
 
-THREADS = 8
+THREADS = 6
 MAX_DEFAULT_WORKERS = 4
 MAX_WAITING = 2048
 """Requests that a web worker lets queue. Past that, Granian answers 503."""
@@ -58,6 +58,7 @@ def serve(host: str, port: int, workers: int | None, when_ready: Callable[[str, 
 
     address = host if ":" in host else socket.gethostbyname(host)
     threading.Thread(target=_run_background, args=(address, port, announce), daemon=True).start()
+    os.environ.setdefault("MALLOC_ARENA_MAX", "2")  # Or glibc keeps a heap for each of a worker's threads.
     Granian(
         "ciphe",
         address=address,

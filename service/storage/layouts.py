@@ -1,5 +1,6 @@
 """A study's samples and seats: their stored form, and the cache that spares each request decoding them."""
 
+import threading
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
@@ -60,15 +61,18 @@ def _load(stored: dict[str, Any]) -> Layout:
 
 
 _cache: dict[str, tuple[Settings, Layout]] = {}
+_decoding = threading.Lock()
 
 
 def cached(
     revision: str, fetch: Callable[[], tuple[dict[str, Any], dict[str, Any]]]
 ) -> tuple[Settings, Layout]:
-    decoded = _cache.get(revision)
-    if decoded is None:
-        settings, layout = fetch()
-        if len(_cache) >= CACHED_STUDIES:
-            _cache.clear()
-        decoded = _cache[revision] = load_settings(settings), _load(layout)
-    return decoded
+    if decoded := _cache.get(revision):
+        return decoded
+    with _decoding:  # In a rush every thread comes here at once, and each copy takes megabytes.
+        if revision not in _cache:
+            settings, layout = fetch()
+            if len(_cache) >= CACHED_STUDIES:
+                _cache.clear()
+            _cache[revision] = load_settings(settings), _load(layout)
+        return _cache[revision]
