@@ -1,11 +1,11 @@
 """Judgments together with what is known about the study that collected them."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass, field
 
-from ciphe.design import ClusterKey
+from ciphe.design import ClusterKey, SampleKey
 from ciphe.judgments import Judgment
-from ciphe.settings import Settings
+from ciphe.settings import ScreeningSettings, Settings
 
 
 @dataclass(frozen=True)
@@ -51,6 +51,12 @@ class Answers:
     """The paper's Table 4: how many of the scored participants are in each group, under each heading."""
     notes: Sequence[str] = field(default=(), compare=False)
     """Sentences about how files were read, such as which rows were skipped."""
+    drawn: Set[SampleKey] = frozenset()
+    """The samples that `settings` drew. Imported judgments may be of others."""
+
+    @property
+    def screening(self) -> ScreeningSettings:
+        return self.settings.screening if self.settings else ScreeningSettings()
 
     def __iter__(self) -> Iterator[Judgment]:
         return iter(self.judgments)

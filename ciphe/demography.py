@@ -6,7 +6,6 @@ from typing import NamedTuple
 
 from ciphe import screening
 from ciphe.answers import Answers
-from ciphe.settings import ScreeningSettings
 
 Profile = Mapping[str, str]
 """A participant's group under each heading for which it is known."""
@@ -40,8 +39,8 @@ class TableRow(NamedTuple):
 
 
 def scored_participants(answers: Answers) -> set[str]:
-    rules = answers.settings.screening if answers.settings else ScreeningSettings()
-    return {j.participant for j in screening.with_verdicts(answers, rules) if screening.counts_in_scores(j)}
+    screened = screening.with_verdicts(answers, answers.screening)
+    return {judgment.participant for judgment in screened if screening.counts_in_scores(judgment)}
 
 
 def table_rows(answers: Answers) -> list[TableRow]:

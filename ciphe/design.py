@@ -14,6 +14,14 @@ class ClusterKey(NamedTuple):
     cluster: str
 
 
+class SampleKey(NamedTuple):
+    """What makes two pages the same sample."""
+
+    clustering: str | None
+    cluster: str
+    documents: frozenset[str]
+
+
 class Document(NamedTuple):
     id: str
     title: str
@@ -43,6 +51,10 @@ class Sample:
     @property
     def control(self) -> bool:
         return bool(self.intruders)
+
+    @property
+    def key(self) -> SampleKey:
+        return SampleKey(self.clustering, self.cluster, frozenset(self.documents))
 
 
 @dataclass(frozen=True)

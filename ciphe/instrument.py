@@ -26,13 +26,17 @@ _CONSENT = """\
 Computer programs can sort large numbers of {items} into groups. We want to find out whether those groups
 make sense to people. You will look through some groups, mark what does not belong, and give each a name.
 
-- **What we keep:** your answers and how long each page took, under a random code. If you came from
-  Prolific, your Prolific ID is kept apart from them, so that we can pay you. We do not store your IP address.
+- **What we keep:** {kept}
 - **How it is used:** for research. Results and answers may be published, without anything that identifies
   you. Please do not type personal details.
 - **Your choice:** taking part is voluntary, and you can stop at any time. You can also withdraw, now or
   after finishing, for as long as we hold your ID. Your answers are then erased.
 """
+
+_KEPT = (
+    "your answers and how long each page took, under a random code. If you came from\n  Prolific, your "
+    "Prolific ID is kept apart from them, so that we can pay you. We do not store your IP address."
+)
 
 _INSTRUCTIONS = """\
 A program has put {items} into groups. The {items} in a group should have something in common: a subject
@@ -132,9 +136,9 @@ def title(survey: SurveySettings) -> str:
     return survey.title or f"Do these groups of {survey.plural} make sense?"
 
 
-def consent(survey: SurveySettings) -> str:
-    """Return the consent text, as Markdown."""
-    return survey.consent or _CONSENT.format(items=survey.plural)
+def consent(survey: SurveySettings, kept: str = _KEPT) -> str:
+    """Return the consent text, as Markdown. `kept` says what the tool that runs the survey stores."""
+    return survey.consent or _CONSENT.format(items=survey.plural, kept=kept)
 
 
 def minutes(settings: Settings, pages: int) -> int:

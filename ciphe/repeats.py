@@ -2,8 +2,13 @@
 
 from collections.abc import Hashable, Iterable
 
+from ciphe.design import SampleKey
 from ciphe.errors import InputError
 from ciphe.judgments import Judgment
+
+
+def sample_of(judgment: Judgment) -> SampleKey:
+    return SampleKey(judgment.clustering, judgment.cluster, frozenset(judgment.shown))
 
 
 def page_of(judgment: Judgment) -> Hashable:

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from ciphe.judgments import Judgment, Verdict
 from ciphe.settings import ScreeningSettings
+from ciphe.wording import counted
 
 # Honest people repeat themselves over a page or two, and find a few clean groups easy throughout.
 PAGES_FOR_ONE_NAME = 3
@@ -84,4 +85,4 @@ def _effort(judgments: Sequence[Judgment], rules: ScreeningSettings) -> Iterator
 
 
 def _pages(count: int) -> str:
-    return "1 page" if count == 1 else f"{count} pages"
+    return counted(count, "page")

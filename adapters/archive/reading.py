@@ -10,7 +10,7 @@ from adapters.formats import Contents, Study
 from adapters.judgment_files import reading as judgment_files
 from adapters.tables import File
 from ciphe.answers import Flow
-from ciphe.design import ClusterKey
+from ciphe.design import ClusterKey, SampleKey
 from ciphe.errors import InputError
 
 
@@ -39,6 +39,9 @@ def read(files: Sequence[File], mapping: File | None = None, study: Study | None
         titles=values["titles"],
         cluster_sizes={ClusterKey(c["clustering"], c["cluster"]): c["size"] for c in values["cluster_sizes"]},
         settings=values["settings"],
+        drawn=frozenset(
+            SampleKey(s["clustering"], s["cluster"], frozenset(s["documents"])) for s in values["samples"]
+        ),
         flow=values["flow"] and Flow(**values["flow"]),
         demography=values["demography"],
     )
@@ -62,10 +65,9 @@ def _load(file: File) -> dict[str, Any]:
     def count(least: int = 0) -> Integer:
         return Integer(required=True, strict=True, validate=validate.Range(least, 10**12))
 
-    size: dict[str, Field[Any]] = {
+    cluster: dict[str, Field[Any]] = {
         "clustering": String(required=True, allow_none=True),
         "cluster": String(required=True),
-        "size": count(),
     }
     known = validate.Equal(VERSION, error="is from a later version; upgrade ciphe")
     schema = Schema.from_dict(
@@ -75,7 +77,8 @@ def _load(file: File) -> dict[str, Any]:
             "settings": Nested(SettingsSchema, required=True, allow_none=True),
             "flow": Nested({field.name: count() for field in fields(Flow)}, required=True, allow_none=True),
             "demography": Dict(String(), Dict(String(), count(1)), required=True),
-            "cluster_sizes": List(Nested(size), required=True),
+            "cluster_sizes": List(Nested(cluster | {"size": count()}), required=True),
+            "samples": List(Nested(cluster | {"documents": List(String(), required=True)}), required=True),
             "titles": Dict(String(), String(), required=True),
         }
     )

@@ -14,6 +14,8 @@ from ciphe import instrument
 from ciphe.answers import Answers
 from ciphe.settings import Settings
 
+_ELSEWHERE = "This is the study's own survey. Answers imported from another tool may have had other wording."
+
 
 def to_archive(answers: Answers) -> bytes:
     """Return the ZIP. The same answers always give the same bytes."""
@@ -26,6 +28,9 @@ def to_archive(answers: Answers) -> bytes:
         "flow": answers.flow and asdict(answers.flow),
         "demography": answers.demography,
         "cluster_sizes": [key._asdict() | {"size": size} for key, size in answers.cluster_sizes.items()],
+        "samples": sorted(
+            (key._asdict() | {"documents": sorted(key.documents)} for key in answers.drawn), key=str
+        ),
         "titles": dict(answers.titles),
     }
     codebook = resources.files(__package__).joinpath("codebook.md").read_text(encoding="utf-8")
@@ -68,7 +73,8 @@ def _publishable(settings: Settings) -> Settings:
 
 
 def _wording(settings: Settings) -> str:
-    parts = ["", "## What participants read", "### Consent", instrument.consent(settings.survey).strip()]
+    parts = ["", "## What participants read", _ELSEWHERE, "### Consent"]
+    parts.append(instrument.consent(settings.survey).strip())
     for name in settings.conditions:
         condition = instrument.condition(settings, name)
         questions = {"excluded": condition.exclusion_question, "name": condition.name_question}

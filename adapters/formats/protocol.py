@@ -11,7 +11,7 @@ It raises `InputError`, with file and row, for whatever it cannot read for certa
 """
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping, Sequence, Set
 from dataclasses import dataclass, field
 from datetime import datetime
 from typing import NamedTuple, Protocol
@@ -20,7 +20,7 @@ from adapters.prolific.status import SubmissionStatus
 from adapters.tables import File
 from ciphe.answers import Flow
 from ciphe.demography import Profile
-from ciphe.design import ClusterKey, Design
+from ciphe.design import ClusterKey, Design, SampleKey
 from ciphe.judgments import Judgment
 from ciphe.settings import Settings
 
@@ -86,6 +86,7 @@ class Contents:
     cluster_sizes: Mapping[ClusterKey, int] = field(default_factory=dict)
     settings: Settings | None = None
     """Where the files say which study they came from. Its screening rules are applied."""
+    drawn: Set[SampleKey] = frozenset()
     flow: Flow | None = None
     demography: Mapping[str, Mapping[str, int]] = field(default_factory=dict)
     submissions: Sequence[SubmissionRow] = ()

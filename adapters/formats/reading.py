@@ -58,6 +58,7 @@ def read_paths(paths: Sequence[Path], mapping: Path | None = None) -> Answers:
         contents.flow,
         contents.demography,
         notes,
+        contents.drawn,
     )
     return _joined(answers, contents) if contents.submissions else answers
 
@@ -79,6 +80,7 @@ def _merged(parts: Sequence[Contents], files: Sequence[File]) -> Contents:
         prolific_ids={who: id for part in parts for who, id in part.prolific_ids.items()},
         cluster_sizes={key: size for part in parts for key, size in part.cluster_sizes.items()},
         settings=next((part.settings for part in parts if part.settings), None),
+        drawn=frozenset(sample for part in parts for sample in part.drawn),
         # An archive's counts of people are wrong once others' answers join them.
         flow=answered[0].flow if len(answered) == 1 else None,
         demography=answered[0].demography if len(answered) == 1 else {},

@@ -9,8 +9,8 @@ from adapters.label_studio.config import controls
 from adapters.label_studio.writing import SEAT
 from adapters.mapping.file import SurveyMap
 from adapters.mapping.sheet import ANSWER_KINDS, Cell, Column, Kind, Response, Sheet, digest
-from adapters.mapping.text import counted
 from adapters.tables import File
+from ciphe.wording import counted
 
 _HINT = ". A control that nobody answered has no column: give the config too, or list it in may_be_absent"
 _FLAT_HINT = ". Only the full JSON export keeps every answer apart from the task's data"

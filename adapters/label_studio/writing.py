@@ -13,6 +13,10 @@ from ciphe.judgments import Rating
 from ciphe.settings import Settings, SurveySettings
 
 KEY, SEAT = "ciphe_key", "ciphe_seat"
+_KEPT = (
+    "your answers and how long each page took, in Label Studio, together with the account that you log in "
+    "with. Others who have an account there may be able to see them."
+)
 
 _STEPS = """\
 # Running {name} in Label Studio
@@ -59,11 +63,12 @@ def export(settings: Settings, design: Design) -> dict[str, str]:
     pages, seats = lay_out(settings, design)
     survey, answers = settings.survey, settings.design.judgments_per_sample
     shuffler = random.Random(settings.design.seed)
+    consent = layout.consent_html(survey, _KEPT)
     files, rows, loops = {}, [], []
     for n, condition in enumerate({seat.condition.name: seat.condition for seat in seats}.values(), 1):
         files[f"config-{n}.xml"] = _config(condition)
         instructions = layout.markdown_html(condition.instructions)
-        files[f"instructions-{n}.html"] = f"{layout.consent_html(survey)}<h2>What to do</h2>{instructions}\n"
+        files[f"instructions-{n}.html"] = f"{consent}<h2>What to do</h2>{instructions}\n"
         every = [page for page in pages if page.condition is condition]
         shuffler.shuffle(every)
         every.sort(

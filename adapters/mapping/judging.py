@@ -11,10 +11,11 @@ from adapters.mapping.choices import Choices
 from adapters.mapping.file import SurveyMap
 from adapters.mapping.page import NOT_ANSWERED, PARTLY_ANSWERED, PageReader, page_readers
 from adapters.mapping.sheet import Response, Sheet, digest, items
-from adapters.mapping.text import counted, whole
+from adapters.mapping.text import whole
 from ciphe.errors import InputError
 from ciphe.judgments import Judgment
 from ciphe.repeats import answer_of
+from ciphe.wording import counted
 
 Pages = Callable[[Response], Sequence[PageReader]]
 

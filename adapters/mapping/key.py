@@ -4,6 +4,7 @@ import base64
 import hashlib
 import json
 import zlib
+from collections import Counter
 from dataclasses import asdict, dataclass, replace
 from typing import Any
 
@@ -30,6 +31,8 @@ class PageKey:
     """With its documents in the order of the page's choices."""
     titles: tuple[str, ...]
     cluster_size: int | None
+    clusters: int
+    """How many of its clustering the study's clusters stand for."""
     statements: tuple[str, ...]
     categories: tuple[str, ...]
 
@@ -103,6 +106,10 @@ class Keys:
             for k in self._keys
             if k.cluster_size
         }
+        # The sizes of only some would pass for all, and narrow the intervals of the clustering's means.
+        met = Counter(cluster.clustering for cluster in sizes)
+        if any(k.cluster_size and met[k.sample.clustering] < k.clusters for k in self._keys):
+            sizes = {}
         return replace(
             contents, judgments=judgments, titles={**contents.titles, **titles}, cluster_sizes=sizes
         )
@@ -146,6 +153,7 @@ _KEY = Schema.from_dict(
         "sample": fields.Nested(_SAMPLE, required=True),
         "titles": _texts(),
         "cluster_size": fields.Integer(required=True, allow_none=True),
+        "clusters": fields.Integer(required=True),
         "statements": _texts(),
         "categories": _texts(),
     }

@@ -3,6 +3,7 @@
 import html
 import random
 import re
+from collections import Counter
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -45,6 +46,7 @@ def lay_out(settings: Settings, design: Design) -> tuple[list[Page], list[SeatPa
     study = fingerprint(settings, design)
     shuffler = random.Random(study)
     used = {(seat.condition, index) for seat in design.seats for index in seat.samples}
+    spoken_for = _spoken_for(settings, design)
     pages: dict[tuple[str, int], Page] = {}
     for name, condition in conditions.items():
         for index, sample in enumerate(design.samples):
@@ -60,6 +62,7 @@ def lay_out(settings: Settings, design: Design) -> tuple[list[Page], list[SeatPa
                 sample=replace(sample, documents=order),
                 titles=tuple(short(writable(design.documents[document].title)) for document in order),
                 cluster_size=design.cluster_sizes.get(ClusterKey(sample.clustering, sample.cluster)),
+                clusters=spoken_for[sample.clustering],
                 statements=tuple(condition.statements),
                 categories=tuple(condition.categories),
             )
@@ -78,6 +81,15 @@ def lay_out(settings: Settings, design: Design) -> tuple[list[Page], list[SeatPa
     return list(pages.values()), seats
 
 
+def _spoken_for(settings: Settings, design: Design) -> Counter[str | None]:
+    """Count each clustering's clusters that were sampled, or that a draw could have taken."""
+    wanted = settings.design
+    clusters = {ClusterKey(s.clustering, s.cluster) for s in design.samples if not s.control}
+    if isinstance(wanted.clusters, int):
+        clusters = {key for key, size in design.cluster_sizes.items() if size >= wanted.documents_per_sample}
+    return Counter(key.clustering for key in clusters)
+
+
 def escape(text: str) -> str:
     """Return one line of HTML that shows `text` as it is in either tool."""
     return "<br>".join(_inert(html.escape(line)) for line in text.splitlines())
@@ -87,9 +99,10 @@ def markdown_html(markdown: str) -> str:
     return " ".join(_inert(instrument.to_html(markdown)).splitlines())
 
 
-def consent_html(survey: SurveySettings) -> str:
+def consent_html(survey: SurveySettings, kept: str) -> str:
     contact = f"<p>Contact: {escape(survey.contact)}</p>" if survey.contact else ""
-    return f"<h2>{escape(instrument.title(survey))}</h2>{markdown_html(instrument.consent(survey))}{contact}"
+    text = markdown_html(instrument.consent(survey, kept))
+    return f"<h2>{escape(instrument.title(survey))}</h2>{text}{contact}"
 
 
 def document_html(document: Document, survey: SurveySettings) -> str:

@@ -35,7 +35,3 @@ def quoted(values: Iterable[str], most: int = 12) -> str:
     listed = [f"“{short(value, 50)}”" for value in values]
     more = f" and {len(listed) - most} more" if len(listed) > most else ""
     return ", ".join(listed[:most]) + more
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"

@@ -8,10 +8,11 @@ from datetime import UTC, datetime
 from adapters.formats import Skipped
 from adapters.mapping.judging import prolific_id
 from adapters.mapping.sheet import Column, Response, Sheet, digest
-from adapters.mapping.text import counted, short, whole
+from adapters.mapping.text import short, whole
 from adapters.qualtrics.headers import Headers, read_headers
 from adapters.tables import File, Row, column_key
 from ciphe.errors import InputError
+from ciphe.wording import counted
 
 UNANSWERED = "-99"
 

@@ -13,6 +13,10 @@ from ciphe.settings import SurveySettings
 PROLIFIC_FIELDS = ("PROLIFIC_PID", "STUDY_ID", "SESSION_ID")
 CONSENT = "ciphe_consent"
 AGREE, DECLINE = "I agree to take part", "I do not want to take part"
+_KEPT = (
+    "your answers and how long each page took, in Qualtrics. If you came from Prolific, your Prolific ID is "
+    "stored with them, so that we can pay you. We do not store your IP address."
+)
 
 Kind = Literal["text", "one", "many", "line", "essay", "matrix", "timer"]
 
@@ -56,7 +60,7 @@ def key_field(page: Page) -> str:
 
 
 def consent_block(survey: SurveySettings) -> Block:
-    question = Question("one", CONSENT, consent_html(survey), {1: AGREE, 2: DECLINE}, required=True)
+    question = Question("one", CONSENT, consent_html(survey, _KEPT), {1: AGREE, 2: DECLINE}, required=True)
     return Block("Consent", [question])
 
 

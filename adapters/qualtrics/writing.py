@@ -26,8 +26,8 @@ tried. Do step 3 before you recruit.
 
 1. Create a project from a file, and choose `survey.qsf`. If Qualtrics refuses it, see the fallback below.
 2. Read the consent page, and change what is not true of your account. Qualtrics keeps Prolific ids beside
-   the answers, and withdrawals are yours to handle. Leave the question names, the choices and the embedded
-   data alone.
+   the answers, as the default text says, and withdrawals are yours to handle. Leave the question names, the
+   choices and the embedded data alone.
 3. Publish, take the survey once through its real link, export it as in step 5, and run `ciphe score FILE`.
    Then delete that response, and reset the counts of the first randomizer in the survey flow.
 4. Recruit {seats} participants. On Prolific, add this to the link:

@@ -18,7 +18,8 @@ from ciphe.explanations import (
 )
 from ciphe.explanations.clusters import scored_judgments
 from ciphe.judgments import Judgment
-from ciphe.scoring import COMPARED, METRICS, ClusteringScores, ClusterScores, Scores, notes, score
+from ciphe.repeats import sample_of
+from ciphe.scoring import ClusteringScores, ClusterScores, Scores, notes, score
 from ciphe.scoring.comparison import UNNAMED
 
 MANY_CLUSTERS = 30
@@ -73,17 +74,9 @@ class Analysis:
         return ratings
 
     @cached_property
-    def judgments_per_sample(self) -> list[int]:
-        return [n for row in self.scores.clusters for n in row.judgments_per_sample]
-
-    @cached_property
-    def uneven(self) -> bool:
-        return len(set(self.judgments_per_sample)) > 1
-
-    @property
-    def metrics(self) -> Sequence[str]:
-        """The keys on which clusters can be set side by side: the paper's, unless samples differ in n."""
-        return COMPARED if self.uneven else METRICS
+    def foreign(self) -> int:
+        """How many scored judgments are of samples that the settings are not known to have drawn."""
+        return sum(sample_of(judgment) not in self.answers.drawn for judgment in self.judgments)
 
     @cached_property
     def simulated(self) -> bool:
@@ -106,9 +99,13 @@ class Analysis:
         simulated = "Simulated answers. " if self.simulated else ""
         return simulated + notes.method(self.scores)
 
+    def is_baseline(self, cluster: ClusterExplanation | ClusterScores) -> bool:
+        """A researcher's own model may be called "baseline" too."""
+        return cluster.clustering not in self.model_names
+
     def label(self, cluster: ClusterExplanation | ClusterScores) -> str:
         """Return a cluster's label, with its model's where that is needed to tell it apart."""
-        if cluster.clustering == BASELINES:
+        if self.is_baseline(cluster):
             return f"{cluster.cluster} {BASELINES}"
         if len(self.model_names) > 1:
             return f"{cluster.clustering or UNNAMED} / {cluster.cluster}"

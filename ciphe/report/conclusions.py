@@ -7,8 +7,9 @@ from ciphe.design import BASELINES
 from ciphe.explanations import ClusterExplanation, Kind, ScreeningChoice, compare_conditions
 from ciphe.explanations.kinds import FEW_JUDGMENTS
 from ciphe.report.analysis import Analysis
-from ciphe.report.wording import condition_label, count, listed, metric_label, number, with_interval
+from ciphe.report.wording import condition_label, number, with_interval
 from ciphe.scoring import ClusteringScores, Estimate, Scores
+from ciphe.wording import counted, listed
 
 NOTABLE_SHIFT = 0.05
 
@@ -28,25 +29,25 @@ def conclusions(analysis: Analysis) -> list[Conclusion]:
 
 def by_kind(analysis: Analysis) -> dict[Kind, list[ClusterExplanation]]:
     """Return the clusters under the kinds that occur. Baselines are made to be bad, so do not count."""
-    clusters = [cluster for cluster in analysis.clusters if cluster.clustering != BASELINES]
+    clusters = [cluster for cluster in analysis.clusters if not analysis.is_baseline(cluster)]
     return {kind: theirs for kind in Kind if (theirs := [c for c in clusters if c.kind is kind])}
 
 
 def cautions(analysis: Analysis) -> Iterator[str]:
     """Yield what could change or limit the conclusions."""
     if active := analysis.flow.active:
-        yield f"The study is still running, with {count(active, 'participant')} at work."
+        yield f"The study is still running, with {counted(active, 'participant')} at work."
     if flagged := analysis.scores.participants.flagged:
-        yield f"The scores include {count(flagged, 'flagged participant')} on whom nobody has decided yet."
+        yield f"The scores include {counted(flagged, 'flagged participant')} on whom nobody has decided yet."
     if repeats := analysis.scores.repeats:
         yield f"Repeated copies of a judgment were left out: {repeats:,}."
     for choice in analysis.screening:
         if abs(choice.largest_shift) >= NOTABLE_SHIFT:
             yield _shift(analysis, choice)
     if few := sum(len(cluster.judgments) < FEW_JUDGMENTS for cluster in analysis.clusters):
-        yield f"{count(few, 'cluster')} had under {FEW_JUDGMENTS} judgments, too few to be sure of the kind."
+        yield f"{counted(few, 'cluster')} had under {FEW_JUDGMENTS} judgments, too few to trust the kind."
     if single := sum(len(cluster.samples) == 1 for cluster in analysis.clusters):
-        which = "Each cluster" if single == len(analysis.clusters) else count(single, "cluster")
+        which = "Each cluster" if single == len(analysis.clusters) else counted(single, "cluster")
         yield (
             f"{which} had a single sample, so the intervals are about the documents shown. Other documents "
             "from the same cluster could score quite differently."
@@ -63,10 +64,10 @@ def instructions_check(analysis: Analysis) -> str:
                 (widest.first, widest.second) if widest.mean > 0 else (widest.second, widest.first)
             )
             sentences.append(
-                f"{metric_label(metric, analysis.scores)} differs by at most {number(abs(widest.mean))} on "
+                f"{analysis.scores.label(metric)} differs by at most {number(abs(widest.mean))} on "
                 f"average ({condition_label(higher)} over {condition_label(lower)}), and a cluster's two "
                 f"intervals lie apart in {sum(row.apart for row in rows)} of "
-                f"{count(sum(row.clusters for row in rows), 'comparison')}."
+                f"{counted(sum(row.clusters for row in rows), 'comparison')}."
             )
     return " ".join(sentences)
 
@@ -136,7 +137,7 @@ def _clusters(analysis: Analysis) -> Conclusion:
     if told == 1 == len(analysis.clusters):
         headline = "The cluster holds together" if sound else "The cluster does not hold together"
     elif told:
-        headline = f"{sound:,} of {count(told, 'cluster')} {'holds' if sound == 1 else 'hold'} together"
+        headline = f"{sound:,} of {counted(told, 'cluster')} {'holds' if sound == 1 else 'hold'} together"
         if unknown := kinds.get(Kind.UNKNOWN):
             headline += f", with too few answers to tell for {unknown:,} more"
     else:
@@ -152,7 +153,9 @@ def _clusters(analysis: Analysis) -> Conclusion:
 
 
 def _against_chance(analysis: Analysis) -> Iterator[str]:
-    baselines = [row for row in analysis.scores.clusterings if row.name == f"random {BASELINES}"]
+    baselines = [
+        row for row in analysis.scores.clusterings if row.baseline and row.name == f"random {BASELINES}"
+    ]
     if not baselines:
         yield "For scale, random articles reached a CP of 0.53 to 0.60 in the CIPHE paper."
     for baseline in baselines:

@@ -15,7 +15,7 @@ from matplotlib.ticker import MaxNLocator
 
 from ciphe.judgments import Rating
 from ciphe.report.analysis import MANY_CLUSTERS, Analysis
-from ciphe.report.wording import condition_label, metric_label, one_line, statement_label
+from ciphe.report.wording import condition_label, one_line, statement_label
 from ciphe.scoring import Estimate
 
 INK, MUTED, LINE = "#1c2430", "#566070", "#d9d6cd"
@@ -119,7 +119,7 @@ def _precision(analysis: Analysis, size: Size) -> Figure:
 
 
 def _agreement(analysis: Analysis, size: Size) -> Figure:
-    return _by_cluster(analysis, size, analysis.metrics[1:])
+    return _by_cluster(analysis, size, analysis.scores.comparable[1:])
 
 
 def _by_cluster(analysis: Analysis, size: Size, metrics: Sequence[str]) -> Figure:
@@ -139,7 +139,7 @@ def _dot_plots(
     figure = Figure((size.width, height * lines + 0.4 + 0.3 * (series > 1)), layout="constrained")
     grid = figure.subplots(lines, columns, sharey=True, squeeze=False)
     for axes, metric in zip(grid.flat, metrics, strict=True):
-        axes.set_title(metric_label(metric, analysis.scores))
+        axes.set_title(analysis.scores.label(metric))
         _dot_plot(axes, analysis.conditions, rows, metric, dense)
 
     first = grid[0, 0]

@@ -1,15 +1,17 @@
 """A methods paragraph that says only what the answers and the settings show."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from statistics import median
 
-from ciphe.design import BASELINES
+from ciphe import screening
+from ciphe.answers import Answers
 from ciphe.instrument import CITATION
 from ciphe.report.analysis import Analysis
-from ciphe.report.wording import count, count_range, listed, statement_label
+from ciphe.report.wording import count_range, statement_label
 from ciphe.scoring import LABELS
 from ciphe.scoring.metrics import IA_PARTS
-from ciphe.settings import ScreeningSettings
+from ciphe.wording import counted, listed
 
 _NO_EXCLUSIONS = {
     "control": "failed if they had seen a control page, and were otherwise flagged",
@@ -24,38 +26,50 @@ def methods(analysis: Analysis) -> str:
 
 
 def _design(analysis: Analysis) -> Iterator[str]:
-    clusters = [cluster for cluster in analysis.clusters if cluster.clustering != BASELINES]
-    total = sum(key.clustering != BASELINES for key in analysis.answers.cluster_sizes)
-    judged = f"{len(clusters):,} of {count(total, 'cluster')}" if total > len(clusters) else None
+    clusters = [cluster for cluster in analysis.clusters if not analysis.is_baseline(cluster)]
+    known = {key for key in analysis.answers.cluster_sizes if key.clustering in analysis.model_names}
+    part = len(known) > len(clusters) and all((c.clustering, c.cluster) in known for c in clusters)
+    judged = f"{len(clusters):,} of {counted(len(known), 'cluster')}" if part else None
     names = analysis.model_names.values()
     models = f" from {len(names)} models ({listed(names)})" if len(names) > 1 else ""
-    yield f"We evaluated {judged or count(len(clusters), 'cluster')}{models} with CIPHE [{CITATION}]."
+    yield f"We evaluated {judged or counted(len(clusters), 'cluster')}{models} with CIPHE [{CITATION}]."
 
+    # The settings say nothing of samples that came in with an import.
     settings = analysis.answers.settings
-    if settings and isinstance(settings.design.clusters, tuple):
+    design = settings.design if settings and not analysis.foreign else None
+    if design and isinstance(design.clusters, tuple):
         yield "The clusters were picked by label."
-    elif settings and settings.design.clusters and judged:
-        yield "The clusters were drawn at random."
-    if baselines := [cluster.cluster for cluster in analysis.clusters if cluster.clustering == BASELINES]:
-        yield f"We added {count(len(baselines), 'baseline cluster')} ({listed(sorted(baselines))})."
+    elif design and design.clusters and judged:
+        first = f", except that {listed(design.first)} had to be among them" if design.first else ""
+        yield f"The clusters were drawn at random{first}."
+    if baselines := [cluster.cluster for cluster in analysis.clusters if analysis.is_baseline(cluster)]:
+        yield f"We added {counted(len(baselines), 'baseline cluster')} ({listed(sorted(baselines))})."
 
     samples = count_range([len(cluster.samples) for cluster in analysis.clusters], "sample")
     documents = count_range([len(s.exclusions) for c in analysis.clusters for s in c.samples], "document")
-    seed = f", drawn at random with seed {settings.design.seed}" if settings else ""
+    seed = f", drawn at random with seed {design.seed}" if design else ""
     each = " under each instruction set" if len(analysis.conditions) > 1 else ""
-    judgments = count_range(analysis.judgments_per_sample, "judgment")
+    judgments = count_range(analysis.scores.judgments_per_sample, "judgment")
     yield f"Each cluster had {samples} of {documents}{seed}, and each sample had {judgments}{each}."
+    if settings and 0 < analysis.foreign < len(analysis.judgments):
+        own = counted(len(analysis.judgments) - analysis.foreign, "judgment")
+        yield (
+            f"The samples behind {own} were drawn at random with seed {settings.design.seed}; the other "
+            f"{analysis.foreign:,} came from another survey."
+        )
 
 
 def _task(analysis: Analysis) -> Iterator[str]:
     judgments = analysis.judgments
-    steps = ["excluded the documents that did not belong"]
+    steps = ["judged which documents belonged"]
     if any(judgment.name for judgment in judgments):
         steps.append("named the group")
     if analysis.ratings:
         statements = listed(statement_label(key).lower() for key in analysis.ratings)
         steps.append(f"rated {statements} on a five-point scale")
     conditions = sorted({judgment.condition for judgment in judgments if judgment.condition})
+    if analysis.answers.settings and analysis.foreign and len(conditions) == 1:
+        conditions = []  # An import that names no condition is filed under the study's only one.
     under = (
         f"Under instruction set{'s' * (len(conditions) > 1)} {listed(conditions)}, p" if conditions else "P"
     )
@@ -63,7 +77,7 @@ def _task(analysis: Analysis) -> Iterator[str]:
     if times := [judgment.seconds for judgment in judgments if judgment.seconds is not None]:
         yield f"The median time for a sample was {median(times):.0f} s."
     if simulated := len({judgment.participant for judgment in judgments if judgment.simulated}):
-        yield f"The answers of {count(simulated, 'scored participant')} were simulated by a program."
+        yield f"The answers of {counted(simulated, 'scored participant')} were simulated by a program."
 
 
 def _screening(analysis: Analysis) -> Iterator[str]:
@@ -72,7 +86,7 @@ def _screening(analysis: Analysis) -> Iterator[str]:
         yield "Control pages with plain intruders were used for screening, and were not scored."
     # Verdicts that came stored in a file were reached under rules that the file does not tell.
     if answers.settings or not any(judgment.verdict for judgment in answers):
-        rules = answers.settings.screening if answers.settings else ScreeningSettings()
+        rules = answers.screening
         yield f"Participants who excluded nothing throughout {_NO_EXCLUSIONS[rules.no_exclusions]}."
         signs = ["keeping an intruder"] * controls + [
             "emptying most pages",
@@ -81,11 +95,20 @@ def _screening(analysis: Analysis) -> Iterator[str]:
         if rules.min_seconds_per_page and any(judgment.seconds is not None for judgment in answers):
             signs.append(f"taking a median of under {rules.min_seconds_per_page:g} s a page")
         yield f"{listed(signs).capitalize()} each led to a flag."
+        if overruled := _overruled(answers):
+            yield f"For {counted(overruled, 'participant')}, the final verdict departs from these rules."
     replaced = f" ({flow.replaced:,} replaced)" if flow.replaced else ""
     flagged = f", {flow.flagged:,} of them flagged" if flow.flagged else ""
-    screened, scored = count(flow.scored + flow.failed, "participant"), count(flow.scored, "participant")
+    screened, scored = counted(flow.scored + flow.failed, "participant"), counted(flow.scored, "participant")
     yield f"Of {screened} screened, {flow.failed or 'none'} failed{replaced}."
-    yield f"We scored {count(len(analysis.judgments), 'judgment')} from {scored}{flagged}."
+    yield f"We scored {counted(len(analysis.judgments), 'judgment')} from {scored}{flagged}."
+
+
+def _overruled(answers: Answers) -> int:
+    """Count those whose verdict was changed by an admin, or came with an import."""
+    stored = {j.participant: j.verdict for j in answers if j.verdict}
+    afresh = screening.with_verdicts((replace(j, verdict=None) for j in answers), answers.screening)
+    return len({j.participant for j in afresh if stored.get(j.participant, j.verdict) != j.verdict})
 
 
 def _scoring(analysis: Analysis) -> Iterator[str]:
@@ -100,5 +123,5 @@ def _scoring(analysis: Analysis) -> Iterator[str]:
         rescaled = "" if scores.lambda_ is None else f" (λ = {scores.lambda_:g})"
         yield f"Names were embedded with {scores.model}{rescaled}."
     yield "Intervals are at the 95% level, and are not adjusted for multiple comparisons."
-    if set(analysis.judgments_per_sample) != {scores.common_n}:
+    if set(scores.judgments_per_sample) != {scores.common_n}:
         yield f"Scores were compared at a common {scores.common_n} judgments a sample."

@@ -12,12 +12,15 @@ from ciphe.report.analysis import Analysis
 from ciphe.report.conclusions import by_kind, cautions, conclusions, instructions_check, screening_check
 from ciphe.report.methods import methods
 from ciphe.report.tables import tables
-from ciphe.scoring import LABELS, Estimate
+from ciphe.scoring import LABELS, Estimate, notes
 from ciphe.scoring.metrics import IA_PARTS
+from ciphe.wording import counted, listed
 
 
 def to_html(analysis: Analysis) -> str:
     settings = analysis.answers.settings
+    # The study's wording says nothing of another survey's answers.
+    conditions = settings.conditions if settings and analysis.foreign < len(analysis.judgments) else ()
     images = {
         name: (
             chart.caption,
@@ -31,9 +34,7 @@ def to_html(analysis: Analysis) -> str:
         analysis=analysis,
         scores=analysis.scores,
         study=settings.name if settings else None,
-        instructions=[instrument.condition(settings, name) for name in settings.conditions]
-        if settings
-        else [],
+        instructions=[instrument.condition(settings, name) for name in conditions if settings],
         conclusions=conclusions(analysis),
         cautions=list(cautions(analysis)),
         instructions_check=instructions_check(analysis),
@@ -64,6 +65,7 @@ def _environment() -> Environment:
         lstrip_blocks=True,
     )
     environment.globals |= {"words": wording, "explanations": explanations, "lay_out": maps.lay_out}
+    environment.globals |= {use.__name__: use for use in (counted, listed, notes.labelled, notes.missing)}
     environment.filters["markdown"] = instrument.to_html
     environment.tests["estimate"] = lambda value: isinstance(value, Estimate)
     return environment

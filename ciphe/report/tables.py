@@ -3,11 +3,12 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
+from ciphe import demography
 from ciphe.explanations import compare_conditions, tally_categories
 from ciphe.judgments import Rating
 from ciphe.report.analysis import Analysis
 from ciphe.report.conclusions import by_kind
-from ciphe.report.wording import condition_label, metric_label, statement_label
+from ciphe.report.wording import condition_label, statement_label
 from ciphe.scoring import COMPARED, METRICS, Estimate
 
 Cell = str | int | float | Estimate | None
@@ -54,11 +55,11 @@ def tables(analysis: Analysis) -> dict[str, Table]:
     """Return the tables that have rows, by name."""
     found = {
         "clusters": Table(
-            f"Clusters ranked by CP, {_INTERVALS}.", list(_clusters(analysis, analysis.metrics))
+            f"Clusters ranked by CP, {_INTERVALS}.", list(_clusters(analysis, analysis.scores.comparable))
         ),
         "clusters-own-n": Table(
             f"Clusters ranked by CP, each scored at its own n as in the paper, {_INTERVALS}.",
-            list(_clusters(analysis, METRICS)) if analysis.uneven else [],
+            list(_clusters(analysis, METRICS)) if analysis.scores.uneven else [],
         ),
         "means": Table(f"Mean scores over clusters, {_INTERVALS}.", list(_means(analysis))),
         "differences": Table(
@@ -81,6 +82,10 @@ def tables(analysis: Analysis) -> dict[str, Table]:
         "readings": Table("The readings of each sample.", list(_readings(analysis))),
         "documents": Table("How often each document was excluded.", list(_documents(analysis))),
         "participants": Table("What became of the participants.", list(_participants(analysis))),
+        "demography": Table(
+            "The scored participants by group, and totals as shares of all who finished.",
+            list(_demography(analysis)),
+        ),
     }
     return {name: table for name, table in found.items() if table.rows}
 
@@ -90,7 +95,7 @@ def _condition(analysis: Analysis, condition: str | None) -> dict[str, Cell]:
 
 
 def _scores(analysis: Analysis, estimates: Mapping[str, Estimate], keys: Sequence[str]) -> dict[str, Cell]:
-    return {metric_label(key, analysis.scores): estimates[key] for key in keys}
+    return {analysis.scores.label(key): estimates[key] for key in keys}
 
 
 def _clusters(analysis: Analysis, metrics: Sequence[str]) -> Iterator[Row]:
@@ -144,7 +149,7 @@ def _conditions(analysis: Analysis) -> Iterator[Row]:
     for row in compare_conditions(analysis.scores):
         yield {
             "Difference": f"{condition_label(row.first)} minus {condition_label(row.second)}",
-            "Metric": metric_label(row.metric, analysis.scores),
+            "Metric": analysis.scores.label(row.metric),
             "Mean": row.mean,
             "Clusters": row.clusters,
             "Higher in": row.higher,
@@ -235,8 +240,10 @@ def _participants(analysis: Analysis) -> Iterator[Row]:
         "Withdrew": flow.withdrawn,
         "Had no submission on Prolific": flow.unlisted,
     }
+    # Nothing is known of consent in another survey.
+    first = "Answered the consent question" if analysis.answers.flow and not analysis.foreign else "In all"
     steps = {
-        "Answered the consent question" if analysis.answers.flow else "Gave judgments": flow.arrived,
+        first: flow.arrived,
         **{step: n for step, n in losses.items() if n},
         "Failed screening": flow.failed,
         **({"Of the failed, replaced": flow.replaced} if flow.replaced else {}),
@@ -245,3 +252,8 @@ def _participants(analysis: Analysis) -> Iterator[Row]:
         **({"Of the scored, over quota": flow.over_quota} if flow.over_quota else {}),
     }
     return ({"Outcome": step, "Participants": n} for step, n in steps.items())
+
+
+def _demography(analysis: Analysis) -> Iterator[Row]:
+    for row in demography.table_rows(analysis.answers) if analysis.answers.demography else ():
+        yield {"Heading": row.heading, "Group": row.group, "Participants": row.n, "Share": row.share}

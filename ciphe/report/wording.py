@@ -1,10 +1,10 @@
-"""How the report writes numbers, lists and the names of things."""
+"""How the report writes numbers and the names of things."""
 
-from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 from ciphe.explanations import Kind
-from ciphe.scoring import LABELS, ClusterScores, Estimate, Scores
+from ciphe.scoring import LABELS, ClusterScores, Estimate
+from ciphe.wording import counted, listed
 
 MISSING = "–"
 
@@ -50,21 +50,6 @@ def with_interval(estimate: Estimate, signed: bool = False) -> str:
     return number(estimate.value, signed) + (f" (95% interval {bounds})" if bounds else "")
 
 
-def estimates_of(rows: Sequence[ClusterScores], metrics: Sequence[str]) -> list[tuple[str, Estimate]]:
-    return [(LABELS[key.removesuffix("_common")], row.estimates[key]) for row in rows for key in metrics]
-
-
-def gaps(estimates: Iterable[tuple[str, Estimate]]) -> str:
-    """Say why some of these labelled scores, or their intervals, are missing."""
-    labels: dict[tuple[str, str], dict[str, None]] = defaultdict(dict)
-    for label, estimate in estimates:
-        if estimate.reason:
-            labels["value" if estimate.value is None else "interval", estimate.reason][label] = None
-    return " ".join(
-        f"Missing {part} of {listed(found)}: {reason}." for (part, reason), found in labels.items()
-    )
-
-
 def about(rows: Sequence[ClusterScores], metrics: Sequence[str]) -> str:
     """Say what a cluster's intervals speak of."""
     scopes = {key: {row.estimates[key].about for row in rows} - {None} for key in metrics}
@@ -76,27 +61,10 @@ def about(rows: Sequence[ClusterScores], metrics: Sequence[str]) -> str:
     return "Intervals are about those documents."
 
 
-def count(n: int, noun: str) -> str:
-    return f"{n:,} {noun}{'' if n == 1 else 's'}"
-
-
 def count_range(values: Sequence[int], noun: str) -> str:
     """Return "5 judgments", or "3 to 5 judgments"."""
     low, high = min(values), max(values)
-    return count(high, noun) if low == high else f"{low} to {count(high, noun)}"
-
-
-def listed(items: Iterable[str]) -> str:
-    *first, last = items
-    return f"{', '.join(first)} and {last}" if first else last
-
-
-def metric_label(key: str, scores: Scores) -> str:
-    plain = key.removesuffix("_common")
-    # Only under version 2025 does A_inc depend on n.
-    if key == plain or (plain == "a_inc" and scores.version == "2024"):
-        return LABELS[plain]
-    return f"{LABELS[plain]} (n={scores.common_n})"
+    return counted(high, noun) if low == high else f"{low} to {counted(high, noun)}"
 
 
 def condition_label(condition: str | None) -> str:

@@ -16,7 +16,7 @@ from ciphe.scoring.results import LABELS, ClusterScores, Estimate, Participants,
 from ciphe.scoring.table import Floats, Table, tidy
 from ciphe.scoring.variation import Variation
 from ciphe.screening import with_verdicts
-from ciphe.settings import DesignSettings, ScreeningSettings
+from ciphe.settings import DesignSettings
 
 _NO_PAIR = "no sample has two judgments"
 _NO_VALUE = {
@@ -65,9 +65,7 @@ def score(
         answers = Answers(list(answers))
 
     distinct = selection.without_repeats(answers, pool)
-    screened = with_verdicts(
-        distinct, answers.settings.screening if answers.settings else ScreeningSettings()
-    )
+    screened = with_verdicts(distinct, answers.screening)
     scored = [judgment for judgment in screened if not judgment.control and judgment.verdict in verdicts]
     groups = selection.groups(scored, pool)
     common_n = common_n or _common_n(groups)

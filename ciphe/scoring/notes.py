@@ -1,9 +1,9 @@
 """What a reader must know about a set of scores, as sentences."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
-from ciphe.scoring.results import COMPARED, LABELS, Estimate, Scores
+from ciphe.scoring.results import COMPARED, ClusterScores, Estimate, Scores
 
 _NAMED = 3
 
@@ -28,18 +28,34 @@ def cautions(scores: Scores) -> Iterator[str]:
 def gaps(scores: Scores, metrics: Sequence[str], with_interval: Sequence[str]) -> Iterator[str]:
     """Yield why clusters lack values and intervals, and which intervals speak only of the documents shown."""
     rows = {_label(c.clustering, c.cluster, c.condition): c.estimates for c in scores.clusters}
-    return _gaps(rows, "all clusters", metrics, with_interval)
+    return _gaps(scores, rows, "all clusters", metrics, with_interval)
 
 
 def clustering_gaps(scores: Scores, with_interval: Sequence[str]) -> Iterator[str]:
     """Yield the same for the clusterings' averages, and what those take the clusters to stand for."""
     rows = {_label("the average of", c.name, c.condition): c.mean for c in scores.clusterings}
-    yield from _gaps(rows, "all averages", COMPARED, with_interval)
+    yield from _gaps(scores, rows, "all averages", COMPARED, with_interval)
     if any(clustering.total is None for clustering in scores.clusterings):
         yield "Cluster sizes are unknown, so averages are plain and take the clusters as a draw from many."
 
 
+def labelled(
+    scores: Scores, rows: Iterable[ClusterScores], keys: Sequence[str]
+) -> list[tuple[str, Estimate]]:
+    return [(scores.label(key), row.estimates[key]) for row in rows for key in keys]
+
+
+def missing(estimates: Iterable[tuple[str, Estimate]]) -> Iterator[str]:
+    """Yield why some of these labelled scores or their intervals are missing, without saying whose."""
+    labels: dict[tuple[str, str], dict[str, None]] = defaultdict(dict)
+    for label, estimate in estimates:
+        if estimate.reason and (gap := _gap(estimate, with_interval=True)):
+            labels[gap][label] = None
+    return (f"{lack} {', '.join(names)}: {reason}." for (lack, reason), names in labels.items())
+
+
 def _gaps(
+    scores: Scores,
     rows: Mapping[str, Mapping[str, Estimate]],
     everywhere: str,
     metrics: Sequence[str],
@@ -56,7 +72,7 @@ def _gaps(
         for metric, labels in by_metric.items():
             more = f" and {len(labels) - _NAMED:,} more" if len(labels) > _NAMED else ""
             place = everywhere if len(labels) == len(rows) else ", ".join(labels[:_NAMED]) + more
-            by_place[place].append(LABELS[metric])
+            by_place[place].append(scores.label(metric))
         for place, names in by_place.items():
             yield f"{lack} {', '.join(names)} ({place}): {reason}."
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from ciphe.judgments import Judgment
@@ -142,6 +143,25 @@ class Scores:
     clusters: Sequence[ClusterScores]
     clusterings: Sequence[ClusteringScores]
     differences: Sequence[Difference]
+
+    @property
+    def judgments_per_sample(self) -> list[int]:
+        return [n for cluster in self.clusters for n in cluster.judgments_per_sample]
+
+    @cached_property
+    def uneven(self) -> bool:
+        return len(set(self.judgments_per_sample)) > 1
+
+    @property
+    def comparable(self) -> Sequence[str]:
+        """The keys on which clusters can be set side by side: the paper's, unless samples differ in n."""
+        return COMPARED if self.uneven else METRICS
+
+    def label(self, key: str) -> str:
+        """Return a metric's heading, with the common n where its value depends on that."""
+        if key == "a_inc_common" and self.version == "2024":
+            return LABELS["a_inc"]
+        return LABELS[key].replace("common n", f"n={self.common_n}")
 
     def to_dict(self) -> dict[str, Any]:
         """Return what `ciphe score --format json` prints."""

@@ -45,7 +45,7 @@ _HEADLINE = ("cp", "ia", "ia_common")
 )
 @click.option("--without-flagged", is_flag=True, help="Leave out participants who are flagged and undecided.")
 @click.option("--with-failed", is_flag=True, help="Count participants who failed screening.")
-@click.option("--all", "everything", is_flag=True, help="Put every interval, alpha and AC1 in the table.")
+@click.option("--all", "everything", is_flag=True, help="Put every score and interval in the table.")
 def score(
     sources: Sequence[str],
     output_format: str,
@@ -86,13 +86,11 @@ def score(
 def _print_tables(scores: "Scores", everything: bool) -> None:
     from ciphe.scoring import COMPARED, METRICS, notes
 
-    sizes = {n for cluster in scores.clusters for n in cluster.judgments_per_sample}
-    uneven = len(sizes) > 1
-    metrics = [*METRICS]
-    if everything or uneven:
-        metrics += ["a_inc_common"] * (scores.version == "2025") + ["a_seg_common", "ia_common"]
+    metrics = [*scores.comparable]
     if everything:
-        metrics += ["alpha", "ac1"]
+        # Under version 2024, A_inc is the same at any n.
+        common = [key for key in COMPARED if scores.label(key) not in map(scores.label, METRICS)]
+        metrics = [*METRICS, *common, "alpha", "ac1"]
     with_interval = [*metrics, *COMPARED] if everything else _HEADLINE
 
     def table(
@@ -103,7 +101,8 @@ def _print_tables(scores: "Scores", everything: bool) -> None:
             [*(row[label] or "" for label in labels), *(_cell(found[k], k in with_interval) for k in keys)]
             for row, found in rows
         )
-        print_table([*labels, *(_heading(key, scores) for key in keys)], cells, text_columns=len(labels))
+        headings = (scores.label(key).replace(" ", "\n", 1) for key in keys)
+        print_table([*labels, *headings], cells, text_columns=len(labels))
         click.echo()
 
     table([(_cluster_labels(cluster), cluster.estimates) for cluster in scores.clusters], metrics)
@@ -115,10 +114,12 @@ def _print_tables(scores: "Scores", everything: bool) -> None:
         table([row for difference in scores.differences for row in _difference_rows(difference)], COMPARED)
 
     sentences = [notes.method(scores), *notes.cautions(scores), "Brackets hold 95% intervals."]
-    if uneven:
+    if scores.uneven:
+        sizes = scores.judgments_per_sample
+        own = "" if everything else " --all adds the paper's values."
         sentences.append(
-            f"Samples have {min(sizes)} to {max(sizes)} judgments, which moves A_seg and IA: "
-            f"compare clusters by the columns at n={scores.common_n}."
+            f"Samples have {min(sizes)} to {max(sizes)} judgments, which moves A_seg and IA, so compare "
+            f"clusters at n={scores.common_n}.{own}"
         )
     for sentence in (*sentences, *gaps):
         click.echo(plain(sentence))
@@ -130,7 +131,7 @@ def _cluster_labels(cluster: "ClusterScores") -> dict[str, object]:
         "Clustering": cluster.clustering,
         "Cluster": cluster.cluster,
         "Condition": cluster.condition,
-        "Samples × n": f"{len(cluster.samples)} × {fewest}" + (f"–{most}" if most > fewest else ""),
+        "Samples\n× n": f"{len(cluster.samples)} × {fewest}" + (f"–{most}" if most > fewest else ""),
     }
 
 
@@ -152,14 +153,6 @@ def _difference_rows(found: "Difference") -> Iterator[tuple[dict[str, object], M
     yield labels | {"Average": "plain"}, found.mean
     if found.weighted:
         yield labels | {"Average": "by size"}, found.weighted
-
-
-def _heading(metric: str, scores: "Scores") -> str:
-    from ciphe.scoring import LABELS
-
-    if metric == "a_inc_common" and scores.version == "2024":
-        return LABELS["a_inc"]  # Only that of 2025 depends on n.
-    return LABELS[metric].replace("common n", f"n={scores.common_n}")
 
 
 def _cell(estimate: "Estimate", with_interval: bool) -> str:

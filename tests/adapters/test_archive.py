@@ -8,7 +8,7 @@ import ciphe
 from adapters.archive.writing import to_archive
 from adapters.judgment_files.writing import KEYS
 from ciphe.answers import Answers, Flow
-from ciphe.design import ClusterKey
+from ciphe.design import ClusterKey, SampleKey
 from ciphe.judgments import Judgment, Verdict
 from ciphe.settings import ProlificSettings, ScreeningSettings, Settings, SurveySettings
 
@@ -23,6 +23,7 @@ ANSWERS = Answers(
     settings=SETTINGS,
     flow=Flow(declined=2, failed=1, accepted=1, replaced=1),
     demography={"Age": {"18-29": 1}},
+    drawn={SampleKey("lda", "7", frozenset("ab")), SampleKey(None, "c", frozenset("az"))},
 )
 
 

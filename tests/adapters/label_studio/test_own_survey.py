@@ -1,15 +1,18 @@
 import json
 import re
+from dataclasses import replace
 from functools import cache
 from xml.etree import ElementTree
 
 import pytest
 
+import ciphe
 from adapters import label_studio
 from adapters.mapping.key import PageKey
 from ciphe.errors import InputError
+from ciphe.sampling import compile_design
 from tests.adapters.label_studio.exports import FORMS, answered, projects
-from tests.adapters.mapping.study import expected, inspect, read, study, substance
+from tests.adapters.mapping.study import corpus, expected, inspect, read, study, substance
 
 
 @cache
@@ -100,3 +103,20 @@ def test_tasks_that_nobody_has_answered_hold_no_responses_and_need_no_mapping():
         {"no annotation": 4},
         None,
     )
+
+
+def test_the_consent_promises_nothing_that_label_studio_does_not_keep():
+    text = written()["instructions-1.html"]
+    assert "together with the account" in text
+    assert [promise for promise in ("kept apart", "random code", "IP address") if promise in text] == []
+
+
+@pytest.mark.parametrize(("clusters", "total"), [(2, None), (("secret-label-0", "secret-label-1"), 2)])
+def test_a_draw_of_clusters_is_not_taken_for_the_whole_model(clusters, total):
+    settings = replace(study().settings, design=replace(study().settings.design, clusters=clusters))
+    files = label_studio.export(settings, compile_design(corpus(), settings))
+    contents = read(json.dumps(answered(files, "tasks-1.json", seat=1, user=1)))
+    answers = ciphe.Answers(contents.judgments, cluster_sizes=contents.cluster_sizes)
+
+    [model] = ciphe.score(answers, load_model=False).clusterings
+    assert (model.judged, model.total) == (2, total)

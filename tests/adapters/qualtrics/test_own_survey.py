@@ -219,3 +219,9 @@ def test_ticks_that_a_spreadsheet_took_for_a_decimal_are_still_read():
         return str(float(cell.replace(",", "."))) if cell.count(",") < 2 else cell
 
     assert substance(read(changed(r"p\d+_out", as_decimal)).judgments) == expected(study())
+
+
+def test_the_consent_says_that_qualtrics_keeps_the_prolific_id_with_the_answers():
+    for name in ("survey.qsf", "survey.txt"):
+        assert "Prolific ID is stored with them" in written()[name]
+        assert "kept apart" not in written()[name]

@@ -3,6 +3,7 @@ from dataclasses import replace
 from ciphe import Answers, Rating, Verdict
 from ciphe.answers import Flow
 from ciphe.design import BASELINES, ClusterKey
+from ciphe.repeats import sample_of
 from ciphe.settings import DesignSettings, InstructionSettings, Settings
 from tests.ciphe.explanations.builders import CANNABIS, EVERYTHING, IT_SECURITY, MACEDONIA, RANDOM, cluster
 
@@ -48,4 +49,6 @@ def full_study(text):
             instructions={text: InstructionSettings(text)},
         ),
         flow=Flow(declined=3, active=1, failed=2, flagged=2, accepted=8, replaced=1),
+        demography={"Age": {"18-29": 8, text: 2}},
+        drawn=frozenset(map(sample_of, judgments)),
     )

@@ -9,6 +9,7 @@ from ciphe.report.analysis import Analysis
 from ciphe.report.conclusions import cautions, conclusions, instructions_check, screening_check
 from ciphe.report.methods import methods
 from ciphe.report.tables import tables
+from ciphe.settings import Settings
 from tests.ciphe.explanations.builders import CANNABIS, EVERYTHING, IT_SECURITY, MACEDONIA, RANDOM, cluster
 from tests.ciphe.report.builders import full_study
 
@@ -130,7 +131,7 @@ def test_clusters_with_different_n_are_ranked_with_scores_at_the_common_n():
     assert "A_seg" in tables(Analysis.of(even))["clusters"].columns
     uneven = even + cluster(*[MACEDONIA] * 20, label=2)
     found = tables(Analysis.of(uneven))
-    assert {"A_seg (n=5)", "IA (n=5)"} < set(found["clusters"].columns)
+    assert {"A_seg at n=5", "IA at n=5"} < set(found["clusters"].columns)
     assert {"A_seg", "IA"} < set(found["clusters-own-n"].columns)
 
 
@@ -166,3 +167,30 @@ def test_the_methods_paragraph_gives_the_studys_own_numbers():
         "sentence-t5-base (λ = 0.6)",
     ):
         assert fact in text
+
+
+def test_the_methods_paragraph_claims_the_seed_only_for_samples_that_the_study_drew():
+    study = full_study("FT")
+    imported = cluster(*[MACEDONIA] * 3, label="imported", clustering="good", condition="FT")
+    text = methods(Analysis.of(replace(study, judgments=[*study, *imported])))
+    assert "behind 70 judgments were drawn at random with seed 7; the other 3 came from another" in text
+    assert text.count("at random") == 1
+
+    text = methods(Analysis.of(replace(study, judgments=imported)))
+    assert "We evaluated 1 cluster with" in text
+    assert [claim for claim in ("at random", "seed", "FT") if claim in text] == []
+
+
+def test_the_methods_paragraph_owns_up_to_verdicts_that_the_rules_did_not_give():
+    judgments = cluster(MACEDONIA, MACEDONIA, verdict=Verdict.ACCEPTED)
+    assert "final verdict" not in methods(Analysis.of(Answers(judgments, settings=Settings("s"))))
+    judgments[0] = replace(judgments[0], verdict=Verdict.FAILED)
+    text = methods(Analysis.of(Answers(judgments, settings=Settings("s"))))
+    assert "For 1 participant, the final verdict departs" in text
+
+
+def test_a_researchers_own_model_called_baseline_counts_like_any_other():
+    analysis = Analysis.of(model("ours", EVERYTHING, EVERYTHING) + model("baseline", CANNABIS, CANNABIS))
+    assert conclusions(analysis)[-1].headline == "2 of 4 clusters hold together"
+    assert "4 clusters from 2 models" in methods(analysis)
+    assert "We added" not in methods(analysis)

@@ -2,6 +2,7 @@ from dataclasses import replace
 
 import pytest
 from axe_playwright_python.sync_playwright import Axe
+from bs4 import BeautifulSoup
 
 from ciphe import Answers, Verdict, score
 from ciphe.answers import Flow
@@ -47,7 +48,7 @@ def test_a_bare_file_gives_ranked_scores_and_a_map_of_who_kept_what(show):
     )
     page = show(render(judgments))
     assert "imulated" not in page.locator("body").inner_text()
-    assert "Missing value of IA: it lacks" in page.locator("#ranking").inner_text()
+    assert "No value for IA: it lacks" in page.locator("#ranking").inner_text()
     assert judgments[0].participant not in page.content()
 
     cp = score(judgments).clusters[0].estimates["cp"]
@@ -81,3 +82,9 @@ def test_a_study_without_scored_answers_still_shows_its_participants():
     assert "No answers to score yet" in html
     assert ">17<" in html
     assert "No answers to score yet" in render([])
+
+
+def test_demography_is_shown_when_there_is_one():
+    judgments = cluster(*[MACEDONIA] * 4)
+    html = render(Answers(judgments, demography={"Age": {"18-29": 3, "50+": 1}}))
+    assert "Age 18-29 3 0.75" in " ".join(BeautifulSoup(html, "html.parser").get_text(" ").split())

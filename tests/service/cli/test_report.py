@@ -6,7 +6,10 @@ from xml.etree import ElementTree
 
 import pytest
 
+from ciphe.report import render
 from ciphe.report.analysis import Analysis
+from ciphe.report.methods import methods
+from service.cli.sources import load
 from service.reports import export
 from tests.ciphe.report.builders import HOSTILE, full_study
 from tests.service.builders import finish, make_study
@@ -50,6 +53,23 @@ def test_a_stored_study_is_reported_with_its_titles_and_flow(run, db, tmp_path):
     html = (tmp_path / "r.html").read_text(encoding="utf-8")
     assert "<bdi>On " in html
     assert "Answered the consent question" in html
+
+
+def test_a_study_and_its_archive_claim_the_seed_and_wording_only_for_its_own_samples(
+    run, db, answers, tmp_path
+):
+    def words(source):
+        return methods(Analysis.of(load([str(source)])))
+
+    study = make_study(db)
+    assert run("import", "news", answers).exit_code == 0
+    assert "seed" not in words("news")
+    assert "Wording of instruction set" not in render(load(["news"]))
+
+    finish(db, study)
+    assert run("export", "news", "--to", "archive", "-o", tmp_path / "a.zip").exit_code == 0
+    assert "3 judgments were drawn at random with seed 1; the other 4 came" in words("news")
+    assert words(tmp_path / "a.zip") == words("news")
 
 
 def test_the_report_is_never_written_over_a_file_of_answers(run, answers):

@@ -75,12 +75,27 @@ def test_the_table_says_what_a_reader_must_know(run):
         "3 scored; 1 flagged and undecided; 1 failed",
         "1 × 3",
         "Samples have 2 to 3 judgments",
-        "IA at n=2",
+        "compare clusters at n=2",
         "No value for A_name (all clusters): no sample has two names.",
         "No interval for CP (8): an interval needs answers from 3 participants.",
         "Intervals for CP (7): these are about the documents shown",
     ):
         assert expected in printed
+
+
+def test_uneven_samples_are_shown_at_the_common_n_in_120_columns_and_all_adds_their_own(run):
+    said = {"name": "Oil", "ratings": RATINGS, "condition": "FT"}
+    rows = [
+        row(who, "abcd"[who % 4], cluster, **said)
+        for cluster, n in (("Central banks", 19), ("Ferry strike", 20))
+        for who in range(n)
+    ]
+    ferry = json.loads(run(rows, "--format", "json").stdout)["clusters"][1]
+    own, common = (f" {ferry[key]:.2f} " for key in ("a_seg", "a_seg_common"))
+    table = run(rows).stdout.splitlines()[:5]
+    assert max(map(len, table)) <= 120
+    assert (common in table[4], own in table[4], table[1].count("at n=5")) == (True, False, 2)
+    assert own in run(rows, "--all").stdout.splitlines()[4]
 
 
 def test_the_table_compares_models(run):
@@ -98,7 +113,7 @@ def test_the_table_compares_models(run):
 
 def test_all_adds_the_chance_corrected_agreement(run):
     rows = [row(who, out) for who, out in enumerate(["c", "c", "acd", "ad"])]
-    assert run(rows, "--all").stdout.splitlines()[2].split()[-2:] == ["0.13", "0.10"]
+    assert run(rows, "--all").stdout.splitlines()[3].split()[-2:] == ["0.13", "0.10"]
 
 
 def test_csv_names_its_version_and_keeps_a_label_from_running_as_a_formula(run):
