@@ -2,7 +2,7 @@
 
 import hashlib
 import sqlite3
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
 from functools import lru_cache
 from itertools import islice
@@ -51,6 +51,15 @@ def missing(names: Sequence[str], model: str = DEFAULT_MODEL) -> list[str]:
     return [name for name in dict.fromkeys(names) if name not in stored]
 
 
+def forget(names: Iterable[str]) -> None:
+    """Erase the vectors of these names, whichever models made them."""
+    with _cache() as cache, cache:
+        cache.execute("PRAGMA secure_delete = ON")
+        digests = (_digest(name.strip()) for name in names)
+        ranges = [(digest, digest + b"\xff" * len(digest)) for digest in digests]
+        cache.executemany("DELETE FROM vectors WHERE key BETWEEN ? AND ?", ranges)
+
+
 @contextmanager
 def _cache() -> Iterator[sqlite3.Connection]:
     path = home() / "embeddings.sqlite"
@@ -74,9 +83,13 @@ def _stored(cache: sqlite3.Connection, names: Sequence[str], model: str) -> dict
 
 
 def _keys(names: Sequence[str], model: str) -> list[bytes]:
-    """Digests, so that the cache holds no text of a participant who later withdraws."""
-    source = Path(model).resolve() if Path(model).is_dir() else model
-    return [hashlib.sha256(f"{source}\0{name.strip()}".encode(errors="replace")).digest() for name in names]
+    """Digests, so that the cache holds no text. The name's comes first, which `forget` relies on."""
+    source = _digest(str(Path(model).resolve()) if Path(model).is_dir() else model)
+    return [_digest(name.strip()) + source for name in names]
+
+
+def _digest(text: str) -> bytes:
+    return hashlib.sha256(text.encode(errors="replace")).digest()[:16]
 
 
 def _encode(names: Sequence[str], model: str) -> list[bytes]:

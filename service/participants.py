@@ -4,7 +4,7 @@ import secrets
 from collections.abc import Iterable
 from typing import Any
 
-from sqlalchemy import select
+from sqlalchemy import ColumnElement, select
 from sqlalchemy.orm import Session
 
 from ciphe import screening
@@ -12,7 +12,7 @@ from ciphe.errors import CipheError
 from ciphe.judgments import Verdict
 from service import clock, results, states, studies
 from service.errors import Conflict, NotFound
-from service.states import REAL
+from service.states import FILLS_A_SEAT, REAL, STANDING
 from service.storage.models import Identity, Participant, Progress, Source, Study
 
 
@@ -48,6 +48,21 @@ def identity(session: Session, participant: Participant) -> Identity | None:
     return session.scalar(select(Identity).filter_by(participant_id=participant.id))
 
 
+def other_records(
+    session: Session, participant: Participant, *where: ColumnElement[bool]
+) -> list[Participant]:
+    """Return the same person's other records, as when they began here and were imported from another tool.
+
+    Someone unlisted is nobody's other record and has none, since they may have borrowed the id.
+    """
+    if participant.unlisted:
+        return []
+    person = select(Identity.person).filter_by(participant_id=participant.id).scalar_subquery()
+    same = select(Identity.participant_id).filter_by(study_id=participant.study_id, person=person)
+    others = Participant.id.in_(same) & (Participant.id != participant.id)
+    return list(session.scalars(select(Participant).where(others, REAL, ~Participant.unlisted, *where)))
+
+
 def lock(session: Session, participant: Participant) -> None:
     session.flush()
     session.refresh(participant, with_for_update={"key_share": True})
@@ -72,6 +87,8 @@ def screen(session: Session, participant: Participant) -> None:
     findings = screening.screen(
         results.judgments_of(session, participant), participant.study.settings.screening
     )
+    for other in other_records(session, participant, STANDING.in_(FILLS_A_SEAT)):
+        findings.append(screening.Finding("duplicate", f"Already counts as {other.pseudonym}", fails=True))
     if participant.decided_by and participant.verdict == Verdict.FAILED:
         # Only the admin who failed them can tell whether the retake is any better.
         findings.append(screening.Finding("retake", "Answered pages again after an admin had failed them"))
@@ -94,6 +111,14 @@ def decide(session: Session, participant: Participant, verdict: Verdict, actor: 
     participant.decided_by = None if verdict == Verdict.FLAGGED else actor
     states.set_verdict(session, participant, verdict, actor, reason.strip())
     studies.request_sync(session, participant.study)
+
+
+def fail_as_rejected(session: Session, participant: Participant, actor: str) -> None:
+    """Answers that we refuse to pay for must not be used. The caller holds the study's lock."""
+    lock(session, participant)
+    failed_for_good = participant.decided_by and participant.verdict == Verdict.FAILED
+    if participant.progress == Progress.FINISHED and not participant.withdrawn_at and not failed_for_good:
+        decide(session, participant, Verdict.FAILED, actor, "rejected on Prolific")
 
 
 def ask_retake(

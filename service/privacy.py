@@ -1,10 +1,12 @@
 """Erasure: of a participant's answers, a study's outside ids, and old previews."""
 
+import logging
 from datetime import timedelta
 
 from sqlalchemy import delete, exists, select
 from sqlalchemy.orm import Session
 
+from ciphe.errors import CipheError
 from service import clock, participants, states, studies
 from service.errors import Conflict
 from service.imports.additions import forget_profile
@@ -13,21 +15,40 @@ from service.storage.models import Identity, Participant, Progress, Source, Stor
 
 PREVIEW_LIFE = timedelta(days=1)
 
+log = logging.getLogger("ciphe.privacy")
+
 
 def withdraw(session: Session, participant: Participant, actor: str) -> None:
     """Erase someone's answers and open their seat. Whoever had finished is still owed their pay."""
-    participants.lock(session, participant)
-    if participant.withdrawn_at:
-        return
-    session.execute(delete(StoredJudgment).filter_by(participant_id=participant.id))
-    forget_profile(session, participant)
+    for record in [participant, *participants.other_records(session, participant)]:
+        participants.lock(session, record)
+        if not record.withdrawn_at:
+            _erase_answers(session, record, actor)
+
+
+def _erase_answers(session: Session, participant: Participant, actor: str) -> None:
+    theirs = delete(StoredJudgment).filter_by(participant_id=participant.id)
+    names = {name for name in session.scalars(theirs.returning(StoredJudgment.name)) if name}
     leave_no_copy(session)
     participant.withdrawn_at = clock.now()
     participant.findings = []
     participant.retake = []
-    states.record(session, participant, "withdrawal", "withdrawn", actor, "answers erased")
+    if participant.source != Source.PREVIEW:
+        forget_profile(session, participant)
+        _forget_vectors(session, names)
+        states.record(session, participant, "withdrawal", "withdrawn", actor, "answers erased")
+        studies.request_sync(session, participant.study)
     states.set_progress(session, participant, Progress.ABANDONED, actor, "withdrew")
-    studies.request_sync(session, participant.study)
+
+
+def _forget_vectors(session: Session, names: set[str]) -> None:
+    from ciphe import embeddings  # Only a worker that needs it loads NumPy.
+
+    still_given = select(StoredJudgment.name).where(StoredJudgment.name.in_(names)).distinct()
+    try:
+        embeddings.forget(names.difference(session.scalars(still_given)))
+    except CipheError as error:  # A damaged cache must not keep the answers themselves from being erased.
+        log.error("%s", error)
 
 
 def erase_ids(session: Session, study: Study, actor: str) -> None:

@@ -4,7 +4,7 @@ import hashlib
 import secrets
 from dataclasses import replace
 
-from sqlalchemy import delete, exists, insert, select
+from sqlalchemy import delete, exists, insert, select, update
 from sqlalchemy.orm import Session
 
 from adapters.study_file import dump_settings
@@ -15,7 +15,16 @@ from service import clock
 from service.errors import Conflict, NotFound
 from service.states import REAL
 from service.storage import layouts
-from service.storage.models import ConsentText, Event, Participant, Source, StoredDocument, Study, StudyState
+from service.storage.models import (
+    ConsentText,
+    Event,
+    Identity,
+    Participant,
+    Source,
+    StoredDocument,
+    Study,
+    StudyState,
+)
 from service.storage.prolific_models import ProlificLink
 
 _CODE_CHARACTERS = "ABCDEFGHJKMNPQRSTUVWXYZ23456789"  # None that people confuse when typing.
@@ -56,6 +65,10 @@ def _update(session: Session, study: Study, settings: Settings, new: Design, act
         session.execute(delete(Participant).filter_by(study_id=study.id, source=Source.PREVIEW))
         session.execute(delete(StoredDocument).filter_by(study_id=study.id))
         _store_documents(session, study, new)
+        dropped = Identity.invited_condition.not_in(settings.conditions)
+        session.execute(
+            update(Identity).filter_by(study_id=study.id).where(dropped).values(invited_condition=None)
+        )
     _store(session, study, settings, new)
     record(session, study, "settings", "updated", actor, "created again")
     return study
@@ -147,6 +160,8 @@ def lock(session: Session, study: Study) -> None:
     """Make rivals for the study's seats or identities wait. Take it before any participant's lock."""
     session.flush()
     session.refresh(study, ["state", "revision", "ids_erased_at"], with_for_update={"key_share": True})
+    # Read before the lock, these could be cached under a newer revision than their own.
+    session.expire(study, ["settings_json", "layout_json"])
 
 
 def set_state(session: Session, study: Study, state: StudyState, actor: str) -> None:

@@ -16,9 +16,16 @@ from service.storage.import_models import Import, ImportedSubmission
 from service.storage.models import GAVE_UP_PLACE, Identity, Payment, Source, Study
 from service.survey import seats
 
-# An older export must not take a submission back to an earlier stage.
-_STAGES = {Payment.UNKNOWN: -1, Payment.RESERVED: 0, Payment.ACTIVE: 1, Payment.AWAITING_REVIEW: 2}
-_FINAL = 3
+# An older export must not take a submission back to an earlier stage. Nothing follows an approval.
+_STAGES = {
+    Payment.UNKNOWN: -1,
+    Payment.RESERVED: 0,
+    Payment.ACTIVE: 1,
+    Payment.AWAITING_REVIEW: 2,
+    **dict.fromkeys(GAVE_UP_PLACE, 3),
+    Payment.PARTIALLY_APPROVED: 4,
+    Payment.APPROVED: 5,
+}
 
 
 class Update(NamedTuple):
@@ -59,7 +66,7 @@ def plan(
     for row in sorted(contents.submissions, key=lambda row: _payment(row) in GAVE_UP_PLACE):
         identity = identities.get(row.id)
         earlier, status = identity.status if identity else None, _payment(row)
-        stale = earlier is not None and _STAGES.get(status, _FINAL) < _STAGES.get(earlier, _FINAL)
+        stale = earlier is not None and _STAGES[status] < _STAGES[earlier]
         known = people.known.get(row.participant_id)
         profile = {} if known and known.withdrawn_at else profiles[row.participant_id]
         if identity and profile.items() <= stored[identity.id].items():

@@ -11,11 +11,10 @@ from sqlalchemy.orm import Session
 
 from adapters.prolific.policy import REJECTION_CATEGORIES, SHORTEST_REJECTION_MESSAGE
 from ciphe.errors import CipheError
-from ciphe.judgments import Verdict
 from service import clock, participants, states, studies
 from service.errors import Conflict, NotFound
 from service.recruitment import controls, money, submissions
-from service.storage.models import Identity, Participant, Payment, Progress, Study
+from service.storage.models import Identity, Participant, Payment, Study
 from service.storage.prolific_models import Order, OrderKind, OrderState
 
 LONGEST_TEXT = 5000
@@ -31,7 +30,7 @@ def approve(session: Session, study: Study, who: str, actor: str) -> Order:
 
 
 def reject(session: Session, study: Study, who: str, category: str, message: str, actor: str) -> Order:
-    """Refuse to pay. Unpaid answers must not be used, so a finisher also fails."""
+    """Refuse to pay. A finisher also fails."""
     if category not in REJECTION_CATEGORIES:
         raise CipheError(f"Prolific's reasons for a rejection are: {', '.join(REJECTION_CATEGORIES)}.")
     message = _text(message, "a message to the participant")
@@ -42,9 +41,8 @@ def reject(session: Session, study: Study, who: str, category: str, message: str
         )
     identity = _in(session, study, who, Payment.AWAITING_REVIEW)
     _refuse_if_ordered(session, identity, OrderKind.REJECTION, OrderKind.APPROVAL)
-    person = identity.participant
-    if person and person.progress == Progress.FINISHED and not person.withdrawn_at:
-        participants.decide(session, person, Verdict.FAILED, actor, "rejected on Prolific")
+    if identity.participant:
+        participants.fail_as_rejected(session, identity.participant, actor)
     return add(session, identity, OrderKind.REJECTION, actor, text=message, category=category)
 
 

@@ -92,6 +92,8 @@ class Overview:
     """Finished here, but timed out or returned there."""
     unfinished: list[Submission]
     """Submitted there, but not finished here."""
+    paid_by_bonus: list[Submission]
+    """Paid what was owed as a bonus, but now awaiting review, so that Prolific would pay them again."""
     orders: list[OpenOrder]
     """Those that are waiting, in doubt or refused."""
 
@@ -124,7 +126,7 @@ class Overview:
                 each._asdict() | {"approves_itself_at": each.approves_itself_at}
                 for each in getattr(self, name)
             ]
-            for name in ("unpaid", "owed", "unfinished")
+            for name in ("unpaid", "owed", "unfinished", "paid_by_bonus")
         }
         derived = {name: getattr(self, name) for name in ("stalled", "places_to_add", "ids_to_approve")}
         orders = [order._asdict() for order in self.orders]
@@ -156,6 +158,7 @@ def overview(session: Session, study: Study) -> Overview:
         unpaid=_listed(session, study, submissions.UNPAID & ~submissions.MADE_GOOD),
         owed=_listed(session, study, submissions.OWED),
         unfinished=_listed(session, study, submissions.UNFINISHED),
+        paid_by_bonus=_listed(session, study, submissions.AWAITING & submissions.PAID_BY_BONUS),
         orders=_open_orders(session, study),
     )
 

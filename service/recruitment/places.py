@@ -11,7 +11,7 @@ class Count(NamedTuple):
     unfilled: int
     """Seats."""
     lapsed: int
-    """Finished here, but timed out or returned there. They hold no place, and must be paid all the same."""
+    """Finished here, but timed out or returned there. Their pay comes on top of the places."""
 
     @property
     def needed(self) -> int:

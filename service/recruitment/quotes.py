@@ -163,12 +163,13 @@ def _facts(db: Database, name: str) -> _Facts:
         study = studies.get(session, name)
         if study.ids_erased_at:
             raise Conflict("This study's ids were erased, so it can recruit nobody more.")
+        finished_here = submissions.FINISHER & (Participant.source == Source.PROLIFIC)
         return _Facts(
             study,
             studies.prolific_link(session, study),
             links.prolific(links.base(session), study),
             len(study.layout.seats) - _filled_by_others(session, study),
-            session.scalars(submissions.of(study, Identity.submission).where(submissions.FINISHER)).all(),
+            session.scalars(submissions.of(study, Identity.submission).where(finished_here)).all(),
         )
 
 

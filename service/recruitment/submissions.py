@@ -9,7 +9,8 @@ from sqlalchemy.orm import Session
 from adapters.prolific import status
 from service import clock
 from service.recruitment.places import Count
-from service.storage.models import Identity, Participant, Payment, Progress, Source, Study
+from service.states import REAL
+from service.storage.models import Identity, Participant, Payment, Progress, Study
 from service.storage.prolific_models import Order, OrderKind, OrderState
 from service.survey import seats
 
@@ -21,10 +22,12 @@ def _among(statuses: frozenset[status.SubmissionStatus]) -> ColumnElement[bool]:
     return Identity.status.in_([Payment[each.name] for each in statuses])
 
 
-def ordered(kinds: list[OrderKind], states: list[OrderState]) -> ColumnElement[bool]:
+def ordered(
+    kinds: list[OrderKind], states: list[OrderState], *where: ColumnElement[bool]
+) -> ColumnElement[bool]:
     """Whether there is such an order about the submission."""
     orders = select(Order.id).where(
-        Order.identity_id == Identity.id, Order.kind.in_(kinds), Order.state.in_(states)
+        Order.identity_id == Identity.id, Order.kind.in_(kinds), Order.state.in_(states), *where
     )
     return orders.exists()
 
@@ -35,9 +38,10 @@ KEEPS_PLACE = _among(status.KEEPS_PLACE)
 AWAITING = Identity.status == Payment.AWAITING_REVIEW
 
 HAS_FINISHED = Participant.progress.is_not_distinct_from(Progress.FINISHED)
-FINISHER = HAS_FINISHED & (Participant.source == Source.PROLIFIC) & ~Participant.unlisted
+FINISHER = HAS_FINISHED & REAL & ~Participant.unlisted
 LAPSED = FINISHER & _among(status.LAPSED)
 MADE_GOOD = ordered([OrderKind.OWED_PAY], [OrderState.DONE])
+PAID_BY_BONUS = ordered([OrderKind.OWED_PAY], [OrderState.IN_DOUBT, OrderState.DONE], Order.cost > 0)
 OWED = LAPSED & ~MADE_GOOD
 UNPAID = FINISHER & (Identity.status.is_(None) | WORKING | AWAITING | (Identity.status == Payment.UNKNOWN))
 UNFINISHED = AWAITING & ~HAS_FINISHED
@@ -64,6 +68,6 @@ def count(session: Session, study: Study, *, linked: bool) -> Count:
     rejecting = ordered([OrderKind.REJECTION], [OrderState.WAITING])
     finishing = FINISHER & (WORKING if linked else WORKING | Identity.status.is_(None))
     submitted, working, lapsed = tally(
-        session, study, KEEPS_PLACE & ~returning & ~rejecting, finishing, LAPSED
+        session, study, KEEPS_PLACE & ~returning & ~rejecting, finishing, LAPSED | PAID_BY_BONUS
     )
     return Count(submitted, working, seats.unfilled(session, study), lapsed)

@@ -55,6 +55,10 @@ def overview(standing: Overview, name: str) -> Iterator[str]:
     yield from _people(
         "Submitted there, but not finished here. Approve, or ask for a return:", standing.unfinished
     )
+    yield from _people(
+        "Paid by bonus, and submitted since. Ask for a return, or they are paid twice:",
+        standing.paid_by_bonus,
+    )
     if standing.orders:
         yield ""
         yield from (order(each, name) for each in standing.orders)

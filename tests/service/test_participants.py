@@ -3,9 +3,11 @@ from datetime import timedelta
 import pytest
 from sqlalchemy import select
 
+from ciphe import embeddings
 from ciphe.errors import CipheError
+from ciphe.home import home as data_folder
 from ciphe.judgments import Verdict
-from service import clock, participants, privacy, results, studies
+from service import clock, participants, privacy, results, states, studies
 from service.errors import Conflict, NotFound
 from service.storage.models import Event, Identity, Participant, StoredJudgment, StudyState
 from tests.service.builders import answer, consent, current, fetch, finish, make_study, prolific_ids, quotas
@@ -117,6 +119,41 @@ def test_withdrawal_erases_that_persons_answers_from_the_disk_too(db, home):
     assert b"a private thought" not in on_disk(home)
     with pytest.raises(Conflict, match="has withdrawn"):
         decide(db, leaver, Verdict.ACCEPTED)
+
+
+def test_withdrawal_erases_the_vectors_of_names_that_nobody_else_gave(db, home, monkeypatch):
+    monkeypatch.setattr(embeddings, "_encode", lambda names, _: [name.upper().encode() for name in names])
+    study = make_study(db)
+    leaver = finish(db, study, 1, name="mine")
+    with db.write() as session:
+        session.query(StoredJudgment).filter_by(page=1).one().name = "both"
+    finish(db, study, 2, name="both")
+    for model in ("one/model", "another/model"):
+        embeddings.embed(["mine", "both"], model)
+    with db.write() as session:
+        privacy.withdraw(session, fetch(session, leaver), "participant")
+    cache = (home / "embeddings.sqlite").read_bytes()
+    assert (cache.count(b"MINE"), cache.count(b"BOTH")) == (0, 2)
+
+
+def test_a_damaged_cache_of_vectors_does_not_stop_a_withdrawal(db, caplog):
+    study = make_study(db)
+    leaver = finish(db, study)
+    (data_folder() / "embeddings.sqlite").write_text("Not a database. " * 100)
+    with db.write() as session:
+        privacy.withdraw(session, fetch(session, leaver), "participant")
+    assert names(db, study) == [] and "can be deleted" in caplog.text
+
+
+def test_a_stranger_who_used_someones_id_cannot_withdraw_them(db):
+    study = make_study(db)
+    stranger = consent(db, study, ids=(prolific_ids(1)[0], "0" * 24))
+    with db.write() as session:
+        states.set_unlisted(session, fetch(session, stranger), True)
+    finish(db, study, 1, name="stays")
+    with db.write() as session:
+        privacy.withdraw(session, fetch(session, stranger), "participant")
+    assert names(db, study) == ["stays"] * 3
 
 
 def test_erasing_ids_needs_a_closed_and_quiet_study_and_keeps_the_answers(db, home):

@@ -6,20 +6,25 @@ import pytest
 
 from ciphe.answers import Flow
 from ciphe.judgments import Verdict
+from ciphe.sampling import compile_design
 from service import clock, ledger, participants, privacy, states, studies
 from service.ledger import Quota
+from service.storage import layouts
+from service.storage.database import session_on
 from service.storage.models import Identity, Payment, Progress, StudyState
 from service.storage.prolific_models import ProlificLink
-from service.survey import arrivals, seats
+from service.survey import arrivals, invitations, seats
 from service.survey.arrivals import Refusal, TurnedAway
 from service.survey.seats import Claim
 from tests.service.builders import (
     PROLIFIC_STUDY,
     answer,
     consent,
+    corpus,
     current,
     fetch,
     finish,
+    make_settings,
     make_study,
     prolific_ids,
     quotas,
@@ -261,3 +266,26 @@ def test_reversing_a_failure_after_its_replacement_leaves_the_seat_over_quota(db
             session, fetch(session, failure), Verdict.ACCEPTED, "admin", "The groups were clean"
         )
         assert ledger.flow(session, fetch(session, study)) == Flow(accepted=2, over_quota=1)
+
+
+def test_an_invitation_to_a_condition_that_was_dropped_since_gets_another(db):
+    study = make_study(db, conditions=["FT", "UF"])
+    with db.write() as session:
+        token = invitations.invite(session, fetch(session, study), "Ann", "UF").invitation
+    make_study(db, conditions=["FT"])
+    with db.write() as session:
+        arrival = arrivals.from_invitation(session, token, lock=True)
+        assert arrivals.answer_consent(session, arrival, True, "version").condition == "FT"
+
+
+def test_a_design_that_changed_while_waiting_for_the_lock_is_not_cached_as_the_new_one(db):
+    stored, settings = make_study(db, seats=2), make_settings(seats=5)
+    layouts._cache.clear()
+    with db.write() as session:
+        study = fetch(session, stored)
+        assert len(study.layout.seats) == 2
+        # What READ COMMITTED lets a transaction see of a rival that commits in another process.
+        with session_on(session.connection()) as rival:
+            studies.create(rival, settings, compile_design(corpus(), settings), "rival")
+        studies.lock(session, study)
+        assert len(study.layout.seats) == 5

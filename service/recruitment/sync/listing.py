@@ -1,7 +1,7 @@
 """Bringing what we know of the study and its submissions up to date."""
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from datetime import datetime
 from typing import Any, NamedTuple
 
@@ -10,7 +10,8 @@ from sqlalchemy.orm import Session, joinedload
 
 from adapters.prolific import values
 from adapters.prolific.status import ENDED, KEEPS_PLACE, PAID, StudyStatus
-from service import clock, states, studies
+from service import clock, participants, states, studies
+from service.imports.batches import batched
 from service.recruitment import submissions
 from service.recruitment.sync.run import Run
 from service.storage.models import Identity, Participant, Payment, Source, Study
@@ -39,7 +40,7 @@ def refresh(run: Run) -> Snapshot:
             changed, absent = _differences(session, study, listed, began)
     after = run.client.study(run.prolific_id)
 
-    for batch in _batches(changed + absent):
+    for batch in batched(changed + absent, ROWS_PER_TRANSACTION):
         with run.write() as (session, study, _):
             if not study.ids_erased_at:
                 _store(session, study, batch, listed)
@@ -104,10 +105,6 @@ def _differences(
     return changed, [key for key, row in stored.items() if row[1] and key not in listed]
 
 
-def _batches(keys: Sequence[str]) -> Iterator[Sequence[str]]:
-    return (keys[start : start + ROWS_PER_TRANSACTION] for start in range(0, len(keys), ROWS_PER_TRANSACTION))
-
-
 def _store(
     session: Session, study: Study, keys: Sequence[str], listed: Mapping[str, values.Submission]
 ) -> None:
@@ -129,9 +126,11 @@ def _store(
         for name, value in zip(_COPIED, _copy(submission), strict=True):
             setattr(identity, name, value)
         session.add(identity)
-        if identity.participant and identity.status:
-            states.set_unlisted(session, identity.participant, False)
-            states.set_payment(session, identity.participant, identity.status, "listed by Prolific")
+        if (participant := identity.participant) and identity.status:
+            if identity.status == Payment.REJECTED and participant.payment != Payment.REJECTED:
+                participants.fail_as_rejected(session, participant, states.PROLIFIC)
+            states.set_unlisted(session, participant, False)
+            states.set_payment(session, participant, identity.status, "listed by Prolific")
 
 
 def _disown(session: Session, identity: Identity) -> None:

@@ -16,6 +16,7 @@ from service.storage.models import Study
 from service.web import context, statuses
 from service.web.admin.access import PREFIX, View, as_admin
 from service.web.admin.forms import Invalid, Question
+from service.web.admin.wording import problem
 
 STUDY = "/studies/<name>"
 PER_PAGE = 50
@@ -57,7 +58,7 @@ def form(rule: str, on: View) -> Callable[[View], View]:
 
 
 def with_problem(error: CipheError, show: Callable[[], Any]) -> ResponseReturnValue:
-    g.problems = error.problems if isinstance(error, Invalid) else {"": str(error)}
+    g.problems = error.problems if isinstance(error, Invalid) else {"": problem(error)}
     return show(), statuses.of(error)
 
 

@@ -1,10 +1,26 @@
-"""How the dashboard's pages write times, counts and scores."""
+"""How the dashboard's pages write times, counts, scores and problems."""
 
+import re
 from collections.abc import Callable
 from datetime import datetime
 from typing import Any
 
 from service import clock
+
+_FORM_FOR_COMMAND = {
+    r"import with --replace": "tick “Take the new answer”",
+    r"Draft one with `ciphe inspect .*`": "To start one, choose “Download a draft mapping”",
+    r"with `ciphe init --\w+ NAME`, or": "under “Name the columns”, or in a study file",
+    r"run `ciphe init` on it": "choose it alone, under a name that does not end in .toml",
+}
+
+
+def problem(error: Exception) -> str:
+    """Return an error's message, with any command that it advises turned into what a page offers."""
+    message = str(error)
+    for command, control in _FORM_FOR_COMMAND.items():
+        message = re.sub(command, control, message)
+    return message
 
 
 def count(number: int, noun: str, plural: str | None = None) -> str:

@@ -41,6 +41,18 @@ def test_a_study_made_on_prolific_is_linked_once_confirmed(db, admin, make_world
     assert world.overview().prolific_id == remote.id
 
 
+def test_someone_whom_prolific_would_pay_a_second_time_needs_a_decision(admin, world, run):
+    late = world.answer(world.lapse(world.arrive()))
+    world.sync()
+    world.do(orders.pay_owed)
+    world.sync()
+    world.lapse(late, "AWAITING REVIEW")
+    world.sync()
+    assert "1 person may be paid twice" in admin.open(STUDY).text()
+    assert late["participant"] in admin.open(PROLIFIC).text("#paid-by-bonus")
+    assert late["participant"] in run("prolific", "status", "news").output
+
+
 def test_without_a_token_publishing_is_neither_offered_nor_done(admin, make_world, monkeypatch):
     make_world()
     page = admin.open(PROLIFIC)

@@ -15,7 +15,7 @@ from service.dashboard import current_scores
 from service.imports import history
 from service.jobs import runner
 from tests.service.admin.visitor import STUDY
-from tests.service.builders import answer, fetch, finish
+from tests.service.builders import answer, consent, fetch, finish
 from tests.service.imports.builders import answers_file, everything, pages, store, stored
 
 
@@ -79,6 +79,14 @@ def test_scores_that_count_someone_who_left_are_never_shown(db, admin, token, pe
     )
     current_scores.refresh(db)
     assert shown(admin)[0] == {"0.90"}
+
+
+def test_a_withdrawal_from_a_preview_leaves_the_scores_current(db, study, people):
+    current_scores.refresh(db)
+    preview = answer(db, consent(db, study, ids=("dummy", "dummy")))
+    with db.write() as session:
+        privacy.withdraw(session, fetch(session, preview), "participant")
+        assert current_scores.current(session, fetch(session, study)).state == "current"
 
 
 def test_scores_of_an_undone_import_are_never_shown(db, admin, study):

@@ -93,6 +93,12 @@ def test_an_unusable_file_is_explained_and_the_form_keeps_its_values(db, admin):
     )
 
 
+@pytest.mark.parametrize("files", [("a.csv", b"x,y\n1,2\n3,4\n"), ("a.toml", b"id,text,label")])
+def test_advice_names_this_form_and_no_command(admin, files):
+    problem = admin.open("/admin/new").press("Check the files", files=files).text(".problems")
+    assert files[0] in problem and "ciphe init" not in problem
+
+
 def test_nul_bytes_in_documents_or_their_name_give_no_server_error(admin):
     files = "a\0.csv", documents(extra=[["x\0", "T\0", "t\0", "label-0"]])[1].replace(b"birds", b"bi\0rds")
     page = admin.open("/admin/new").press("Check the files", files=files)
@@ -132,7 +138,8 @@ def test_a_nul_byte_in_an_imported_answer_gives_no_server_error(admin, study):
 def test_a_changed_answer_is_taken_only_when_asked(db, admin, study):
     first, revised = answers(pages(study, "a")), answers(pages(study, "a", excluded=2))
     page = admin.open(f"{STUDY}/imports").press("Preview", files=first).press("Import", files=first)
-    assert page.press("Preview", files=revised).status == 422
+    refused = page.press("Preview", files=revised)
+    assert refused.status == 422 and "tick “Take the new answer”" in refused.text(".problems")
     page.press("Preview", files=revised, replace="yes").press("Import", files=revised)
     assert {len(judgment.excluded) for judgment in stored(db, study)} == {2}
 
@@ -141,6 +148,7 @@ def test_a_hand_built_export_gets_a_draft_mapping_and_leaves_no_address(db, admi
     columns = [("Q1", "QID1", "Which do not belong?"), ("Q2", "QID2_TEXT", "Name the group")]
     files = "export.csv", qualtrics.export(columns, ["A", "Birds"], ["B,C", "Fowl"], labels=True).encode()
     page = admin.open(f"{STUDY}/imports")
+    assert "Download a draft mapping" in page.press("Preview", files=files).text(".problems")
     draft = page.press("Download a draft mapping", files=files)
     assert "mapping.toml" in draft.headers["Content-Disposition"] and tomllib.loads(draft.data.decode())
     mapping = "m.toml", MAPPING

@@ -10,7 +10,7 @@ from service.errors import Conflict, NotFound
 from service.imports import batches, history, planning, storing
 from service.storage.models import StudyState
 from tests.adapters.tables.builders import file_of
-from tests.service.builders import consent, fetch, finish, make_study, prolific_ids, quotas
+from tests.service.builders import answer, consent, fetch, finish, make_study, prolific_ids, quotas
 from tests.service.imports.builders import answers_file, everything, pages, prolific_file, store, stored
 
 
@@ -260,3 +260,19 @@ def test_someone_who_arrives_during_an_import_keeps_their_submission(db, study, 
     with pytest.raises(Conflict, match="began the survey here"):
         store(db, answers_file(pages(study, prolific_ids(1)[0])))
     assert [identity.participant_id for identity in everything(db)["identities"]] == [arrived[0].id]
+
+
+def test_someone_whose_answers_were_imported_does_not_count_again_by_finishing_here(db, study):
+    slow = consent(db, study, 1)
+    store(db, answers_file(pages(study, prolific_ids(1)[0])))
+    answer(db, slow)
+    assert len(exports.judgments(stored(db, study)).splitlines()) == 3
+
+
+def test_withdrawing_by_id_erases_what_was_begun_here_and_what_was_imported(db, study):
+    person = prolific_ids(1)[0]
+    answer(db, consent(db, study, 1), upto=1)
+    store(db, answers_file(pages(study, person), pages(study, "ann")))
+    with db.write() as session:
+        privacy.withdraw(session, participants.get(session, study, person), "admin")
+    assert len(everything(db)["judgments"]) == len(stored(db, study)) == 3

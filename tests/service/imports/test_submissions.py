@@ -55,7 +55,7 @@ def test_it_joins_imported_answers_whichever_comes_first(db, study, order):
 def test_a_repeated_or_older_export_changes_nothing(db, study):
     finish(db, study, 1)
     store(db, prolific_file({1: "APPROVED"}))
-    for status in ("APPROVED", "AWAITING REVIEW"):
+    for status in ("APPROVED", "AWAITING REVIEW", "TIMED-OUT", "REJECTED"):
         assert store(db, prolific_file({1: status}))["skipped"] == {"already stored": 1}
 
 

@@ -158,6 +158,18 @@ def test_someone_paid_by_bonus_who_then_submits_is_not_approved_too(world):
     assert (world.sync(2).unpaid, late["status"]) == ([], "AWAITING REVIEW")
 
 
+def test_someone_paid_by_bonus_who_then_submits_still_counts_against_the_cap(world):
+    world.do(controls.set_allowance, 1)
+    late = world.answer(world.lapse(world.arrive()), fails=True)
+    world.sync()
+    world.do(orders.pay_owed)
+    world.sync()
+    world.lapse(late, "AWAITING REVIEW")
+    standing = world.sync(2)
+    assert (len(late["bonus_payments"]), world.places, standing.stalled) == (1, 2, True)
+    assert [each.submission for each in standing.paid_by_bonus] == [late["id"]]
+
+
 def test_someone_approved_by_hand_meanwhile_gets_no_bonus(world):
     late = world.answer(world.lapse(world.arrive()))
     world.sync()

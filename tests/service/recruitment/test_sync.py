@@ -10,6 +10,7 @@ from service.recruitment import controls, sync
 from service.storage.models import StudyState
 from tests.prolific_stand_in import Died
 from tests.service import builders
+from tests.service.imports.builders import answers_file, pages, store
 
 
 def test_a_failure_is_paid_and_replaced_once(world):
@@ -331,3 +332,20 @@ def test_a_restart_keeps_to_an_allowance_that_was_lowered_since(world, prolific)
     world.do(controls.resume)
     world.do(controls.set_allowance, 0)
     assert world.sync().places == 2
+
+
+def test_a_finisher_rejected_on_prolific_itself_fails_until_an_admin_says_otherwise(world):
+    person = world.lapse(world.answer(world.arrive()), "REJECTED")
+    assert (world.sync().places, world.person(person).verdict, world.quota().filled) == (2, Verdict.FAILED, 0)
+    world.decide(person, Verdict.ACCEPTED)
+    person["entered_code"] = "CHANGED"
+    world.sync()
+    assert world.quota().filled == 1
+
+
+def test_a_finisher_whose_answers_were_imported_is_paid_or_listed_as_owed(world, prolific):
+    done, late = world.submit(prolific.arrive()), world.lapse(prolific.arrive())
+    world.sync()
+    store(world.db, answers_file(*(pages(world.study, each["participant"]) for each in (done, late))))
+    owed = [each.submission for each in world.sync(2).owed]
+    assert (done["status"], owed) == ("APPROVED", [late["id"]])
