@@ -25,6 +25,7 @@ class PageMap:
 
     cluster: str | None = None
     cluster_column: str | None = None
+    cluster_path: str | None = None
     clustering: str | None = None
     clustering_column: str | None = None
     condition: str | None = None
@@ -164,7 +165,7 @@ class _Survey(Schema):
 
 _TEXTS = (
     "cluster", "cluster_column", "clustering", "clustering_column", "condition", "condition_column", "sample",
-    "ticks", "threshold", "name", "category", "comment", "seconds",
+    "cluster_path", "ticks", "threshold", "name", "category", "comment", "seconds",
 )  # fmt: skip
 _LISTS = ("documents", "document_columns", "title_columns", "intruders", "choice_columns", "answers")
 _PageKeys: Any = Schema.from_dict(
@@ -186,6 +187,9 @@ _EITHER = [("cluster", "cluster_column"), ("documents", "document_columns"), ("t
 _NOT_BOTH = [
     *_EITHER,
     ("clustering", "clustering_column"),
+    ("cluster_path", "cluster"),
+    ("cluster_path", "clustering"),
+    ("cluster_path", "clustering_column"),
     ("condition", "condition_column"),
     ("choices", "choice_columns"),
     ("threshold", "exclude"),

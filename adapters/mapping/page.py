@@ -143,6 +143,11 @@ class PageReader:
         ids = page.documents or tuple(map(whole, self._listed(documents)))
         if not (cluster := page.cluster or cluster):
             raise InputError(f"the page was answered, but “{page.cluster_column}” names no cluster")
+        if page.cluster_path:
+            clustering, _, label = cluster.removeprefix(page.cluster_path).strip("/").rpartition("/")
+            if not (clustering and cluster.startswith(page.cluster_path)):
+                raise InputError(f"“{short(cluster)}” is not cluster_path, then a model, a / and a cluster")
+            cluster = label
         if not (shown := list(filter(None, ids))):
             raise InputError(f"the page was answered, but {quoted(page.document_columns)} names no document")
         if twice := [document for document, count in Counter(shown).items() if count > 1]:

@@ -87,7 +87,8 @@ def _screening(analysis: Analysis) -> Iterator[str]:
     # Verdicts that came stored in a file were reached under rules that the file does not tell.
     if answers.settings or not any(judgment.verdict for judgment in answers):
         rules = answers.screening
-        yield f"Participants who excluded nothing throughout {_NO_EXCLUSIONS[rules.no_exclusions]}."
+        rule = "flag" if rules.no_exclusions == "control" and not controls else rules.no_exclusions
+        yield f"Participants who excluded nothing throughout {_NO_EXCLUSIONS[rule]}."
         signs = ["keeping an intruder"] * controls + [
             "emptying most pages",
             "giving one name or rating throughout",

@@ -9,7 +9,14 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from ciphe import explanations, instrument
 from ciphe.report import figures, maps, wording
 from ciphe.report.analysis import Analysis
-from ciphe.report.conclusions import by_kind, cautions, conclusions, instructions_check, screening_check
+from ciphe.report.conclusions import (
+    by_kind,
+    cautions,
+    conclusions,
+    flag_reasons,
+    instructions_check,
+    screening_check,
+)
 from ciphe.report.methods import methods
 from ciphe.report.tables import tables
 from ciphe.scoring import LABELS, Estimate, notes
@@ -39,6 +46,7 @@ def to_html(analysis: Analysis) -> str:
         cautions=list(cautions(analysis)),
         instructions_check=instructions_check(analysis),
         screening_check=screening_check(analysis),
+        flag_reasons=flag_reasons(analysis),
         kinds=by_kind(analysis),
         ranks={(c.clustering, c.cluster): rank for rank, c in enumerate(analysis.clusters, 1)},
         tables=tables(analysis),

@@ -1,5 +1,6 @@
 """`ciphe inspect`."""
 
+import shlex
 from collections import Counter
 from pathlib import Path
 from textwrap import shorten
@@ -47,7 +48,8 @@ def inspect(paths: tuple[str, ...], output_format: str, output: Path | None, for
 
     if output and contents.draft_mapping:
         output.write_bytes(contents.draft_mapping.encode(errors="replace"))
-        say(f"Wrote a draft mapping to {output}. Complete it, then give it to `ciphe score` with --mapping.")
+        say(f"Wrote a draft mapping to {output}. Read its CHECK and TO DO lines, then run:")
+        say(f"  ciphe report {shlex.join(paths)} --mapping {shlex.quote(str(output))}")
     elif output:
         say("These files need no mapping, so none was written.")
     elif contents.draft_mapping:
@@ -72,8 +74,8 @@ def _describe(contents: "Contents") -> None:
         rows = [
             (
                 field.name,
-                shorten(field.description, 110),
-                shorten(" | ".join(field.examples), 50),
+                shorten(field.description, 110, placeholder="…"),
+                shorten(" | ".join(field.examples), 50, placeholder="…"),
                 field.answered,
             )
             for field in contents.fields

@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Iterator, Sequence
-from itertools import pairwise
+from itertools import pairwise, takewhile
 
 from adapters.mapping.draft.exclusions import Question, questions
 from adapters.mapping.draft.lines import Line
@@ -65,6 +65,11 @@ def _named(columns: Sequence[Profile], found: Sequence[Question], patterns: Sequ
 def _subject(question: Question, cluster: Profile | None, columns: Sequence[Profile]) -> Iterator[Line]:
     if cluster:
         yield Line("cluster_column", cluster.name, f"CHECK: holds values such as {cluster.values[:1]}")
+        folders = {tuple(value.split("/")[:-1]) for value in cluster.values}
+        shared = takewhile(lambda names: len(set(names)) == 1, zip(*(f[:-1] for f in folders), strict=False))
+        if len(folders) > 1 and (start := "/".join(names[0] for names in shared)):
+            comment = "CHECK: use this if what follows is model/cluster, to compare the models"
+            yield Line("cluster_path", f"{start}/", comment, active=False)
     elif question.documents:
         yield Line("cluster_column", "", "TO DO: the column that says which cluster was shown", active=False)
     else:

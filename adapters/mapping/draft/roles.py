@@ -106,5 +106,5 @@ def _scale(sheet: Sheet, rated: Sequence[Profile]) -> list[Line]:
     five = [str(n) for n in range(1, 6)]
     if all(profile.column.kind == "stars" for profile in rated) and {o.value for o in options} <= set(five):
         return [Line("scale", five, f"CHECK: five stars. {comment}")]
-    todo = f"TO DO, with the ratings above: order these five steps. {comment}"
+    todo = f"TO DO, with the ratings above: list all five steps in order. {comment}"
     return [Line("scale", sorted({option.value for option in options}), todo, active=False)]

@@ -156,3 +156,22 @@ def test_a_config_gives_the_direction_of_a_scale_of_aliases():
     assert drafted(json.dumps([task(1, data, annotation(1, 1, {"r": ["6"]}))]), config) == [
         ("1", (), None, RATED)
     ]
+
+
+def test_labels_that_are_paths_can_be_split_into_model_and_cluster():
+    def export(*topics):
+        tasks = [
+            {"id": n, "annotator": 1, "annotation_id": n, "topic": topic}
+            | {f"id{d}": f"{n}{d}" for d in "123"}
+            | {f"doc{d}": "Exclude" if d == str(n) else "Include" for d in "123"}
+            for n, topic in enumerate(topics, 1)
+        ]
+        return json.dumps(tasks)
+
+    paths = export("runs/k5/lda/a/7", "runs/k5/lsa/7")
+    mapping = inspect(paths).draft_mapping.replace("# cluster_path", "cluster_path")
+    found = [(j.clustering, j.cluster) for j in read(paths, mapping=mapping).judgments]
+    assert found == [("lda/a", "7"), ("lsa", "7")]
+    for stray in ("runs/k9/lda/7", "runs/k5/7"):
+        with pytest.raises(InputError, match="is not cluster_path"):
+            read(export(stray), mapping=mapping)

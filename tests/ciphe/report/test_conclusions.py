@@ -6,7 +6,7 @@ import pytest
 from ciphe import Answers, Rating, Verdict
 from ciphe.design import BASELINES, ClusterKey
 from ciphe.report.analysis import Analysis
-from ciphe.report.conclusions import cautions, conclusions, instructions_check, screening_check
+from ciphe.report.conclusions import cautions, conclusions, flag_reasons, instructions_check, screening_check
 from ciphe.report.methods import methods
 from ciphe.report.tables import tables
 from ciphe.settings import Settings
@@ -194,3 +194,10 @@ def test_a_researchers_own_model_called_baseline_counts_like_any_other():
     assert conclusions(analysis)[-1].headline == "2 of 4 clusters hold together"
     assert "4 clusters from 2 models" in methods(analysis)
     assert "We added" not in methods(analysis)
+
+
+def test_a_bare_file_says_what_its_flags_are_for_and_claims_no_control():
+    patterns = (EVERYTHING, EVERYTHING, "..........", MACEDONIA)
+    analysis = Analysis.of(cluster(*patterns, verdict=None))
+    assert flag_reasons(analysis).endswith("for: excluded everything (1) and no exclusions (2).")
+    assert "excluded nothing throughout were flagged." in methods(analysis)
