@@ -9,6 +9,7 @@ from typing import Any
 from ciphe import instrument
 from ciphe.design import ClusterKey, Corpus
 from ciphe.errors import InputError
+from ciphe.explanations.readings import MIN_JUDGMENTS
 from ciphe.planning.assumptions import Assumptions
 from ciphe.sampling import compile_design
 from ciphe.scoring import LABELS, METRICS
@@ -82,7 +83,7 @@ def plan(
     *,
     precision: float | None = None,
     budget: float | None = None,
-    min_judgments: int = 2,
+    min_judgments: int = MIN_JUDGMENTS,
     settings: Settings | None = None,
     assumptions: Assumptions | None = None,
     fee: float = ACADEMIC_FEE,
@@ -93,7 +94,7 @@ def plan(
         clusters: How many will be judged, or the size of each.
         precision: The margin wanted for each cluster's CP, such as 0.1.
         budget: The most to spend, with the fee and every replacement.
-        min_judgments: The fewest judgments per sample to choose. With 1, agreement cannot be measured.
+        min_judgments: The fewest judgments per sample to choose. Readings take 3, and agreement 2.
         settings: The conditions, pages, controls and pay.
         assumptions: See `Assumptions.from_pilot`.
         fee: The share that Prolific adds to rewards.
@@ -201,7 +202,8 @@ def _choose(options: Sequence[Candidate], precision: float | None, budget: float
         design = "design" if precision is None else f"design that reaches ±{precision:g}"
         raise InputError(
             f"The cheapest {design} may cost {cheapest.cost_at_most:,.2f}, which is over the budget of "
-            f"{budget:,.2f}. Judge fewer clusters: a random draw of them still scores the model"
+            f"{budget:,.2f}. That pays for about {budget / cheapest.cost_at_most:.0%} of the clusters. "
+            "Judge fewer: a random draw of them still scores the model"
         )
     if precision is not None:
         return cheapest

@@ -33,7 +33,7 @@ def main():
     print(f"| Clusters | Design | Planned CP | {' | '.join(LABELS[metric] for metric in COMPARED)} |")
     print("| --- " * (3 + len(COMPARED)) + "|")
     for name, scenario in {"as assumed": ASSUMED, **simulated.SCENARIOS}.items():
-        found = {design: margins(rng, scenario, design) for design in (PAPER, planned, (3, 2), (4, 5))}
+        found = {design: margins(rng, scenario, design) for design in (PAPER, planned, (2, 2), (4, 5))}
         for (samples, judgments), row in found.items():
             cells = (assumptions.margin(samples, judgments, simulated.DOCUMENTS), *row)
             print(f"| {name} | {samples}x{judgments} | {' | '.join(f'{cell:.2f}' for cell in cells)} |")

@@ -25,7 +25,7 @@ _FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 @click.option("--budget", type=float, help="Choose the best design for this sum, with fee and replacements.")
 @click.option(
     "--min-judgments",
-    default=2,
+    default=3,
     show_default=True,
     help="The fewest per sample to choose. Ask for 5 if agreement matters as much as CP.",
 )
@@ -72,7 +72,7 @@ def plan(
     header = ["Samples × n", "", "Judgments", "Participants", "Minutes", "Cost", "At most", "CP margin"]
     print_table(header, (_row(candidate, result) for candidate in result.candidates), text_columns=2)
     click.echo()
-    click.echo("\n".join([*_advice(result), "", *_assumed(result)]))
+    click.echo("\n".join([*_advice(result, clusters), "", *_assumed(result)]))
 
 
 def _row(candidate: "Candidate", result: "Plan") -> list[object]:
@@ -96,7 +96,8 @@ def _row(candidate: "Candidate", result: "Plan") -> list[object]:
     ]
 
 
-def _advice(result: "Plan") -> Iterator[str]:
+def _advice(result: "Plan", drawn: int | None) -> Iterator[str]:
+    from ciphe.explanations.readings import MIN_JUDGMENTS
     from ciphe.settings import DesignSettings
 
     chosen, usual = result.chosen, DesignSettings.judgments_per_sample
@@ -104,12 +105,17 @@ def _advice(result: "Plan") -> Iterator[str]:
         yield "Give --precision or --budget to have a design chosen."
         return
     yield "For the chosen design, set in the study file:"
-    yield f"  [design]\n  samples_per_cluster = {chosen.samples_per_cluster}"
+    yield "  [design]"
+    if drawn:
+        yield f"  clusters = {drawn}"
+    yield f"  samples_per_cluster = {chosen.samples_per_cluster}"
     yield f"  judgments_per_sample = {chosen.judgments_per_sample}"
     if result.assumptions.minutes_per_page is not None:
         yield f"  [prolific]\n  minutes = {chosen.minutes}"
     documents = chosen.samples_per_cluster * result.settings.design.documents_per_sample
     yield f"It takes {documents} documents from each cluster."
+    if chosen.judgments_per_sample < MIN_JUDGMENTS:
+        yield f"It takes {MIN_JUDGMENTS} judgments a sample to tell which clusters are ambiguous or split."
     if chosen.judgments_per_sample == 1:
         yield "With one judgment per sample there is no A_inc, A_seg, A_name or IA."
     elif chosen.judgments_per_sample < usual:

@@ -12,8 +12,13 @@ def run(*arguments):
 def test_the_table_marks_the_choice_and_states_its_price_and_assumptions():
     printed = run("--clusters", 40, "--precision", 0.2).stdout
     (chosen,) = [line.split() for line in printed.splitlines() if " chosen  " in line]
-    assert chosen == ["2", "×", "2", "chosen", "160", "16", "28", "99.61", "124.51", "±0.178"]
-    for expected in ("samples_per_cluster = 2", "agreement metrics rest on few", "fee of 33.3%", "SD 0.32"):
+    assert chosen == ["2", "×", "3", "chosen", "240", "24", "28", "149.41", "180.53", "±0.167"]
+    for expected in (
+        "clusters = 40\n  samples_per_cluster = 2",
+        "agreement metrics rest on few",
+        "fee of 33.3%",
+        "SD 0.32",
+    ):
         assert expected in printed
 
 
