@@ -1,7 +1,9 @@
 """Studies and participants with defaults, so that a test mentions only what matters to it."""
 
 import hashlib
+from concurrent.futures import ThreadPoolExecutor
 from functools import cache
+from threading import Barrier
 
 from ciphe.design import ClusterKey, Corpus, Document
 from ciphe.judgments import Rating
@@ -99,6 +101,13 @@ def answer(db, participant, *, excluded=(0,), upto=None, name=None) -> Participa
 
 def finish(db, study, who=1, **options) -> Participant:
     return answer(db, consent(db, study, who), **options)
+
+
+def at_once(act, rivals):
+    """Return what `act` gives for each rival, in threads that start together."""
+    start = Barrier(len(rivals))
+    with ThreadPoolExecutor(len(rivals)) as pool:
+        return list(pool.map(lambda rival: (start.wait(), act(rival))[1], rivals))
 
 
 def quotas(db, study):

@@ -1,5 +1,4 @@
 from collections import Counter
-from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
 
 import pytest
@@ -19,6 +18,7 @@ from service.survey.seats import Claim
 from tests.service.builders import (
     PROLIFIC_STUDY,
     answer,
+    at_once,
     consent,
     corpus,
     current,
@@ -77,15 +77,13 @@ def test_a_condition_that_is_behind_goes_first_even_if_an_earlier_seat_is_open(d
 
 def test_rivals_for_the_last_seats_each_get_their_own(db):
     study = make_study(db, conditions=["FT", "UF"], seats=6)
-    with ThreadPoolExecutor(12) as pool:
-        taken = [p.seat for p in pool.map(lambda who: consent(db, study, who), range(12))]
+    taken = [p.seat for p in at_once(lambda who: consent(db, study, who), range(12))]
     assert sorted(taken) == list(range(12))
 
 
 def test_one_person_consenting_many_times_at_once_takes_one_seat(db):
     study = make_study(db, seats=4)
-    with ThreadPoolExecutor(6) as pool:
-        assert len({p.id for p in pool.map(lambda _: consent(db, study), range(6))}) == 1
+    assert len({p.id for p in at_once(lambda _: consent(db, study), range(6))}) == 1
     assert quotas(db, study)[0].active == 1
 
 
@@ -289,3 +287,63 @@ def test_a_design_that_changed_while_waiting_for_the_lock_is_not_cached_as_the_n
             studies.create(rival, settings, compile_design(corpus(), settings), "rival")
         studies.lock(session, study)
         assert len(study.layout.seats) == 5
+
+
+def test_a_seat_with_fewer_at_work_is_shared_before_an_idler_one(db):
+    study = make_study(db)
+    idle, busy = consent(db, study, "idle"), consent(db, study, "busy")
+    assert consent(db, study, "sharer").seat == idle.seat
+    answer(db, busy, upto=1)
+    assert consent(db, study, "next").seat == busy.seat
+
+
+def test_people_over_quota_are_spread_over_conditions_and_seats(db):
+    study = make_study(db, conditions=["FT", "UF"], clusters=1)
+    for who in range(4):
+        finish(db, study, who)
+    extra = []
+    for who in range(4, 8):
+        listed(db, study, who)
+        extra.append(consent(db, study, who))
+    assert ([p.condition for p in extra], len({p.seat for p in extra})) == (["FT", "UF", "FT", "UF"], 4)
+
+
+def test_two_finishers_of_one_seat_leave_the_other_unfilled(db):
+    study = make_study(db, clusters=1)
+    first, _, sharer = (consent(db, study, who) for who in range(3))
+    assert answer(db, first).seat == answer(db, sharer).seat
+    with db.read() as session:
+        assert seats.unfilled(session, fetch(session, study)) == 1
+
+
+def test_someone_who_returns_while_waiting_does_not_take_the_next_open_seat(db, monkeypatch):
+    study = make_study(db, seats=1)
+    link_to_prolific(db, study, monkeypatch)
+    _, waiter = consent(db, study, 1), consent(db, study, 2)
+    for who in (1, 2):
+        listed(db, study, who, Payment.RETURNED)
+    with pytest.raises(TurnedAway, match=Refusal.GAVE_UP):
+        retry(db, waiter)
+
+
+def test_rivals_who_waited_for_seats_each_get_their_own(db, monkeypatch):
+    study = make_study(db, seats=6)
+    link_to_prolific(db, study, monkeypatch)
+    waiters = [consent(db, study, who) for who in range(12)][6:]
+    for who in range(6):
+        listed(db, study, who, Payment.RETURNED)
+    at_once(lambda waiter: retry(db, waiter), waiters)
+    assert sorted(current(db, waiter).seat for waiter in waiters) == list(range(6))
+
+
+def test_invited_rivals_each_get_their_own_seat(db):
+    study = make_study(db, seats=6)
+    with db.write() as session:
+        tokens = [invitations.invite(session, fetch(session, study), name).invitation for name in "abcdef"]
+
+    def accept(token):
+        with db.write() as session:
+            arrival = arrivals.from_invitation(session, token, lock=True)
+            return arrivals.answer_consent(session, arrival, True, "version").seat
+
+    assert sorted(at_once(accept, tokens)) == list(range(6))

@@ -349,3 +349,19 @@ def test_a_finisher_whose_answers_were_imported_is_paid_or_listed_as_owed(world,
     store(world.db, answers_file(*(pages(world.study, each["participant"]) for each in (done, late))))
     owed = [each.submission for each in world.sync(2).owed]
     assert (done["status"], owed) == ("APPROVED", [late["id"]])
+
+
+def test_a_restart_leaves_room_for_someone_who_became_owed_since(world, prolific):
+    world.do(controls.set_allowance, 1)
+    late = world.arrive()
+    prolific.stop()
+    world.sync()
+    world.do(controls.resume)
+    world.answer(world.lapse(late))
+    assert world.sync().places == 2
+
+
+def test_a_finisher_whom_prolific_never_sent_is_not_listed_for_approval(world):
+    builders.answer(world.db, builders.consent(world.db, world.study, prolific_study=world.remote["id"]))
+    assert len(world.overview().ids_to_approve) == 1
+    assert world.sync().ids_to_approve == []

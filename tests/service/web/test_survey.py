@@ -16,6 +16,7 @@ from service.survey import invitations
 from service.web.app import create_app
 from tests.service.builders import (
     PROLIFIC_STUDY,
+    at_once,
     fetch,
     finish,
     link,
@@ -152,6 +153,31 @@ def test_skipping_ahead_gives_neither_a_page_nor_the_code(db, study, walker):
     for path in ("0", "2", "3", "4"):
         assert walker.submit(Page(home + path, 200, page.html), typed(page)).url == page.url
     assert stored(db) == []
+
+
+def test_revising_an_earlier_page_keeps_the_later_ones_and_their_place(db, study, walker):
+    first = begin(walker, link(study))
+    second = walker.submit(first, typed(first))
+    third = walker.submit(second, typed(second, name="kept"))
+    assert "kept" in walker.submit(first, typed(first, name="revised")).html
+    assert walker.open(link(study)).url == third.url
+    assert [judgment.name for judgment in stored(db)] == ["revised", "kept"]
+
+
+def test_one_page_sent_many_times_at_once_is_saved_once_with_no_error(db, study, app, walker):
+    page, tabs = begin(walker, link(study)), [Walker(app) for _ in range(6)]
+    at_once(lambda tab: tab.open(link(study)), tabs)
+    assert set(at_once(lambda tab: tab.submit(page, typed(page)).status, tabs)) == {200}
+    assert len(stored(db)) == 1
+
+
+def test_a_tab_left_from_the_first_attempt_does_not_answer_a_retake(db, study, walker):
+    old = begin(walker, link(study))
+    walker.answer_all(old, typed)
+    with db.write() as session:
+        participants.ask_retake(session, session.scalar(select(Participant)), [1], "admin", "")
+    assert "answer some groups again" in walker.submit(old, typed(old)).html
+    assert {judgment.attempt for judgment in stored(db)} == {1}
 
 
 def test_a_form_cannot_be_filed_under_another_sample(db, study, walker):
