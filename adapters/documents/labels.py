@@ -2,15 +2,18 @@
 
 import re
 
-MISSING = frozenset({"", "NA", "NaN", "nan", "<NA>", "#N/A"})
-"""How R, pandas and spreadsheets write that a cell has no value."""
+MISSING = frozenset({"", "NA", "NaN", "nan", "<NA>", "#N/A", "N/A", "n/a", "NULL"})
+"""How R, pandas, databases and spreadsheets write that a cell has no value."""
 
 _WHOLE_NUMBER = re.compile(r"([-−]?[0-9]+)([.,]0{1,2})?")
+_SCIENTIFIC = re.compile(r"-?[0-9]\.[0-9]+[eE]\+0[0-5]")
 
 
 def label_of(cell: str) -> str:
     """Return `3.0` as `3`, since one missing value makes pandas write a whole column as decimals."""
     label = cell.strip()
+    if _SCIENTIFIC.fullmatch(label) and float(label).is_integer():
+        return str(int(float(label)))  # As numpy.savetxt writes every number.
     number = _WHOLE_NUMBER.fullmatch(label)
     return number[1].replace("−", "-") if number else label
 

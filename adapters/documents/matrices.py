@@ -147,7 +147,9 @@ def _bare(sample: Sequence[Sequence[str]]) -> _Layout:
     elif _is_numbered(sample):
         first, name_at = 1, None
     else:
-        first, name_at = (0, None) if _is_number(sample[0][0]) else (1, 0)
+        # A first weight of NaN must not pass the whole column off as names.
+        weighted = _is_number(sample[0][0]) or any(0 < _number(cells[0]) < 1 for cells in sample)
+        first, name_at = (0, None) if weighted else (1, 0)
     width = len(sample[0]) - (not sample[0][-1])  # MALLET ends its rows with a tab.
     return _Layout(width, {index: str(index - first) for index in range(first, width)}, name_at)
 

@@ -77,6 +77,12 @@ def test_what_cannot_be_shown_is_set_aside_and_counted():
     assert corpus.set_aside == {"duplicate": 1, "empty text": 1, "outlier": 2, "no label": 2}
 
 
+def test_labels_saved_by_numpy_or_a_database_make_no_cluster_of_outliers_or_blanks():
+    labels = [f"{12:.18e}", f"{-1:.18e}", "NULL", "N/A", "1e5"]
+    corpus = read([["text", "label"], *([f"text {n}", label] for n, label in enumerate(labels))])
+    assert (members(corpus), corpus.set_aside) == ({"12": ["0"], "1e5": ["4"]}, {"outlier": 1, "no label": 2})
+
+
 def test_a_duplicate_has_the_same_title_as_well_as_the_same_text():
     corpus = read([["title", "text", "label"], ["A", "x", 1], ["B", "x", 1], ["A", "x", 2]])
     assert (members(corpus), corpus.set_aside) == ({"1": ["0", "1"]}, {"duplicate": 1})

@@ -108,3 +108,8 @@ def test_flat_and_weak_rows_are_set_aside(save):
 def test_a_matrix_that_does_not_fit_is_refused(content, message):
     with pytest.raises(InputError, match=message):
         assignments(file_of(content), 4, IDS)
+
+
+def test_a_missing_first_weight_is_refused_and_does_not_drop_its_topic():
+    with pytest.raises(InputError, match="“nan” is not a topic's weight"):
+        assignments(file_of("nan,0.2,0.1\n0.8,0.1,0.1\n0.1,0.2,0.7\n"), 3, None)

@@ -55,6 +55,12 @@ def test_means_and_differences_are_plain_and_by_size():
     assert difference["mean"]["reasons"]["a_name"] == "no cluster has this score"
 
 
+def test_a_cluster_without_a_score_is_left_out_of_the_means_and_is_no_zero():
+    judgments = [*sample("a", "a", cluster="0"), *sample("a", "b", cluster="1"), judgment(1, cluster="2")]
+    [found] = sized([replace(j, clustering="a") for j in judgments], a=[30, 10, 60]).clusterings
+    assert (found.mean["a_inc_common"].value, found.weighted["a_inc_common"].value) == (0.75, 0.875)
+
+
 def test_judging_every_cluster_is_surer_than_half_and_half_than_a_draw_from_many():
     judgments = model("a", np.linspace(0.3, 0.95, 8))
     found = [sized(judgments, a=[100] * total).clusterings[0] for total in (8, 16, 0)]
