@@ -130,7 +130,7 @@ def _cluster_labels(cluster: "ClusterScores") -> dict[str, object]:
     return {
         "Clustering": cluster.clustering,
         "Cluster": cluster.cluster,
-        "Condition": cluster.condition,
+        "Cond.": cluster.condition,
         "Samples\n× n": f"{len(cluster.samples)} × {fewest}" + (f"–{most}" if most > fewest else ""),
     }
 
@@ -139,7 +139,7 @@ def _clustering_rows(
     found: "ClusteringScores",
 ) -> Iterator[tuple[dict[str, object], Mapping[str, "Estimate"]]]:
     judged = f"{found.judged} of {found.total}" if found.total else found.judged
-    labels: dict[str, object] = {"Clustering": found.name, "Condition": found.condition, "Clusters": judged}
+    labels: dict[str, object] = {"Clustering": found.name, "Cond.": found.condition, "Clusters": judged}
     yield labels | {"Average": "plain"}, found.mean
     if found.weighted and found.judged > 1:
         yield labels | {"Average": "by size"}, found.weighted
@@ -148,7 +148,7 @@ def _clustering_rows(
 def _difference_rows(found: "Difference") -> Iterator[tuple[dict[str, object], Mapping[str, "Estimate"]]]:
     labels: dict[str, object] = {
         "Difference": f"{found.first} − {found.second}",
-        "Condition": found.condition,
+        "Cond.": found.condition,
     }
     yield labels | {"Average": "plain"}, found.mean
     if found.weighted:
@@ -159,5 +159,5 @@ def _cell(estimate: "Estimate", with_interval: bool) -> str:
     if estimate.value is None:
         return "–"
     if with_interval and estimate.low is not None:
-        return f"{estimate.value:z.2f} [{estimate.low:z.2f}, {estimate.high:z.2f}]"
+        return f"{estimate.value:z.2f} [{estimate.low:z.2f},{estimate.high:z.2f}]"
     return f"{estimate.value:z.2f}"
