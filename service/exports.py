@@ -19,9 +19,8 @@ _PERSONAL = re.compile(r"\w@\w[\w-]*\.\w|\b[0-9a-f]{24}\b", re.IGNORECASE)
 
 
 def answers(session: Session, study: Study) -> Answers:
-    """Return the study's answers with its samples, and the titles and demography that imports have added."""
-    drawn = frozenset(sample.key for sample in study.layout.samples)
-    return additions.add_to(replace(results.answers(session, study), drawn=drawn), session, study)
+    """Return the study's answers with the titles and demography that imports have added."""
+    return additions.add_to(results.answers(session, study), session, study)
 
 
 def judgments(answers: Answers, *, csv: bool = False) -> bytes:

@@ -43,6 +43,7 @@ def answers(session: Session, study: Study) -> Answers:
         judgments=judgments(session, (Participant.study_id == study.id) & SCREENED),
         titles=dict(titles.all()),
         cluster_sizes=study.layout.cluster_sizes,
+        drawn=frozenset(sample.key for sample in study.layout.samples),
         settings=study.settings,
         flow=ledger.flow(session, study),
     )

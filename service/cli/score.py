@@ -12,8 +12,6 @@ from service.cli.output import plain, print_json, print_table, say, working
 if TYPE_CHECKING:
     from ciphe.scoring import ClusteringScores, ClusterScores, Difference, Estimate, Scores
 
-_HEADLINE = ("cp", "ia", "ia_common")
-
 
 @main.command()
 @click.argument("sources", metavar="STUDY|FILE...", nargs=-1, required=True)
@@ -86,12 +84,12 @@ def score(
 def _print_tables(scores: "Scores", everything: bool) -> None:
     from ciphe.scoring import COMPARED, METRICS, notes
 
-    metrics = [*scores.comparable]
+    metrics = [*METRICS, "ia_common"] if scores.uneven else [*METRICS]
     if everything:
         # Under version 2024, A_inc is the same at any n.
         common = [key for key in COMPARED if scores.label(key) not in map(scores.label, METRICS)]
         metrics = [*METRICS, *common, "alpha", "ac1"]
-    with_interval = [*metrics, *COMPARED] if everything else _HEADLINE
+    with_interval = [*metrics, *COMPARED] if everything else ["cp", metrics[-1], "ia_common"]
 
     def table(
         rows: Sequence[tuple[Mapping[str, object], Mapping[str, "Estimate"]]], keys: Sequence[str]
@@ -116,7 +114,7 @@ def _print_tables(scores: "Scores", everything: bool) -> None:
     sentences = [notes.method(scores), *notes.cautions(scores), "Brackets hold 95% intervals."]
     if scores.uneven:
         sizes = scores.judgments_per_sample
-        own = "" if everything else " --all adds the paper's values."
+        own = "" if everything else " --all adds A_seg at that n."
         sentences.append(
             f"Samples have {min(sizes)} to {max(sizes)} judgments, which moves A_seg and IA, so compare "
             f"clusters at n={scores.common_n}.{own}"

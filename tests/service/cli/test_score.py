@@ -83,7 +83,7 @@ def test_the_table_says_what_a_reader_must_know(run):
         assert expected in printed
 
 
-def test_uneven_samples_are_shown_at_the_common_n_in_120_columns_and_all_adds_their_own(run):
+def test_uneven_samples_keep_the_papers_values_beside_ia_at_the_common_n_in_120_columns(run):
     said = {"name": "Oil", "ratings": RATINGS, "condition": "FT"}
     rows = [
         row(who, "abcd"[who % 4], cluster, **said)
@@ -94,8 +94,8 @@ def test_uneven_samples_are_shown_at_the_common_n_in_120_columns_and_all_adds_th
     own, common = (f" {ferry[key]:.2f} " for key in ("a_seg", "a_seg_common"))
     table = run(rows).stdout.splitlines()[:5]
     assert max(map(len, table)) <= 120
-    assert (common in table[4], own in table[4], table[1].count("at n=5")) == (True, False, 2)
-    assert own in run(rows, "--all").stdout.splitlines()[4]
+    assert (common in table[4], own in table[4], table[1].count("at n=5")) == (False, True, 1)
+    assert common in run(rows, "--all").stdout.splitlines()[4]
 
 
 def test_the_table_compares_models(run):
