@@ -186,7 +186,7 @@ def main() -> None:
     with serving() as (url, server), requests.Session() as admin:
         submit(admin, admin.get(f"{url}/admin/login"), name=name, password=password)
         time.sleep(2)
-        workers = [child for child in server.children() if child.cmdline() == server.cmdline()]
+        workers = [child for child in server.children() if "--multiprocessing-fork" in child.cmdline()]
         slowest = time_pages(admin, url, reviewed, workers)
         p99 = time_survey(admin, url, study)
         megabytes = max(worker.memory_info().rss for worker in workers) / 1e6
