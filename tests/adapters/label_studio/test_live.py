@@ -125,7 +125,7 @@ def test_answers_given_in_label_studio_come_back_as_the_right_judgments(server, 
 
     for seat in seats:
         page.goto(links[seat])
-        page.get_by_text("We do not store your IP address").wait_for()
+        page.get_by_text("Please do not type personal details").wait_for()
         page.keyboard.press("Escape")
         first = None
         for _ in study().design.seats[seat - 1].samples:
