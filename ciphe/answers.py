@@ -10,7 +10,7 @@ from ciphe.settings import ScreeningSettings, Settings
 
 @dataclass(frozen=True)
 class Flow:
-    """What became of everyone who answered the consent question. The first eight add up to `arrived`."""
+    """What became of everyone who arrived. The first eight add up to `arrived`."""
 
     declined: int = 0
     active: int = 0
@@ -25,6 +25,11 @@ class Flow:
     """Of the failed, those whose seat was filled again."""
     over_quota: int = 0
     """Of the scored, those whose seat was already filled."""
+    failed_screening: int | None = None
+    """Of the failed, those who broke the screening rules; `None` where that is unknown. The others were
+    failed by an admin, were rejected on Prolific, or had already taken part."""
+    imported: int | None = None
+    """Those who came in a file, and were never asked the consent question here; `None` where unknown."""
 
     @property
     def scored(self) -> int:
@@ -53,6 +58,8 @@ class Answers:
     """Sentences about how files were read, such as which rows were skipped."""
     drawn: Set[SampleKey] = frozenset()
     """The samples that `settings` drew. Imported judgments may be of others."""
+    corpus_size: int | None = None
+    """How many documents a clustering could have covered, where that is known."""
 
     @property
     def screening(self) -> ScreeningSettings:

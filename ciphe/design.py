@@ -35,6 +35,13 @@ class Corpus:
     """How many documents were left out, by reason."""
     notes: Sequence[str] = ()
     """What the researcher should check about how the documents were read."""
+    unclustered: int = 0
+    """Usable documents that no clustering gave a cluster."""
+
+    @property
+    def size(self) -> int:
+        """How many documents a clustering could have covered."""
+        return len({document.id for its in self.clusters.values() for document in its}) + self.unclustered
 
 
 @dataclass(frozen=True)
@@ -76,3 +83,5 @@ class Design:
     """Of every cluster in the corpus, sampled or not."""
     notes: Sequence[str] = ()
     """What was set aside or reduced, as sentences for the researcher."""
+    corpus_size: int | None = None
+    """As `Corpus.size`, where it is known."""

@@ -52,5 +52,9 @@ class Judgment:
     """The participant's verdict; `None` until they have been screened."""
     seconds: float | None = None
     simulated: bool = False
+    keys: int | None = None
+    """Keys pressed in the name field; `None` where the survey could not count them."""
+    pasted: int | None = None
+    """Characters pasted into the name field; `None` where the survey could not count them."""
     file: str | None = field(default=None, compare=False)
     row: int | None = field(default=None, compare=False)

@@ -56,6 +56,7 @@ def compile_design(corpus: Corpus, settings: Settings) -> Design:
         seats=[Seat(condition, seat) for seat in work for condition in settings.conditions],
         cluster_sizes={key: len(its) for key, its in corpus.clusters.items()},
         notes=notes,
+        corpus_size=corpus.size,
     )
 
 

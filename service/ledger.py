@@ -10,7 +10,7 @@ from sqlalchemy.orm import Session
 
 from ciphe.answers import Flow
 from service.states import FILLS_A_SEAT, REAL, STANDING, Standing
-from service.storage.models import GAVE_UP_PLACE, Participant, Payment, Study
+from service.storage.models import GAVE_UP_PLACE, Participant, Payment, Source, Study
 from service.survey import seats
 
 
@@ -64,8 +64,12 @@ def flow(session: Session, study: Study) -> Flow:
     standings = select(STANDING.label("standing")).where(Participant.study_id == study.id, REAL).subquery()
     counts = session.execute(select(standings.c.standing, func.count()).group_by(standings.c.standing))
     held = seats.holders(session, study)
+    people = select(func.count()).where(Participant.study_id == study.id, REAL)
+    by_screening = STANDING.in_([Standing.FAILED.value]) & Participant.decided_by.is_(None)
     return Flow(
         **dict(counts.all()),
+        failed_screening=session.scalar(people.where(by_screening)),
+        imported=session.scalar(people.where(Participant.source == Source.IMPORT)),
         replaced=sum(seat in held and held[seat].finished > 0 for _, seat in _failures(session, study)),
         over_quota=sum(max(holders.finished - 1, 0) for holders in held.values()),
     )

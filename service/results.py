@@ -28,7 +28,7 @@ _ATTEMPTS = (
     select(
         Participant.pseudonym, Participant.verdict, _j.page, _j.condition, _j.clustering, _j.cluster,
         _j.sample, _j.control, _j.intruders, _j.shown, _j.excluded, _j.name, _j.category, _j.comment,
-        _j.ratings, _j.seconds, _j.simulated, _j.file, _j.row,
+        _j.ratings, _j.seconds, _j.simulated, _j.keys, _j.pasted, _j.file, _j.row,
     )
     .join_from(Participant, _j)
     .where(COMMITTED)
@@ -43,6 +43,7 @@ def answers(session: Session, study: Study) -> Answers:
         judgments=judgments(session, (Participant.study_id == study.id) & SCREENED),
         titles=dict(titles.all()),
         cluster_sizes=study.layout.cluster_sizes,
+        corpus_size=study.layout.corpus_size,
         drawn=frozenset(sample.key for sample in study.layout.samples),
         settings=study.settings,
         flow=ledger.flow(session, study),
@@ -63,7 +64,7 @@ def _attempts(session: Session, where: ColumnElement[bool]) -> Iterator[tuple[tu
     for (
         pseudonym, verdict, page, condition, clustering, cluster, sample,
         control, intruders, shown, excluded, name, category, comment, ratings, seconds,
-        simulated, file, row,
+        simulated, keys, pasted, file, row,
     ) in session.connection().execute(_ATTEMPTS.where(where)):  # fmt: skip
         yield (
             (pseudonym, page),
@@ -84,6 +85,8 @@ def _attempts(session: Session, where: ColumnElement[bool]) -> Iterator[tuple[tu
                 verdict=verdict,
                 seconds=seconds,
                 simulated=simulated,
+                keys=keys,
+                pasted=pasted,
                 file=file,
                 row=row,
             ),

@@ -140,7 +140,9 @@ def design(session: Session, study: Study) -> Design:
         row.id: Document(*row) for row in session.execute(select(*columns).filter_by(study_id=study.id))
     }
     layout = study.layout
-    return Design(documents, layout.samples, layout.seats, layout.cluster_sizes, layout.notes)
+    return Design(
+        documents, layout.samples, layout.seats, layout.cluster_sizes, layout.notes, layout.corpus_size
+    )
 
 
 def minutes(study: Study) -> int:

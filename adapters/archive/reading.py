@@ -38,6 +38,7 @@ def read(files: Sequence[File], mapping: File | None = None, study: Study | None
         format="archive",
         titles=values["titles"],
         cluster_sizes={ClusterKey(c["clustering"], c["cluster"]): c["size"] for c in values["cluster_sizes"]},
+        corpus_size=values["corpus_size"],
         settings=values["settings"],
         drawn=frozenset(
             SampleKey(s["clustering"], s["cluster"], frozenset(s["documents"])) for s in values["samples"]
@@ -69,15 +70,20 @@ def _load(file: File) -> dict[str, Any]:
         "clustering": String(required=True, allow_none=True),
         "cluster": String(required=True),
     }
+    flow: dict[str, Field[Any]] = {field.name: count() for field in fields(Flow)}
+    for field in fields(Flow):
+        if field.default is None:
+            flow[field.name] = Integer(load_default=None, strict=True, validate=validate.Range(0, 10**12))
     known = validate.Equal(VERSION, error="is from a later version; upgrade ciphe")
     schema = Schema.from_dict(
         {
             "archive": Integer(required=True, validate=known),
             "judgments": count(),
             "settings": Nested(SettingsSchema, required=True, allow_none=True),
-            "flow": Nested({field.name: count() for field in fields(Flow)}, required=True, allow_none=True),
+            "flow": Nested(flow, required=True, allow_none=True),
             "demography": Dict(String(), Dict(String(), count(1)), required=True),
             "cluster_sizes": List(Nested(cluster | {"size": count()}), required=True),
+            "corpus_size": Integer(load_default=None, strict=True, validate=validate.Range(1, 10**12)),
             "samples": List(Nested(cluster | {"documents": List(String(), required=True)}), required=True),
             "titles": Dict(String(), String(), required=True),
         }

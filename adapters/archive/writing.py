@@ -28,6 +28,7 @@ def to_archive(answers: Answers) -> bytes:
         "flow": answers.flow and asdict(answers.flow),
         "demography": answers.demography,
         "cluster_sizes": [key._asdict() | {"size": size} for key, size in answers.cluster_sizes.items()],
+        "corpus_size": answers.corpus_size,
         "samples": sorted(
             (key._asdict() | {"documents": sorted(key.documents)} for key in answers.drawn), key=str
         ),

@@ -48,7 +48,9 @@ def read_corpus(
             raise InputError(f"“{name}” holds long texts, so it cannot be the column of labels", table.file)
         clusters |= {ClusterKey(clustering, label): members for label, members in groups.items()}
         set_aside.update({f"{why} in {name}" if clustering else why: n for why, n in reasons.items()})
-    return Corpus(clusters, dict(set_aside))
+    clustered = {document.id for members in clusters.values() for document in members}
+    unclustered = sum(document is not None for document in documents) - len(clustered)
+    return Corpus(clusters, dict(set_aside), unclustered=unclustered)
 
 
 def _ids(table: Table, columns: Columns) -> list[str] | None:

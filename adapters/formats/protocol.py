@@ -84,6 +84,7 @@ class Contents:
     prolific_ids: Mapping[str, str] = field(default_factory=dict)
     """By `Judgment.participant`, where the file has them. Prolific's export is joined by these."""
     cluster_sizes: Mapping[ClusterKey, int] = field(default_factory=dict)
+    corpus_size: int | None = None
     settings: Settings | None = None
     """Where the files say which study they came from. Its screening rules are applied."""
     drawn: Set[SampleKey] = frozenset()

@@ -59,6 +59,7 @@ def read_paths(paths: Sequence[Path], mapping: Path | None = None) -> Answers:
         contents.demography,
         notes,
         contents.drawn,
+        contents.corpus_size,
     )
     return _joined(answers, contents) if contents.submissions else answers
 
@@ -79,6 +80,7 @@ def _merged(parts: Sequence[Contents], files: Sequence[File]) -> Contents:
         titles={id: title for part in parts for id, title in part.titles.items()},
         prolific_ids={who: id for part in parts for who, id in part.prolific_ids.items()},
         cluster_sizes={key: size for part in parts for key, size in part.cluster_sizes.items()},
+        corpus_size=next((part.corpus_size for part in parts if part.corpus_size), None),
         settings=next((part.settings for part in parts if part.settings), None),
         drawn=frozenset(sample for part in parts for sample in part.drawn),
         # An archive's counts of people are wrong once others' answers join them.

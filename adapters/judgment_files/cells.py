@@ -13,7 +13,17 @@ from ciphe.errors import InputError
 
 _SEPARATORS = "|;,\n "
 # "NA" can be a name, a category or a condition, but none of these.
-_NEVER_FREE_TEXT = ("excluded", "intruders", "ratings", "control", "verdict", "seconds", "simulated")
+_NEVER_FREE_TEXT = (
+    "excluded",
+    "intruders",
+    "ratings",
+    "control",
+    "verdict",
+    "seconds",
+    "simulated",
+    "keys",
+    "pasted",
+)
 
 
 def values_of(cells: dict[str, str]) -> dict[str, Any]:

@@ -1,6 +1,7 @@
 """Checking one judgment's values. Written out by hand, since a schema costs ten times as much a judgment."""
 
 import math
+import re
 from collections import Counter
 from collections.abc import Mapping
 from functools import lru_cache
@@ -45,6 +46,8 @@ def judgment_of(record: Mapping[str, Any], file: str, row: int) -> Judgment:
         verdict=_verdict(record),
         seconds=_seconds(record.get("seconds")),
         simulated=_switch(record, "simulated"),
+        keys=_count(record, "keys"),
+        pasted=_count(record, "pasted"),
         file=file,
         row=row,
     )
@@ -136,6 +139,13 @@ def _verdict(record: Mapping[str, Any]) -> Verdict | None:
         return Verdict(text.lower()) if text else None
     except ValueError:
         raise InputError(f"verdict is {brief(text)}; it must be one of {', '.join(Verdict)}") from None
+
+
+def _count(record: Mapping[str, Any], key: str) -> int | None:
+    text = _optional_id(record, key)
+    if text and not re.fullmatch(r"[0-9]{1,9}([.,]0+)?", text):
+        raise InputError(f"{key} must be a whole number from 0 up, not {brief(text)}")
+    return int(re.split("[.,]", text)[0]) if text else None
 
 
 def _seconds(value: Any) -> float | None:

@@ -100,6 +100,8 @@ class ClusteringScores:
     """By the keys of `COMPARED`."""
     weighted: Mapping[str, Estimate]
     """By cluster size; empty when the sizes are unknown."""
+    coverage: float | None = None
+    """The share of the corpus that its clusters hold; `None` where that is unknown."""
 
     def to_dict(self) -> dict[str, Any]:
         return vars(self) | {"mean": _flat(self.mean), "weighted": _flat(self.weighted) or None}

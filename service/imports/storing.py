@@ -196,7 +196,7 @@ class _Writer:
 
 _COPIED = (
     "condition", "clustering", "cluster", "sample", "control", "intruders", "shown", "excluded", "name",
-    "category", "comment", "seconds", "simulated", "row",
+    "category", "comment", "seconds", "simulated", "keys", "pasted", "row",
 )  # fmt: skip
 
 

@@ -22,6 +22,7 @@ class Layout:
     seats: Sequence[Seat]
     cluster_sizes: Mapping[ClusterKey, int]
     notes: Sequence[str]
+    corpus_size: int | None
 
     @cached_property
     def pages(self) -> range:
@@ -45,6 +46,7 @@ def dump(design: Design) -> dict[str, Any]:
         "seats": [[seat.condition, list(seat.samples)] for seat in design.seats],
         "cluster_sizes": [[*key, size] for key, size in design.cluster_sizes.items()],
         "notes": list(design.notes),
+        "corpus_size": design.corpus_size,
     }
 
 
@@ -57,6 +59,7 @@ def _load(stored: dict[str, Any]) -> Layout:
         seats=[Seat(condition, tuple(samples)) for condition, samples in stored["seats"]],
         cluster_sizes={ClusterKey(*key): size for *key, size in stored["cluster_sizes"]},
         notes=stored["notes"],
+        corpus_size=stored.get("corpus_size"),
     )
 
 

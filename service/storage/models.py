@@ -208,6 +208,8 @@ class StoredJudgment(Base):
     ratings: Mapped[dict[str, Any]]
     seconds: Mapped[float | None]
     simulated: Mapped[bool] = mapped_column(default=False)
+    keys: Mapped[int | None]
+    pasted: Mapped[int | None]
     saved_at: Mapped[datetime]
 
     import_id: Mapped[int | None] = mapped_column(ForeignKey("imports.id"), index=True)

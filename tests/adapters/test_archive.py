@@ -23,6 +23,7 @@ ANSWERS = Answers(
     settings=SETTINGS,
     flow=Flow(declined=2, failed=1, accepted=1, replaced=1),
     demography={"Age": {"18-29": 1}},
+    corpus_size=5000,
     drawn={SampleKey("lda", "7", frozenset("ab")), SampleKey(None, "c", frozenset("az"))},
 )
 
