@@ -10,7 +10,7 @@ from ciphe.settings import ScreeningSettings, Settings
 
 @dataclass(frozen=True)
 class Flow:
-    """What became of everyone who arrived. The first eight add up to `arrived`."""
+    """What became of everyone who arrived. The first nine add up to `arrived`."""
 
     declined: int = 0
     active: int = 0
@@ -21,15 +21,23 @@ class Flow:
     failed: int = 0
     flagged: int = 0
     accepted: int = 0
+    unscreened: int = 0
+    """They have finished, and wait for a verdict. Until then they are not scored."""
     replaced: int = 0
     """Of the failed, those whose seat was filled again."""
     over_quota: int = 0
     """Of the scored, those whose seat was already filled."""
     failed_screening: int | None = None
     """Of the failed, those who broke the screening rules; `None` where that is unknown. The others were
-    failed by an admin, were rejected on Prolific, or had already taken part."""
+    failed by an admin or in an imported file, were rejected on Prolific, or had already taken part."""
     imported: int | None = None
     """Those who came in a file, and were never asked the consent question here; `None` where unknown."""
+    earlier_rules: int | None = None
+    """Of the scored and failed, those screened by the rules of ciphe 0.1; `None` where unknown."""
+    overruled: int | None = None
+    """Of the scored and failed, those whose verdict is not what screening found; `None` where unknown."""
+    flagged_for: Mapping[str, int] | None = None
+    """Of the flagged, how many broke each screening rule; `None` where unknown."""
 
     @property
     def scored(self) -> int:
@@ -38,7 +46,7 @@ class Flow:
     @property
     def arrived(self) -> int:
         left = self.declined + self.abandoned + self.withdrawn + self.unlisted
-        return left + self.active + self.failed + self.scored
+        return left + self.active + self.unscreened + self.failed + self.scored
 
 
 @dataclass(frozen=True)
@@ -60,6 +68,8 @@ class Answers:
     """The samples that `settings` drew. Imported judgments may be of others."""
     corpus_size: int | None = None
     """How many documents a clustering could have covered, where that is known."""
+    consent_texts: Sequence[str] = field(default=(), compare=False)
+    """The wordings that a stored study's participants agreed to, in the order of their first use."""
 
     @property
     def screening(self) -> ScreeningSettings:

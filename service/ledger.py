@@ -10,7 +10,7 @@ from sqlalchemy.orm import Session
 
 from ciphe.answers import Flow
 from service.states import FILLS_A_SEAT, REAL, STANDING, Standing
-from service.storage.models import GAVE_UP_PLACE, Participant, Payment, Source, Study
+from service.storage.models import GAVE_UP_PLACE, ConsentText, Participant, Payment, Progress, Source, Study
 from service.survey import seats
 
 
@@ -73,6 +73,19 @@ def flow(session: Session, study: Study) -> Flow:
         replaced=sum(seat in held and held[seat].finished > 0 for _, seat in _failures(session, study)),
         over_quota=sum(max(holders.finished - 1, 0) for holders in held.values()),
     )
+
+
+def consent_texts(session: Session, study: Study) -> list[str]:
+    """Return the wordings that participants agreed to, in the order of their first use."""
+    agreed = (
+        select(ConsentText.text)
+        .join(Participant, Participant.consent_version == ConsentText.version)
+        .where(ConsentText.study_id == study.id, Participant.study_id == study.id, REAL)
+        .where(Participant.progress != Progress.DECLINED)
+        .group_by(ConsentText.text)
+        .order_by(func.min(Participant.arrived_at))
+    )
+    return list(session.scalars(agreed))
 
 
 def _failures(session: Session, study: Study) -> list[tuple[str | None, int | None]]:
