@@ -14,6 +14,7 @@ from adapters.documents.corpus import read_corpus
 from adapters.documents.json_tables import table_of
 from adapters.study_file.schema import StudyFileSchema, problems
 from adapters.tables import File, in_bulk
+from adapters.toml_text import toml_text
 from ciphe.design import Corpus
 from ciphe.errors import InputError
 from ciphe.settings import Settings
@@ -52,7 +53,7 @@ def _read(file: File, open_file: Callable[[str], File]) -> tuple[Settings, Corpu
         values = StudyFileSchema().load(_parse(file))
     except ValidationError as error:
         path, cause = next(problems(error.messages))
-        raise InputError(f"{'.'.join(path)} {cause}", file.name, _line_of(path, file.text)) from error
+        raise InputError(f"{'.'.join(path)} {cause}", file.name, _line_of(path, toml_text(file))) from error
     documents, columns, options = (values.pop(key) for key in ("documents", "columns", "corpus"))
     source = open_file(documents)
     corpus = read_corpus(table_of(source), columns, options, open_file)
@@ -62,10 +63,11 @@ def _read(file: File, open_file: Callable[[str], File]) -> tuple[Settings, Corpu
 def _parse(file: File) -> dict[str, Any]:
     if len(file.data) > MAX_BYTES:
         raise InputError(f"too large for a study file (over {MAX_BYTES // 10**6} MB). {_START}", file.name)
+    text = toml_text(file)
     try:
-        return tomllib.loads(file.text)
+        return tomllib.loads(text)
     except tomllib.TOMLDecodeError as error:
-        raise InputError(f"not valid TOML: {error}. {_advice(file.text, str(error))}", file.name) from error
+        raise InputError(f"not valid TOML: {error}. {_advice(text, str(error))}", file.name) from error
     except (RecursionError, ValueError) as error:
         raise InputError("not valid TOML: a value is too long or too deeply nested", file.name) from error
 
