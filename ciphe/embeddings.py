@@ -19,6 +19,8 @@ if TYPE_CHECKING:
     from sentence_transformers import SentenceTransformer
 
 DEFAULT_MODEL = "sentence-transformers/sentence-t5-base"
+"""The paper's, which was trained on English."""
+MULTILINGUAL_MODEL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 
 # Saved a batch at a time, so that an interrupted run keeps its work.
 _BATCH = 1024
@@ -99,7 +101,7 @@ def _encode(names: Sequence[str], model: str) -> list[bytes]:
     return [vector.tobytes() for vector in np.asarray(vectors, "<f4")]
 
 
-@lru_cache(maxsize=1)
+@lru_cache(maxsize=3)  # The two above, and one of the user's own.
 def _load(model: str) -> "SentenceTransformer":
     from sentence_transformers import SentenceTransformer
     from transformers.utils.logging import disable_progress_bar

@@ -12,7 +12,9 @@ from adapters.judgment_files.writing import to_json_lines, to_table
 from adapters.study_file import dump_settings
 from ciphe import instrument
 from ciphe.answers import Answers
-from ciphe.settings import Settings
+from ciphe.design import ClusterKey
+from ciphe.judgments import Verdict
+from ciphe.settings import DesignSettings, Settings
 
 _ELSEWHERE = "This is the study's own survey. Answers imported from another tool may have had other wording."
 
@@ -29,6 +31,7 @@ def to_archive(answers: Answers) -> bytes:
         "demography": answers.demography,
         "cluster_sizes": [key._asdict() | {"size": size} for key, size in answers.cluster_sizes.items()],
         "corpus_size": answers.corpus_size,
+        "coverage": _coverage(answers),
         "samples": sorted(
             (key._asdict() | {"documents": sorted(key.documents)} for key in answers.drawn), key=str
         ),
@@ -52,6 +55,17 @@ def to_zip(files: dict[str, str]) -> bytes:
             entry.external_attr = 0o644 << 16
             archive.writestr(entry, text, zipfile.ZIP_DEFLATED)
     return data.getvalue()
+
+
+def _coverage(answers: Answers) -> list[dict[str, object]]:
+    from ciphe.scoring.corpus_coverage import extents  # Only a worker that needs it loads NumPy.
+
+    judged = {
+        ClusterKey(j.clustering, j.cluster) for j in answers if not j.control and j.verdict != Verdict.FAILED
+    }
+    design = answers.settings.design if answers.settings else DesignSettings()
+    found = extents(answers.cluster_sizes, judged, design, answers.corpus_size)
+    return [{"clustering": name, **extent._asdict()} for name, extent in found.items()]
 
 
 def _publishable(settings: Settings) -> Settings:

@@ -9,11 +9,13 @@ import numpy as np
 
 from ciphe.answers import Answers
 from ciphe.design import BASELINES, ClusterKey
+from ciphe.scoring import corpus_coverage
 from ciphe.scoring.intervals import Bounds, missable, on_scale, student
 from ciphe.scoring.results import COMPARED, ClusteringScores, Difference, Estimate
 from ciphe.scoring.selection import Group
 from ciphe.scoring.table import Floats, Indices, Table, tidy, total
 from ciphe.scoring.variation import Variation
+from ciphe.settings import DesignSettings
 
 UNNAMED = "model"
 CLUSTERS_FOR_INTERVAL = 3
@@ -37,6 +39,8 @@ class _Side(NamedTuple):
     """Of the judged clusters."""
     others: Floats | None
     """The sizes of the clusters that could have been drawn and were not."""
+    documents: int | None
+    """How many it covers."""
 
 
 class _Mean(NamedTuple):
@@ -81,6 +85,8 @@ def compare(
             total=None if side.others is None else len(side.groups) + len(side.others),
             mean={key: _on_scale(_estimate(mean)) for key, mean in plain[index].items()},
             weighted={key: _on_scale(_estimate(mean)) for key, mean in weighted[index].items()},
+            coverage=corpus_coverage.share(side.documents, answers.corpus_size),
+            documents=side.documents,
         )
         for index, side in enumerate(sides)
     ]
@@ -91,11 +97,18 @@ def compare(
             first.condition,
             _differences(plain[i], plain[j]),
             _differences(weighted[i], weighted[j]),
+            _covers_less(clusterings[i], clusterings[j]),
         )
         for (i, first), (j, second) in combinations(enumerate(sides), 2)
         if first.condition == second.condition and not first.baseline
     ]
     return clusterings, differences
+
+
+def _covers_less(first: ClusteringScores, second: ClusteringScores) -> str | None:
+    if first.covers_clearly_less_than(second):
+        return first.name
+    return second.name if second.covers_clearly_less_than(first) else None
 
 
 def _sides(table: Table, groups: Sequence[Group], answers: Answers) -> list[_Side]:
@@ -106,24 +119,26 @@ def _sides(table: Table, groups: Sequence[Group], answers: Answers) -> list[_Sid
     for index, group in enumerate(groups):
         baseline = group.cluster if ours and group.clustering == BASELINES else None
         members[baseline, group.clustering, group.condition].append(index)
-    chosen = answers.settings is not None and isinstance(answers.settings.design.clusters, tuple)
+    smallest = int(min(table.m, default=0))
+    design = answers.settings.design if answers.settings else DesignSettings(documents_per_sample=smallest)
 
     sides = []
     for (baseline, clustering, condition), indices in members.items():
         sizes: Floats | None = None
         others: Floats | None = None
         judged = dict.fromkeys(ClusterKey(clustering, groups[index].cluster) for index in indices)
+        covered = corpus_coverage.covered(answers.cluster_sizes, judged, design)
         if baseline is not None:
             sizes, others = np.ones(1), np.empty(0)
         elif all(key in answers.cluster_sizes for key in judged):
             sizes = np.array([answers.cluster_sizes[key] for key in judged], np.float64)
-            # Clusters picked by hand stand for no others, and one too small to sample had no chance.
-            rest = (s for k, s in answers.cluster_sizes.items() if k[0] == clustering and k not in judged)
-            smallest = np.inf if chosen else table.m.min()
-            others = np.array([size for size in rest if size >= smallest], np.float64)
+            others = np.array([size for key, size in covered.items() if key not in judged], np.float64)
         name = (clustering or UNNAMED) if baseline is None else f"{baseline} {BASELINES}"
+        documents = sum(covered.values()) or None
         sides.append(
-            _Side(name, clustering, baseline is not None, condition, np.array(indices), sizes, others)
+            _Side(
+                name, clustering, baseline is not None, condition, np.array(indices), sizes, others, documents
+            )
         )
     return sorted(sides, key=lambda side: (side.condition or "", side.baseline))
 

@@ -2,8 +2,13 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import permutations
 
-from ciphe.scoring.results import COMPARED, ClusterScores, Estimate, Scores
+from ciphe.design import ClusterKey, Design
+from ciphe.scoring import corpus_coverage
+from ciphe.scoring.results import COMPARED, ClusteringScores, ClusterScores, Estimate, Scores
+from ciphe.settings import DesignSettings
+from ciphe.wording import counted, percent
 
 _NAMED = 3
 
@@ -23,6 +28,52 @@ def cautions(scores: Scores) -> Iterator[str]:
     yield f"Participants: {people.scored:,} scored; {flagged}; {people.failed:,} failed screening."
     if scores.repeats:
         yield f"Repeated copies of a judgment, left out: {scores.repeats:,}."
+
+
+def coverage_cell(coverage: float | None, documents: int | None) -> str:
+    """Return coverage for a table: "25%", or "500 documents" if the corpus's size is unknown, or a dash."""
+    if coverage is None:
+        return "–" if documents is None else counted(documents, "document")
+    return percent(coverage)
+
+
+def trade_off(narrow: ClusteringScores, wide: ClusteringScores) -> str:
+    """Say why `narrow`, which covers clearly less than `wide`, is not the better for a higher score."""
+    return (
+        f"“{narrow.name}” covers {_extent(narrow.coverage, narrow.documents, narrow.total)}, and "
+        f"“{wide.name}” {_extent(wide.coverage, wide.documents, wide.total)}. "
+        f"Scores rise when hard documents are left out, so a higher score for “{narrow.name}” is a "
+        "trade-off, and does not make it the better model."
+    )
+
+
+def coverage(scores: Scores) -> Iterator[str]:
+    """Yield a trade-off for each model that covers clearly less than another, or that coverage is unknown."""
+    models = [row for row in scores.clusterings if not row.baseline]
+    rivals = [(one, other) for one, other in permutations(models, 2) if one.condition == other.condition]
+    rivals.sort(key=lambda pair: pair[1].documents or 0)
+    widest = {one.name: (one, other) for one, other in rivals if one.covers_clearly_less_than(other)}
+    yield from (trade_off(*pair) for pair in widest.values())
+    if any(one.documents is None for one, _ in rivals):
+        yield (
+            "These answers do not say how much of the corpus each model covers, and scores rise when hard "
+            "documents are left out. A stored study and its archive do say."
+        )
+
+
+def planned_coverage(design: Design, wanted: DesignSettings) -> Iterator[str]:
+    """Yield what each clustering's scores will speak for, once every sample has been judged."""
+    sampled = {ClusterKey(s.clustering, s.cluster) for s in design.samples if not s.control}
+    for name, its in corpus_coverage.extents(
+        design.cluster_sizes, sampled, wanted, design.corpus_size
+    ).items():
+        whose = f" of “{name}”" if name else ""
+        yield f"The scores{whose} will cover {_extent(its.coverage, its.documents, its.clusters)}."
+
+
+def _extent(share: float | None, documents: int | None, clusters: int | None) -> str:
+    amount = coverage_cell(share, documents) + ("" if share is None else " of the corpus")
+    return f"{amount} in {counted(clusters, 'cluster')}" if clusters else amount
 
 
 def gaps(scores: Scores, metrics: Sequence[str], with_interval: Sequence[str]) -> Iterator[str]:

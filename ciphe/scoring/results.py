@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from ciphe.judgments import Judgment
+from ciphe.scoring import corpus_coverage
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -101,7 +102,13 @@ class ClusteringScores:
     weighted: Mapping[str, Estimate]
     """By cluster size; empty when the sizes are unknown."""
     coverage: float | None = None
-    """The share of the corpus that its clusters hold; `None` where that is unknown."""
+    """The share of the corpus that its scores speak for; `None` for a baseline, and where it is unknown."""
+    documents: int | None = None
+    """The same as a count, which is known wherever the sizes of the clusters are."""
+
+    def covers_clearly_less_than(self, other: "ClusteringScores") -> bool:
+        """If so, it must not be called the better of the two, whatever its scores."""
+        return corpus_coverage.clearly_less(self.documents, other.documents)
 
     def to_dict(self) -> dict[str, Any]:
         return vars(self) | {"mean": _flat(self.mean), "weighted": _flat(self.weighted) or None}
@@ -116,6 +123,8 @@ class Difference:
     condition: str | None
     mean: Mapping[str, Estimate]
     weighted: Mapping[str, Estimate]
+    covers_less: str | None = None
+    """The name of the one that covers clearly less of the corpus, if either is known to."""
 
     def to_dict(self) -> dict[str, Any]:
         return vars(self) | {"mean": _flat(self.mean), "weighted": _flat(self.weighted) or None}
@@ -191,8 +200,17 @@ class Scores:
             "simulated": self.simulated,
             "flagged_participants": self.participants.flagged,
         }
+        covering = {
+            (row.clustering, row.condition): {"coverage": row.coverage, "total_clusters": row.total}
+            for row in self.clusterings
+            if not row.baseline
+        }
         return [
-            {key: _cell(value) for key, value in cluster.to_dict().items()} | stamp
+            {key: _cell(value) for key, value in cluster.to_dict().items()}
+            | stamp
+            | covering.get(
+                (cluster.clustering, cluster.condition), {"coverage": None, "total_clusters": None}
+            )
             for cluster in self.clusters
         ]
 
@@ -202,7 +220,7 @@ class Scores:
 
         frame = pd.DataFrame(self.to_rows())
         scores = [key + end for key in LABELS for end in ("", "_low", "_high")]
-        return frame.astype({column: float for column in scores if column in frame})
+        return frame.astype({column: float for column in [*scores, "coverage"] if column in frame})
 
 
 def _flat(estimates: Mapping[str, Estimate]) -> dict[str, Any]:

@@ -75,7 +75,7 @@ def score(
     elif scores.clusters:
         _print_tables(scores, everything)
         return
-    for sentence in notes.cautions(scores):
+    for sentence in (*notes.cautions(scores), *notes.coverage(scores)):
         say(sentence)
     if not scores.clusters:
         say("No judgment counts in the scores yet.")
@@ -105,13 +105,14 @@ def _print_tables(scores: "Scores", everything: bool) -> None:
 
     table([(_cluster_labels(cluster), cluster.estimates) for cluster in scores.clusters], metrics)
     gaps = list(notes.gaps(scores, metrics, with_interval))
-    if scores.differences or any(clustering.judged > 1 for clustering in scores.clusterings):
+    if scores.differences or any(row.judged > 1 or row.documents for row in scores.clusterings):
         gaps += notes.clustering_gaps(scores, with_interval)
         table([row for clustering in scores.clusterings for row in _clustering_rows(clustering)], COMPARED)
     if scores.differences:
         table([row for difference in scores.differences for row in _difference_rows(difference)], COMPARED)
 
-    sentences = [notes.method(scores), *notes.cautions(scores), "Brackets hold 95% intervals."]
+    sentences = [*notes.coverage(scores), notes.method(scores), *notes.cautions(scores)]
+    sentences.append("Brackets hold 95% intervals.")
     if scores.uneven:
         sizes = scores.judgments_per_sample
         own = "" if everything else " --all adds A_seg at that n."
@@ -136,8 +137,11 @@ def _cluster_labels(cluster: "ClusterScores") -> dict[str, object]:
 def _clustering_rows(
     found: "ClusteringScores",
 ) -> Iterator[tuple[dict[str, object], Mapping[str, "Estimate"]]]:
+    from ciphe.scoring.notes import coverage_cell
+
     judged = f"{found.judged} of {found.total}" if found.total else found.judged
     labels: dict[str, object] = {"Clustering": found.name, "Cond.": found.condition, "Clusters": judged}
+    labels["Coverage"] = coverage_cell(found.coverage, found.documents)
     yield labels | {"Average": "plain"}, found.mean
     if found.weighted and found.judged > 1:
         yield labels | {"Average": "by size"}, found.weighted

@@ -21,6 +21,8 @@ MAY_LAG = timedelta(seconds=30)
 """Loading the model takes seconds, so new answers are scored some at a time."""
 RETRY_AFTER = timedelta(minutes=10)
 
+_EDITION = 2
+"""Raised when the same answers come to give other scores or notes, so that stored ones are made again."""
 _BEAR_ON_SCORES = ("verdict", "withdrawal", "listing", "retake", "import")
 _COUNTS = REAL & STANDING.in_(FILLS_A_SEAT)
 
@@ -78,7 +80,7 @@ def _fingerprint(session: Session, study: Study) -> str:
         Participant.study_id == study.id, _COUNTS
     )
     return " ".join(
-        map(str, (study.revision, *session.execute(changes).one(), *session.execute(people).one()))
+        map(str, (_EDITION, study.revision, *session.execute(changes).one(), *session.execute(people).one()))
     )
 
 
@@ -154,6 +156,11 @@ def compute(database: Database, study_id: int, load_model: bool) -> dict[str, An
         "computed_at": clock.now(),
         "embedded": embedded,
         "scores": scores.to_dict(),
-        "notes": [*notes.cautions(scores), notes.method(scores), *notes.gaps(scores, METRICS, ("cp", "ia"))],
+        "notes": [
+            *notes.coverage(scores),
+            *notes.cautions(scores),
+            notes.method(scores),
+            *notes.gaps(scores, METRICS, ("cp", "ia")),
+        ],
         "cautions": exports.cautions(answers),
     }

@@ -1,5 +1,6 @@
 """A study's samples and seats: their stored form, and the cache that spares each request decoding them."""
 
+import re
 import threading
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
@@ -59,8 +60,18 @@ def _load(stored: dict[str, Any]) -> Layout:
         seats=[Seat(condition, tuple(samples)) for condition, samples in stored["seats"]],
         cluster_sizes={ClusterKey(*key): size for *key, size in stored["cluster_sizes"]},
         notes=stored["notes"],
-        corpus_size=stored.get("corpus_size"),
+        corpus_size=stored["corpus_size"] if "corpus_size" in stored else _corpus_size(stored),
     )
+
+
+def _corpus_size(stored: dict[str, Any]) -> int:
+    """Work out the size for a layout stored without it: what one clustering holds, and what it set aside."""
+    clustering = stored["cluster_sizes"][0][0]
+    held: int = sum(size for name, _, size in stored["cluster_sizes"] if name == clustering)
+    note = next((note for note in stored["notes"] if note.startswith("Documents set aside: ")), "")
+    whose = re.escape(f" in {clustering}") if clustering else ""
+    counts = re.findall(rf"([\d,]+) (?:outlier|no label|low probability){whose}(?=, \d|\.$)", note)
+    return held + sum(int(count.replace(",", "")) for count in counts)
 
 
 _cache: dict[str, tuple[Settings, Layout]] = {}

@@ -9,6 +9,7 @@ from flask.typing import ResponseReturnValue
 from marshmallow import fields, validate
 from sqlalchemy.orm import Session
 
+from ciphe.wording import percent
 from service import studies
 from service.dashboard import current_scores
 from service.jobs import results, runner
@@ -66,6 +67,7 @@ def scores(session: Session, study: Study) -> ResponseReturnValue:
         order=order,
         uneven=uneven,
         paging=paging,
+        percent=percent,
     )
 
 

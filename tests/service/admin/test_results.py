@@ -231,3 +231,9 @@ def test_the_planner_fits_its_assumptions_to_a_pilot(admin, people):
     assert (
         "pilot of 9 judgments" in admin.open("/admin/planner").press("Compare designs", pilot="news").text()
     )
+
+
+def test_the_averages_give_coverage_and_the_number_of_clusters(db, admin, study, people):
+    current_scores.refresh(db)
+    [row] = admin.open(f"{STUDY}/scores").rows("#averages")
+    assert row[1:3] == ["3 of 3", "100%"]
