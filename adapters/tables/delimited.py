@@ -3,45 +3,69 @@
 import csv
 import io
 import re
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from itertools import islice
 
-from adapters.tables.table import Row
+from adapters.tables.limits import MAX_ROW_CHARACTERS, Allowance
+from adapters.tables.table import TITLE_ROWS, Row, collect, could_be_header
 from ciphe.errors import InputError
 
 SEPARATORS = ",\t;|"
 SAMPLE_ROWS = 30
-SAMPLE_CHARACTERS = 500_000
+SAMPLE_BYTES = 500_000
 
 _QUOTED = re.compile(r'(?<![^,\t;|\r\n ])"(?:[^"]++|"")*+"?')
+# R's write.table quotes every name, and separates with spaces unless it is told otherwise.
+_QUOTED_NAMES = re.compile(rb'"[^"\r\n]*"([ ,\t;|]"[^"\r\n]*")*\r?\n')
+_SPACED_NAMES = re.compile(r'"[^"\r\n]*"(( "[^"\r\n]*")+\r?\n|\r?\n"[^"\r\n]*" [^\s,;|])')
 
-# BERTopic and Label Studio put several whole documents in one cell. The file's own size is limited instead.
+# BERTopic and Label Studio put several whole documents in one cell. A row's length is limited instead.
 csv.field_size_limit(2**31 - 1)
 
 
-def read_rows(file: str, text: str) -> list[Row]:
-    """Return the rows that are not blank. Raises `InputError` for broken quoting or a file cut short."""
+class _QuotingError(InputError):
+    pass
+
+
+def read_rows(file: str, data: bytes, allowance: Allowance) -> list[Row]:
+    """Return the rows of UTF-8 text that are not blank.
+
+    Raises `InputError` for broken quoting, a file cut short or one beyond a limit.
+    """
+    separator = _separator(data)
     try:
-        rows = list(stream_rows(file, text))
-    except InputError:
-        # Scripts often join texts with tabs and quote nothing.
-        rows = list(_rows(file, text, "\t", quoted=False))
-        if len({len(row.cells) for row in rows}) > 1 or len(rows[0].cells) == 1:
+        rows = _all_rows(file, data, separator, allowance)
+    except _QuotingError:
+        rows = []
+        with suppress(_QuotingError):
+            rows = _rows_quoted_otherwise(file, data, allowance)
+        if not rows:
             raise
-    if len(rows) > 2 and not text.endswith(("\n", "\r")):
-        *others, last = rows
-        if len(last.cells) < min(len(row.cells) for row in others[-SAMPLE_ROWS:]):
+    _split_wrapped_rows(file, rows, separator)
+    if _lacks_heading_for_row_names(rows, data, separator):
+        rows[0].cells.insert(0, "")
+    if len(rows) > 2 and not data.endswith((b"\n", b"\r")):
+        *others, last = rows[-SAMPLE_ROWS:]
+        if len(last.cells) < min(len(row.cells) for row in others):
             raise InputError(
                 "the file ends in the middle of this row; save or fetch it again", file, last.number
             )
     return rows
 
 
-def stream_rows(file: str, text: str) -> Iterator[Row]:
-    lines = re.finditer(r"[^\r\n]+", _QUOTED.sub("", text[:SAMPLE_CHARACTERS]))
+def stream_rows(file: str, data: bytes, allowance: Allowance) -> Iterator[Row]:
+    return _rows(file, data, _separator(data), allowance)
+
+
+def _separator(data: bytes) -> str:
+    sample = data[:SAMPLE_BYTES].decode("utf-8-sig", "ignore")
+    if _SPACED_NAMES.match(sample):
+        return " "
+    lines = re.finditer(r"[^\r\n]+", _QUOTED.sub("", sample))
     top = [line[0] for line in islice(lines, SAMPLE_ROWS)]
-    return _rows(file, text, max(SEPARATORS, key=lambda separator: _regularity(top, separator)), quoted=True)
+    return max(SEPARATORS, key=lambda separator: _regularity(top, separator))
 
 
 def _regularity(lines: Sequence[str], separator: str) -> tuple[int, bool, int]:
@@ -52,21 +76,96 @@ def _regularity(lines: Sequence[str], separator: str) -> tuple[int, bool, int]:
     return counts.total() + alike, alike > 1 and separator != ",", count
 
 
-def _rows(file: str, text: str, separator: str, *, quoted: bool) -> Iterator[Row]:
-    # A StringIO would take four bytes a character.
-    lines = io.TextIOWrapper(io.BytesIO(text.encode()), "utf-8", newline="")
+def _rows_quoted_otherwise(file: str, data: bytes, allowance: Allowance) -> list[Row]:
+    """Return the rows of a file whose quotation marks do not follow CSV's rule, or none."""
+    if _QUOTED_NAMES.match(data) and b'\\"' in data:
+        # R's write.table puts a backslash before a quotation mark, and before nothing else.
+        data = data.replace(b'\\"', b'""')
+        return _all_rows(file, data, _separator(data), allowance)
+    # Scripts often join texts with tabs and quote nothing.
+    rows = _all_rows(file, data, "\t", allowance, quoted=False)
+    return rows if len({len(row.cells) for row in rows}) == 1 and len(rows[0].cells) > 1 else []
+
+
+def _all_rows(
+    file: str, data: bytes, separator: str, allowance: Allowance, *, quoted: bool = True
+) -> list[Row]:
+    if data.count(b"\n") > allowance.rows:
+        # There may be too many rows, which is cheaper to find out without keeping them.
+        deque(_rows(file, data, separator, allowance, quoted=quoted), maxlen=0)
+    return collect(file, _rows(file, data, separator, allowance, quoted=quoted), allowance)
+
+
+def _rows(
+    file: str, data: bytes, separator: str, allowance: Allowance, *, quoted: bool = True
+) -> Iterator[Row]:
+    number = length = 0
+
+    def lines() -> Iterator[str]:
+        """Stop a row that is too long before the reader has built it."""
+        nonlocal length
+        text = io.TextIOWrapper(io.BytesIO(data), "utf-8-sig", newline="")
+        while line := text.readline(MAX_ROW_CHARACTERS + 1):
+            length += len(line)
+            if length > MAX_ROW_CHARACTERS:
+                cause = f"the row has more than {MAX_ROW_CHARACTERS:,} characters, which is the limit"
+                raise InputError(f"{cause}, or a quotation mark in it is never closed", file, number + 1)
+            yield line
+
     reader = csv.reader(
-        lines,
+        lines(),
         delimiter=separator,
         quoting=csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE,
         skipinitialspace=True,
         strict=True,
     )
-    number = 0
     try:
         for number, cells in enumerate(reader, 1):
+            length = 0
+            if number > allowance.rows:
+                allowance.check(file, number)
             if any(map(str.strip, cells)):
                 yield Row(number, cells)
     except csv.Error as error:
         cause = 'a quotation mark opens a cell and does not close it; write a " inside a cell as ""'
-        raise InputError(cause, file, number + 1) from error
+        raise _QuotingError(cause, file, number + 1) from error
+
+
+def _split_wrapped_rows(file: str, rows: Sequence[Row], separator: str) -> None:
+    """Split each row that is one quoted cell which holds the whole row.
+
+    A spreadsheet that expects another separator opens each line as one cell, and quotes some when it saves.
+    """
+    start = next((index for index, row in enumerate(rows[:TITLE_ROWS]) if len(row.cells) > 1), None)
+    if start is None:
+        return
+    width = max(len(row.cells) for row in rows[start : start + 2])
+    for number, cells in islice(rows, start + 1, None):
+        if len(cells) > 1 or (width < 4 and '"' not in cells[0]):
+            continue
+        if f"{separator} " in _QUOTED.sub("", cells[0]):
+            continue  # It is a sentence.
+        with suppress(csv.Error):
+            inner = next(csv.reader([cells[0]], delimiter=separator, strict=True))
+            if len(inner) == width:
+                cells[:] = inner
+            elif len(inner) > max(3, width // 2):
+                cause = (
+                    "the whole row is one quoted cell, as some spreadsheets save it; use the original file"
+                )
+                raise InputError(cause, file, number)
+
+
+def _lacks_heading_for_row_names(rows: Sequence[Row], data: bytes, separator: str) -> bool:
+    """Return whether the first row is a header that is one cell short, as R's write.table leaves it."""
+    # Without R's quotation marks, a comma too many in every row may as well be part of a text.
+    if len(rows) < 2 or (separator == "," and not _QUOTED_NAMES.match(data)):
+        return False
+    header, body = rows[0].cells, rows[1:]
+    return (
+        not could_be_header(body[0].cells)
+        and all(len(row.cells) == len(header) + 1 for row in body)
+        and any(row.cells[-1] for row in body)
+        and len({row.cells[0] for row in body}) == len(body)
+        and (len(header) > 1 or _QUOTED_NAMES.match(data) is not None)
+    )

@@ -1,45 +1,46 @@
 """A user's file. What it is follows from its content, never its name, and it is parsed at most once."""
 
 import io
-import lzma
 import os
 import re
 import zipfile
-import zlib
 from collections.abc import Iterator
 from functools import cached_property
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 from typing import Any, Literal
 
-from adapters.tables import delimited, json_text, workbooks
-from adapters.tables.table import Row, Table
+from adapters.tables import arrow_tables, delimited, json_text, packing, workbooks
+from adapters.tables.limits import MAX_BYTES, Allowance, check_size
+from adapters.tables.packing import MAX_MEMBERS
+from adapters.tables.signatures import foreign_kind, signature_of
+from adapters.tables.table import Row, Table, collect
 from ciphe.errors import InputError
 
-MAX_BYTES = 1_000_000_000
-"""Of a file, and of all that a ZIP or workbook unpacks to."""
-MAX_MEMBERS = 1000
+OPENING_BYTES = 100_000
 
-_ZIP = b"PK\x03\x04"
-_OLD_EXCEL = b"\xd0\xcf\x11\xe0"
-_WORKBOOK_PARTS = {"xl/workbook.xml", "xl/workbook.bin", "content.xml"}
-_ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError, OSError, ValueError, RuntimeError)
+_BINARY_TABLES = {"workbook": workbooks.stream_rows, "arrow": arrow_tables.stream_rows}
+_CONTROLS = re.compile(r"[\x01-\x08\x0e-\x19]")
 
 
 class File:
-    """Any property raises `InputError` for a file that is damaged or beyond a limit."""
+    """Any property raises `InputError` for a file that is damaged, beyond a limit or of a kind not read."""
 
-    def __init__(self, name: str, data: bytes, *, zipped: bool = False) -> None:
-        """`name` is only shown. A ZIP that holds one file stands for that file."""
-        _check_size(name, len(data), "the file is")
+    def __init__(self, name: str, data: bytes, *, within: "File | None" = None) -> None:
+        """`name` is only shown. A compressed file, or a ZIP that holds one file, stands for its content."""
+        check_size(name, len(data), "the file is")
         self.name = name
+        self.allowance: Allowance = within.allowance if within else Allowance(len(data))
+        if (signature := signature_of(data)) in packing.COMPRESSIONS:
+            data = packing.decompress(name, data, str(signature), self.allowance)
         self.data = data
         self.members: list[File] = []
         """The files in a ZIP that holds several, each named `outer.zip/inner`."""
-        self._workbook = data.startswith(_OLD_EXCEL)
-        if data.startswith(_ZIP):
+        self._signature = signature_of(data)
+        self._foreign = foreign_kind(data)
+        if self._signature == "zip":
             try:
-                self._unzip(zipped)
-            except _ZIP_ERRORS as error:
+                self._unzip(nested=within is not None)
+            except packing.UNPACKING_ERRORS as error:
                 raise InputError("the ZIP or workbook is damaged or has a password", name) from error
 
     @classmethod
@@ -49,7 +50,7 @@ class File:
         try:
             if path.is_dir() and folders:
                 return cls._folder(path)
-            _check_size(str(path), path.stat().st_size, "the file is")
+            check_size(str(path), path.stat().st_size, "the file is")
             with path.open("rb") as stream:
                 # A pipe states no size, and may never end.
                 data = stream.read() if path.is_file() else stream.read(MAX_BYTES + 1)
@@ -64,7 +65,7 @@ class File:
         )
         if not 0 < len(paths) <= MAX_MEMBERS:
             raise InputError(f"the folder must hold from 1 to {MAX_MEMBERS:,} files", str(path))
-        _check_size(str(path), sum(inner.stat().st_size for inner in paths), "the folder holds")
+        check_size(str(path), sum(inner.stat().st_size for inner in paths), "the folder holds")
         folder = cls(str(path), b"")
         folder.members = [cls.open(inner) for inner in paths]
         return folder
@@ -74,23 +75,21 @@ class File:
         """Text that is neither JSON, JSON Lines nor XML counts as a table."""
         if self.members:
             return "zip"
-        if self._workbook:
+        if self._signature in _BINARY_TABLES:
             return "table"
-        if json_text.OPENING.match(self.text):
+        opening = self._utf8[:OPENING_BYTES].decode("utf-8-sig", "ignore")
+        if json_text.OPENING.match(opening):
             return "json"
-        return "xml" if re.match(r"\s*<[?!A-Za-z]", self.text) else "table"
+        return "xml" if re.match(r"\s*<[?!A-Za-z]", opening) else "table"
 
     @cached_property
     def text(self) -> str:
-        text, _ = self._decoded
-        if "\0" in text[:20] or self._workbook or self.members:
-            raise InputError("this is not text in UTF-8, UTF-16 or Windows-1252; save it as UTF-8", self.name)
-        return text.replace("\0", "")  # PostgreSQL cannot store it.
+        return self._utf8.decode("utf-8-sig")
 
     @property
     def notes(self) -> list[str]:
         """What the user should check about how the file was read."""
-        if self._workbook or self.members or self._decoded[1].startswith("utf"):
+        if self._signature or self._foreign or self.members or self._recoded[1].startswith("utf"):
             return []
         return [
             f"{self.name} is not UTF-8 and was read as Windows-1252. If letters look wrong, save it as UTF-8."
@@ -98,15 +97,19 @@ class File:
 
     @cached_property
     def table(self) -> Table:
-        if self._workbook:
-            return Table.of(self.name, workbooks.read_rows(self.name, self.data))
-        return Table.of(self.name, delimited.read_rows(self.name, self.text))
+        if self._signature in _BINARY_TABLES:
+            rows = collect(self.name, self.stream_rows(), self.allowance)
+        else:
+            rows = delimited.read_rows(self.name, self._utf8, self.allowance)
+        if self._signature == "arrow" and rows:
+            return Table(self.name, [name.strip() for name in rows[0].cells], rows[1:])
+        return Table.of(self.name, rows)
 
     def stream_rows(self) -> Iterator[Row]:
         """Yield the rows that are not blank, for a table that may have no header or be too large to keep."""
-        if self._workbook:
-            return iter(workbooks.read_rows(self.name, self.data))
-        return delimited.stream_rows(self.name, self.text)
+        if self._signature in _BINARY_TABLES:
+            return _BINARY_TABLES[self._signature](self.name, self.data, self.allowance)
+        return delimited.stream_rows(self.name, self._utf8, self.allowance)
 
     @cached_property
     def json(self) -> Any:
@@ -118,57 +121,57 @@ class File:
     def records(self) -> list[tuple[int, Any]]:
         """The values of JSON Lines with their line numbers, or the items of a JSON list counted from 1."""
         if len(self._values) == 1 and isinstance(self.json, list):
+            self.allowance.keep(self.name, len(self.json))
             return list(enumerate(self.json, 1))
         return self._values
 
     @cached_property
     def _values(self) -> list[tuple[int, Any]]:
-        return json_text.read_values(self.name, self.text)
+        return json_text.read_values(self.name, self.text, self.allowance)
 
     @cached_property
-    def _decoded(self) -> tuple[str, str]:
+    def _utf8(self) -> bytes:
+        """The text in UTF-8. A large table is read from this, since a `str` may take four times the room."""
+        if self._foreign:
+            raise InputError(f"this is {self._foreign}", self.name)
+        if self._signature or self.members:
+            kinds = {"workbook": "a workbook", "arrow": "a Parquet or Arrow table"}
+            kind = kinds.get(self._signature or "", "a folder, ZIP or compressed file")
+            raise InputError(f"this is {kind}, where a text file is needed", self.name)
+        data, _ = self._recoded
+        opening = data[:1000].decode(errors="ignore")
+        if len(_CONTROLS.findall(opening)) > 3 + len(opening) // 50:
+            raise InputError("this is a binary file of a kind that ciphe does not read", self.name)
+        if "\0" in opening[:20]:
+            raise InputError("this is not text in UTF-8, UTF-16 or Windows-1252; save it as UTF-8", self.name)
+        return data.replace(b"\0", b"")  # PostgreSQL cannot store it.
+
+    @cached_property
+    def _recoded(self) -> tuple[bytes, str]:
+        """The content in UTF-8, and the encoding that it had."""
+        if self.data.isascii():
+            return self.data, "utf-8"
         from bs4.dammit import UnicodeDammit
 
         decoded = UnicodeDammit(self.data, user_encodings=["utf-8", "windows-1252", "latin-1"])
-        return decoded.unicode_markup or "", decoded.original_encoding or "utf-8"
+        encoding = decoded.original_encoding or "utf-8"
+        return self.data if encoding == "utf-8" else (decoded.unicode_markup or "").encode(), encoding
 
-    def _unzip(self, zipped: bool) -> None:
+    def _unzip(self, *, nested: bool) -> None:
         with zipfile.ZipFile(io.BytesIO(self.data)) as archive:
-            entries = [entry for entry in archive.infolist() if _is_content(entry)]
-            if len(entries) > MAX_MEMBERS:
-                raise InputError(
-                    f"the ZIP holds {len(entries):,} files; the limit is {MAX_MEMBERS:,}", self.name
-                )
-            _check_size(self.name, sum(entry.file_size for entry in archive.infolist()), "it unpacks to")
-            if _WORKBOOK_PARTS.intersection(archive.namelist()):
-                self._workbook = True
-                for entry in entries:
-                    if entry.filename.startswith("xl/worksheets/"):
-                        workbooks.check_extent(self.name, _unpack(archive, entry))
+            self._foreign = foreign_kind(self.data, archive.namelist())
+            if self._foreign:
                 return
-            if zipped:
+            if workbooks.PARTS.intersection(archive.namelist()):
+                check_size(self.name, sum(entry.file_size for entry in archive.infolist()), "it unpacks to")
+                self._signature = "workbook"
+                return
+            if nested:
                 raise InputError("a ZIP inside a ZIP is not read; unpack the outer one", self.name)
-            members = [File(f"{self.name}/{e.filename}", _unpack(archive, e), zipped=True) for e in entries]
-        if not members:
-            raise InputError("the ZIP is empty", self.name)
+            unpacked = packing.unzip(self.name, archive, self.allowance)
+        members = [File(f"{self.name}/{name}", data, within=self) for name, data in unpacked]
         if len(members) == 1:
-            self.data, self._workbook = members[0].data, members[0]._workbook
+            [only] = members
+            self.data, self._signature, self._foreign = only.data, only._signature, only._foreign
         else:
             self.members = members
-
-
-def _unpack(archive: zipfile.ZipFile, entry: zipfile.ZipInfo) -> bytes:
-    with archive.open(entry) as member:
-        return member.read(entry.file_size)  # The stated size was checked, and may be false.
-
-
-def _is_content(entry: zipfile.ZipInfo) -> bool:
-    """Leave out folders, and what macOS adds when it compresses."""
-    return not entry.filename.endswith("/") and not PurePosixPath(entry.filename).name.startswith(
-        ("._", ".DS_")
-    )
-
-
-def _check_size(name: str, size: int, subject: str) -> None:
-    if size > MAX_BYTES:
-        raise InputError(f"{subject} {size / 1e6:,.0f} MB; the limit is {MAX_BYTES / 1e6:,.0f} MB", name)

@@ -4,6 +4,7 @@ import json
 import re
 from typing import Any
 
+from adapters.tables.limits import Allowance
 from ciphe.errors import InputError
 
 # JSON under a comment or a Markdown fence is refused as JSON, and not as a table.
@@ -17,8 +18,11 @@ _DECODER = json.JSONDecoder(
 )  # Python writes a missing value as NaN.
 
 
-def read_values(file: str, text: str) -> list[tuple[int, Any]]:
+def read_values(file: str, text: str, allowance: Allowance | None = None) -> list[tuple[int, Any]]:
     """Return each top-level value with the line on which it starts."""
+    allowance = allowance or Allowance(len(text))
+    # Counted before anything is built. An object or a list takes the memory of a few plain values.
+    allowance.keep(file, 0, text.count(",") + 3 * text.count("{") + 2 * text.count("["))
     if _UNSTORABLE.search(text):
         # A null character, or half an emoji left by cutting a text short, could not be stored.
         text = _ESCAPES.sub(lambda escape: "\ufffd" if escape[1] else escape[0], text)
@@ -41,6 +45,8 @@ def read_values(file: str, text: str) -> list[tuple[int, Any]]:
         except ValueError as error:
             raise InputError("a number has thousands of digits", file, line) from error
         values.append((line, value))
+        allowance.check(file, len(values))
+    allowance.keep(file, len(values))
     return values
 
 

@@ -1,13 +1,17 @@
 """A table of text cells, whichever kind of file it came from."""
 
+import math
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from adapters.tables.limits import BLANKS_PER_CELL, MAX_COLUMNS, Allowance
 from ciphe.errors import InputError
 
 TITLE_ROWS = 20
+NAME_WORDS = 4
+"""A cell with more words is more likely a text than a column's name."""
 
 
 class Row(NamedTuple):
@@ -19,6 +23,31 @@ class Row(NamedTuple):
 def column_key(name: str) -> str:
     """Return a column's name without letter case, spaces or punctuation."""
     return re.sub(r"[\W_]+", "", name).casefold()
+
+
+def cell_text(value: object) -> str:
+    """Return a typed cell as text: blank if it is missing, and a whole number without a fraction."""
+    if value is None or (isinstance(value, float) and math.isnan(value)):
+        return ""
+    return str(int(value)) if isinstance(value, float) and value.is_integer() else str(value)
+
+
+def collect(file: str, rows: Iterable[Row], allowance: Allowance) -> list[Row]:
+    """Return the rows as a list. Raises `InputError` as soon as a table of them would pass a limit."""
+    kept: list[Row] = []
+    width = filled = cells = 0
+    for row in rows:
+        kept.append(row)
+        if len(row.cells) > width:
+            width = len(row.cells)
+            if width > MAX_COLUMNS:
+                cause = f"the row has {width:,} cells; the limit is {MAX_COLUMNS:,}"
+                raise InputError(cause, file, row.number)
+        filled += len(row.cells) - row.cells.count("")
+        cells = filled + (len(kept) * width - filled) // BLANKS_PER_CELL
+        allowance.check(file, len(kept), cells)
+    allowance.keep(file, len(kept), cells)
+    return kept
 
 
 @dataclass(frozen=True)
@@ -71,13 +100,32 @@ class Table:
         return [row.cells[index] for row in self.rows]
 
 
+def could_be_header(cells: Iterable[str]) -> bool:
+    """Return whether the cells look like names of columns, and not like numbers, sentences or a note."""
+    return not any(
+        re.match(r"\s*-?\d", cell) or cell.endswith(":") or len(cell.split(None, NAME_WORDS)) > NAME_WORDS
+        for cell in cells
+    )
+
+
 def _header_index(top: Sequence[Row]) -> int:
-    """Pass over titles and notes: rows of one or two cells that stop short of the table's right edge."""
-    widest = max(_extent(row.cells) for row in top)
-    return next(
-        index
-        for index, (_, cells) in enumerate(top)
-        if _extent(cells) == widest or sum(bool(cell.strip()) for cell in cells) > 2
+    return next(index for index, row in enumerate(top) if not _is_note(row, top[index + 1 :]))
+
+
+def _is_note(row: Row, below: Sequence[Row]) -> bool:
+    """Return whether a row is a title or note: one or two cells above a table that is wider than they are."""
+    filled = sum(bool(cell.strip()) for cell in row.cells)
+    wider = [
+        other
+        for other in below
+        if _extent(other.cells) > _extent(row.cells) or (filled == 1 and len(other.cells) > len(row.cells))
+    ]
+    if filled > 2 or 2 * len(wider) <= len(below):
+        return False
+    # Texts with unquoted commas make most rows wider than a header of two names, but give it no successor.
+    adjoining = below[0].number == row.number + 1
+    return not (
+        filled == 2 and adjoining and could_be_header(row.cells) and not could_be_header(wider[0].cells)
     )
 
 

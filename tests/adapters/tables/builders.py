@@ -39,3 +39,10 @@ def file_of(content, name="file"):
     """Text, bytes or a list of rows."""
     content = delimited(content) if isinstance(content, list) else content
     return File(name, content.encode() if isinstance(content, str) else content)
+
+
+def saved(save, **options):
+    """The bytes that a method such as `frame.to_parquet` writes."""
+    out = io.BytesIO()
+    save(out, **options)
+    return out.getvalue()

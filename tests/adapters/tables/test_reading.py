@@ -3,7 +3,7 @@ import io
 import openpyxl
 import pytest
 
-from adapters.tables import File, files
+from adapters.tables import File, limits
 from ciphe.errors import InputError
 from tests.adapters.tables.builders import delimited, file_of, workbook, zipped
 
@@ -95,7 +95,7 @@ def test_a_broken_table_is_refused_with_its_cause(data, message):
 
 
 def test_files_beyond_the_size_limits_are_refused(monkeypatch, tmp_path):
-    monkeypatch.setattr(files, "MAX_BYTES", 2000)
+    monkeypatch.setattr(limits, "MAX_BYTES", 2000)
     (tmp_path / "big.csv").write_text("a" * 2001)
     with pytest.raises(InputError, match=r"big.csv: the file is .* the limit"):
         File.open(tmp_path / "big.csv")
@@ -108,7 +108,7 @@ def test_a_workbook_with_a_far_stray_cell_is_refused_before_it_fills_the_memory(
     book.active["A1"] = book.active["XFD1048576"] = "x"
     book.save(out)
     with pytest.raises(InputError, match="1,048,576 rows by 16,384 columns"):
-        file_of(out.getvalue())
+        _ = file_of(out.getvalue()).table
 
 
 def test_json_lines_are_numbered_by_line_and_lists_by_item():
