@@ -34,14 +34,14 @@ def read_rows(file: str, data: bytes, allowance: Allowance) -> list[Row]:
 
     Raises `InputError` for broken quoting, a file cut short or one beyond a limit.
     """
+    data = _with_doubled_quotes(data)
     separator = _separator(data)
     try:
         rows = _all_rows(file, data, separator, allowance)
     except _QuotingError:
-        rows = []
-        with suppress(_QuotingError):
-            rows = _rows_quoted_otherwise(file, data, allowance)
-        if not rows:
+        # Scripts often join texts with tabs and quote nothing.
+        rows = _all_rows(file, data, "\t", allowance, quoted=False)
+        if len({len(row.cells) for row in rows}) > 1 or len(rows[0].cells) == 1:
             raise
     _split_wrapped_rows(file, rows, separator)
     if _lacks_heading_for_row_names(rows, data, separator):
@@ -55,8 +55,9 @@ def read_rows(file: str, data: bytes, allowance: Allowance) -> list[Row]:
     return rows
 
 
-def stream_rows(file: str, data: bytes, allowance: Allowance) -> Iterator[Row]:
-    return _rows(file, data, _separator(data), allowance)
+def stream_rows(file: str, data: bytes, allowance: Allowance, *, blank: bool) -> Iterator[Row]:
+    data = _with_doubled_quotes(data)
+    return _rows(file, data, _separator(data), allowance, blank=blank)
 
 
 def _separator(data: bytes) -> str:
@@ -76,15 +77,10 @@ def _regularity(lines: Sequence[str], separator: str) -> tuple[int, bool, int]:
     return counts.total() + alike, alike > 1 and separator != ",", count
 
 
-def _rows_quoted_otherwise(file: str, data: bytes, allowance: Allowance) -> list[Row]:
-    """Return the rows of a file whose quotation marks do not follow CSV's rule, or none."""
-    if _QUOTED_NAMES.match(data) and b'\\"' in data:
-        # R's write.table puts a backslash before a quotation mark, and before nothing else.
-        data = data.replace(b'\\"', b'""')
-        return _all_rows(file, data, _separator(data), allowance)
-    # Scripts often join texts with tabs and quote nothing.
-    rows = _all_rows(file, data, "\t", allowance, quoted=False)
-    return rows if len({len(row.cells) for row in rows}) == 1 and len(rows[0].cells) > 1 else []
+def _with_doubled_quotes(data: bytes) -> bytes:
+    """Return the text with CSV's `""` for the `\\"` that R's write.table puts inside a cell."""
+    escaped = _QUOTED_NAMES.match(data) and re.search(rb'\\"[^"\r\n,;\t|]', data)
+    return data.replace(b'\\"', b'""') if escaped else data
 
 
 def _all_rows(
@@ -97,7 +93,7 @@ def _all_rows(
 
 
 def _rows(
-    file: str, data: bytes, separator: str, allowance: Allowance, *, quoted: bool = True
+    file: str, data: bytes, separator: str, allowance: Allowance, *, quoted: bool = True, blank: bool = False
 ) -> Iterator[Row]:
     number = length = 0
 
@@ -124,7 +120,7 @@ def _rows(
             length = 0
             if number > allowance.rows:
                 allowance.check(file, number)
-            if any(map(str.strip, cells)):
+            if any(map(str.strip, cells)) or (blank and len(cells) > 1):
                 yield Row(number, cells)
     except csv.Error as error:
         cause = 'a quotation mark opens a cell and does not close it; write a " inside a cell as ""'

@@ -4,8 +4,9 @@ import io
 import os
 import re
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cached_property
+from itertools import islice
 from pathlib import Path
 from typing import Any, Literal
 
@@ -25,11 +26,13 @@ _CONTROLS = re.compile(r"[\x01-\x08\x0e-\x19]")
 class File:
     """Any property raises `InputError` for a file that is damaged, beyond a limit or of a kind not read."""
 
-    def __init__(self, name: str, data: bytes, *, within: "File | None" = None) -> None:
+    def __init__(
+        self, name: str, data: bytes, *, allowance: Allowance | None = None, zipped: bool = False
+    ) -> None:
         """`name` is only shown. A compressed file, or a ZIP that holds one file, stands for its content."""
         check_size(name, len(data), "the file is")
         self.name = name
-        self.allowance: Allowance = within.allowance if within else Allowance(len(data))
+        self.allowance = allowance or Allowance(len(data))
         if (signature := signature_of(data)) in packing.COMPRESSIONS:
             data = packing.decompress(name, data, str(signature), self.allowance)
         self.data = data
@@ -39,36 +42,48 @@ class File:
         self._foreign = foreign_kind(data)
         if self._signature == "zip":
             try:
-                self._unzip(nested=within is not None)
+                self._unzip(zipped)
             except packing.UNPACKING_ERRORS as error:
                 raise InputError("the ZIP or workbook is damaged or has a password", name) from error
 
     @classmethod
-    def open(cls, path: str | os.PathLike[str], *, folders: bool = False) -> "File":
-        """With `folders`, a folder stands for a ZIP of the files that are directly in it."""
+    def open(cls, path: str | os.PathLike[str], *, folders: bool = False, subfolders: bool = False) -> "File":
+        """With `folders`, a folder stands for a ZIP of the files in it; with `subfolders`, at any depth."""
         path = Path(os.path.expanduser(path))  # noqa: PTH111 (Path's raises for ~$file.xlsx)
         try:
-            if path.is_dir() and folders:
-                return cls._folder(path)
+            if path.is_dir() and (folders or subfolders):
+                return cls._folder(path, subfolders)
             check_size(str(path), path.stat().st_size, "the file is")
             with path.open("rb") as stream:
                 # A pipe states no size, and may never end.
                 data = stream.read() if path.is_file() else stream.read(MAX_BYTES + 1)
         except OSError as error:
-            raise InputError((error.strerror or str(error)).lower(), str(path)) from error
+            raise InputError((error.strerror or str(error)).lower(), str(error.filename or path)) from error
         return cls(str(path), data)
 
     @classmethod
-    def _folder(cls, path: Path) -> "File":
-        paths = sorted(
-            inner for inner in path.iterdir() if inner.is_file() and not inner.name.startswith(".")
-        )
+    def holding(cls, name: str, members: Iterable["File"]) -> "File":
+        """Return what stands for a ZIP of `members`."""
+        holder = cls(name, b"")
+        holder.members = list(members)
+        return holder
+
+    @classmethod
+    def _folder(cls, path: Path, subfolders: bool) -> "File":
+        paths = sorted(islice(_visible_files(path, subfolders), MAX_MEMBERS + 1))
         if not 0 < len(paths) <= MAX_MEMBERS:
             raise InputError(f"the folder must hold from 1 to {MAX_MEMBERS:,} files", str(path))
-        check_size(str(path), sum(inner.stat().st_size for inner in paths), "the folder holds")
-        folder = cls(str(path), b"")
-        folder.members = [cls.open(inner) for inner in paths]
-        return folder
+        size = sum(inner.stat().st_size for inner in paths)
+        check_size(str(path), size, "the folder holds")
+        allowance = Allowance(size)
+        names = (f"{path}/{inner.relative_to(path).as_posix()}" for inner in paths)
+        members = (cls(name, Path(name).read_bytes(), allowance=allowance) for name in names)
+        return cls.holding(str(path), members)
+
+    @property
+    def is_text(self) -> bool:
+        """False for a workbook, a Parquet or Arrow table, several files, and a known kind that is not read."""
+        return not (self._signature or self._foreign or self.members)
 
     @cached_property
     def kind(self) -> Literal["table", "json", "xml", "zip"]:
@@ -89,7 +104,7 @@ class File:
     @property
     def notes(self) -> list[str]:
         """What the user should check about how the file was read."""
-        if self._signature or self._foreign or self.members or self._recoded[1].startswith("utf"):
+        if not self.is_text or self._recoded[1].startswith("utf"):
             return []
         return [
             f"{self.name} is not UTF-8 and was read as Windows-1252. If letters look wrong, save it as UTF-8."
@@ -105,11 +120,14 @@ class File:
             return Table(self.name, [name.strip() for name in rows[0].cells], rows[1:])
         return Table.of(self.name, rows)
 
-    def stream_rows(self) -> Iterator[Row]:
-        """Yield the rows that are not blank, for a table that may have no header or be too large to keep."""
+    def stream_rows(self, *, blank: bool = False) -> Iterator[Row]:
+        """Yield the rows that are not blank, for a table that may have no header or be too large to keep.
+
+        With `blank`, a line of separators alone is a row too.
+        """
         if self._signature in _BINARY_TABLES:
             return _BINARY_TABLES[self._signature](self.name, self.data, self.allowance)
-        return delimited.stream_rows(self.name, self._utf8, self.allowance)
+        return delimited.stream_rows(self.name, self._utf8, self.allowance, blank=blank)
 
     @cached_property
     def json(self) -> Any:
@@ -134,7 +152,7 @@ class File:
         """The text in UTF-8. A large table is read from this, since a `str` may take four times the room."""
         if self._foreign:
             raise InputError(f"this is {self._foreign}", self.name)
-        if self._signature or self.members:
+        if not self.is_text:
             kinds = {"workbook": "a workbook", "arrow": "a Parquet or Arrow table"}
             kind = kinds.get(self._signature or "", "a folder, ZIP or compressed file")
             raise InputError(f"this is {kind}, where a text file is needed", self.name)
@@ -157,7 +175,7 @@ class File:
         encoding = decoded.original_encoding or "utf-8"
         return self.data if encoding == "utf-8" else (decoded.unicode_markup or "").encode(), encoding
 
-    def _unzip(self, *, nested: bool) -> None:
+    def _unzip(self, zipped: bool) -> None:
         with zipfile.ZipFile(io.BytesIO(self.data)) as archive:
             self._foreign = foreign_kind(self.data, archive.namelist())
             if self._foreign:
@@ -166,12 +184,25 @@ class File:
                 check_size(self.name, sum(entry.file_size for entry in archive.infolist()), "it unpacks to")
                 self._signature = "workbook"
                 return
-            if nested:
+            if zipped:
                 raise InputError("a ZIP inside a ZIP is not read; unpack the outer one", self.name)
             unpacked = packing.unzip(self.name, archive, self.allowance)
-        members = [File(f"{self.name}/{name}", data, within=self) for name, data in unpacked]
+        members = [
+            File(f"{self.name}/{name}", data, allowance=self.allowance, zipped=True)
+            for name, data in unpacked
+        ]
         if len(members) == 1:
             [only] = members
             self.data, self._signature, self._foreign = only.data, only._signature, only._foreign
         else:
             self.members = members
+
+
+def _visible_files(folder: Path, subfolders: bool) -> Iterator[Path]:
+    for path in folder.iterdir():
+        if path.name.startswith("."):
+            continue
+        if path.is_file():
+            yield path
+        elif subfolders and path.is_dir() and not path.is_symlink():
+            yield from _visible_files(path, subfolders)

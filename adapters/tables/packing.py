@@ -14,7 +14,7 @@ from typing import Any
 from adapters.tables.limits import Allowance
 from ciphe.errors import InputError
 
-MAX_MEMBERS = 1000
+MAX_MEMBERS = 200_000
 CHUNK_BYTES = 1 << 20
 
 COMPRESSIONS: dict[str, Callable[[io.BytesIO], Any]] = {"gzip": gzip.open, "bzip2": bz2.open, "xz": lzma.open}

@@ -13,6 +13,7 @@ import pandas as pd
 import pyarrow as pa
 import pytest
 
+from adapters.tables import File
 from ciphe.errors import InputError
 from tests.adapters.tables.builders import delimited, file_of, saved, workbook, zipped
 
@@ -118,3 +119,15 @@ def test_a_workbook_is_named_where_text_is_needed():
 @pytest.mark.parametrize("name", ["PAR1", "BZh", "ID3", "RIFF", "FEA1", "ARROW1"])
 def test_a_column_named_like_a_signature_is_still_text(name):
     assert cells(f"{name},b\n1,2\n") == [[name, "b"], ["1", "2"]]
+
+
+def test_a_folder_gives_the_files_of_its_subfolders_only_when_asked(tmp_path):
+    for name in ("b.txt", "a/c.txt", ".git/d", ".hidden"):
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        (tmp_path / name).write_text("")
+
+    def members(**how):
+        return [(m.name.removeprefix(str(tmp_path)), m.text) for m in File.open(tmp_path, **how).members]
+
+    assert members(folders=True) == [("/b.txt", "")]
+    assert members(subfolders=True) == [("/a/c.txt", ""), ("/b.txt", "")]

@@ -76,3 +76,13 @@ def test_a_wrapped_row_that_does_not_fit_is_named():
 
 def test_a_sentence_alone_in_its_row_is_not_split():
     assert cells('text,a,b,c\nOil,1,2,3\n"Red, green, blue, white"\n')[2][0] == "Red, green, blue, white"
+
+
+def test_streamed_rows_keep_rs_short_header_and_may_include_blank_ones():
+    rows = file_of('"V1" "V2"\n"a \\"b\\"" 0,7 0,3\n').stream_rows()
+    assert [row.cells for row in rows] == [["V1", "V2"], ['a "b"', "0,7", "0,3"]]
+    assert [row.number for row in file_of("1,2\n,\n\n3,4\n").stream_rows(blank=True)] == [1, 2, 4]
+
+
+def test_a_backslash_before_a_quotation_mark_is_text_in_ordinary_csv():
+    assert cells('"a","b"\n"say \\""hi\\"" now","C:\\"\n')[1] == ['say \\"hi\\" now', "C:\\"]
