@@ -41,7 +41,10 @@ STANDING = case(
 )
 FILLS_A_SEAT = (Standing.FLAGGED.value, Standing.ACCEPTED.value)
 """The standings that fill a seat and count in the scores."""
-REAL = Participant.source.in_([Source.PROLIFIC, Source.INVITATION, Source.IMPORT])
+REAL = Participant.source.in_([Source.PROLIFIC, Source.INVITATION]) | (
+    (Participant.source == Source.IMPORT) & ~Participant.simulated
+)
+"""Those who can hold a seat and count in the flow. An imported simulation cannot; the demo's stands in."""
 
 
 def is_live() -> ColumnElement[bool]:

@@ -113,8 +113,10 @@ class Participant(Base):
     """Held in their browser's cookie."""
     source: Mapped[Source]
     simulated: Mapped[bool] = mapped_column(default=False)
-    """Played by the demo, and marked as simulated wherever they appear."""
+    """Played by the demo, or imported as simulated."""
     import_id: Mapped[int | None] = mapped_column(ForeignKey("imports.id"))
+    responses: Mapped[dict[str, Any]] = mapped_column(default=dict, server_default="{}")
+    """For someone imported: their pages' numbers, by a keyed hash of the response's id."""
 
     progress: Mapped[Progress] = mapped_column(default=Progress.ACTIVE)
     verdict: Mapped[Verdict | None]
