@@ -20,7 +20,6 @@ from ciphe.explanations.clusters import scored_judgments
 from ciphe.judgments import Judgment
 from ciphe.repeats import sample_of
 from ciphe.scoring import ClusteringScores, ClusterScores, Scores, notes, score
-from ciphe.scoring.comparison import UNNAMED
 
 MANY_CLUSTERS = 30
 """Beyond this, figures show ranks in place of labels, and the page starts folded."""
@@ -79,6 +78,18 @@ class Analysis:
         return sum(sample_of(judgment) not in self.answers.drawn for judgment in self.judgments)
 
     @cached_property
+    def uses_common_n(self) -> bool:
+        """Whether some agreement was taken at the common n, and not at its sample's own."""
+        taken = any(row["a_seg_common"] is not None for row in self.scores.clusters)
+        return taken and set(self.scores.judgments_per_sample) != {self.scores.common_n}
+
+    @cached_property
+    def has_intervals(self) -> bool:
+        estimates = [e for row in self.scores.clusters for e in row.estimates.values()]
+        estimates += [e for row in self.scores.clusterings for e in row.mean.values()]
+        return any(estimate.low is not None for estimate in estimates)
+
+    @cached_property
     def simulated(self) -> bool:
         return any(judgment.simulated for judgment in self.answers)
 
@@ -90,8 +101,14 @@ class Analysis:
     def flow(self) -> Flow:
         """The study's own count, or as much as the judgments tell."""
         people = self.scores.participants
-        accepted = people.scored - people.flagged
-        return self.answers.flow or Flow(failed=people.failed, flagged=people.flagged, accepted=accepted)
+        # A stored verdict does not say who gave it.
+        screened_here = not any(judgment.verdict for judgment in self.answers)
+        return self.answers.flow or Flow(
+            failed=people.failed,
+            flagged=people.flagged,
+            accepted=people.scored - people.flagged,
+            failed_screening=people.failed if screened_here else None,
+        )
 
     @property
     def stamp(self) -> str:
@@ -104,12 +121,15 @@ class Analysis:
         return cluster.clustering not in self.model_names
 
     def label(self, cluster: ClusterExplanation | ClusterScores) -> str:
-        """Return a cluster's label, with its model's where that is needed to tell it apart."""
+        return " / ".join(self.label_parts(cluster))
+
+    def label_parts(self, cluster: ClusterExplanation | ClusterScores) -> tuple[str, ...]:
+        """Return a cluster's label, after its model's name where that is needed to tell it apart."""
         if self.is_baseline(cluster):
-            return f"{cluster.cluster} {BASELINES}"
+            return (f"{cluster.cluster} {BASELINES}",)
         if len(self.model_names) > 1:
-            return f"{cluster.clustering or UNNAMED} / {cluster.cluster}"
-        return cluster.cluster
+            return self.model_names[cluster.clustering], cluster.cluster
+        return (cluster.cluster,)
 
     def title(self, document: str) -> str:
         return self.answers.titles.get(document) or document

@@ -1,7 +1,7 @@
 """What the researcher should conclude. A difference is claimed only where its interval rules out zero."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from ciphe.design import BASELINES
@@ -11,11 +11,14 @@ from ciphe.judgments import Verdict
 from ciphe.repeats import distinct
 from ciphe.report.analysis import Analysis
 from ciphe.report.wording import condition_label, number, with_interval
-from ciphe.scoring import ClusteringScores, Estimate, Scores
+from ciphe.scoring import ClusteringScores, Estimate, Scores, notes
 from ciphe.screening import screen
-from ciphe.wording import counted, listed
+from ciphe.wording import counted, listed, percent
 
 NOTABLE_SHIFT = 0.05
+
+Contests = Mapping[str | None, Sequence[ClusteringScores]]
+"""By condition, two or more models, from the highest mean CP."""
 
 
 class Conclusion(NamedTuple):
@@ -40,7 +43,7 @@ def by_kind(analysis: Analysis) -> dict[Kind, list[ClusterExplanation]]:
 def cautions(analysis: Analysis) -> Iterator[str]:
     """Yield what could change or limit the conclusions."""
     if active := analysis.flow.active:
-        yield f"The study is still running, with {counted(active, 'participant')} at work."
+        yield f"These answers were read with {counted(active, 'participant')} still at work."
     if flagged := analysis.scores.participants.flagged:
         yield f"The scores include {counted(flagged, 'flagged participant')} on whom nobody has decided yet."
     if repeats := analysis.scores.repeats:
@@ -53,7 +56,7 @@ def cautions(analysis: Analysis) -> Iterator[str]:
     if single := sum(len(cluster.samples) == 1 for cluster in analysis.clusters):
         which = "Each cluster" if single == len(analysis.clusters) else counted(single, "cluster")
         yield (
-            f"{which} had a single sample, so the intervals are about the documents shown. Other documents "
+            f"{which} had a single sample, so the scores are about the documents shown. Other documents "
             "from the same cluster could score quite differently."
         )
 
@@ -107,19 +110,35 @@ def _shift(analysis: Analysis, choice: ScreeningChoice) -> str:
 
 def _models(analysis: Analysis) -> Conclusion:
     contests = {condition: rows for condition, rows in analysis.models.items() if len(rows) > 1}
+    evidence = [_lead(analysis, leader, rival) for leader, *rivals in contests.values() for rival in rivals]
+    return Conclusion(_verdict(analysis, contests), [*evidence, *notes.coverage(analysis.scores)])
+
+
+def _verdict(analysis: Analysis, contests: Contests) -> str:
+    """Return the headline on the models. One that covers clearly less than another cannot win."""
+    narrow = {row.covers_less for row in analysis.scores.differences}
+    narrow_leaders = [leader.name for leader, *_ in contests.values() if leader.name in narrow]
+    if not narrow_leaders:
+        return _most_precise(analysis, contests)
+    wide = {
+        condition: [row for row in rows if row.name not in narrow] for condition, rows in contests.items()
+    }
+    if all(len(rows) > 1 and _winner(analysis.scores, rows) for rows in wide.values()):
+        return f"Among the models that cover the most: {_most_precise(analysis, wide)}"
+    return f"No model wins outright: “{narrow_leaders[0]}” scores highest, but covers less of the corpus"
+
+
+def _most_precise(analysis: Analysis, contests: Contests) -> str:
     winners = {condition: _winner(analysis.scores, rows) for condition, rows in contests.items()}
-    most = "more" if len(analysis.model_names) == 2 else "most"
+    most = "more" if max(map(len, contests.values())) == 2 else "most"
     names = {name for name in winners.values() if name}
     if len(names) == 1:
         won = [condition_label(condition) for condition, name in winners.items() if name]
         partly = f", but clearly so only under {listed(won)}" if len(won) < len(winners) else ""
-        headline = f"“{names.pop()}” made the {most} precise clusters{partly}"
-    elif names:
-        headline = f"Which model is {most} precise depends on the instructions"
-    else:
-        headline = f"These answers do not show which model is {most} precise"
-    evidence = [_lead(analysis, leader, rival) for leader, *rivals in contests.values() for rival in rivals]
-    return Conclusion(headline, evidence)
+        return f"“{names.pop()}” made the {most} precise clusters{partly}"
+    if names:
+        return f"Which model is {most} precise depends on the instructions"
+    return f"These answers do not show which model is {most} precise"
 
 
 def _winner(scores: Scores, models: Sequence[ClusteringScores]) -> str | None:
@@ -131,8 +150,9 @@ def _lead(analysis: Analysis, leader: ClusteringScores, rival: ClusteringScores)
     gap = _minus(analysis.scores, leader, rival, "cp")
     text = (
         f"The mean share of documents kept (CP){_under(analysis, leader.condition)} is "
-        f"{number(leader.mean['cp'].value)} for “{leader.name}” and {number(rival.mean['cp'].value)} for "
-        f"“{rival.name}”, a difference of {with_interval(gap)}"
+        f"{number(leader.mean['cp'].value)} for “{leader.name}”{_covering(leader)} and "
+        f"{number(rival.mean['cp'].value)} for “{rival.name}”{_covering(rival)}, "
+        f"a difference of {with_interval(gap)}"
     )
     if gap.low is None:
         text += f"; {gap.reason}."
@@ -163,7 +183,8 @@ def _clusters(analysis: Analysis) -> Conclusion:
     evidence = list(_against_chance(analysis))
     if len(analysis.model_names) == 1:
         means = (
-            with_interval(model.mean["cp"]) + _under(analysis, c) for c, (model,) in analysis.models.items()
+            with_interval(model.mean["cp"]) + _under(analysis, condition) + _covering(model)
+            for condition, (model,) in analysis.models.items()
         )
         evidence.insert(0, f"The mean share of documents kept (CP) is {listed(means)}.")
     return Conclusion(headline, evidence)
@@ -210,6 +231,10 @@ def _sign(difference: Estimate) -> int:
     if difference.low is None or difference.high is None:
         return 0
     return (difference.low > 0) - (difference.high < 0)
+
+
+def _covering(model: ClusteringScores) -> str:
+    return "" if model.coverage is None else f" (covering {percent(model.coverage)} of the corpus)"
 
 
 def _under(analysis: Analysis, condition: str | None) -> str:

@@ -15,10 +15,13 @@ from matplotlib.ticker import MaxNLocator
 
 from ciphe.judgments import Rating
 from ciphe.report.analysis import MANY_CLUSTERS, Analysis
-from ciphe.report.wording import condition_label, one_line, statement_label
+from ciphe.report.axis_labels import fitted
+from ciphe.report.wording import condition_label, one_line, statement_label, with_intervals
 from ciphe.scoring import Estimate
+from ciphe.wording import percent
 
 INK, MUTED, LINE = "#1c2430", "#566070", "#d9d6cd"
+LINE_HEIGHT = 0.15  # In inches.
 # After the accent come colours of Okabe and Ito's colour-blind safe set. Each also has its own marker.
 _SERIES = [("#17605c", "o"), ("#e69f00", "s"), ("#56b4e9", "^"), ("#cc79a7", "D"), ("#1c2430", "v")]
 _SCALE = ["#8c510a", "#dfc27d", "#e8e6df", "#80cdc1", "#17605c"]
@@ -55,17 +58,7 @@ class Size(NamedTuple):
     columns: int
     """Panels side by side, at most."""
     label_length: int
-
-    def short(self, label: str) -> str:
-        label = one_line(label)
-        return label if len(label) <= self.label_length else f"{label[: self.label_length - 1]}…"
-
-    def apart(self, labels: Sequence[str]) -> list[str]:
-        """Shorten labels. Where they start alike, as paths do, keep their ends."""
-        starts = [self.short(label) for label in labels]
-        return (
-            starts if len(set(starts)) == len(starts) else [self.short(label[::-1])[::-1] for label in labels]
-        )
+    """Characters in one line of a label."""
 
 
 PAGE, PHONE = Size(9, 3, 30), Size(3.8, 2, 16)
@@ -79,14 +72,16 @@ class Chart(NamedTuple):
 def charts(analysis: Analysis) -> dict[str, Chart]:
     """Return the figures that these answers allow, by name."""
     found = {}
+    of_means = with_intervals(row.mean["cp"] for row in analysis.scores.clusterings)
+    of_clusters = with_intervals(row.estimates["cp"] for row in analysis.scores.clusters)
     if len({row.name for row in analysis.scores.clusterings}) > 1:
-        found["models"] = Chart("Mean CP and IA of each model, with 95% intervals.", _models)
+        found["models"] = Chart(f"Mean CP and IA of each model{of_means}.", _models)
     if analysis.clusters:
-        found["precision"] = Chart(
-            "CP of each cluster, with 95% intervals (the paper's figure 3).", _precision
-        )
+        found["precision"] = Chart(f"CP of each cluster{of_clusters} (the paper's figure 3).", _precision)
+        keys = analysis.scores.comparable[1:]
+        of_agreement = with_intervals(row.estimates[key] for row in analysis.scores.clusters for key in keys)
         found["agreement"] = Chart(
-            "Agreement, simplicity and IA of each cluster, with 95% intervals (the paper's figure 4).",
+            f"Agreement, simplicity and IA of each cluster{of_agreement} (the paper's figure 4).",
             _agreement,
         )
     if analysis.ratings:
@@ -111,7 +106,11 @@ def _models(analysis: Analysis, size: Size) -> Figure:
     rows: dict[str, dict[str | None, Mapping[str, Estimate]]] = {}
     for row in sorted(analysis.scores.clusterings, key=lambda row: row.baseline):
         rows.setdefault(row.name, {})[row.condition] = row.mean
-    return _dot_plots(analysis, size, list(rows), list(rows.values()), ["cp", "ia_common"])
+    labels = fitted(list(rows), size.label_length, lines=3)
+    for name, coverage in {row.name: row.coverage for row in analysis.scores.clusterings}.items():
+        if coverage is not None:
+            labels[name] += f"\n(covers {percent(coverage)})"
+    return _dot_plots(analysis, size, list(labels.values()), list(rows.values()), ["cp", "ia_common"])
 
 
 def _precision(analysis: Analysis, size: Size) -> Figure:
@@ -124,16 +123,30 @@ def _agreement(analysis: Analysis, size: Size) -> Figure:
 
 def _by_cluster(analysis: Analysis, size: Size, metrics: Sequence[str]) -> Figure:
     rows = [{row.condition: row.estimates for row in cluster.scores} for cluster in analysis.clusters]
-    return _dot_plots(
-        analysis, size, [analysis.label(cluster) for cluster in analysis.clusters], rows, metrics
-    )
+    return _dot_plots(analysis, size, _cluster_labels(analysis, size), rows, metrics)
+
+
+def _cluster_labels(analysis: Analysis, size: Size) -> list[str]:
+    """Fit a cluster's label and its model's name apart, so that a long one cannot crowd the other out."""
+    parts = [analysis.label_parts(cluster) for cluster in analysis.clusters]
+    shown = fitted([part for its_parts in parts for part in its_parts], size.label_length)
+    labels = [" / ".join(shown[part] for part in its_parts) for its_parts in parts]
+    return [
+        label if len(label) <= size.label_length else " /\n".join(shown[part] for part in its_parts)
+        for label, its_parts in zip(labels, parts, strict=True)
+    ]
+
+
+def _height_of(labels: Sequence[str]) -> float:
+    """Return the inches that the tallest label needs."""
+    return LINE_HEIGHT * max(label.count("\n") + 1 for label in labels) + 0.08
 
 
 def _dot_plots(
     analysis: Analysis, size: Size, labels: Sequence[str], rows: Sequence[Row], metrics: Sequence[str]
 ) -> Figure:
     dense, series = len(rows) > MANY_CLUSTERS, len(analysis.conditions)
-    height = 3.6 if dense else 0.55 + len(rows) * (0.16 + 0.07 * series)
+    height = 3.6 if dense else 0.55 + len(rows) * max(0.16 + 0.07 * series, _height_of(labels))
     columns = min(size.columns, len(metrics))
     lines = len(metrics) // columns
     figure = Figure((size.width, height * lines + 0.4 + 0.3 * (series > 1)), layout="constrained")
@@ -149,9 +162,9 @@ def _dot_plots(
         for axes in grid[:, 0]:
             axes.set_ylabel("Rank by CP")
     else:
-        first.set_yticks(range(1, len(rows) + 1), size.apart(labels))
+        first.set_yticks(range(1, len(rows) + 1), labels)
     if series > 1:
-        names = size.apart([condition_label(condition) for condition in analysis.conditions])
+        names = list(fitted(list(map(condition_label, analysis.conditions)), size.label_length).values())
         figure.legend(first.lines, names, loc="outside upper right", ncols=series, markerscale=1 + 2 * dense)
     return figure
 
@@ -183,7 +196,7 @@ def _ratings(analysis: Analysis, size: Size) -> Figure:
     labels, places, shares = zip(*_rating_bars(analysis, size), strict=True)
     share = np.array(shares)
     left = share.cumsum(axis=1) - share - (share[:, :2].sum(axis=1) + share[:, 2] / 2)[:, None]
-    figure = Figure((size.width, 1.4 + 0.27 * places[-1]), layout="constrained")
+    figure = Figure((size.width, 1.4 + max(0.27, _height_of(labels)) * places[-1]), layout="constrained")
     axes = figure.subplots()
     for step, rating in enumerate(Rating):
         bars = axes.barh(places, share[:, step], 0.8, left[:, step], color=_SCALE[step], label=rating.label)
@@ -198,13 +211,15 @@ def _ratings(analysis: Analysis, size: Size) -> Figure:
 
 
 def _rating_bars(analysis: Analysis, size: Size) -> Iterator[tuple[str, float, list[float]]]:
-    several, place = len(analysis.conditions) > 1, 0.0
+    statements = fitted(list(map(statement_label, analysis.ratings)), size.label_length + 4)
+    conditions = fitted(list(map(condition_label, analysis.conditions)), size.label_length)
+    several, place = len(conditions) > 1, 0.0
     for statement, tallies in analysis.ratings.items():
         for condition, tally in tallies.items():
             place += 1
-            label = (
-                size.short(statement_label(statement))
-                + several * f", {size.short(condition_label(condition))}"
-            )
+            label = statements[statement_label(statement)]
+            if several:
+                label += f", {conditions[condition_label(condition)]}"
             yield label, place, [count / tally.n for count in tally.counts.values()]
-        place += 0.5 * several
+        if several:
+            place += 0.5

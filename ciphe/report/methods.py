@@ -7,9 +7,9 @@ from ciphe.instrument import CITATION
 from ciphe.report.analysis import Analysis
 from ciphe.report.screening_methods import screening_sentences
 from ciphe.report.wording import count_range, statement_label
-from ciphe.scoring import LABELS
+from ciphe.scoring import LABELS, METRICS
 from ciphe.scoring.metrics import IA_PARTS
-from ciphe.wording import counted, listed
+from ciphe.wording import counted, listed, percent
 
 
 def methods(analysis: Analysis) -> str:
@@ -26,6 +26,8 @@ def _design(analysis: Analysis) -> Iterator[str]:
     models = f" from {len(names)} models ({listed(names)})" if len(names) > 1 else ""
     yield f"We evaluated {judged or counted(len(clusters), 'cluster')}{models} with CIPHE [{CITATION}]."
 
+    yield from _coverage(analysis)
+
     # The settings say nothing of samples that came in with an import.
     settings = analysis.answers.settings
     design = settings.design if settings and not analysis.foreign else None
@@ -33,7 +35,10 @@ def _design(analysis: Analysis) -> Iterator[str]:
         yield "The clusters were picked by label."
     elif design and design.clusters and judged:
         first = f", except that {listed(design.first)} had to be among them" if design.first else ""
-        yield f"The clusters were drawn at random{first}."
+        size = design.documents_per_sample
+        small = any(analysis.answers.cluster_sizes[key] < size for key in known)
+        among = f" from those with at least {size} documents" if small else ""
+        yield f"The clusters were drawn at random{among}{first}."
     if baselines := [cluster.cluster for cluster in analysis.clusters if analysis.is_baseline(cluster)]:
         yield f"We added {counted(len(baselines), 'baseline cluster')} ({listed(sorted(baselines))})."
 
@@ -41,48 +46,83 @@ def _design(analysis: Analysis) -> Iterator[str]:
     documents = count_range([len(s.exclusions) for c in analysis.clusters for s in c.samples], "document")
     seed = f", drawn at random with seed {design.seed}" if design else ""
     each = " under each instruction set" if len(analysis.conditions) > 1 else ""
-    judgments = count_range(analysis.scores.judgments_per_sample, "judgment")
+    judgments = count_range(_judgments_per_sample(analysis), "judgment")
     yield f"Each cluster had {samples} of {documents}{seed}, and each sample had {judgments}{each}."
     if settings and 0 < analysis.foreign < len(analysis.judgments):
         own = counted(len(analysis.judgments) - analysis.foreign, "judgment")
         yield (
             f"The samples behind {own} were drawn at random with seed {settings.design.seed}; the other "
-            f"{analysis.foreign:,} came from another survey."
+            f"{analysis.foreign:,} were of samples that this study did not draw."
         )
+
+
+def _coverage(analysis: Analysis) -> Iterator[str]:
+    shares = {
+        f"{percent(row.coverage)} for {row.name}" if len(analysis.model_names) > 1 else percent(row.coverage)
+        for rows in analysis.models.values()
+        for row in rows
+        if row.coverage is not None
+    }
+    if shares:
+        corpus = f"the corpus's {analysis.answers.corpus_size:,} documents"
+        yield f"The share of {corpus} that the scores cover was {listed(sorted(shares))}."
+
+
+def _judgments_per_sample(analysis: Analysis) -> list[int]:
+    """Count each sample's judgments under each instruction set, those under which it had none included."""
+    counts = analysis.scores.judgments_per_sample
+    samples = sum(len(cluster.samples) for cluster in analysis.clusters)
+    return counts if len(counts) == samples * len(analysis.conditions) else [0, *counts]
 
 
 def _task(analysis: Analysis) -> Iterator[str]:
     judgments = analysis.judgments
     steps = ["judged which documents belonged"]
-    if any(judgment.name for judgment in judgments):
-        steps.append("named the group")
+    if named := sum(bool(judgment.name) for judgment in judgments):
+        steps.append(f"named the group{_how_often(named, len(judgments))}")
     if analysis.ratings:
         statements = listed(statement_label(key).lower() for key in analysis.ratings)
-        steps.append(f"rated {statements} on a five-point scale")
-    conditions = sorted({judgment.condition for judgment in judgments if judgment.condition})
-    if analysis.answers.settings and analysis.foreign and len(conditions) == 1:
-        conditions = []  # An import that names no condition is filed under the study's only one.
-    under = (
-        f"Under instruction set{'s' * (len(conditions) > 1)} {listed(conditions)}, p" if conditions else "P"
-    )
-    yield f"{under}articipants {listed(steps)}."
+        rated = _how_often(sum(bool(judgment.ratings) for judgment in judgments), len(judgments))
+        # A mapping can fold another survey's scale into five steps.
+        scale = ", which we read on a five-point scale" if analysis.foreign else " on a five-point scale"
+        steps.append(f"rated {statements}{scale}{rated}")
+    yield f"{_who(analysis)} {listed(steps)}."
     if times := [judgment.seconds for judgment in judgments if judgment.seconds is not None]:
-        yield f"The median time for a sample was {median(times):.0f} s."
+        timed = f", over the {counted(len(times), 'timed judgment')}" if len(times) < len(judgments) else ""
+        yield f"The median time for a sample was {median(times):.0f} s{timed}."
     if simulated := len({judgment.participant for judgment in judgments if judgment.simulated}):
         yield f"The answers of {counted(simulated, 'scored participant')} were simulated by a program."
+
+
+def _how_often(times: int, judgments: int) -> str:
+    return f" (in {times:,} of {counted(judgments, 'judgment')})" if times < judgments else ""
+
+
+def _who(analysis: Analysis) -> str:
+    conditions = {judgment.condition for judgment in analysis.judgments}
+    # An import that names no condition is filed under the study's only one.
+    if None in conditions or (analysis.answers.settings and analysis.foreign and len(conditions) == 1):
+        return "Participants"
+    sets = "sets" if len(conditions) > 1 else "set"
+    return f"Under instruction {sets} {listed(sorted(map(str, conditions)))}, participants"
 
 
 def _scoring(analysis: Analysis) -> Iterator[str]:
     scores = analysis.scores
     parts = listed(LABELS[part] for part in IA_PARTS[scores.version])
-    pooled = ", with the instruction sets pooled" if scores.pooled else ""
-    yield (
-        f"We computed version {scores.version} of the metrics, in which IA is the mean of {parts}, for each "
-        f"sample{pooled}, and averaged over a cluster's samples."
-    )
+    has_ia = any(row["ia"] is not None for row in scores.clusters)
+    ia = f", in which IA is the mean of {parts}," if has_ia else ""
+    several = len({judgment.condition for judgment in analysis.judgments}) > 1
+    pooled = ", with the instruction sets pooled" if scores.pooled and several else ""
+    repeated = any(len(row.samples) > 1 for row in scores.clusters)
+    averaged = ", and averaged over a cluster's samples" if repeated else ""
+    yield f"We computed version {scores.version} of the metrics{ia} for each sample{pooled}{averaged}."
+    if lacking := [LABELS[key] for key in METRICS if all(row[key] is None for row in scores.clusters)]:
+        yield f"The answers did not allow {listed(lacking)} to be computed."
     if any(row["a_name"] is not None for row in scores.clusters):
         rescaled = "" if scores.lambda_ is None else f" (λ = {scores.lambda_:g})"
         yield f"Names were embedded with {scores.model}{rescaled}."
-    yield "Intervals are at the 95% level, and are not adjusted for multiple comparisons."
-    if set(scores.judgments_per_sample) != {scores.common_n}:
-        yield f"Scores were compared at a common {scores.common_n} judgments a sample."
+    if analysis.has_intervals:
+        yield "Intervals are at the 95% level, and are not adjusted for multiple comparisons."
+    if analysis.uses_common_n:
+        yield f"For comparisons, agreement was taken at a common {scores.common_n} judgments a sample."

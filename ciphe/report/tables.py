@@ -8,22 +8,24 @@ from ciphe.explanations import compare_conditions, tally_categories
 from ciphe.judgments import Rating
 from ciphe.report.analysis import Analysis
 from ciphe.report.conclusions import by_kind
-from ciphe.report.wording import condition_label, statement_label
-from ciphe.scoring import COMPARED, METRICS, Estimate
+from ciphe.report.wording import condition_label, statement_label, with_intervals
+from ciphe.scoring import COMPARED, METRICS, ClusteringScores, Estimate, notes
 
 Cell = str | int | float | Estimate | None
 Row = Mapping[str, Cell]
 """Cells by column heading. The rows of one table have the same headings."""
 
-_INTERVALS = "with 95% intervals"
-
 
 @dataclass(frozen=True)
 class Table:
-    caption: str
+    subject: str
     rows: Sequence[Row]
     signed: bool = False
     """Whether its scores are differences."""
+
+    @property
+    def caption(self) -> str:
+        return f"{self.subject}{with_intervals(estimate for _, estimate in self.estimates)}."
 
     @property
     def columns(self) -> dict[str, bool]:
@@ -54,36 +56,32 @@ class Table:
 def tables(analysis: Analysis) -> dict[str, Table]:
     """Return the tables that have rows, by name."""
     found = {
-        "clusters": Table(
-            f"Clusters ranked by CP, {_INTERVALS}.", list(_clusters(analysis, analysis.scores.comparable))
-        ),
+        "clusters": Table("Clusters ranked by CP", list(_clusters(analysis, analysis.scores.comparable))),
         "clusters-own-n": Table(
-            f"Clusters ranked by CP, each scored at its own n as in the paper, {_INTERVALS}.",
+            "Clusters ranked by CP, each scored at its own n as in the paper",
             list(_clusters(analysis, METRICS)) if analysis.scores.uneven else [],
         ),
-        "means": Table(f"Mean scores over clusters, {_INTERVALS}.", list(_means(analysis))),
-        "differences": Table(
-            f"Differences between mean scores, {_INTERVALS}.", list(_differences(analysis)), signed=True
-        ),
-        "kinds": Table("Each model's clusters by kind.", list(_kinds(analysis))),
+        "means": Table("Mean scores over clusters", list(_means(analysis))),
+        "differences": Table("Differences between mean scores", list(_differences(analysis)), signed=True),
+        "kinds": Table("Each model's clusters by kind", list(_kinds(analysis))),
         "conditions": Table(
-            "Differences between instruction sets, on the same clusters.", list(_conditions(analysis)), True
+            "Differences between instruction sets, on the same clusters", list(_conditions(analysis)), True
         ),
-        "ratings": Table("Ratings of each statement, with their mean from 0 to 1.", list(_ratings(analysis))),
-        "categories": Table("Categories and unifying features chosen.", list(_categories(analysis))),
+        "ratings": Table("Ratings of each statement, with their mean from 0 to 1", list(_ratings(analysis))),
+        "categories": Table("Categories and unifying features chosen", list(_categories(analysis))),
         "screening": Table(
-            f"Mean scores with and without flagged and failed participants, {_INTERVALS}.",
+            "Mean scores with and without flagged and failed participants",
             list(_screening(analysis)),
         ),
         "screening-by-cluster": Table(
-            f"Each cluster with and without flagged and failed participants, {_INTERVALS}.",
+            "Each cluster with and without flagged and failed participants",
             list(_screening_by_cluster(analysis)),
         ),
-        "readings": Table("The readings of each sample.", list(_readings(analysis))),
-        "documents": Table("How often each document was excluded.", list(_documents(analysis))),
-        "participants": Table("What became of the participants.", list(_participants(analysis))),
+        "readings": Table("The readings of each sample", list(_readings(analysis))),
+        "documents": Table("How often each document was excluded", list(_documents(analysis))),
+        "participants": Table("What became of the participants", list(_participants(analysis))),
         "demography": Table(
-            "The scored participants by group, and totals as shares of all who finished.",
+            "The scored participants by group, and totals as shares of all who finished",
             list(_demography(analysis)),
         ),
     }
@@ -96,6 +94,13 @@ def _condition(analysis: Analysis, condition: str | None) -> dict[str, Cell]:
 
 def _scores(analysis: Analysis, estimates: Mapping[str, Estimate], keys: Sequence[str]) -> dict[str, Cell]:
     return {analysis.scores.label(key): estimates[key] for key in keys}
+
+
+def _coverage(analysis: Analysis, row: ClusteringScores) -> dict[str, Cell]:
+    """Return what a clustering's score speaks for, unless that is known of none."""
+    if all(other.documents is None for other in analysis.scores.clusterings):
+        return {}
+    return {"Coverage": notes.coverage_cell(row.coverage, row.documents), "All clusters": row.total}
 
 
 def _clusters(analysis: Analysis, metrics: Sequence[str]) -> Iterator[Row]:
@@ -119,12 +124,14 @@ def _means(analysis: Analysis) -> Iterator[Row]:
                     **({"Model": row.name} if analysis.scores.differences else {}),
                     **_condition(analysis, row.condition),
                     "Mean": mean,
+                    **_coverage(analysis, row),
                     "Clusters": row.judged,
                     **_scores(analysis, estimates, COMPARED),
                 }
 
 
 def _differences(analysis: Analysis) -> Iterator[Row]:
+    uneven = any(row.covers_less for row in analysis.scores.differences)
     for row in analysis.scores.differences:
         for mean, estimates in {"Plain": row.mean, "By size": row.weighted}.items():
             if estimates:
@@ -132,6 +139,7 @@ def _differences(analysis: Analysis) -> Iterator[Row]:
                     "Difference": f"{row.first} minus {row.second}",
                     **_condition(analysis, row.condition),
                     "Mean": mean,
+                    **({"Covers less": row.covers_less or "Neither"} if uneven else {}),
                     **_scores(analysis, estimates, COMPARED),
                 }
 
@@ -186,6 +194,7 @@ def _screening(analysis: Analysis) -> Iterator[Row]:
                 **({"Model": row.name} if len(analysis.model_names) > 1 else {}),
                 **_condition(analysis, row.condition),
                 "Participants": choice.label,
+                **_coverage(analysis, row),
                 **_scores(analysis, row.mean, COMPARED),
             }
 
@@ -233,25 +242,32 @@ def _documents(analysis: Analysis) -> Iterator[Row]:
 
 def _participants(analysis: Analysis) -> Iterator[Row]:
     flow = analysis.flow
-    losses = {
+    # Nothing is known of consent in another tool.
+    first = "Answered the consent question" if flow.imported == 0 else "In all"
+    failed = "Failed screening" if flow.failed_screening == flow.failed else "Failed, and left out"
+    mixed_causes = flow.failed_screening is not None and flow.failed_screening < flow.failed
+    steps = {
+        first: flow.arrived,
+        "Of these, imported from files": flow.imported,
         "Declined": flow.declined,
         "Still at work": flow.active,
+        "Finished, and not screened yet": flow.unscreened,
         "Did not finish": flow.abandoned,
         "Withdrew": flow.withdrawn,
         "Had no submission on Prolific": flow.unlisted,
-    }
-    # Nothing is known of consent in another survey.
-    first = "Answered the consent question" if analysis.answers.flow and not analysis.foreign else "In all"
-    steps = {
-        first: flow.arrived,
-        **{step: n for step, n in losses.items() if n},
-        "Failed screening": flow.failed,
-        **({"Of the failed, replaced": flow.replaced} if flow.replaced else {}),
+        failed: flow.failed,
+        "Of the failed, by screening": flow.failed_screening if mixed_causes else 0,
+        "Of the failed, by an admin, as rejected on Prolific, or as a second try": (
+            flow.failed - (flow.failed_screening or 0) if mixed_causes else 0
+        ),
+        "Of the failed, replaced": flow.replaced,
         "Scored": flow.scored,
-        **({"Of the scored, flagged and undecided": flow.flagged} if flow.flagged else {}),
-        **({"Of the scored, over quota": flow.over_quota} if flow.over_quota else {}),
+        "Of the scored, flagged and undecided": flow.flagged,
+        "Of the scored, over quota": flow.over_quota,
     }
-    return ({"Outcome": step, "Participants": n} for step, n in steps.items())
+    for step, n in steps.items():
+        if n or step in (first, failed, "Scored"):
+            yield {"Outcome": step, "Participants": n}
 
 
 def _demography(analysis: Analysis) -> Iterator[Row]:

@@ -1,6 +1,6 @@
 """How the report writes numbers and the names of things."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from ciphe.explanations import Kind
 from ciphe.scoring import LABELS, ClusterScores, Estimate
@@ -48,6 +48,11 @@ def interval(estimate: Estimate, signed: bool = False) -> str:
 def with_interval(estimate: Estimate, signed: bool = False) -> str:
     bounds = interval(estimate, signed)
     return number(estimate.value, signed) + (f" (95% interval {bounds})" if bounds else "")
+
+
+def with_intervals(estimates: Iterable[Estimate]) -> str:
+    """Return the end of a caption, which promises intervals only where there are some."""
+    return ", with 95% intervals" if any(estimate.low is not None for estimate in estimates) else ""
 
 
 def about(rows: Sequence[ClusterScores], metrics: Sequence[str]) -> str:

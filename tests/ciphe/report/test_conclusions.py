@@ -79,6 +79,38 @@ def test_conditions_that_disagree_are_not_hidden(under_uf, headline):
     assert first_conclusion(judgments).headline == headline
 
 
+def covering(judgments, **sizes):
+    """Answers about a corpus of 2,000 documents, in which each model's clusters have one size."""
+    known = {ClusterKey(j.clustering, j.cluster): sizes[j.clustering] for j in judgments}
+    return Analysis.of(Answers(judgments, cluster_sizes=known, corpus_size=2000))
+
+
+def test_a_model_that_discards_most_documents_does_not_win_and_its_loss_is_stated():
+    analysis = covering(model("all", *[CANNABIS] * 4) + model("few", *[EVERYTHING] * 4), all=500, few=125)
+    headline, evidence = conclusions(analysis)[0]
+    assert headline == "No model wins outright: “few” scores highest, but covers less of the corpus"
+    assert "“few” (covering 25% of the corpus)" in evidence[0]
+    assert "trade-off" in evidence[1]
+    assert {(row["Model"], row["Coverage"]) for row in tables(analysis)["means"].rows} == {
+        ("all", "100%"),
+        ("few", "25%"),
+    }
+    assert tables(analysis)["differences"].rows[0]["Covers less"] == "few"
+    assert "2,000 documents that the scores cover was 100% for all and 25% for few." in methods(analysis)
+
+
+def test_a_model_that_leads_while_covering_more_wins():
+    analysis = covering(model("all", *[EVERYTHING] * 4) + model("few", *[CANNABIS] * 4), all=500, few=125)
+    assert conclusions(analysis)[0].headline == "“all” made the more precise clusters"
+
+
+def test_the_models_that_cover_the_most_are_still_compared_with_each_other():
+    patterns = {"few": EVERYTHING, "a": MACEDONIA, "b": CANNABIS}
+    judgments = [j for name, pattern in patterns.items() for j in model(name, *[pattern] * 4)]
+    headline = conclusions(covering(judgments, few=125, a=500, b=490))[0].headline
+    assert headline == "Among the models that cover the most: “a” made the more precise clusters"
+
+
 def test_a_lead_that_weighting_by_size_reverses_says_so():
     judgments = model("a", *[EVERYTHING] * 5, CANNABIS) + model("b", *[MACEDONIA] * 6)
     sizes = {ClusterKey(j.clustering, j.cluster): 20 for j in judgments} | {ClusterKey("a", "5"): 5000}
@@ -173,7 +205,7 @@ def test_the_methods_paragraph_claims_the_seed_only_for_samples_that_the_study_d
     study = full_study("FT")
     imported = cluster(*[MACEDONIA] * 3, label="imported", clustering="good", condition="FT")
     text = methods(Analysis.of(replace(study, judgments=[*study, *imported])))
-    assert "behind 70 judgments were drawn at random with seed 7; the other 3 came from another" in text
+    assert "behind 70 judgments were drawn at random with seed 7; the other 3 were of samples" in text
     assert text.count("at random") == 1
 
     text = methods(Analysis.of(replace(study, judgments=imported)))

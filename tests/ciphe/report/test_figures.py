@@ -2,7 +2,7 @@ import matplotlib.style
 
 from ciphe import Rating
 from ciphe.report.analysis import Analysis
-from ciphe.report.figures import PAGE, charts, image
+from ciphe.report.figures import PAGE, PHONE, charts, image
 from tests.ciphe.explanations.builders import CANNABIS, EVERYTHING, MACEDONIA, cluster
 
 
@@ -23,6 +23,17 @@ def test_each_point_and_interval_stands_by_its_own_label_even_when_long_labels_s
     assert axes.lines[0].get_xydata().tolist() == [[0.8, 1], [0.5, 2]]
     best = analysis.clusters[0].scores[0].estimates["cp"]
     assert axes.collections[0].get_segments()[0].tolist() == [[best.low, 1], [best.high, 1]]
+
+
+def test_two_models_with_long_names_keep_their_clusters_apart_on_a_phone():
+    models = [f"sentence-embeddings-with-{method}-and-twenty-clusters" for method in ("kmeans", "ward")]
+    labels = [f"topic about the economy, part {part} of the news in that year" for part in (1, 2)]
+    analysis = Analysis.of(
+        j for model in models for label in labels for j in cluster(MACEDONIA, label=label, clustering=model)
+    )
+    for name, rows in (("precision", 4), ("models", 2)):
+        axes = charts(analysis)[name].draw(analysis, PHONE).axes[0]
+        assert len({label.get_text() for label in axes.get_yticklabels()}) == rows
 
 
 def test_rating_bars_meet_at_the_middle_of_neutral():

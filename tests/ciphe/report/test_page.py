@@ -36,8 +36,11 @@ def test_hostile_text_stays_text_on_a_page_that_is_accessible_and_fits_a_phone(s
     assert page.evaluate("[...document.images].map(image => image.naturalWidth > 0)") == [True] * 4
     assert "Simulated answers" in page.locator("header").inner_text()
 
+    cut_off = "[...document.querySelectorAll('.scroll')].filter(box => box.scrollWidth > box.clientWidth)"
+    assert page.evaluate(cut_off + ".map(box => box.ariaLabel)") == []
     page.set_viewport_size(PHONE)
     assert page.evaluate("document.documentElement.scrollWidth") == PHONE["width"]
+    assert page.evaluate(cut_off + ".map(box => box.ariaLabel)") == []
     results = Axe().run(page, options={"resultTypes": ["violations"], "preload": False})
     assert results.violations_count == 0, results.generate_report()
 
@@ -88,3 +91,10 @@ def test_demography_is_shown_when_there_is_one():
     judgments = cluster(*[MACEDONIA] * 4)
     html = render(Answers(judgments, demography={"Age": {"18-29": 3, "50+": 1}}))
     assert "Age 18-29 3 0.75" in " ".join(BeautifulSoup(html, "html.parser").get_text(" ").split())
+
+
+def test_every_cluster_of_a_kind_can_be_reached_from_the_conclusions(show):
+    page = show(render(j for label in range(12) for j in cluster(*[EVERYTHING] * 3, label=label)))
+    assert page.locator(".kinds a:visible").count() == 8
+    page.get_by_text("and 4 more").click()
+    assert page.locator(".kinds a:visible").count() == 12

@@ -68,7 +68,7 @@ def test_a_study_and_its_archive_claim_the_seed_and_wording_only_for_its_own_sam
 
     finish(db, study)
     assert run("export", "news", "--to", "archive", "-o", tmp_path / "a.zip").exit_code == 0
-    assert "3 judgments were drawn at random with seed 1; the other 4 came" in words("news")
+    assert "3 judgments were drawn at random with seed 1; the other 4 were" in words("news")
     assert words(tmp_path / "a.zip") == words("news")
 
 
