@@ -82,7 +82,7 @@ class File:
 
     @property
     def is_text(self) -> bool:
-        """False for a workbook, a Parquet or Arrow table, several files, and a known kind that is not read."""
+        """False for a workbook, a Parquet or Arrow table, several files, or a kind that is not read."""
         return not (self._signature or self._foreign or self.members)
 
     @cached_property

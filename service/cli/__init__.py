@@ -7,6 +7,7 @@ from typing import Any
 import click
 
 from ciphe.errors import CipheError
+from service.cli.output import plain
 
 
 class _Commands(click.Group):
@@ -14,12 +15,12 @@ class _Commands(click.Group):
         try:
             return super().invoke(ctx)
         except CipheError as error:
-            raise click.ClickException(str(error)) from error
+            raise click.ClickException(plain(error)) from error
         except BrokenPipeError:
             raise  # Click ends quietly when a pager closes the pipe.
         except OSError as error:
             place = f"{error.filename}: " if error.filename else ""
-            raise click.ClickException(f"{place}{error.strerror or error}") from error
+            raise click.ClickException(plain(f"{place}{error.strerror or error}")) from error
 
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})

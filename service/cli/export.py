@@ -1,12 +1,13 @@
 """`ciphe export`."""
 
+from functools import partial
 from pathlib import Path
 
 import click
 
 from ciphe.errors import CipheError
 from service.cli import main
-from service.cli.output import say
+from service.cli.output import force_option, say, write_files
 from service.cli.store import on_study
 
 
@@ -17,7 +18,7 @@ from service.cli.store import on_study
 )
 @click.option("-o", "--output", type=click.Path(path_type=Path), required=True)
 @click.option("--without-titles", is_flag=True, help="Keep only the documents' ids in an archive.")
-@click.option("--force", is_flag=True, help="Overwrite other versions of a survey's files.")
+@force_option
 def export(study_name: str, kind: str, output: Path, without_titles: bool, force: bool) -> None:
     """Write a study's answers, or its survey for another tool.
 
@@ -26,10 +27,13 @@ def export(study_name: str, kind: str, output: Path, without_titles: bool, force
     archive       A pseudonymous ZIP with a codebook, which `ciphe score` and `ciphe report` read.
     qualtrics     A survey with set-up steps, in a folder, or in a ZIP if the name ends in .zip.
     label-studio  A labeling config and tasks with set-up steps, likewise.
+
+    Without --force, the only file that it overwrites is an earlier export of answers that the study holds.
     """
-    from service import exports
+    from service import earlier_outputs, exports
 
     suffix = output.suffix.lower()
+    superseded = None
     with on_study(study_name) as (session, study):
         if kind in ("judgments", "archive"):
             if suffix in (".xlsx", ".xls", ".tsv"):
@@ -41,6 +45,8 @@ def export(study_name: str, kind: str, output: Path, without_titles: bool, force
                 files = {output: exports.archive(answers, titles=not without_titles)}
             else:
                 files = {output: exports.judgments(answers, csv=suffix == ".csv")}
+            erased = earlier_outputs.withdrawn(session, study)
+            superseded = partial(earlier_outputs.is_superseded, kind=kind, answers=answers, erased=erased)
             for caution in exports.cautions(answers) if answers else ["Nobody has finished yet."]:
                 say(caution)
         elif suffix == ".zip":
@@ -48,12 +54,7 @@ def export(study_name: str, kind: str, output: Path, without_titles: bool, force
         else:
             files = _placed(exports.survey(session, study, kind), output)
 
-    for path, data in files.items():
-        if path != output and not force and path.exists() and path.read_bytes() != data:
-            raise CipheError(f"{path} exists. Give another place with -o, or overwrite it with --force.")
-    for path, data in files.items():
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_bytes(data)
+    write_files(files, force=force, replaceable=superseded)
     if output.is_dir():
         say(f"Wrote {len(files)} files in {output}. Start with SETUP.md.")
     else:
