@@ -24,6 +24,7 @@ _METADATA = {
 }
 _BY_ID = {import_id: what for what, (ids, _) in _METADATA.items() for import_id in ids}
 _BY_WORD = {word: what for what, (_, words) in _METADATA.items() for word in words}
+_NUMERIC = {"startdate", "enddate", "recordeddate", "progress", "durationinseconds"}
 _PRIVATE = re.compile(
     r"(panel|location)?(ipaddress|recipient(lastname|firstname|email)|external(data)?reference|emailaddress"
     r"|location(latitude|longitude|accuracy))"
@@ -51,7 +52,9 @@ def read_headers(table: Table) -> Headers:
     """Header rows are known by their content, since people delete some and older exports have two."""
     rows, blank = table.rows, [""] * len(table.header)
     ids_at = next((n for n, row in enumerate(rows[:2]) if _holds_ids(row)), None)
-    labelled = ids_at == 1 or (ids_at is None and bool(rows) and len(_metadata_words(rows[0].cells)) >= 2)
+    translated = bool(rows) and ids_at != 0 and _are_translated_labels(table.header, rows[0].cells)
+    in_english = ids_at is None and bool(rows) and len(_metadata_words(rows[0].cells)) >= 2
+    labelled = ids_at == 1 or in_english or translated
     labels = rows[0].cells if labelled else blank
     ids = [_ids(cell) for cell in (blank if ids_at is None else rows[ids_at].cells)]
 
@@ -61,7 +64,7 @@ def read_headers(table: Table) -> Headers:
         # Without ids, the first column with such a name wins: a question may be called Status too.
         words = [column_key(text[:40]) for text in (label, name)]
         what = _BY_ID.get(import_id) if import_id else _BY_WORD.get(words[0]) or _BY_WORD.get(words[1])
-        if what and what not in metadata and (import_id or not label or words[0] in _BY_WORD):
+        if what and what not in metadata and (import_id or translated or not label or words[0] in _BY_WORD):
             metadata[what] = index
             columns.append(Column(name, "meta", label, import_id))
             continue
@@ -77,6 +80,17 @@ def read_headers(table: Table) -> Headers:
 
 def _metadata_words(cells: Sequence[str]) -> set[str]:
     return {_BY_WORD[word] for cell in cells if (word := column_key(cell[:40])) in _BY_WORD}
+
+
+def _are_translated_labels(names: Sequence[str], cells: Sequence[str]) -> bool:
+    """Return whether a row has words that are not English where every response has a date or a number."""
+    found = [cell for name, cell in zip(names, cells, strict=True) if column_key(name[:40]) in _NUMERIC]
+    return (
+        len(found) >= 2
+        and all(re.fullmatch(r"\D+", cell) for cell in found)
+        and len(set(found)) == len(found)
+        and 2 * len(_metadata_words(found)) < len(found)
+    )
 
 
 def _holds_ids(row: Row) -> bool:

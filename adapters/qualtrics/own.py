@@ -12,6 +12,7 @@ from adapters.mapping.page import page_readers
 from adapters.mapping.sheet import Sheet
 from adapters.mapping.text import fold, whole
 from adapters.qualtrics import survey
+from adapters.tables import column_key
 from ciphe.errors import InputError
 from ciphe.judgments import Rating
 
@@ -26,13 +27,25 @@ def is_own(sheet: Sheet) -> bool:
 def own_pages(sheet: Sheet, keys: Keys) -> Pages:
     """Return a reader for each page that somebody was dealt, and set aside those who declined."""
     _skip_declined(sheet)
-    readers = page_readers(sheet, [_page_map(sheet, tag, key) for tag, key in _pages(sheet, keys)])
+    timers = _timers(sheet)
+    maps = [_page_map(sheet, tag, key, timers.get(tag)) for tag, key in _pages(sheet, keys)]
+    readers = page_readers(sheet, maps)
     return lambda _: readers
 
 
 def _tags(sheet: Sheet) -> list[str]:
     found = (_PAGE_COLUMN.fullmatch(column.name) for column in sheet.columns)
     return list(dict.fromkeys(match[1].lower() for match in found if match))
+
+
+def _timers(sheet: Sheet) -> dict[str, str]:
+    """Return each page's column of seconds. Its name is translated with the account, and its id is not."""
+    return {
+        page[1].lower(): column.name
+        for column in sheet.columns
+        if (page := re.match(r"(p\d{3,})_time", column.name, re.IGNORECASE))
+        and any(column_key(name).endswith("pagesubmit") for name in (column.name, column.alias))
+    }
 
 
 def _skip_declined(sheet: Sheet) -> None:
@@ -62,7 +75,7 @@ def _pages(sheet: Sheet, keys: Keys) -> Iterator[tuple[str, PageKey]]:
                 raise InputError(cause, sheet.file, response.row)
 
 
-def _page_map(sheet: Sheet, tag: str, key: PageKey) -> PageMap:
+def _page_map(sheet: Sheet, tag: str, key: PageKey, timer: str | None) -> PageMap:
     def spelt(code: int) -> tuple[str, str]:
         return str(code), survey.marker(key.fingerprint, code)
 
@@ -80,7 +93,7 @@ def _page_map(sheet: Sheet, tag: str, key: PageKey) -> PageMap:
         category=f"{tag}_cat" if key.categories else None,
         categories={category: spelt(code) for code, category in enumerate(key.categories, 1)},
         comment=optional(f"{tag}_note"),
-        seconds=optional(f"{tag}_time_Page Submit"),
+        seconds=timer,
         ratings={statement: f"{tag}_rate_{n}" for n, statement in enumerate(key.statements, 1)},
         scale=tuple((rating.label, str(code)) for code, rating in enumerate(Rating, 1)),
     )

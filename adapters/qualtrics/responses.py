@@ -8,21 +8,14 @@ from datetime import UTC, datetime
 from adapters.formats import Skipped
 from adapters.mapping.judging import prolific_id
 from adapters.mapping.sheet import Column, Response, Sheet, digest
-from adapters.mapping.text import short, whole
+from adapters.mapping.text import whole
 from adapters.qualtrics.headers import Headers, read_headers
+from adapters.qualtrics.statuses import Statuses
 from adapters.tables import File, Row, column_key
 from ciphe.errors import InputError
 from ciphe.wording import counted
 
 UNANSWERED = "-99"
-
-# Status codes add up as flags, and their labels join the same words.
-_KINDS = {"preview": 1, "test": 2, "spam": 8, "imported": 4}
-_STATUS_WORDS = {"ip", "address", "normal", "survey", "offline", "ex", *_KINDS}
-_FINISHED = {
-    **dict.fromkeys(["1", "true", "wahr", "vrai", "verdadero", "vero", "waar", "sant", "yes"], True),
-    **dict.fromkeys(["0", "false", "falsch", "faux", "falso", "onwaar", "falskt", "no"], False),
-}
 
 
 def read_sheet(file: File, keep: Collection[str] = ()) -> Sheet:
@@ -42,10 +35,13 @@ def read_sheet(file: File, keep: Collection[str] = ()) -> Sheet:
     public = [n for n, column in enumerate(columns) if column.kind != "private"]
     alike: Counter[str] = Counter()
     strangers = 0
-    for number, cells in body:
-        metadata = {what: cells[index].strip() for what, index in headers.metadata.items()}
+    described = [
+        {what: cells[index].strip() for what, index in headers.metadata.items()} for _, cells in body
+    ]
+    statuses = Statuses(described)
+    for (number, cells), metadata in zip(body, described, strict=True):
         try:
-            reason = next((reason for reason in _reasons(metadata) if reason not in keep), None)
+            reason = next((reason for reason in statuses.reasons(metadata) if reason not in keep), None)
         except InputError as error:
             raise InputError(error.cause, file.name, number) from None
         if reason:
@@ -73,26 +69,6 @@ def read_sheet(file: File, keep: Collection[str] = ()) -> Sheet:
             "participant, so delete any trial of your own in Qualtrics."
         )
     return sheet
-
-
-def _reasons(metadata: dict[str, str]) -> list[str]:
-    status, finished = whole(metadata.get("status", "")).casefold(), whole(metadata.get("finished", ""))
-    if status.isdecimal() and len(status) < 4:
-        reasons = [kind for kind, flag in _KINDS.items() if int(status) & flag]
-    elif _STATUS_WORDS.issuperset(status.split()):
-        reasons = [kind for kind in _KINDS if kind in status]
-    else:
-        raise InputError(
-            f"“{short(metadata['status'])}” is not a Qualtrics status; export values, not labels"
-        )
-    if (channel := metadata.get("channel", "").casefold()) in ("preview", "test"):
-        reasons.append(channel)
-    if finished and finished.casefold() not in _FINISHED:
-        raise InputError(f"Finished is “{short(finished)}”, where True or False was expected")
-    progress = whole(metadata.get("progress", ""))
-    if not _FINISHED.get(finished.casefold(), progress == "100" or not progress.isdecimal()):
-        reasons.append("unfinished")
-    return reasons
 
 
 def _is_coded(headers: Headers) -> bool:

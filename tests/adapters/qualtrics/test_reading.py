@@ -181,7 +181,7 @@ def test_a_mapping_can_keep_unfinished_rows_but_a_preview_stays_out():
     assert excluded(rows, mapping=NAMED + 'keep = ["unfinished"]') == ["a"]
 
 
-@pytest.mark.parametrize("metadata", [{"Status": "Vorschau"}, {"Finished": "maybe"}])
+@pytest.mark.parametrize("metadata", [{"Status": "Vorschau"}, {"Finished": "maybe", "Progress": ""}])
 def test_a_status_that_is_not_known_is_refused(metadata):
     with pytest.raises(InputError, match="row 4"):
         inspect(export(JOINED, ["1", "x", metadata]))
