@@ -104,12 +104,14 @@ def _id(prefix: str, name: str) -> str:
 
 def _block(kind: str, name: str, questions: Sequence[Json]) -> Json:
     elements = [{"Type": "Question", "QuestionID": question["QuestionID"]} for question in questions]
-    return {"Type": kind, "Description": name, "ID": _id("BL", name), "BlockElements": elements}
+    subtype = {"SubType": ""} if kind == "Standard" else {}
+    return {"Type": kind, **subtype, "Description": name, "ID": _id("BL", name), "BlockElements": elements}
 
 
 def _question(qid: str, question: Question) -> Json:
     choices = _TIMER if question.kind == "timer" else question.choices
     forced = "ON" if question.required else "OFF"
+    described = "SpecifyLabel" if question.label else "UseText"
     payload: Json = {
         "QuestionText": question.html,
         "DefaultChoices": False,
@@ -117,8 +119,8 @@ def _question(qid: str, question: Question) -> Json:
         "QuestionID": qid,
         **_TYPES[question.kind],
         "DataVisibility": {"Private": False, "Hidden": False},
-        "Configuration": {"QuestionDescriptionOption": "UseText", **_CONFIGURATION.get(question.kind, {})},
-        "QuestionDescription": re.sub(r"[<>$]", "", shown_text(question.html))[:97],
+        "Configuration": {"QuestionDescriptionOption": described, **_CONFIGURATION.get(question.kind, {})},
+        "QuestionDescription": re.sub(r"[<>$]", "", question.label or shown_text(question.html))[:97],
         "Validation": {"Settings": {"ForceResponse": forced, "ForceResponseType": "ON", "Type": "None"}},
         "GradingData": [],
         "Language": [],
@@ -127,6 +129,8 @@ def _question(qid: str, question: Question) -> Json:
     }
     if choices:
         payload |= {"Choices": _displays(choices), "ChoiceOrder": list(choices)}
+    if question.kind == "text":
+        payload["ChoiceOrder"] = []
     if question.scale:
         payload |= {
             "Answers": _displays(question.scale),

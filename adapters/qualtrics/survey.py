@@ -1,11 +1,12 @@
 """The survey that we write for Qualtrics, as blocks of questions that either file format can hold."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import count, islice
 from typing import Literal, NamedTuple
 
-from adapters.mapping.layout import Page, category_html, consent_html, document_html, escape, markdown_html
+from adapters.mapping.layout import Page, category_html, consent_html, escape, markdown_html
+from adapters.qualtrics import page_texts
 from ciphe.instrument import Condition
 from ciphe.judgments import Rating
 from ciphe.settings import SurveySettings
@@ -13,6 +14,7 @@ from ciphe.settings import SurveySettings
 PROLIFIC_FIELDS = ("PROLIFIC_PID", "STUDY_ID", "SESSION_ID")
 CONSENT = "ciphe_consent"
 AGREE, DECLINE = "I agree to take part", "I do not want to take part"
+ALL_BELONG = "None: they all belong"
 _KEPT = (
     "your answers and how long each page took, in Qualtrics. If you came from Prolific, your Prolific ID is "
     "stored with them, so that we can pay you. We do not store your IP address."
@@ -31,6 +33,8 @@ class Question:
     scale: Mapping[int, str] = field(default_factory=dict)
     export_labels: Mapping[int, str] = field(default_factory=dict)
     required: bool = False
+    label: str | None = None
+    """Plain text that heads its columns in an export, in place of the whole question."""
 
 
 class Block(NamedTuple):
@@ -78,9 +82,13 @@ def page_block(page: Page, survey: SurveySettings) -> Block:
         choices = {code: hidden[code] + markup for code, markup in choices.items()}
         return Question(kind, f"{tag}_{suffix}", html, choices, export_labels=markers, required=True)
 
-    shown = [*(document_html(document, survey) for document in page.documents), "None: they all belong"]
-    ask = f"<b>{escape(condition.exclusion_question)}</b><br>Tick each one to exclude."
-    questions = [marked("many", "out", ask, dict(zip(tick_codes(len(page.documents)), shown, strict=True)))]
+    documents = page_texts.titled(page.documents)
+    *overflow, texts = page_texts.panels(documents, survey)
+    questions = [Question("text", f"{tag}_text{n}", panel) for n, panel in enumerate(overflow, 1)]
+    ask = f"{texts}<b>{escape(condition.exclusion_question)}</b><br>Tick each one to exclude."
+    shown = [*(page_texts.choice_html(document, survey) for document in documents), ALL_BELONG]
+    ticks = marked("many", "out", ask, dict(zip(tick_codes(len(documents)), shown, strict=True)))
+    questions.append(replace(ticks, label=condition.exclusion_question))
     if survey.credit:
         questions.append(Question("text", f"{tag}_credit", f"<small>{escape(survey.credit)}</small>"))
     if condition.categories:

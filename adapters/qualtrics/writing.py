@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from adapters.mapping.layout import Page, SeatPages, lay_out
 from adapters.qualtrics import qsf, survey
+from adapters.qualtrics.cautions import cautions
 from adapters.qualtrics.survey import Block, Question
 from ciphe.design import Design
 from ciphe.settings import Settings
@@ -23,6 +24,8 @@ _STEPS = """\
 
 These files follow Qualtrics' documentation and real survey files, but no import into a live account has been
 tried. Do step 3 before you recruit.
+
+{cautions}
 
 1. Create a project from a file, and choose `survey.qsf`. If Qualtrics refuses it, see the fallback below.
 2. Read the consent page, and change what is not true of your account. Qualtrics keeps Prolific ids beside
@@ -45,7 +48,8 @@ In an empty survey, choose Tools, Import/Export, Import survey, and `survey.txt`
 questions and embedded data only, so add the rest by hand before going on from step 2:
 
 - Force a response to every question but those ending in `_note`.
-- In each `_out` question, make the last choice exclusive and randomize the others.
+- In each `_out` question, make the last choice exclusive and randomize the others. Give the question a short
+  label, or its texts will fill the export's header.
 - To screen for speed, add a Timing question to each page, named like `p001_time`.
 - Turn on Anonymize responses under Security.
 - In the survey flow, end the survey for those who do not consent. Then add a randomizer that evenly
@@ -72,7 +76,7 @@ def export(settings: Settings, design: Design) -> dict[str, str]:
     return {
         "survey.qsf": qsf.write(settings, blocks, instructions, seats),
         "survey.txt": "\n".join(_advanced_format(blocks, pages)) + "\n",
-        "SETUP.md": _steps(settings, instructions, seats),
+        "SETUP.md": _steps(settings, design, instructions, seats),
     }
 
 
@@ -98,7 +102,9 @@ def _question_lines(question: Question) -> Iterator[str]:
         yield from (f"[[Choice:{code}]]\n{markup}" for code, markup in question.choices.items())
 
 
-def _steps(settings: Settings, instructions: Mapping[str, Block], seats: Sequence[SeatPages]) -> str:
+def _steps(
+    settings: Settings, design: Design, instructions: Mapping[str, Block], seats: Sequence[SeatPages]
+) -> str:
     def listed(pages: Sequence[Page]) -> str:
         tags = " ".join(map(survey.page_tag, pages))
         return f"({tags})" if len(pages) > 1 else tags
@@ -114,4 +120,8 @@ def _steps(settings: Settings, instructions: Mapping[str, Block], seats: Sequenc
         if prolific.completion_code and prolific.no_consent_code
         else "Check that the end of the survey flow leads back to Prolific with your completion code."
     )
-    return _STEPS.format(name=settings.name, seats=len(seats), codes=codes, table="\n".join(rows))
+    lengths = {id: len(document.title) + len(document.text) for id, document in design.documents.items()}
+    said = "\n\n".join(cautions(settings, design.samples, design.seats, lengths))
+    return _STEPS.format(
+        name=settings.name, cautions=said, seats=len(seats), codes=codes, table="\n".join(rows)
+    )

@@ -30,7 +30,7 @@ def export(study_name: str, kind: str, output: Path, without_titles: bool, force
 
     Without --force, the only file that it overwrites is an earlier export of answers that the study holds.
     """
-    from service import earlier_outputs, exports
+    from service import earlier_outputs, exports, survey_cautions
 
     suffix = output.suffix.lower()
     superseded = None
@@ -53,6 +53,9 @@ def export(study_name: str, kind: str, output: Path, without_titles: bool, force
             files = {output: exports.survey_zip(session, study, kind)}
         else:
             files = _placed(exports.survey(session, study, kind), output)
+        if kind == "qualtrics":
+            for caution in survey_cautions.qualtrics(session, study):
+                say(caution)
 
     write_files(files, force=force, replaceable=superseded)
     if output.is_dir():

@@ -200,6 +200,8 @@ class Survey:
 
 def _columns(qid, question, labels, split, markers):
     tag, text = question["DataExportTag"], visible(question["QuestionText"])
+    if question["Configuration"]["QuestionDescriptionOption"] == "SpecifyLabel":
+        text = question["QuestionDescription"]
     options = question.get("Answers") or question.get("Choices", {})
     written = {code: visible(option["Display"]) if labels else code for code, option in options.items()}
     match question["Selector"]:

@@ -99,9 +99,9 @@ def test_no_label_is_written_and_no_document_can_pipe_text_or_run(name):
 
 def test_a_document_is_shown_as_it_was_written():
     question = next(q for q in taken()[0].questions.values() if q["Selector"] == "MAVR")
-    shown = BeautifulSoup(question["Choices"]["1"]["Display"], "html.parser")
+    shown = BeautifulSoup(question["QuestionText"], "html.parser")
 
-    assert shown.details.get_text().endswith(f"[[PageBreak]]{HOSTILE}")
+    assert shown.details.details.get_text().endswith(f"[[PageBreak]]{HOSTILE}")
     assert question["Validation"]["Settings"]["ForceResponse"] == "ON"
     assert question["Randomization"]["Advanced"]["FixedOrder"][-2:] == ["{~Randomized~}", "12"]
 
@@ -154,6 +154,19 @@ def test_the_qsf_has_the_keys_and_json_types_of_real_files(shared):
 
     assert shapes(ours) <= set().union(*map(shapes, real))
     assert ours["SurveyEntry"].keys() == real[0]["SurveyEntry"].keys()
+
+
+def test_blocks_and_text_questions_have_the_keys_that_all_real_ones_have():
+    survey = taken()[0]
+
+    assert {block.get("SubType") for block in survey.blocks.values() if block["Type"] == "Standard"} == {""}
+    assert all(q["ChoiceOrder"] == [] for q in survey.questions.values() if q["QuestionType"] == "DB")
+
+
+def test_the_seconds_are_found_under_a_translated_name():
+    names = [name.replace("Page Submit", "Seite senden") for name in rows()[0]]
+
+    assert {judgment.seconds for judgment in read(as_csv([names, *rows()[1:]])).judgments} == {61.5}
 
 
 def test_flow_ids_are_unique_and_counted():

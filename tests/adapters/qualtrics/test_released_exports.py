@@ -1,0 +1,31 @@
+"""Exports of a survey that ciphe 0.1.0 wrote, whose choices held the texts. The answers are simulated."""
+
+from pathlib import Path
+
+import pytest
+
+from adapters.formats import Study
+from ciphe.design import ClusterKey, Design, Document, Sample, Seat
+from ciphe.settings import Settings
+from tests.adapters.mapping.study import expected, read, substance
+
+TITLES = {"a": "Owls hunt", "b": "Larks sing", "c": "Trams, late", "d": "Geese land"}
+STUDY = Study(
+    Settings("birds", ("UF",)),
+    Design(
+        {id: Document(id, title, f"{title}, they say.") for id, title in TITLES.items()},
+        [Sample(None, "7", "1", tuple(TITLES))],
+        [Seat("UF", (0,))] * 3,
+        {ClusterKey(None, "7"): 4},
+    ),
+)
+
+
+@pytest.mark.parametrize("name", ["labels.csv", "split_values.csv"])
+@pytest.mark.parametrize("study", [None, STUDY], ids=["alone", "into its study"])
+def test_an_export_of_a_released_survey_is_read_whole(name, study):
+    contents = read((Path(__file__).parent / "released" / name).read_bytes(), study=study)
+
+    assert substance(contents.judgments) == expected(STUDY)
+    assert (contents.responses, contents.titles) == (3, TITLES)
+    assert {judgment.seconds for judgment in contents.judgments} == {61.5}
