@@ -3,11 +3,14 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Mapping, Sequence
+from typing import NamedTuple
 
-from adapters.documents import layout
-from adapters.documents.labels import MISSING, is_outlier, label_of
+from adapters.documents import layout, long_tables, outlier_columns
+from adapters.documents.labels import MISSING, label_of
 from adapters.documents.layout import Columns, CorpusOptions
-from adapters.documents.matrices import assignments, weights_of
+from adapters.documents.matrices import read_matrix
+from adapters.documents.row_matching import DocumentRows, Matched, match
+from adapters.documents.weights import NO_TOPIC, Assignment, weight_of
 from adapters.tables import File, Table
 from ciphe.design import BASELINES, ClusterKey, Corpus, Document
 from ciphe.errors import InputError
@@ -15,8 +18,13 @@ from ciphe.errors import InputError
 TITLE_LENGTH = 90
 MAX_LABEL_LENGTH = 500
 
-Labels = Sequence[str | None]
-"""Of each row, as written; `None` where the probability is too low."""
+
+class _Content(NamedTuple):
+    """What a row says of its document, apart from the clusters."""
+
+    id: str
+    title: str
+    text: str
 
 
 def read_corpus(
@@ -25,22 +33,30 @@ def read_corpus(
     """Return the clusters of every clustering, with a count of what was set aside. Raises `InputError`."""
     if not table.rows:
         raise InputError("there are no documents below the header", table.file)
-    ids = _ids(table, columns)
-    documents, set_aside = _documents(table, columns, ids)
-
     [(name, uses)] = Counter([BASELINES, *columns.label, *options.matrix]).most_common(1)
     if uses > 1:
         raise InputError(f"the name “{name}” is taken; give that clustering another", table.file)
-    clusterings = _column_labels(table, columns, options)
+    id_at = layout.locate(table, "id", columns.id, layout.IDS)
+    contents = _contents(table, columns, id_at)
+    named = columns.label or ({} if options.matrix else _found_label(table))
+    label_at = {name: layout.require(table, "label", column) for name, column in named.items()}
+
+    labels = [tuple(row.cells[index] for index in label_at.values()) for row in table.rows]
+    label_rows = long_tables.label_rows(table, contents, labels, columns.probability)
+    documents, set_aside = _documents(table, {row: contents[row] for row in label_rows}, id_at)
+    clusterings = _from_columns(table, label_at, label_rows, columns, options)
+
+    notes: list[str] = []
+    with_text = [row for row in label_rows if contents[row].text]
+    rows = DocumentRows(table, id_at, list(documents), [range(len(contents)), list(label_rows), with_text])
     for name, path in options.matrix.items():
-        found = assignments(open_file(path), len(table.rows), ids)
-        low = options.min_probability
-        clusterings[name] = [None if label and low and weight < low else label for label, weight in found]
+        clusterings[name] = match(read_matrix(open_file(path)), rows)
+        notes += outlier_columns.restore(clusterings[name], name, table, options, label_at.values())
 
     clusters: dict[ClusterKey, list[Document]] = {}
-    for name, labels in clusterings.items():
+    for name, assigned in clusterings.items():
         clustering = name if len(clusterings) > 1 else None
-        groups, reasons = _clusters(documents, labels, options)
+        groups, reasons = _clusters(documents, assigned, options)
         if not groups:
             counts = ", ".join(f"{why}: {count:,}" for why, count in (set_aside + reasons).items())
             raise InputError(f"every document was set aside ({counts})", table.file)
@@ -49,15 +65,26 @@ def read_corpus(
         clusters |= {ClusterKey(clustering, label): members for label, members in groups.items()}
         set_aside.update({f"{why} in {name}" if clustering else why: n for why, n in reasons.items()})
     clustered = {document.id for members in clusters.values() for document in members}
-    unclustered = sum(document is not None for document in documents) - len(clustered)
-    return Corpus(clusters, dict(set_aside), unclustered=unclustered)
+    return Corpus(clusters, dict(set_aside), tuple(notes), unclustered=len(documents) - len(clustered))
 
 
-def _ids(table: Table, columns: Columns) -> list[str] | None:
-    """Return the file's own ids: a column of them, or the index that pandas and R write first."""
-    index = layout.locate(table, "id", columns.id, layout.IDS)
-    if index is not None:
-        return [cell.strip() for cell in table.column(index)]
+def _contents(table: Table, columns: Columns, id_at: int | None) -> list[_Content]:
+    title_at = layout.locate(table, "title", columns.title, layout.TITLES)
+    text_at = layout.text_column(table, columns.text)
+    contents = []
+    written: dict[str, _Content] = {}
+    for _, cells in table.rows:
+        id = "" if id_at is None else _clean(cells[id_at])
+        content = _Content(id, "" if title_at is None else _clean(cells[title_at]), _clean(cells[text_at]))
+        if id and content.text:
+            written[id] = content
+        # A long table may give a document's text in its first row only.
+        contents.append(content if content.text else written.get(id, content))
+    return contents
+
+
+def _index(table: Table) -> list[str] | None:
+    """Return the index that pandas and R write first, if it tells the rows apart."""
     if table.header[0] in ("", "Unnamed: 0"):
         ids = [cell.strip() for cell in table.column(0)]
         if all(ids) and len(set(ids)) == len(ids):
@@ -66,31 +93,27 @@ def _ids(table: Table, columns: Columns) -> list[str] | None:
 
 
 def _documents(
-    table: Table, columns: Columns, ids: list[str] | None
-) -> tuple[list[Document | None], Counter[str]]:
-    """Return each row's document, or `None` where it is set aside."""
-    title_at = layout.locate(table, "title", columns.title, layout.TITLES)
-    text_at = layout.locate(table, "text", columns.text, layout.TEXTS)
-    if text_at is None:
-        raise layout.missing_column(table, "text")
-
-    documents: list[Document | None] = []
+    table: Table, contents: Mapping[int, _Content], id_at: int | None
+) -> tuple[dict[int, Document], Counter[str]]:
+    """Return the documents by the position of their rows, and a count of those that were set aside."""
+    index = _index(table) if id_at is None else None
+    documents: dict[int, Document] = {}
     set_aside: Counter[str] = Counter()
     seen: set[tuple[str, str]] = set()
     row_of_id: dict[str, int] = {}
-    for position, (number, cells) in enumerate(table.rows):
-        title = "" if title_at is None else _clean(cells[title_at])
-        text = _clean(cells[text_at])
+    for position, (id, title, text) in contents.items():
         if not text or (title, text) in seen:
             set_aside["duplicate" if text else "empty text"] += 1
-            documents.append(None)
             continue
         seen.add((title, text))
-        id = str(position) if ids is None else _clean(ids[position]) or f"row-{number}"
+        number = table.rows[position].number
+        if id_at is None:
+            id = _clean(index[position]) if index else str(position)
+        id = id or f"row-{number}"
         if row_of_id.setdefault(id, number) != number:
             cause = f"the id “{id}” is also that of another document, in row {row_of_id[id]}"
             raise InputError(cause, table.file, number)
-        documents.append(Document(id, title or _opening(text), text))
+        documents[position] = Document(id, title or _opening(text), text)
     return documents, set_aside
 
 
@@ -112,28 +135,38 @@ def _opening(text: str) -> str:
     return start[: end if end > 0 else TITLE_LENGTH] + "…"
 
 
-def _column_labels(table: Table, columns: Columns, options: CorpusOptions) -> dict[str, Labels]:
-    named = columns.label or ({} if options.matrix else _found_label(table))
-    labels: dict[str, Labels] = {
-        name: table.column(layout.require(table, "label", column)) for name, column in named.items()
-    }
-    for cells in labels.values():
-        if lists := {cell for cell in set(cells) if cell and re.fullmatch(r"\[[-0-9., ]*\]", cell)}:
-            row, cell = next(
-                (row, cell) for row, cell in zip(table.rows, cells, strict=True) if cell in lists
-            )
-            raise InputError(
-                f"the label is a list, {cell}; a document takes one label", table.file, row.number
-            )
-    if not (labels and options.min_probability):
-        return labels
-    index = layout.locate(table, "probability", columns.probability, layout.PROBABILITIES)
-    if index is None or len(labels) > 1:
-        cause = "min_probability needs one column of labels, and a probability column (see [columns])"
-        raise InputError(cause, table.file)
-    [(name, cells)] = labels.items()
-    weights = [weights_of(table.file, number, [_clean(row[index]) or "0"])[0] for number, row in table.rows]
-    return {name: [c if w >= options.min_probability else None for c, w in zip(cells, weights, strict=True)]}
+def _from_columns(
+    table: Table,
+    label_at: Mapping[str, int],
+    label_rows: Mapping[int, int | None],
+    columns: Columns,
+    options: CorpusOptions,
+) -> dict[str, Matched]:
+    """Return the clustering of each column of labels."""
+    weights = [1.0] * len(table.rows)
+    if label_at and options.min_probability:
+        index = layout.locate(table, "probability", columns.probability, layout.PROBABILITIES)
+        if index is None or len(label_at) > 1:
+            cause = "min_probability needs one column of labels, and a probability column (see [columns])"
+            raise InputError(cause, table.file)
+        weights = [weight_of(cells[index], table.file, number) for number, cells in table.rows]
+
+    clusterings = {}
+    for name, index in label_at.items():
+        cells = table.column(index)
+        _refuse_lists(table, cells)
+        assigned: Matched = [None] * len(cells)
+        for first, row in label_rows.items():
+            assigned[first] = NO_TOPIC if row is None else Assignment(cells[row], weights[row])
+        clusterings[name] = assigned
+    return clusterings
+
+
+def _refuse_lists(table: Table, labels: Sequence[str]) -> None:
+    if lists := {label for label in set(labels) if re.fullmatch(r"\[[-0-9.,e()\[\] ]*\]", label)}:
+        row, label = next(pair for pair in zip(table.rows, labels, strict=True) if pair[1] in lists)
+        cause = f"the label is a list, {label[:80]}; a document takes one label"
+        raise InputError(cause, table.file, row.number)
 
 
 def _found_label(table: Table) -> Mapping[str, str]:
@@ -145,21 +178,21 @@ def _found_label(table: Table) -> Mapping[str, str]:
 
 
 def _clusters(
-    documents: Sequence[Document | None], cells: Labels, options: CorpusOptions
+    documents: Mapping[int, Document], assigned: Matched, options: CorpusOptions
 ) -> tuple[dict[str, list[Document]], Counter[str]]:
-    labels = {cell: cell and label_of(_clean(cell)) for cell in set(cells)}
-    groups: defaultdict[str | None, list[Document]] = defaultdict(list)
-    for document, cell in zip(documents, cells, strict=True):
-        if document is not None:
-            groups[labels[cell]].append(document)
-
-    clusters = {}
+    labels = {cell: label_of(_clean(cell)) for cell in {own.label for own in assigned if own}}
+    outliers = set(filter(options.is_outlier, labels.values()))
+    clusters: defaultdict[str, list[Document]] = defaultdict(list)
     set_aside: Counter[str] = Counter()
-    for label, members in groups.items():
-        if not label:
-            set_aside["low probability" if label is None else "no label"] += len(members)
-        elif is_outlier(label) if options.outliers is None else label in options.outliers:
-            set_aside["outlier"] += len(members)
+    for row, document in documents.items():
+        if (own := assigned[row]) is None:
+            set_aside["not in the matrix"] += 1
+        elif not (label := labels[own.label]):
+            set_aside["no label"] += 1
+        elif label in outliers:
+            set_aside["outlier"] += 1
+        elif options.min_probability and own.probability < options.min_probability:
+            set_aside["low probability"] += 1
         else:
-            clusters[label] = members
-    return clusters, set_aside
+            clusters[label].append(document)
+    return dict(clusters), set_aside

@@ -12,8 +12,9 @@ from typing import NamedTuple
 
 from adapters.documents import layout
 from adapters.documents.corpus import read_corpus
-from adapters.documents.json_tables import table_of
+from adapters.documents.document_files import notes_on, table_of
 from adapters.documents.layout import Columns, CorpusOptions
+from adapters.documents.wide_matrices import has_topic_columns
 from adapters.study_file.schema import load_settings
 from adapters.tables import File, Table, in_bulk
 from ciphe.design import Corpus
@@ -39,8 +40,10 @@ def draft_study(
     `paths` gives each file's path as the study file should say it, by the file's name.
     """
     name = load_settings({"name": name or _name_for(documents.name)}).name
-    table, columns, paths = table_of(documents), columns or Columns(), paths or {}
-    notes = documents.notes
+    table, columns, paths = table_of(documents, columns), columns or Columns(), paths or {}
+    notes = notes_on(documents)
+    if not columns.label and not matrices and not layout.has_labels(table) and has_topic_columns(table):
+        matrices = [documents]  # As stm's make.dt writes them, the weights are beside the texts.
     if not columns.label and not matrices:
         first, *others = layout.label_columns(table)
         columns = replace(columns, label={first: first})
@@ -69,7 +72,8 @@ def draft_study(
 
 
 def _name_for(path: str) -> str:
-    plain = unicodedata.normalize("NFKD", PureWindowsPath(path).stem).encode("ascii", "ignore").decode()
+    stem = PureWindowsPath(re.sub(r"\.(gz|bz2|xz)$", "", path)).stem
+    plain = unicodedata.normalize("NFKD", stem).encode("ascii", "ignore").decode()
     return "-".join(re.findall("[a-z0-9]+", plain.lower()))[:40].rstrip("-") or "study"
 
 
@@ -78,7 +82,6 @@ def _column_lines(table: Table, columns: Columns) -> list[str]:
     for key, named, usual, otherwise in (
         ("id", columns.id, layout.IDS, "Without one, ids are the table's index, or positions from 0."),
         ("title", columns.title, layout.TITLES, "Without one, titles are the first words of the texts."),
-        ("text", columns.text, layout.TEXTS, ""),
     ):
         index = layout.locate(table, key, named, usual)
         lines.append(
@@ -86,6 +89,9 @@ def _column_lines(table: Table, columns: Columns) -> list[str]:
             if index is None
             else f"{key} = {_quoted(table.header[index])}"
         )
+    lines.append(f"text = {_quoted(table.header[layout.text_column(table, columns.text)])}")
+    if columns.probability:
+        lines.append(f"probability = {_quoted(columns.probability)}")
     label = _clusterings("label", columns.label, '"label"')
     return [*lines, f"{label}  # A list of columns compares several clusterings."]
 

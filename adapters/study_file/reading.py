@@ -11,7 +11,7 @@ from typing import Any
 from marshmallow import ValidationError
 
 from adapters.documents.corpus import read_corpus
-from adapters.documents.json_tables import table_of
+from adapters.documents.document_files import notes_on, table_of
 from adapters.study_file.schema import StudyFileSchema, problems
 from adapters.tables import File, in_bulk
 from adapters.toml_text import toml_text
@@ -29,7 +29,7 @@ def read_study(path: str | os.PathLike[str]) -> tuple[Settings, Corpus]:
 
     def open_file(name: str) -> File:
         name = name.replace("\\", "/")  # The study file may have been written on Windows.
-        return File.open(name if name.startswith("~/") else folder / name)
+        return File.open(name if name.startswith("~/") else folder / name, subfolders=True)
 
     return _read(File.open(path), open_file)
 
@@ -37,11 +37,15 @@ def read_study(path: str | os.PathLike[str]) -> tuple[Settings, Corpus]:
 def read_uploaded_study(study: File, uploads: Sequence[File]) -> tuple[Settings, Corpus]:
     """Read a study file whose paths can only name `uploads`, by file name. Opens nothing on disk."""
 
+    def called(name: str) -> list[File]:
+        return [upload for upload in uploads if PureWindowsPath(upload.name).name == name]
+
     def find(name: str) -> File:
         wanted = PureWindowsPath(name).name
-        found = [upload for upload in uploads if PureWindowsPath(upload.name).name == wanted]
+        found = called(wanted) or called(f"{wanted}.zip")
         if len(found) != 1:
-            raise InputError(f"it names “{wanted}”; upload one file of that name with it", study.name)
+            folder = "" if "." in wanted else f", or the folder as {wanted}.zip"
+            raise InputError(f"it names “{wanted}”; upload one file of that name with it{folder}", study.name)
         return found[0]
 
     return _read(study, find)
@@ -56,8 +60,8 @@ def _read(file: File, open_file: Callable[[str], File]) -> tuple[Settings, Corpu
         raise InputError(f"{'.'.join(path)} {cause}", file.name, _line_of(path, toml_text(file))) from error
     documents, columns, options = (values.pop(key) for key in ("documents", "columns", "corpus"))
     source = open_file(documents)
-    corpus = read_corpus(table_of(source), columns, options, open_file)
-    return Settings(**values), replace(corpus, notes=tuple(source.notes))
+    corpus = read_corpus(table_of(source, columns), columns, options, open_file)
+    return Settings(**values), replace(corpus, notes=(*notes_on(source), *corpus.notes))
 
 
 def _parse(file: File) -> dict[str, Any]:

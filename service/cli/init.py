@@ -6,9 +6,8 @@ from pathlib import Path
 
 import click
 
-from ciphe.errors import CipheError
 from service.cli import main
-from service.cli.output import say, working
+from service.cli.output import check_writable, force_option, say, working, write_files
 
 
 @main.command()
@@ -22,13 +21,16 @@ from service.cli.output import say, working
     "--label", "labels", metavar="COLUMN", multiple=True, help="The column of clusters. Repeat to compare."
 )
 @click.option(
+    "--probability", metavar="COLUMN", help="The column of weights, if a document has a row for each topic."
+)
+@click.option(
     "--matrix",
     "matrices",
     type=click.Path(path_type=Path),
     multiple=True,
-    help="A documents-by-topics matrix (NumPy, CSV or MALLET) in place of labels. Repeat to compare.",
+    help="Topic weights (NumPy, a table, MALLET or gensim) in place of labels. Repeat to compare.",
 )
-@click.option("--force", is_flag=True, help="Overwrite the study file if it exists.")
+@force_option
 def init(
     documents: Path,
     output: Path,
@@ -40,33 +42,31 @@ def init(
 ) -> None:
     """Write a commented study file for clustered documents.
 
-    DOCUMENTS is CSV, TSV, Excel, JSON or JSON Lines, with a text and a cluster label for each document.
+    DOCUMENTS is a table (CSV, Excel, JSON, Parquet or Arrow) with a text and a cluster label for each
+    document. With --matrix it may also be a folder or ZIP of text files, or a file with one text a line.
     """
     from adapters.documents.layout import Columns
     from adapters.study_file.drafting import draft_study
     from adapters.tables import File
 
-    if output.exists() and any(path.exists() and output.samefile(path) for path in (documents, *matrices)):
-        raise CipheError(f"{output} is one of the files to read. Give the study file another name with -o.")
-    if output.exists() and not force:
-        raise CipheError(f"{output} exists. Give another name with -o, or overwrite it with --force.")
+    inputs = [documents, *matrices]
+    check_writable(output, force=force, inputs=inputs)
     with working("Reading the documents"):
         draft = draft_study(
-            File.open(documents),
+            File.open(documents, subfolders=True),
             name=name,
             columns=Columns(label={label: label for label in labels}, **columns),
-            matrices=[File.open(path) for path in matrices],
-            paths={str(path): _as_seen_from(output, path) for path in (documents, *matrices)},
+            matrices=[File.open(path, subfolders=True) for path in matrices],
+            paths={str(path): _as_seen_from(output, path) for path in inputs},
         )
-    output.parent.mkdir(parents=True, exist_ok=True)
-    output.write_bytes(draft.text.encode(errors="replace"))
+    write_files({output: draft.text.encode(errors="replace")}, force=force, inputs=inputs)
 
     clusters = draft.corpus.clusters
     count = len({document.id for members in clusters.values() for document in members})
     say(f"Found {count:,} documents in {len(clusters):,} clusters.")
     if draft.corpus.set_aside:
         say("Set aside: " + ", ".join(f"{n:,} {why}" for why, n in draft.corpus.set_aside.items()) + ".")
-    for note in draft.notes:
+    for note in (*draft.notes, *draft.corpus.notes):
         say(note)
     say(f"Wrote {output}. Look it over, then run: ciphe create {shlex.quote(str(output))}")
 

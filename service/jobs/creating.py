@@ -3,6 +3,7 @@
 import tomllib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from pathlib import PurePath
 from typing import Any
 
 from sqlalchemy import exists, select
@@ -93,13 +94,23 @@ def _read(
     if len(study_files) == 1:
         settings, corpus = read_uploaded_study(study_files[0], [*files, *matrices])
         return settings, corpus, [f"The settings are those of {study_files[0].name}, and not of this form."]
-    if len(files) != 1:
-        raise InputError(
-            "Choose one file of documents, or one study file (.toml) with the files that it names."
-        )
-    draft = draft_study(files[0], name=choices.get("name"), columns=columns, matrices=matrices)
+    draft = draft_study(_documents(files), name=choices.get("name"), columns=columns, matrices=matrices)
     name = tomllib.loads(draft.text)["name"]
     return load_settings({**choices, "name": name}), draft.corpus, draft.notes
+
+
+def _documents(files: Sequence[File]) -> File:
+    """Return the one file of documents, or as a folder the texts or parts of a table that were chosen."""
+    if len(files) == 1:
+        return files[0]
+    # Hugging Face saves two JSON files beside a table's parts.
+    kinds = {PurePath(file.name).suffix.lower() for file in files} - {".json"}
+    if len(kinds) > 1 or ".toml" in kinds:
+        raise InputError(
+            "Choose one file of documents, several files of one kind, or one study file (.toml) with the "
+            "files that it names. A topic model's matrix has a field of its own."
+        )
+    return File.holding("documents", files)
 
 
 def _example(label: str, members: Sequence[Document]) -> tuple[str, int, str]:

@@ -35,6 +35,7 @@ _read = forms.reader(
     id_column=forms.text(),
     title_column=forms.text(),
     text_column=forms.text(),
+    probability_column=forms.text(),
     label_columns=forms.text(),
     **_DESIGN,
 )
@@ -62,7 +63,7 @@ def create_study() -> ResponseReturnValue:
     }
     labels = filter(None, map(str.strip, given.get("label_columns", "").split(",")))
     columns = Columns(
-        **{key: given.get(f"{key}_column") for key in ("id", "title", "text")},
+        **{key: given.get(f"{key}_column") for key in ("id", "title", "text", "probability")},
         label={label: label for label in labels},
     )
     confirmed = request.form.get("confirmed")

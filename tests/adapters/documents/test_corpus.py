@@ -4,7 +4,7 @@ import pandas as pd
 import pytest
 
 from adapters.documents.corpus import read_corpus
-from adapters.documents.json_tables import table_of
+from adapters.documents.document_files import table_of
 from adapters.documents.layout import Columns, CorpusOptions
 from ciphe.design import ClusterKey, Document
 from ciphe.errors import InputError

@@ -1,13 +1,13 @@
-import io
-
 import numpy as np
 import pandas as pd
 import pytest
 
 from adapters.documents.corpus import read_corpus
 from adapters.documents.layout import Columns, CorpusOptions
-from adapters.documents.matrices import assignments
+from adapters.documents.matrices import read_matrix
+from adapters.documents.row_matching import DocumentRows, match
 from ciphe.errors import InputError
+from tests.adapters.documents.builders import saved
 from tests.adapters.tables.builders import file_of
 
 WEIGHTS = np.array([[0.1, 0.2, 0.7], [0.8, 0.19988, 0.00012], [0.3, 0.4, 0.3], [0.2, 0.2, 0.6]])
@@ -16,10 +16,13 @@ IDS = ["a", "b", "c", "d"]
 STRONGEST = [("2", 0.7), ("0", 0.8), ("1", 0.4), ("2", 0.6)]
 
 
-def saved(save, array, **options):
-    out = io.BytesIO()
-    save(out, array, **options)
-    return out.getvalue()
+def assignments(content):
+    table = file_of("id,text\n" + "".join(f"{id},On {id}\n" for id in IDS)).table
+    return match(read_matrix(file_of(content)), DocumentRows(table, 0, range(4), [range(4)]))
+
+
+def labels(content):
+    return [label for label, _ in read_matrix(file_of(content)).rows]
 
 
 def mallet(names, order=range(4)):
@@ -43,7 +46,7 @@ SPARSE = (
         FRAME.to_csv(index=False),
         FRAME.to_csv(header=False),
         FRAME.to_csv(index=False, header=False, sep=";", decimal=","),
-        FRAME.set_axis([40, 7, 19, 3]).to_csv(),
+        FRAME.set_axis([3, 7, 19, 40]).to_csv(),
         FRAME.assign(dominant_topic=[2, 0, 1, 2]).to_csv(),
         FRAME.set_axis(IDS).rename_axis("id")[::-1].to_csv(),
         FRAME.set_axis(IDS)[::-1].to_csv(header=False),
@@ -51,7 +54,7 @@ SPARSE = (
         mallet(IDS).replace("\n", "\t\n"),
         mallet(["no-name"] * 4),
         mallet(["0", "1", "2", "3"]),
-        mallet(["101", "102", "103", "104"]),
+        FRAME.assign(year=2024).to_csv(),
         "#doc name topic proportion ...\n" + mallet(IDS),
         mallet([f"file:/texts/{id}.txt" for id in IDS], order=[3, 1, 0, 2]),
         SPARSE,
@@ -60,23 +63,20 @@ SPARSE = (
     ids=range(21),
 )
 def test_every_layout_gives_each_documents_strongest_topic(content):
-    assert assignments(file_of(content), 4, IDS) == STRONGEST
+    assert assignments(content) == STRONGEST
 
 
 def test_a_header_names_the_topics():
     content = FRAME.set_axis(["Oil", "Owls", "Opera"], axis=1).to_csv(index=False)
-    assert [label for label, _ in assignments(file_of(content), 4, None)] == ["Opera", "Oil", "Owls", "Opera"]
+    assert labels(content) == ["Opera", "Oil", "Owls", "Opera"]
 
 
 def test_an_array_of_labels_is_taken_as_it_is():
-    assert [label for label, _ in assignments(file_of(saved(np.save, np.array([4, -1]))), 2, None)] == [
-        "4",
-        "-1",
-    ]
+    assert labels(saved(np.save, np.array([4, -1]))) == ["4", "-1"]
 
 
 def test_one_hot_rows_are_not_mistaken_for_a_header_or_an_index():
-    assert [label for label, _ in assignments(file_of("0,1\n1,0\n0,1\n"), 3, None)] == ["1", "0", "1"]
+    assert labels("0,1\n1,0\n0,1\n") == ["1", "0", "1"]
 
 
 @pytest.mark.parametrize("save", [np.save, np.savetxt])
@@ -95,11 +95,11 @@ def test_flat_and_weak_rows_are_set_aside(save):
     [
         (saved(np.save, WEIGHTS[:3]), "3 rows and there are 4 documents"),
         (FRAME[:3].to_csv(index=False), "3 rows and there are 4 documents"),
-        (saved(np.save, np.where(WEIGHTS == 0.4, np.nan, WEIGHTS)), "row 3: a weight is missing"),
-        (FRAME.to_csv().replace("0.4", "n/a"), "row 4: “n/a” is not"),
+        (saved(np.save, np.where(WEIGHTS == 0.4, np.inf, WEIGHTS)), "row 3: a weight is infinite"),
+        (FRAME.to_csv().replace("0.4", "high"), "row 4: “high” is not"),
         (saved(np.save, np.array([{}] * 4)), "holds objects"),
         (saved(np.save, WEIGHTS[:, 0]), r"shape \(4,\)"),
-        (FRAME.assign(year=2024).to_csv(), "column 5 holds whole numbers"),
+        (FRAME.set_axis(IDS[:3], axis=1).assign(year=2024).to_csv(), "column 5 holds whole numbers"),
         (mallet(["a", "b", "c", "z"]), "names a document “z”"),
         (mallet(IDS).replace("\t0.6", ""), "row 4: the row has 4 cells"),
     ],
@@ -107,9 +107,8 @@ def test_flat_and_weak_rows_are_set_aside(save):
 )
 def test_a_matrix_that_does_not_fit_is_refused(content, message):
     with pytest.raises(InputError, match=message):
-        assignments(file_of(content), 4, IDS)
+        assignments(content)
 
 
-def test_a_missing_first_weight_is_refused_and_does_not_drop_its_topic():
-    with pytest.raises(InputError, match="“nan” is not a topic's weight"):
-        assignments(file_of("nan,0.2,0.1\n0.8,0.1,0.1\n0.1,0.2,0.7\n"), 3, None)
+def test_a_missing_first_weight_does_not_drop_its_topic():
+    assert labels("nan,0.2,0.1\n0.8,0.1,0.1\n0.1,0.2,0.7\n") == ["1", "0", "2"]

@@ -1,0 +1,196 @@
+"""Which row of a matrix belongs to which document.
+
+Names decide wherever there are any. Only a matrix without names, or with plain row numbers, goes by position.
+"""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+
+from adapters.documents.layout import COUNTERS, INDEXES, NAMES, UnorderedTable, is_among
+from adapters.documents.path_names import find_ids
+from adapters.documents.weights import BLANK_ROW, Assignment, Matrix, Names, counts_up, is_number, number_in
+from adapters.tables import Table, column_key
+from ciphe.errors import InputError
+
+Matched = list[Assignment | None]
+"""For each row of the documents file; `None` where the matrix has no row for it."""
+
+MAX_NAME_LENGTH = 500
+
+# What quanteda, tm, MALLET and tutorials call documents that have no names.
+_NUMBERED = re.compile(r"(?:text|doc|document|row|line|csvline|array|example)[ _:]?(0|[1-9]\d{0,9})", re.I)
+
+
+@dataclass(frozen=True)
+class DocumentRows:
+    table: Table
+    id_at: int | None
+    usable: Sequence[int]
+    """The positions of the rows that are documents, and not duplicates or empty."""
+    listings: Sequence[Sequence[int]]
+    """The rows that a model may have been given, in order: all, or all but some that it would skip."""
+
+
+def match(matrix: Matrix, documents: DocumentRows) -> Matched:
+    """Return each document's row of the matrix. Raises `InputError` if that is not certain."""
+    # MALLET calls every document no-name if it was told no names.
+    columns = [names for names in matrix.names if len(set(names.cells)) > 1 or len(names.cells) == 1]
+    if not columns:
+        return _by_position(matrix, documents)
+    first = columns[0]
+    unmatched = first.cells
+    for names in sorted(columns, key=_is_numeric):
+        for index in _key_columns(names, documents, names is first):
+            keys = [cell.strip() for cell in documents.table.column(index)]
+            if names is first and keys == names.cells:
+                return list(matrix.rows)
+            if (
+                len({keys[row] for row in documents.usable}) < len(documents.usable)
+                and index != documents.id_at
+            ):
+                continue
+            found = find_ids(names.cells, keys) if _are_short(keys) else _find_texts(names.cells, keys)
+            if None not in found and (matched := _by_name(matrix, names, found, keys, documents, index)):
+                return matched
+            if names is first:
+                unknown = [name for name, key in zip(names.cells, found, strict=True) if key is None]
+                unmatched = min(unmatched, unknown, key=len)
+    return _by_row_number(matrix, first, documents, unmatched)
+
+
+def _key_columns(names: Names, documents: DocumentRows, first: bool) -> list[int]:
+    """Return the columns of the documents file in which to look for the names, the likeliest first."""
+    header, rows = documents.table.header, documents.table.rows
+    same = [index for index, heading in enumerate(header) if _same_heading(heading, names.heading)]
+    usual = [index for index, heading in enumerate(header) if is_among(heading, NAMES + INDEXES)]
+    likely = [*same, *([] if documents.id_at is None else [documents.id_at]), *usual]
+    if not _is_numeric(names):
+        # Words cannot match by chance, so titles and texts will do as well.
+        likely += [index for index, cell in enumerate(rows[0].cells) if not is_number(cell)]
+    elif not first:
+        return [] if is_among(names.heading, COUNTERS) else same
+    elif is_among(names.heading, ["docnum"]) or documents.id_at in same:
+        return same
+    return list(dict.fromkeys(likely))
+
+
+def _by_name(
+    matrix: Matrix,
+    names: Names,
+    found: list[str | None],
+    keys: list[str],
+    documents: DocumentRows,
+    index: int,
+) -> Matched | None:
+    """Return the rows by the keys that their names found, or `None` if those only look like names."""
+    rows = dict(zip(found, matrix.rows, strict=True))
+    if len(rows) < len(found):
+        if names is not matrix.names[0]:
+            return None
+        [(key, _)] = Counter(found).most_common(1)
+        raise InputError(f"it has more than one row for the document “{str(key)[:80]}”", matrix.file)
+    if counts_up(names.cells) or (_is_numeric(names) and _is_unbroken(_row_numbers(names) or [-1])):
+        if any(keys[row] not in rows for row in documents.usable):
+            return None  # Tools that drop documents number the rest afresh.
+        if is_among(names.heading, INDEXES) and counts_up(names.cells) and found != list(dict.fromkeys(keys)):
+            column = documents.table.header[index]
+            raise InputError(
+                f"its first column counts the rows, and {f'“{column}”' if column else 'the first column'} of "
+                "the documents file has the same numbers in another order. Head the matrix's column “id” if "
+                "it names the documents, or remove it if the two files are in the same order",
+                matrix.file,
+            )
+    return [rows.get(key) for key in keys]
+
+
+def _by_row_number(
+    matrix: Matrix, names: Names, documents: DocumentRows, unmatched: Sequence[str]
+) -> Matched:
+    numbers, count = _row_numbers(names), len(documents.table.rows)
+    partly_named = 0 < len(unmatched) < len(names.cells)
+    as_ids = documents.id_at is not None and _same_heading(
+        documents.table.header[documents.id_at], names.heading
+    )
+    if partly_named and (not _is_numeric(names) or (as_ids and not is_among(names.heading, COUNTERS))):
+        numbers = None
+
+    if numbers and len(set(numbers)) == len(numbers):
+        # A data frame keeps its row numbers when rows are dropped from it.
+        filtered = is_among(names.heading, INDEXES) and all(a < b for a, b in pairwise(numbers))
+        if _is_unbroken(numbers) or (filtered and len(numbers) == count):
+            rows = dict(zip(numbers, matrix.rows, strict=True))
+            return _by_position(Matrix(matrix.file, [rows[number] for number in sorted(rows)]), documents)
+        start = 0 if 0 in numbers else 1
+        plain = max(numbers) < count if start == 0 else max(numbers) == count
+        if plain and not partly_named and not isinstance(documents.table, UnorderedTable):
+            rows = dict(zip(numbers, matrix.rows, strict=True))
+            return [rows.get(number) for number in range(start, start + count)]
+
+    others = (
+        f", nor are {len(unmatched) - 1:,} more of its {len(names.cells):,}" if len(unmatched) > 1 else ""
+    )
+    raise InputError(
+        f"it names a document “{(unmatched or names.cells)[0][:200]}” that is not in the documents file"
+        f"{others}. Give the documents an id column with these names, each once; or, if the two files are in "
+        "the same order, remove the names from the matrix",
+        matrix.file,
+    )
+
+
+def _by_position(matrix: Matrix, documents: DocumentRows) -> Matched:
+    table = documents.table
+    if isinstance(table, UnorderedTable):
+        cause = (
+            f"it does not name its documents, and the files of {table.file} have no order to go by. "
+            "Save it as CSV with a first column “id” that names each row's document"
+        )
+        raise InputError(cause, matrix.file)
+    for rows in (matrix.rows, [row for row in matrix.rows if row != BLANK_ROW]):
+        for count, places in _places(documents):
+            if count == len(rows):
+                return [None if place is None else rows[place] for place in places]
+    raise InputError(
+        f"the matrix has {len(matrix.rows):,} rows and there are {len(table.rows):,} documents. It needs a "
+        "row for each, in the same order; some tools drop documents without saying so",
+        matrix.file,
+    )
+
+
+def _places(documents: DocumentRows) -> Iterator[tuple[int, Sequence[int | None]]]:
+    """Yield each number of rows that a matrix may have, with the place in it of each row of documents."""
+    rows = documents.table.rows
+    for listing in documents.listings:
+        places = {row: place for place, row in enumerate(listing)}
+        yield len(listing), [places.get(row) for row in range(len(rows))]
+    if all(above.number < below.number for above, below in pairwise(rows)):
+        # In a file of one column, an empty text is a blank row, and those were passed over.
+        yield rows[-1].number - rows[0].number + 1, [row.number - rows[0].number for row in rows]
+
+
+def _row_numbers(names: Names) -> list[int] | None:
+    numbers = [number_in(name[1] if (name := _NUMBERED.fullmatch(cell)) else cell) for cell in names.cells]
+    return list(map(int, numbers)) if all(n >= 0 and n.is_integer() for n in numbers) else None
+
+
+def _is_unbroken(numbers: Sequence[int]) -> bool:
+    return min(numbers) in (0, 1) and max(numbers) - min(numbers) + 1 == len(numbers)
+
+
+def _is_numeric(names: Names) -> bool:
+    return all(map(is_number, names.cells))
+
+
+def _same_heading(first: str, second: str) -> bool:
+    return column_key(first) == column_key(second) or (is_among(first, INDEXES) and is_among(second, INDEXES))
+
+
+def _are_short(keys: Sequence[str]) -> bool:
+    return max(map(len, keys)) <= MAX_NAME_LENGTH
+
+
+def _find_texts(names: Sequence[str], texts: Sequence[str]) -> list[str | None]:
+    known = set(texts)
+    return [name if name in known else None for name in names]
