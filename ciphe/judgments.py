@@ -58,3 +58,5 @@ class Judgment:
     """Characters pasted into the name field; `None` where the survey could not count them."""
     file: str | None = field(default=None, compare=False)
     row: int | None = field(default=None, compare=False)
+    response: str | None = field(default=None, compare=False)
+    """A survey tool's id for the response or annotation that gave it, the same under every mapping."""

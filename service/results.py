@@ -1,16 +1,18 @@
 """Stored answers as the values that the engine scores, whatever their source."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from sqlalchemy import ColumnElement, or_, select
 from sqlalchemy.orm import Session
 
+from ciphe import raters
 from ciphe.answers import Answers
 from ciphe.judgments import Judgment, Rating
 from service import ledger
 from service.states import FILLS_A_SEAT, REAL, STANDING, Standing
 from service.storage.import_models import Import
-from service.storage.models import Participant, StoredDocument, StoredJudgment, Study
+from service.storage.models import Participant, Source, StoredDocument, StoredJudgment, Study
 
 _RATINGS = {rating.value: rating for rating in Rating}
 
@@ -20,7 +22,10 @@ COMMITTED = or_(
 )
 """Leaves out the judgments of an import that is still being written."""
 
-SCREENED = REAL & STANDING.in_([*FILLS_A_SEAT, Standing.FAILED.value])
+RATERS = REAL | (Participant.source == Source.IMPORT)
+"""The study's participants, and the simulations that were imported beside them."""
+
+SCREENED = RATERS & STANDING.in_([*FILLS_A_SEAT, Standing.FAILED.value])
 """Those who finished and whose answers we may use, failures included."""
 
 _j = StoredJudgment
@@ -39,15 +44,21 @@ _ATTEMPTS = (
 def answers(session: Session, study: Study) -> Answers:
     """Return the judgments of everyone who finished, each with its participant's verdict."""
     titles = session.execute(select(StoredDocument.id, StoredDocument.title).filter_by(study_id=study.id))
-    return Answers(
-        judgments=judgments(session, (Participant.study_id == study.id) & SCREENED),
+    screened = judgments(session, (Participant.study_id == study.id) & SCREENED)
+    if study.demo and any(judgment.simulated for judgment in screened):
+        # Whoever tries the demo's open seat joins its simulation, and does not displace it.
+        screened = [j if j.file else replace(j, simulated=True) for j in screened]
+    found = Answers(
+        judgments=screened,
         titles=dict(titles.all()),
         cluster_sizes=study.layout.cluster_sizes,
         corpus_size=study.layout.corpus_size,
         drawn=frozenset(sample.key for sample in study.layout.samples),
         settings=study.settings,
         flow=ledger.flow(session, study),
+        consent_texts=ledger.consent_texts(session, study),
     )
+    return raters.people_only(found)
 
 
 def judgments_of(session: Session, participant: Participant) -> list[Judgment]:

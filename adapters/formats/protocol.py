@@ -16,7 +16,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import NamedTuple, Protocol
 
-from adapters.prolific.status import SubmissionStatus
+from adapters.prolific.status import KEEPS_PLACE, SubmissionStatus
 from adapters.tables import File
 from ciphe.answers import Flow
 from ciphe.demography import Profile
@@ -77,12 +77,16 @@ class Contents:
 
     # Filled by `Format.read`.
     judgments: Sequence[Judgment] = ()
-    """Each with its `file` and `row`. `participant` is never an e-mail address, and is the same in every
-    export that holds the response: overlapping imports are recognised by it."""
+    """Each with its `file` and `row`, and its `response` if the tool gives an id. `participant` is the same
+    in every export that holds the response. It may be an address, which `reading` masks."""
     titles: Mapping[str, str] = field(default_factory=dict)
     """By document id."""
     prolific_ids: Mapping[str, str] = field(default_factory=dict)
     """By `Judgment.participant`, where the file has them. Prolific's export is joined by these."""
+    unmapped_ids: Mapping[str, str] = field(default_factory=dict)
+    """By `Judgment.response`, the participant that it would have without the mapping's `participant`."""
+    keyed_files: Set[str] = frozenset()
+    """The files whose keys show that they are of one study."""
     cluster_sizes: Mapping[ClusterKey, int] = field(default_factory=dict)
     corpus_size: int | None = None
     settings: Settings | None = None
@@ -91,6 +95,10 @@ class Contents:
     flow: Flow | None = None
     demography: Mapping[str, Mapping[str, int]] = field(default_factory=dict)
     submissions: Sequence[SubmissionRow] = ()
+
+    # Filled by `reading`.
+    former_ids: Mapping[str, str] = field(default_factory=dict)
+    """By `Judgment.participant`, the id under which ciphe 0.1 may have stored the same address."""
 
     # Filled by `Format.inspect`.
     fields: Sequence[Field] = ()
@@ -104,6 +112,12 @@ class Contents:
         for row in self.submissions:
             merged[row.participant_id] = {**merged.get(row.participant_id, {}), **row.profile}
         return merged
+
+    @property
+    def rejected(self) -> set[str]:
+        """The Prolific ids of those who were rejected, and have no other submission that kept its place."""
+        rejected = {row.participant_id for row in self.submissions if row.status is SubmissionStatus.REJECTED}
+        return rejected - {row.participant_id for row in self.submissions if row.status in KEEPS_PLACE}
 
     @property
     def skipped_counts(self) -> dict[str, int]:
@@ -131,7 +145,7 @@ class Format(Protocol):
         """
 
     def read(self, files: Sequence[File], mapping: File | None, study: Study | None) -> Contents:
-        """Return the judgments in all the files that were recognised, counting once what is in several.
+        """Return the judgments in all the files that were recognised, counting each response once.
 
         `mapping` is the user's TOML file, as given. `study` is the one that is being imported into, if any.
         """

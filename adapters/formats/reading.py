@@ -1,17 +1,21 @@
 """Reading files of any formats together."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from os import PathLike
 
+from adapters.formats import addresses, mapping_files
 from adapters.formats.detection import by_format
 from adapters.formats.protocol import Contents, Skipped, Study
 from adapters.tables import File, in_bulk
-from ciphe import demography
+from ciphe import demography, pooling, raters
 from ciphe.answers import Answers
 from ciphe.errors import InputError
-from ciphe.repeats import distinct
+from ciphe.judgments import Judgment, Verdict
+from ciphe.pacing import time_on_page
+from ciphe.repeats import check_verdicts, distinct
+from ciphe.wording import counted
 
 Path = str | PathLike[str]
 
@@ -23,33 +27,31 @@ def open_files(paths: Sequence[Path]) -> list[File]:
 @in_bulk()
 def inspect(files: Sequence[File]) -> Contents:
     """Return what the files hold, without a mapping. Raises `InputError`."""
-    groups = by_format(files)
-    return _merged([known.inspect(theirs) for known, theirs in groups.items()], files)
+    files, mappings = mapping_files.split(files)
+    parts = [known.inspect(theirs) for known, theirs in by_format(files).items()]
+    notes = [f"{mapping.name} is a mapping, which is not used here." for mapping in mappings]
+    return _merged(parts, files, notes)
 
 
 @in_bulk()
-def read(files: Sequence[File], mapping: File | None = None, study: Study | None = None) -> Contents:
-    """Return the judgments and submissions in the files, each once. Raises `InputError`."""
-    groups = by_format(files)
-    contents = _merged([known.read(theirs, mapping, study) for known, theirs in groups.items()], files)
-    if len(groups) == 1:
-        return contents
-    judgments, repeats = distinct(contents.judgments)
-    skipped = [*contents.skipped, *(Skipped(str(j.file), j.row, "duplicate") for j in repeats)]
-    return replace(contents, judgments=judgments, skipped=skipped)
+def read(
+    files: Sequence[File], mapping: File | None = None, study: Study | None = None, key: str | None = None
+) -> Contents:
+    """Return the judgments and submissions in the files of one study, each once. Raises `InputError`.
+
+    `key` masks the addresses that stand for people; by default it is the data folder's own.
+    """
+    return _each_once(_gathered(files, mapping, study, key))
 
 
-def read_paths(paths: Sequence[Path], mapping: Path | None = None) -> Answers:
+@in_bulk()
+def read_paths(paths: Sequence[Path], mapping: Path | None = None, same_study: bool | None = None) -> Answers:
     """What `ciphe.read` calls."""
-    contents = read(open_files(paths), File.open(mapping) if mapping else None)
-    notes = [*contents.skipped_lines(), *contents.notes]
+    contents = _gathered(open_files(paths), File.open(mapping) if mapping else None, None, None)
     if not contents.judgments:
-        hint = ["Give it together with the answers, or import it into their study."] * bool(
-            contents.submissions
-        )
-        raise InputError(
-            " ".join(["there are no answers to score.", *hint, *notes]), ", ".join(map(str, paths))
-        )
+        hint = ["Give it together with the answers, or import it into their study."]
+        said = [*(hint if contents.submissions else []), *contents.skipped_lines(), *contents.notes]
+        raise InputError(" ".join(["there are no answers to score.", *said]), ", ".join(map(str, paths)))
     answers = Answers(
         contents.judgments,
         contents.titles,
@@ -57,30 +59,66 @@ def read_paths(paths: Sequence[Path], mapping: Path | None = None) -> Answers:
         contents.settings,
         contents.flow,
         contents.demography,
-        notes,
+        contents.notes,
         contents.drawn,
         contents.corpus_size,
+    )
+    answers = _without_rejected(raters.people_only(answers), contents)
+    answers = pooling.pooled(answers, same_study, contents.keyed_files)
+    contents = _each_once(replace(contents, judgments=answers.judgments))
+    answers = replace(
+        answers, judgments=contents.judgments, notes=[*contents.skipped_lines(), *answers.notes]
     )
     return _joined(answers, contents) if contents.submissions else answers
 
 
-def _merged(parts: Sequence[Contents], files: Sequence[File]) -> Contents:
+def _gathered(files: Sequence[File], given: File | None, study: Study | None, key: str | None) -> Contents:
+    """Return what every format finds. An answer that is in two files may still be there twice."""
+    files, mappings = mapping_files.split(files)
+    mapping, notes = mapping_files.choose(given, mappings)
+    parts = [known.read(theirs, mapping, study) for known, theirs in by_format(files).items()]
+    contents = _merged(parts, [*files, mapping] if mapping else files, notes)
+    return addresses.masked(replace(contents, judgments=list(map(_without_break, contents.judgments))), key)
+
+
+def _without_break(judgment: Judgment) -> Judgment:
+    seconds = time_on_page(judgment.seconds)
+    return judgment if seconds == judgment.seconds else replace(judgment, seconds=seconds)
+
+
+def _each_once(contents: Contents) -> Contents:
+    judgments, repeats = distinct(contents.judgments)
+    check_verdicts(judgments)
+    return replace(
+        contents,
+        # In a judgments file, each judgment is a response.
+        responses=contents.responses - sum(repeat.response is None for repeat in repeats),
+        judgments=judgments,
+        skipped=[*contents.skipped, *(Skipped(str(j.file), j.row, "duplicate") for j in repeats)],
+    )
+
+
+def _merged(parts: Sequence[Contents], files: Sequence[File], notes: Sequence[str]) -> Contents:
     if not parts:
         raise InputError("name at least one file")
     answered = [part for part in parts if part.judgments]
+    corpus_sizes = {part.corpus_size for part in parts if part.corpus_size}
     return Contents(
         format=", ".join(part.format for part in parts),
         responses=sum(part.responses for part in parts),
         skipped=[row for part in parts for row in part.skipped],
         notes=[
+            *notes,
             *(note for file in files for note in file.notes),
             *(note for part in parts for note in part.notes),
         ],
         judgments=[judgment for part in parts for judgment in part.judgments],
         titles={id: title for part in parts for id, title in part.titles.items()},
         prolific_ids={who: id for part in parts for who, id in part.prolific_ids.items()},
+        unmapped_ids={response: id for part in parts for response, id in part.unmapped_ids.items()},
+        keyed_files={file for part in parts for file in part.keyed_files},
         cluster_sizes={key: size for part in parts for key, size in part.cluster_sizes.items()},
-        corpus_size=next((part.corpus_size for part in parts if part.corpus_size), None),
+        corpus_size=corpus_sizes.pop() if len(corpus_sizes) == 1 else None,
         settings=next((part.settings for part in parts if part.settings), None),
         drawn=frozenset(sample for part in parts for sample in part.drawn),
         # An archive's counts of people are wrong once others' answers join them.
@@ -92,10 +130,27 @@ def _merged(parts: Sequence[Contents], files: Sequence[File]) -> Contents:
     )
 
 
+def _prolific_id(participant: str, ids: Mapping[str, str]) -> str:
+    """Pooling puts a study's name and a slash in front of its people's ids."""
+    own = participant.rpartition("/")[2]
+    return ids.get(own, own).lower()
+
+
+def _without_rejected(answers: Answers, contents: Contents) -> Answers:
+    """Fail those whom Prolific's export shows as rejected, as a stored study does."""
+    rejected = contents.rejected
+    people = {j.participant for j in answers} if rejected else set()
+    failed = {who for who in people if _prolific_id(who, contents.prolific_ids) in rejected}
+    if not failed:
+        return answers
+    judgments = [replace(j, verdict=Verdict.FAILED) if j.participant in failed else j for j in answers]
+    note = f"Failed {counted(len(failed), 'participant')} whom Prolific's export shows as rejected."
+    return replace(answers, judgments=judgments, notes=[*answers.notes, note])
+
+
 def _joined(answers: Answers, contents: Contents) -> Answers:
     """Add the demography of the scored participants, and what Prolific's export says of their status."""
-    people = demography.scored_participants(answers)
-    ids = [contents.prolific_ids.get(who, who).lower() for who in people]
+    ids = [_prolific_id(who, contents.prolific_ids) for who in demography.scored_participants(answers)]
     statuses = {submission.participant_id: submission.status.value for submission in contents.submissions}
     counts = Counter(statuses.get(id, "not in it") for id in ids)
     found = ", ".join(f"{count:,} {status}" for status, count in sorted(counts.items()))

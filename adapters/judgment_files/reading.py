@@ -14,7 +14,7 @@ from adapters.tables import File, column_key
 from ciphe.errors import InputError
 from ciphe.instrument import PAPER_STATEMENTS
 from ciphe.judgments import Judgment
-from ciphe.repeats import distinct, place_of
+from ciphe.repeats import check_verdicts, distinct
 
 _RATING = "ratings."
 
@@ -34,20 +34,29 @@ def recognises(file: File) -> bool:
 
 
 def read(files: Sequence[File], mapping: File | None = None, study: Study | None = None) -> Contents:
+    """Only within a file are repeats dropped, since two files may be of different studies."""
+    return _read([[file] for file in files])
+
+
+def inspect(files: Sequence[File]) -> Contents:
+    return _read([files])
+
+
+def _read(groups: Sequence[Sequence[File]]) -> Contents:
     ignored: set[str] = set()
-    judgments, repeats = distinct(judgment for file in files for judgment in _judgments(file, ignored))
-    _check_verdicts(judgments)
+    judgments, skipped = [], []
+    for files in groups:
+        firsts, repeats = distinct(judgment for file in files for judgment in _judgments(file, ignored))
+        check_verdicts(firsts)
+        judgments += firsts
+        skipped += [Skipped(str(repeat.file), repeat.row, "duplicate") for repeat in repeats]
     return Contents(
         format="judgments",
         responses=len(judgments),
         judgments=judgments,
-        skipped=[Skipped(str(repeat.file), repeat.row, "duplicate") for repeat in repeats],
+        skipped=skipped,
         notes=list(_notes(judgments, ignored)),
     )
-
-
-def inspect(files: Sequence[File]) -> Contents:
-    return read(files)
 
 
 def _judgments(file: File, ignored: set[str]) -> Iterator[Judgment]:
@@ -100,17 +109,6 @@ def _nest_ratings(values: dict[str, Any]) -> dict[str, Any]:
     if flat and values.get("ratings"):
         raise InputError("ratings are given both together and one by one; keep one form")
     return values | {"ratings": flat} if flat else values
-
-
-def _check_verdicts(judgments: Sequence[Judgment]) -> None:
-    firsts: dict[str, Judgment] = {}
-    for judgment in judgments:
-        if (
-            judgment.verdict
-            and (first := firsts.setdefault(judgment.participant, judgment)).verdict != judgment.verdict
-        ):
-            cause = f"the verdict is {judgment.verdict}, but the same participant's is {first.verdict}"
-            raise InputError(f"{cause} in {place_of(first)}", judgment.file, judgment.row)
 
 
 def _notes(judgments: Sequence[Judgment], ignored: set[str]) -> Iterator[str]:

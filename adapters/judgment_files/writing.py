@@ -10,7 +10,7 @@ from ciphe.judgments import Judgment
 
 _DEFAULTS = {field.name: field.default for field in fields(Judgment) if field.compare}
 KEYS = tuple(_DEFAULTS)
-"""Without the source file and row, which say where a judgment was read and not what it is."""
+"""Without the file, row and response, which say where a judgment was read and not what it is."""
 
 _ALWAYS = set(KEYS[: KEYS.index("ratings") + 1])
 """The later keys are written only where they have a value."""

@@ -2,14 +2,14 @@
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
-from typing import Any
+from typing import Any, NamedTuple
 
 from adapters.formats import Skipped
 from adapters.label_studio.cells import Entry, answer_cell, data_cells, flat_cells, text
-from adapters.label_studio.writing import KEY
+from adapters.label_studio.writing import KEY, PAGES, SEAT
 from adapters.mapping.sheet import ANSWER_KINDS
 from adapters.mapping.text import whole
 from adapters.tables import File, column_key
@@ -17,6 +17,16 @@ from ciphe.errors import InputError
 
 _BOOKKEEPING = ("annotator", "annotation_id", "created_at", "updated_at", "lead_time", "agreement", "history")
 _FLAT_NAMES = {column_key(name): name for name in (*_BOOKKEEPING, "id")}
+
+
+class OwnTask(NamedTuple):
+    """A task of a survey that ciphe wrote."""
+
+    key: str
+    seat: str
+    """Blank in a team's project."""
+    pages: int | None
+    """How many a participant answers, where the task says."""
 
 
 @dataclass
@@ -33,6 +43,7 @@ class Annotation:
     cells: list[Entry]
     looks_empty: bool = False
     """The flat forms keep an annotation that was submitted with nothing answered."""
+    own_task: OwnTask | None = None
 
 
 @dataclass
@@ -44,6 +55,8 @@ class Export:
     doubts: Counter[str] = field(default_factory=Counter)
     accounts: dict[str, str] = field(default_factory=dict)
     """User ids by e-mail address, where a snapshot gives both."""
+    own_tasks: set[OwnTask] = field(default_factory=set)
+    """Answered or not."""
 
     def skip(self, row: int, reason: str, times: int = 1) -> None:
         self.skipped += [Skipped(self.file, row, reason)] * times
@@ -98,6 +111,7 @@ def _read_task(export: Export, row: int, task: dict[str, Any]) -> None:
     export.skip(row, "prediction", predictions)
     if not (annotations or drafts or predictions):
         export.skip(row, "no annotation")
+    own_task = _note_task(export, task["data"])
     data = [entry for name, value in task["data"].items() for entry in data_cells(name, value, "data")]
     for annotation in annotations:
         by_control = defaultdict(list)
@@ -115,8 +129,20 @@ def _read_task(export: Export, row: int, task: dict[str, Any]) -> None:
             cells = [*data, *filter(None, answers), ("task_id", "meta", text(task.get("id")))]
             task_id = text(task.get("id")) or f"row {row}"
             export.annotations.append(
-                _annotation(row, task_id, annotation.get("id"), account, annotation, cells)
+                _annotation(row, task_id, annotation.get("id"), account, annotation, cells, own_task)
             )
+
+
+def _note_task(export: Export, data: Mapping[str, Any]) -> OwnTask | None:
+    """Add the task to the export's own tasks and return it, if ciphe wrote it."""
+    ours = {
+        name.casefold(): whole(text(data[name])) for name in data if name.casefold() in (KEY, SEAT, PAGES)
+    }
+    if not ours.get(KEY):
+        return None
+    task = OwnTask(ours[KEY], ours.get(SEAT, ""), int(_number(ours.get(PAGES)) or 0) or None)
+    export.own_tasks.add(task)
+    return task
 
 
 def _doubts(annotation: dict[str, Any], author: str, editor: str) -> Iterable[str]:
@@ -133,7 +159,7 @@ def _read_flat(file: File, records: Iterable[tuple[int, dict[str, Any]]]) -> Exp
     export = Export(file.name, flat=True)
     encoded = file.kind == "table"
     for row, record in records:
-        account = _account(export, record.get("annotator"))
+        account, own_task = _account(export, record.get("annotator")), _note_task(export, record)
         if not text(record.get("annotation_id")) and not account:
             export.skip(row, "no annotation")
             continue
@@ -147,7 +173,8 @@ def _read_flat(file: File, records: Iterable[tuple[int, dict[str, Any]]]) -> Exp
                 own = name.removeprefix("_data_")
                 entries = flat_cells(own, value, encoded=encoded)
                 cells += entries if own == name else [(key, "data", cell) for key, _, cell in entries]
-        export.annotations.append(_annotation(row, task, record.get("annotation_id"), account, record, cells))
+        number = record.get("annotation_id")
+        export.annotations.append(_annotation(row, task, number, account, record, cells, own_task))
     _tell_answers_from_data(export)
     return export
 
@@ -183,12 +210,19 @@ def _account(export: Export, user: Any) -> str:
 
 
 def _annotation(
-    row: int, task: str, number: Any, account: str, record: dict[str, Any], cells: list[Entry]
+    row: int,
+    task: str,
+    number: Any,
+    account: str,
+    record: dict[str, Any],
+    cells: list[Entry],
+    own_task: OwnTask | None,
 ) -> Annotation:
     created = _time(record.get("created_at"))
     updated = _time(record.get("updated_at")) or created
+    seconds = _number(record.get("lead_time"))
     return Annotation(
-        row, task, whole(text(number)), account, created, updated, _number(record.get("lead_time")), cells
+        row, task, whole(text(number)), account, created, updated, seconds, cells, own_task=own_task
     )
 
 

@@ -61,8 +61,8 @@ def flat_cells(name: str, value: Any, *, encoded: bool) -> Iterator[Entry]:
         yield answer
         return
     yield from data_cells(name, value, "unknown")
-    if isinstance(value, list) and len(value) > 1 and all(isinstance(item, str) for item in value):
-        yield name, "unknown", text(value)  # One nested choice.
+    if isinstance(value, list) and value and all(isinstance(item, str) for item in value):
+        yield name, "unknown", text(value)  # One nested choice, as the path to it.
     elif value is not typed and not isinstance(value, str):
         yield name, "unknown", typed
 

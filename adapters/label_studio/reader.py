@@ -2,12 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 
 from adapters.formats import Contents, Skipped, Study
 from adapters.label_studio.annotations import Export, is_export, read_export
 from adapters.label_studio.config import is_config
+from adapters.label_studio.finishing import skip_unfinished
 from adapters.label_studio.sheets import link_accounts, to_sheets
+from adapters.label_studio.tasks import check_same_documents
 from adapters.label_studio.writing import KEY
 from adapters.mapping.file import SurveyMap, read_mapping
 from adapters.mapping.inspection import inspected
@@ -34,7 +36,16 @@ def read(files: Sequence[File], mapping: File | None, study: Study | None) -> Co
             raise InputError(f"{cause}. Export as JSON, or without user details", export.file)
     sheets = to_sheets(exports, list(filter(is_config, files)), survey)
     pages = {sheet: _pages(sheet, survey, keys) for sheet in sheets}
-    return keys.complete(judge(FORMAT, pages, survey, _on_repeat))
+    for export in exports:  # Another study's export is refused, even if nobody in it has finished.
+        for annotation in export.annotations[:1]:
+            if annotation.own_task:
+                keys.read(annotation.own_task.key, export.file, annotation.row)
+    if "unfinished" not in survey.keep:
+        skip_unfinished(exports, sheets, study)
+    controls = {name for page in survey.pages for name in (page.ticks, page.category, *page.answers)}
+    fixed_documents = any(page.documents for page in survey.pages)
+    check = partial(check_same_documents, answers=controls) if fixed_documents else None
+    return keys.complete(judge(FORMAT, pages, survey, _on_repeat, check))
 
 
 def inspect(files: Sequence[File]) -> Contents:
@@ -44,6 +55,7 @@ def inspect(files: Sequence[File]) -> Contents:
         export.skipped += [Skipped(export.file, a.row, "empty") for a in export.annotations if a.looks_empty]
         export.annotations = [annotation for annotation in export.annotations if not annotation.looks_empty]
     sheets = to_sheets(exports, list(filter(is_config, files)), SurveyMap())
+    skip_unfinished(exports, sheets, None)
     responses, skipped = distinct(sheets)
     tasks = {(export.file, a.row): a.task for export in exports for a in export.annotations}
     answered: set[tuple[str, str, str]] = set()

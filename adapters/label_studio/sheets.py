@@ -91,7 +91,7 @@ def _sheet(export: Export, defined: dict[str, Column], absent: frozenset[str], p
 def _identity(export: Export, annotation: Annotation) -> Hashable:
     """Every server counts ids from 1, so the time tells their annotations apart."""
     if annotation.id and annotation.created:
-        return annotation.id, annotation.created
+        return f"annotation {annotation.id} of {annotation.created}"
     return export.file, annotation.task, annotation.id or id(annotation)
 
 
@@ -105,8 +105,10 @@ def _participant(export: Export, annotation: Annotation, per_file: bool) -> str:
     parts = {
         "file": per_file and digest(PurePath(export.file).stem),
         "seat": _seat(annotation),
-        "annotator": account if account.isdecimal() else account and digest(account),
+        "annotator": account if account.isdecimal() or "@" in account else account and digest(account),
     }
+    if "@" in account and not (parts["file"] or parts["seat"]):
+        return account  # As any other file would name them.
     if not any(parts.values()):
         return "annotation-" + digest(
             f"{annotation.task} {annotation.id or annotation.row} {annotation.created}"

@@ -12,7 +12,7 @@ from ciphe.instrument import Condition
 from ciphe.judgments import Rating
 from ciphe.settings import Settings, SurveySettings
 
-KEY, SEAT = "ciphe_key", "ciphe_seat"
+KEY, SEAT, PAGES = "ciphe_key", "ciphe_seat", "ciphe_pages"
 _KEPT = (
     "your answers and how long each page took, in Label Studio, together with the account that you log in "
     "with. Others who have an account there may be able to see them."
@@ -64,6 +64,7 @@ def export(settings: Settings, design: Design) -> dict[str, str]:
     survey, answers = settings.survey, settings.design.judgments_per_sample
     shuffler = random.Random(settings.design.seed)
     consent = layout.consent_html(survey, _KEPT)
+    shortest = min(len(seat.pages) for seat in seats)
     files, rows, loops = {}, [], []
     for n, condition in enumerate({seat.condition.name: seat.condition for seat in seats}.values(), 1):
         files[f"config-{n}.xml"] = _config(condition)
@@ -74,10 +75,11 @@ def export(settings: Settings, design: Design) -> dict[str, str]:
         every.sort(
             key=lambda page: (page.key.sample.control, page.key.sample.cluster not in settings.design.first)
         )
-        files[f"tasks-{n}.json"] = _tasks(every, survey, shuffler, {})
+        files[f"tasks-{n}.json"] = _tasks(every, survey, shuffler, {PAGES: shortest})
         for number, seat in enumerate(seats, 1):
             if seat.condition is condition:
-                files[f"seat-{n}-{number:03}.json"] = _tasks(seat.pages, survey, shuffler, {SEAT: number})
+                work = {SEAT: number, PAGES: len(seat.pages)}
+                files[f"seat-{n}-{number:03}.json"] = _tasks(seat.pages, survey, shuffler, work)
         names = (f"config-{n}.xml", f"instructions-{n}.html", f"seat-{n}-*.json", f"tasks-{n}.json")
         rows.append(f"| {condition.name} | {' | '.join(f'`{name}`' for name in names)} | {answers} |")
         loops.append(f'for seat in seat-{n}-*.json; do project {n} "$seat" 1; done')
@@ -127,9 +129,9 @@ def _config(condition: Condition) -> str:
 
 
 def _tasks(
-    pages: Sequence[Page], survey: SurveySettings, shuffler: random.Random, seat: dict[str, int]
+    pages: Sequence[Page], survey: SurveySettings, shuffler: random.Random, work: dict[str, int]
 ) -> str:
-    return json.dumps([{"data": _data(page, survey, shuffler) | seat} for page in pages], indent=1) + "\n"
+    return json.dumps([{"data": _data(page, survey, shuffler) | work} for page in pages], indent=1) + "\n"
 
 
 def _data(page: Page, survey: SurveySettings, shuffler: random.Random) -> dict[str, Any]:

@@ -1,16 +1,17 @@
 """Turning the responses of several files into judgments, each counted once."""
 
-import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
 from adapters.formats import Contents, Skipped
+from adapters.formats.addresses import is_address
+from adapters.formats.addresses import prolific_id as prolific_id
 from adapters.mapping.choices import Choices
 from adapters.mapping.file import SurveyMap
 from adapters.mapping.page import NOT_ANSWERED, PARTLY_ANSWERED, PageReader, page_readers
-from adapters.mapping.sheet import Response, Sheet, digest, items
+from adapters.mapping.sheet import Response, Sheet, items
 from adapters.mapping.text import whole
 from ciphe.errors import InputError
 from ciphe.judgments import Judgment
@@ -18,9 +19,6 @@ from ciphe.repeats import answer_of
 from ciphe.wording import counted
 
 Pages = Callable[[Response], Sequence[PageReader]]
-
-_PROLIFIC_ID = re.compile(r"\s*([0-9a-f]{24})(@email\.prolific\.com?)?\s*", re.IGNORECASE)
-_ADDRESS = re.compile(r"@|^\d{1,3}(\.\d{1,3}){3}$|^[0-9a-f]*:[0-9a-f]*:[0-9a-f:]+$", re.IGNORECASE)
 
 
 class Found(NamedTuple):
@@ -31,16 +29,6 @@ class Found(NamedTuple):
     @property
     def files(self) -> set[str]:
         return {self.sheet.file, *(sheet.file for sheet, _ in self.copies)}
-
-
-def prolific_id(text: str) -> str | None:
-    """People who are asked for their id often paste the address that Prolific gave them."""
-    found = _PROLIFIC_ID.fullmatch(text)
-    return found[1].lower() if found else None
-
-
-def is_address(text: str) -> bool:
-    return bool(_ADDRESS.search(text.strip()))
 
 
 def distinct(sheets: Sequence[Sheet]) -> tuple[list[Found], list[Skipped]]:
@@ -62,14 +50,20 @@ def judge(
     pages: Mapping[Sheet, Pages],
     mapping: SurveyMap,
     on_repeat: Callable[[Found, Found], str],
+    check_page: Callable[[Found, Found], None] | None = None,
 ) -> Contents:
-    """Read every response. `on_repeat(kept, other)` says why a second answer to a page is dropped."""
+    """Read every response.
+
+    `on_repeat(kept, other)` says why a person's second answer to a page is dropped. `check_page(one, other)`
+    may refuse two responses that are read as answers to the same page.
+    """
     responses, skipped = distinct(list(pages))
     people = {sheet: _People(sheet, mapping) for sheet in pages}
     taken: dict[str, dict[Hashable, Found]] = defaultdict(dict)
     judged: dict[Sheet, list[tuple[int, list[Judgment]]]] = {sheet: [] for sheet in pages}
     readers: set[PageReader] = set()
-    prolific_ids, repeats = {}, 0
+    first_answers: dict[Hashable, Found] = {}
+    prolific_ids, unmapped_ids, repeats = {}, {}, 0
     for found in responses:
         sheet, response, _ = found
         if not people[sheet].qualifies(response):
@@ -83,6 +77,10 @@ def judge(
             if theirs.get(page) is found:
                 cause = f"two pages have the same cluster and documents: “{judgment.cluster}”"
                 raise InputError(cause, sheet.file, response.row)
+            if check_page:
+                ones = (theirs.get(page), first_answers.setdefault(page, found))
+                for one in filter(None, ones):
+                    check_page(one, found)
             if page in theirs:
                 reasons.append(on_repeat(theirs[page], found))
             else:
@@ -95,6 +93,8 @@ def judge(
         judged[sheet].append((response.row, judgments))
         if prolific:
             prolific_ids[participant] = participant
+        if response.id and not is_address(response.participant):
+            unmapped_ids[response.id] = response.participant
 
     notes = [note for sheet in pages for note in sheet.notes]
     notes += _remarks(sum((reader.remarks for reader in readers), Counter()), repeats)
@@ -111,6 +111,7 @@ def judge(
         judgments=[judgment for _, judgments in in_order for judgment in judgments],
         titles=dict(sorted(title for reader in readers for title in reader.titles.items())),
         prolific_ids=prolific_ids,
+        unmapped_ids=unmapped_ids,
     )
 
 
@@ -171,7 +172,7 @@ class _People:
         # Prolific's placeholder and Qualtrics' marker for a blank would make one person of many.
         if response.prolific or given in ("", "-99") or given.startswith(("{{", "${")):
             return response.participant, response.prolific
-        return (f"person-{digest(given.casefold())}" if is_address(given) else given), False
+        return (given.lower() if is_address(given) else given), False
 
 
 def _remarks(remarks: Counter[str], repeats: int) -> Iterator[str]:

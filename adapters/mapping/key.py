@@ -14,6 +14,7 @@ from adapters.formats import Contents, Study
 from adapters.mapping.file import PageMap
 from ciphe.design import ClusterKey, Design, Sample
 from ciphe.errors import InputError
+from ciphe.repeats import sample_of
 from ciphe.screening import with_verdicts
 from ciphe.settings import ScreeningSettings, Settings
 
@@ -35,6 +36,7 @@ class PageKey:
     """How many of its clustering the study's clusters stand for."""
     statements: tuple[str, ...]
     categories: tuple[str, ...]
+    corpus_size: int | None = None
 
     def encode(self) -> str:
         """Return one word that neither tool rewrites, with a checksum, and with no label to be read in it."""
@@ -110,8 +112,15 @@ class Keys:
         met = Counter(cluster.clustering for cluster in sizes)
         if any(k.cluster_size and met[k.sample.clustering] < k.clusters for k in self._keys):
             sizes = {}
+        samples = {key.sample.key for key in self._keys}
+        keyed = {str(j.file) for j in judgments if sample_of(j) in samples}
         return replace(
-            contents, judgments=judgments, titles={**contents.titles, **titles}, cluster_sizes=sizes
+            contents,
+            judgments=judgments,
+            titles={**contents.titles, **titles},
+            keyed_files=keyed,
+            cluster_sizes=sizes,
+            corpus_size=self._keys[0].corpus_size if sizes else None,
         )
 
 
@@ -156,5 +165,6 @@ _KEY = Schema.from_dict(
         "clusters": fields.Integer(required=True),
         "statements": _texts(),
         "categories": _texts(),
+        "corpus_size": fields.Integer(allow_none=True, validate=validate.Range(1)),
     }
 )()

@@ -65,6 +65,7 @@ def lay_out(settings: Settings, design: Design) -> tuple[list[Page], list[SeatPa
                 clusters=spoken_for[sample.clustering],
                 statements=tuple(condition.statements),
                 categories=tuple(condition.categories),
+                corpus_size=design.corpus_size,
             )
             documents = tuple(design.documents[document] for document in order)
             pages[name, index] = Page(len(pages) + 1, condition, documents, key)

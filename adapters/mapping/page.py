@@ -108,6 +108,7 @@ class PageReader:
             seconds=response.seconds if self._timer is None and self._only else self._seconds(cells),
             file=self._sheet.file,
             row=response.row,
+            response=response.id,
         )
 
     def _find(self, *names: str | None) -> list[int | None]:

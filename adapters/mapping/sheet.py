@@ -50,7 +50,7 @@ class Response(NamedTuple):
     participant: str
     cells: Cells
     identity: Hashable
-    """The same in every export that holds this response."""
+    """Tells it from other responses. It is text if it is the same in every export that holds this one."""
     rank: tuple[float, ...] = ()
     """Of one person's several answers to a page, the lowest counts."""
     prolific: bool = False
@@ -60,6 +60,10 @@ class Response(NamedTuple):
     """Whether the tool itself shows that something was answered."""
     version: float = 0
     """When it was last edited, where the tool says. Copies of one version must agree."""
+
+    @property
+    def id(self) -> str | None:
+        return self.identity if isinstance(self.identity, str) else None
 
 
 @dataclass(eq=False)

@@ -7,7 +7,8 @@ import click
 
 from ciphe.errors import CipheError
 from service.cli import main
-from service.cli.output import print_json, print_table
+from service.cli.output import print_csv, print_json, print_table
+from service.cli.sources import load, same_study_option
 
 
 @main.command()
@@ -22,16 +23,17 @@ from service.cli.output import print_json, print_table
     default="table",
     show_default=True,
 )
-def demography(sources: Sequence[str], mapping: Path | None, output_format: str) -> None:
+@same_study_option
+def demography(
+    sources: Sequence[str], mapping: Path | None, same_study: bool | None, output_format: str
+) -> None:
     """Count the scored participants by continent, age and education, as the paper's Table 4 does.
 
     It needs Prolific's demographic export, imported into the study or given among the files.
     """
-    from adapters.tables import to_csv
     from ciphe.demography import table_rows
-    from service.cli.sources import load
 
-    answers = load(sources, mapping)
+    answers = load(sources, mapping, same_study)
     if not answers.demography:
         raise CipheError(
             "Nothing is known of the scored participants. Import Prolific's demographic export with "
@@ -41,7 +43,7 @@ def demography(sources: Sequence[str], mapping: Path | None, output_format: str)
     if output_format == "json":
         print_json([row._asdict() for row in rows])
     elif output_format == "csv":
-        click.echo(to_csv(rows[0]._fields, rows).encode(), nl=False)
+        print_csv(rows[0]._fields, rows)
     else:
         cells = ((row.heading, row.group, row.n, f"{row.share:.0%}") for row in rows)
         print_table(["", "Group", "N", "Percentage"], cells, text_columns=2)

@@ -8,9 +8,17 @@ from typing import TYPE_CHECKING
 
 import click
 
-from ciphe.errors import CipheError
 from service.cli import main
-from service.cli.output import format_option, plain, print_json, print_table, say
+from service.cli.output import (
+    check_writable,
+    force_option,
+    format_option,
+    plain,
+    print_json,
+    print_table,
+    say,
+    write_files,
+)
 
 if TYPE_CHECKING:
     from adapters.formats import Contents
@@ -20,7 +28,7 @@ if TYPE_CHECKING:
 @click.argument("paths", metavar="FILE...", nargs=-1, required=True)
 @format_option
 @click.option("-o", "--output", type=click.Path(path_type=Path), help="Write the draft mapping to this file.")
-@click.option("--force", is_flag=True, help="Overwrite that file if it exists.")
+@force_option
 def inspect(paths: tuple[str, ...], output_format: str, output: Path | None, force: bool) -> None:
     """Show what a file of answers holds, and draft a mapping for a survey that was built by hand.
 
@@ -28,8 +36,8 @@ def inspect(paths: tuple[str, ...], output_format: str, output: Path | None, for
     """
     from adapters.formats import reading
 
-    if output and output.exists() and not force:
-        raise CipheError(f"{output} exists. Give another name, or overwrite it with --force.")
+    if output:
+        check_writable(output, force=force, inputs=paths)
     contents = reading.inspect(reading.open_files(paths))
     if output_format == "json":
         print_json(
@@ -47,7 +55,7 @@ def inspect(paths: tuple[str, ...], output_format: str, output: Path | None, for
         _describe(contents)
 
     if output and contents.draft_mapping:
-        output.write_bytes(contents.draft_mapping.encode(errors="replace"))
+        write_files({output: contents.draft_mapping.encode(errors="replace")}, force=force, inputs=paths)
         say(f"Wrote a draft mapping to {output}. Read its CHECK and TO DO lines, then run:")
         say(f"  ciphe report {shlex.join(paths)} --mapping {shlex.quote(str(output))}")
     elif output:

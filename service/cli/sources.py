@@ -4,18 +4,33 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
+import click
+
 from ciphe.answers import Answers
 from ciphe.errors import CipheError
 from service.cli.output import say
 from service.cli.store import on_study
 from service.errors import NotFound
 
+same_study_option = click.option(
+    "--same-study/--separate-studies",
+    default=None,
+    help="Whether several files are of one study. By default their judgments tell.",
+)
 
-def load(arguments: Sequence[str], mapping: Path | None = None) -> Answers:
-    """Return the answers of one stored study or of some files, and say what was skipped in them.
+
+def load(arguments: Sequence[str], mapping: Path | None = None, same_study: bool | None = None) -> Answers:
+    """Return the answers of one stored study or of some files, and say what was left out.
 
     A bare name is a study if there is one of that name, so that a folder called the same does not hide it.
     """
+    answers = _find(arguments, mapping, same_study)
+    for note in answers.notes:
+        say(note)
+    return answers
+
+
+def _find(arguments: Sequence[str], mapping: Path | None, same_study: bool | None) -> Answers:
     if len(arguments) == 1 and re.fullmatch(r"[\w-]+", arguments[0]):
         try:
             return _stored(arguments[0], mapping)
@@ -25,10 +40,7 @@ def load(arguments: Sequence[str], mapping: Path | None = None) -> Answers:
 
     from adapters.formats.reading import read_paths
 
-    answers = read_paths(arguments, mapping)
-    for note in answers.notes:
-        say(note)
-    return answers
+    return read_paths(arguments, mapping, same_study)
 
 
 def _stored(name: str, mapping: Path | None) -> Answers:

@@ -1,6 +1,6 @@
 """Listing imports, undoing them, and clearing away those that never committed."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from datetime import timedelta
 from typing import Any
 
@@ -22,6 +22,15 @@ def every(session: Session, study: Study) -> list[Import]:
     """Return the study's imports, oldest first."""
     committed = select(Import).where(Import.study_id == study.id, Import.committed_at.is_not(None))
     return list(session.scalars(committed.order_by(Import.number)))
+
+
+def undoing_order(session: Session, study: Study, numbers: Collection[int]) -> list[int]:
+    """Return the imports that must be undone to be rid of these, in the order in which they can be."""
+    needed = set(numbers)
+    for each in every(session, study):
+        if needed.intersection(each.builds_on):
+            needed.add(each.number)
+    return sorted(needed, reverse=True)
 
 
 def undo(database: Database, study_name: str, number: int, actor: str) -> Import:

@@ -5,6 +5,7 @@ from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
+from ciphe.clusterings import Clusterings
 from ciphe.judgments import Judgment, Verdict
 from ciphe.repeats import sample_of
 from service.storage.models import Study
@@ -14,8 +15,10 @@ from service.survey.seats import Holders
 class Matcher:
     def __init__(self, study: Study, holders: Mapping[int, Holders]) -> None:
         samples = study.layout.samples
+        self._clusterings = Clusterings(study.layout.cluster_sizes, (s.key for s in samples if not s.control))
         self._conditions = study.settings.conditions
         self._samples = {s.key: s for s in samples}
+        self._controls = {frozenset(s.documents): s for s in samples if s.control}
         self._holders = defaultdict(lambda: Holders(0, 0), holders)
         self._seats: defaultdict[Hashable, list[int]] = defaultdict(list)
         for index, seat in enumerate(study.layout.seats):
@@ -24,12 +27,25 @@ class Matcher:
             pages = frozenset(s.key for s in work)
             self._seats[seat.condition, pages].append(index)
 
+    @property
+    def models(self) -> set[str | None]:
+        return self._clusterings.models
+
     def knows(self, judgment: Judgment) -> bool:
         return sample_of(judgment) in self._samples
 
-    def completed(self, judgment: Judgment, person: str) -> Judgment:
-        """Return the judgment as that of `person`, with what the study knows of its page."""
-        known: dict[str, Any] = {"participant": person}
+    def completed(self, judgments: Sequence[Judgment]) -> list[Judgment]:
+        """Return the judgments with what the study knows of their pages. Raises `InputError`."""
+        return list(map(self._completed, self._clusterings.assign(list(map(self._as_control, judgments)))))
+
+    def _as_control(self, judgment: Judgment) -> Judgment:
+        """A control is known by its documents alone, since it is of no cluster."""
+        if control := self._controls.get(frozenset(judgment.shown)):
+            return replace(judgment, clustering=control.clustering, cluster=control.cluster, control=True)
+        return judgment
+
+    def _completed(self, judgment: Judgment) -> Judgment:
+        known: dict[str, Any] = {}
         if judgment.condition is None and len(self._conditions) == 1:
             known["condition"] = self._conditions[0]
         if sample := self._samples.get(sample_of(judgment)):

@@ -1,31 +1,34 @@
 """Who a study already knows, by the ids that a file could call them."""
 
-import hmac
-import ipaddress
 from collections import defaultdict
 from collections.abc import Hashable
+from pathlib import PureWindowsPath
 from typing import NamedTuple
 
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
+from adapters.formats import Contents
 from ciphe.judgments import Judgment
 from ciphe.repeats import page_of
 from service import results
-from service.states import REAL
 from service.storage.import_models import Import
 from service.storage.models import Identity, Participant, Progress, StoredJudgment, Study
+
+SIMULATED = "simulated:"
+"""In front of a simulation's id, so that it is never taken for a person with the same one."""
 
 
 class Page(NamedTuple):
     number: int
     attempt: int
     judgment: Judgment
+    import_number: int | None = None
 
 
 class People:
     def __init__(self, session: Session, study: Study) -> None:
-        here = (Participant.study_id == study.id) & REAL
+        here = (Participant.study_id == study.id) & results.RATERS
         # Someone who left our survey unfinished may have been sent to another tool to start again.
         done = here & ((Participant.progress == Progress.FINISHED) | Participant.withdrawn_at.is_not(None))
         participants = {
@@ -33,7 +36,7 @@ class People:
         }
 
         self.identities: defaultdict[str, list[Identity]] = defaultdict(list)
-        self.known = {participant.pseudonym: participant for participant in participants.values()}
+        self.known = {mark + p.pseudonym: p for p in participants.values() for mark in ("", SIMULATED)}
         """By outside id, and by the pseudonym that the study's own exports use."""
         for identity in session.scalars(select(Identity).filter_by(study_id=study.id).order_by(Identity.id)):
             self.identities[identity.person].append(identity)
@@ -51,27 +54,26 @@ class People:
         """The numbers of the imports that hold each pseudonym's answers."""
         attempts = {}
         for pseudonym, page, attempt, number in rows:
-            attempts[pseudonym, page] = attempt
+            attempts[pseudonym, page] = attempt, number
             if number:
                 self.imports[pseudonym].add(number)
         self.pages: defaultdict[str, dict[Hashable, Page]] = defaultdict(dict)
         """By pseudonym."""
-        for ((pseudonym, page), attempt), judgment in zip(
+        for ((pseudonym, page), (attempt, number)), judgment in zip(
             attempts.items(), results.judgments(session, done), strict=True
         ):
-            self.pages[pseudonym][page_of(judgment)] = Page(page, attempt, judgment)
+            self.pages[pseudonym][page_of(judgment)] = Page(page, attempt, judgment, number)
+
+    def person(self, judgment: Judgment, contents: Contents) -> str:
+        """Return the id under which the judgment's participant is stored, or would be."""
+        mark = SIMULATED if judgment.simulated else ""
+        person = mark + contents.prolific_ids.get(judgment.participant, judgment.participant)
+        former = contents.former_ids.get(judgment.participant)
+        return (
+            mark + former if former and person not in self.known and mark + former in self.known else person
+        )
 
 
-def storable(person: str, study: Study) -> str:
-    """Return an id as it may be kept. An e-mail or IP address is not, but is still recognised next time."""
-    if "@" not in person and not _is_ip_address(person):
-        return person
-    return "address-" + hmac.digest(study.key.encode(), person.lower().encode(), "sha256").hex()[:16]
-
-
-def _is_ip_address(text: str) -> bool:
-    try:
-        ipaddress.ip_address(text)
-    except ValueError:
-        return False
-    return True
+def short_name(file: str) -> str:
+    """Folders say who the researcher is, and nothing about the answers."""
+    return PureWindowsPath(file.encode(errors="replace").decode().replace("\0", "")).name

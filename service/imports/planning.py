@@ -1,9 +1,8 @@
 """What files would add to a study. Planning changes nothing, so a plan is also the preview."""
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from pathlib import PureWindowsPath
 from typing import Any
 
 from sqlalchemy.orm import Session
@@ -11,32 +10,23 @@ from sqlalchemy.orm import Session
 from adapters import formats
 from adapters.formats import Contents, Skipped, reading
 from adapters.tables import File, in_bulk
-from ciphe import screening
+from ciphe.design import BASELINES
 from ciphe.errors import InputError
 from ciphe.judgments import Judgment, Verdict
 from ciphe.repeats import answer_of, distinct, page_of, place_of
+from ciphe.study_traces import Relation, Traces
+from ciphe.wording import counted, listed
 from service import studies
 from service.errors import Conflict
-from service.imports import submissions
+from service.imports import history, rereading, submissions
+from service.imports.entries import Entry, entry_of
 from service.imports.matching import Matcher
-from service.imports.people import Page, People, storable
-from service.storage.models import Identity, Participant, Source, Study
+from service.imports.people import Page, People, short_name
+from service.imports.rereading import Rereadings
+from service.storage.models import Participant, Source, Study
 from service.survey import seats
 
 ALREADY_STORED = "already stored"
-
-
-@dataclass(frozen=True)
-class Entry:
-    """One person's new pages, and their state once those are added."""
-
-    person: str
-    known: Participant | None
-    identity: Identity | None
-    """For a newcomer, their submission on Prolific if the study has heard of it."""
-    pages: Sequence[Page]
-    state: dict[str, Any]
-    """Values for the participant's columns."""
 
 
 @dataclass
@@ -53,7 +43,9 @@ class Plan:
     def summary(self) -> dict[str, Any]:
         """JSON that holds no outside id. A row that the study already has is skipped page by page."""
         pages = [page for entry in self.entries for page in entry.pages]
-        verdicts = Counter(entry.state["verdict"] for entry in self.entries)
+        verdicts = Counter(
+            Verdict.FAILED if entry.rejected else entry.state["verdict"] for entry in self.entries
+        )
         return {
             "files": self.files,
             "format": self.contents.format,
@@ -81,29 +73,29 @@ def plan(
     if study.ids_erased_at:
         raise Conflict("This study's ids were erased, so it cannot tell whose answers it already has.")
     design = studies.design(session, study)
-    contents = reading.read(files, mapping, formats.Study(study.settings, design))
+    contents = reading.read(files, mapping, formats.Study(study.settings, design), study.key)
     if not contents.judgments and not contents.submissions:
         cause = " ".join(["there are no answers to import.", *contents.skipped_lines(), *contents.notes])
         raise InputError(cause, ", ".join(file.name for file in files))
 
     people, matcher = People(session, study), Matcher(study, seats.holders(session, study))
     result = Plan([short_name(file.name) for file in files], contents)
-    by_person, skipped = _by_person(contents, study, matcher)
+    by_person, skipped = _by_person(contents, people, matcher)
+    again = rereading.find(study, people, by_person, contents.unmapped_ids)
+    _refuse_conflicts(session, study, people, again)
+    rejected = set() if seats.can_sync(session, study) else contents.rejected
     for person, judgments in by_person.items():
         known = people.known.get(person)
-        pages = _new_pages(judgments, known, people, skipped, replace_changed)
+        pages = _new_pages(judgments, known, people, again, skipped, replace_changed)
         result.builds_on |= people.imports[known.pseudonym] if known else set()
         if pages:
-            free = [i for i in people.identities[person] if i.participant_id is None and i.submission]
-            identity = max(free, key=seats.holds_a_place) if free and not known else None
-            result.entries.append(
-                Entry(person, known, identity, pages, _state(study, pages, known, people, matcher))
-            )
+            result.entries.append(entry_of(study, judgments, pages, people, matcher, person in rejected))
+    _refuse_other_studies(study, people, result.entries)
 
     added = [page.judgment for entry in result.entries for page in entry.pages]
     shown = {id for judgment in added for id in judgment.shown} - design.documents.keys()
     result.titles = {id: title for id, title in contents.titles.items() if id in shown}
-    notes = [*contents.notes, *_notes(study, added, matcher)]
+    notes = [*contents.notes, *_notes(study, result.entries, matcher)]
     if contents.submissions:
         newcomers = {entry.person for entry in result.entries if not entry.known}
         result.updates = submissions.plan(session, study, contents, people, newcomers, notes)
@@ -111,32 +103,67 @@ def plan(
         skipped += [
             Skipped(r.file, r.row, ALREADY_STORED) for r in contents.submissions if r.id not in updated
         ]
+    # Undoing a rejection gives back the verdict from before it, so later pages must be undone first.
+    if contents.submissions or any(entry.known and entry.rejected for entry in result.entries):
         result.builds_on |= submissions.earlier_imports(session, study)
     result.contents = replace(contents, skipped=[*contents.skipped, *skipped], notes=notes)
     return result
 
 
-def short_name(file: str) -> str:
-    """Folders say who the researcher is, and nothing about the answers."""
-    return PureWindowsPath(file.encode(errors="replace").decode().replace("\0", "")).name
-
-
 def _by_person(
-    contents: Contents, study: Study, matcher: Matcher
+    contents: Contents, people: People, matcher: Matcher
 ) -> tuple[dict[str, list[Judgment]], list[Skipped]]:
-    names = {j.participant for j in contents.judgments}
-    persons = {name: storable(contents.prolific_ids.get(name, name), study) for name in names}
-    judgments, repeats = distinct(matcher.completed(j, persons[j.participant]) for j in contents.judgments)
+    completed = matcher.completed(contents.judgments)
+    judgments, repeats = distinct(replace(j, participant=people.person(j, contents)) for j in completed)
     by_person = defaultdict(list)
     for judgment in judgments:
         by_person[judgment.participant].append(judgment)
     return by_person, [_skip(repeat, "duplicate") for repeat in repeats]
 
 
+def _refuse_conflicts(session: Session, study: Study, people: People, again: Rereadings) -> None:
+    if not again.conflicts:
+        return
+    numbers = {number for _, owner in again.conflicts for number in people.imports[owner.pseudonym]}
+    order = history.undoing_order(session, study, numbers)
+    steps = listed(f"`ciphe import {study.name} --undo {number}`" for number in order)
+    judgment, _ = again.conflicts[0]
+    raise InputError(
+        f"import {min(numbers)} already has this response, under another participant id or with more pages, "
+        f"so it would count twice. To take the new reading, run {steps} (or press Undo on the dashboard), "
+        "then import again",
+        judgment.file,
+        judgment.row,
+    )
+
+
+def _refuse_other_studies(study: Study, people: People, entries: Sequence[Entry]) -> None:
+    """Raise `InputError` for a file that plainly means other clusters by the study's labels."""
+    changing = {entry.known.pseudonym for entry in entries if entry.known}
+    stored = (p.judgment for name, own in people.pages.items() if name not in changing for p in own.values())
+    ours = Traces(stored, study.layout.samples)
+    by_file = defaultdict(list)
+    for entry in entries:
+        for page in entry.pages:
+            by_file[page.judgment.file].append(page.judgment)
+    for file, judgments in by_file.items():
+        theirs = Traces(judgments)
+        if ours.relation(theirs) is Relation.DIFFERENT:
+            label = ours.doubtful_labels(theirs)[0].cluster
+            raise InputError(
+                f"these answers seem to be of another study, whose cluster “{label}” has other documents. To "
+                "keep them apart, give them a clustering of their own. If they are more samples of this "
+                "study's clusters, check their labels and give them new sample names",
+                file,
+            )
+        ours.absorb(theirs)
+
+
 def _new_pages(
     judgments: Sequence[Judgment],
     known: Participant | None,
     people: People,
+    again: Rereadings,
     skipped: list[Skipped],
     replace_changed: bool,
 ) -> list[Page]:
@@ -144,10 +171,11 @@ def _new_pages(
     last = max((page.number for page in stored.values()), default=0)
     pages = []
     for judgment in judgments:
-        earlier = stored.get(page_of(judgment))
-        if known and known.withdrawn_at:
+        page = page_of(judgment)
+        earlier = stored.get(page) or again.replaced.get((judgment.participant, page))
+        if (known and known.withdrawn_at) or judgment.response in again.withdrawn:
             skipped.append(_skip(judgment, "withdrawn"))
-        elif earlier and answer_of(earlier.judgment) == answer_of(judgment):
+        elif page in stored and _unchanged(stored[page].judgment, judgment):
             skipped.append(_skip(judgment, ALREADY_STORED))
         elif known and known.source != Source.IMPORT:
             skipped.append(_skip(judgment, "this person finished the survey here, and those answers stand"))
@@ -157,45 +185,50 @@ def _new_pages(
         elif replace_changed:
             pages.append(Page(earlier.number, earlier.attempt + 1, judgment))
         else:
-            raise InputError(
-                f"this participant's answer on cluster “{judgment.cluster}” differs from the one from "
-                f"{place_of(earlier.judgment)}. If they revised it, import with --replace; "
-                "if they are two people, give them different ids",
-                judgment.file,
-                judgment.row,
-            )
+            raise InputError(_change(earlier, judgment), judgment.file, judgment.row)
     return pages
 
 
-def _state(
-    study: Study, pages: Sequence[Page], known: Participant | None, people: People, matcher: Matcher
-) -> dict[str, Any]:
-    """Screen and seat someone on all their pages, old and new."""
-    earlier = people.pages[known.pseudonym].values() if known else ()
-    judgments = list({page.number: page.judgment for page in (*earlier, *pages)}.values())
-    findings = screening.screen(judgments, study.settings.screening)
-    given = next((page.judgment.verdict for page in pages if page.judgment.verdict), None)
-    verdict = (known and known.decided_by and known.verdict) or given or screening.verdict(findings)
-    return {
-        "verdict": verdict,
-        "findings": [list(finding) for finding in findings],
-        "seat": known.seat if known and known.seat is not None else matcher.seat(judgments, verdict),
-        "condition": judgments[0].condition,
-        "pages_saved": len(judgments),
-    }
+def _unchanged(stored: Judgment, new: Judgment) -> bool:
+    return answer_of(stored) == answer_of(new) and stored.control == new.control
 
 
-def _notes(study: Study, added: Sequence[Judgment], matcher: Matcher) -> list[str]:
-    notes = []
+def _change(earlier: Page, judgment: Judgment) -> str:
+    """Say how a judgment differs from the stored one, and what to do."""
+    if page_of(earlier.judgment) == page_of(judgment):
+        return (
+            f"this participant's answer on cluster “{judgment.cluster}” differs from the one from "
+            f"{place_of(earlier.judgment)}. If they revised it or the mapping was corrected, import with "
+            "--replace; if they are two people, give them different ids"
+        )
+    return (
+        f"import {earlier.import_number} already has this answer, on cluster “{earlier.judgment.cluster}”, "
+        "and it is now read with another cluster, model, condition or documents. To take the new reading, "
+        "import with --replace (on the dashboard, “Take the new answer”)"
+    )
+
+
+def _notes(study: Study, entries: Sequence[Entry], matcher: Matcher) -> Iterator[str]:
+    added = [page.judgment for entry in entries for page in entry.pages]
     if foreign := sum(not matcher.knows(judgment) for judgment in added):
-        notes.append(
+        yield (
             f"{foreign:,} of the judgments are of samples that this study did not draw. They are scored too."
         )
-    if others := {j.condition or "none" for j in added} - set(study.settings.conditions):
-        notes.append(
-            f"Conditions that this study does not have are scored apart: {', '.join(sorted(others))}."
+    if conditions := {j.condition or "none" for j in added} - set(study.settings.conditions):
+        yield f"Conditions that this study does not have are scored apart: {', '.join(sorted(conditions))}."
+    if models := {j.clustering for j in added if not j.control} - {*matcher.models, BASELINES}:
+        names = ", ".join(sorted(map(str, models)))
+        yield f"Models that this study does not have are scored beside its own: {names}."
+    if simulated := sum(judgment.simulated for judgment in added):
+        yield (
+            f"The files have {counted(simulated, 'simulated judgment')}. Those take no seat, and are scored "
+            "only while the study has no answers from people."
         )
-    return notes
+    if returning := sum(any(page.attempt == 1 for page in entry.pages) for entry in entries if entry.known):
+        yield (
+            f"Pages are added to {counted(returning, 'participant')} whom an earlier import gave the same "
+            "id. If they are other people, give them different ids."
+        )
 
 
 def _skip(judgment: Judgment, reason: str) -> Skipped:

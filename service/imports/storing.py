@@ -16,11 +16,21 @@ from service import clock, participants, states, studies
 from service.errors import Conflict, StorageUnavailable
 from service.imports import batches, history, planning, submissions
 from service.imports.batches import batched
-from service.imports.people import Page
-from service.imports.planning import Entry, Plan
+from service.imports.entries import Entry
+from service.imports.people import Page, short_name
+from service.imports.planning import Plan
 from service.storage.database import Database
 from service.storage.import_models import Import, ImportedSubmission
-from service.storage.models import Event, Identity, Participant, Progress, Source, StoredJudgment, Study
+from service.storage.models import (
+    Event,
+    Identity,
+    Participant,
+    Payment,
+    Progress,
+    Source,
+    StoredJudgment,
+    Study,
+)
 
 
 @in_bulk()
@@ -156,6 +166,9 @@ class _Writer:
                     "Someone in the files began the survey here meanwhile. Import the files again."
                 )
             identity.participant_id = participant_ids[identity.id]
+            if identity.status == Payment.REJECTED:
+                newcomer = session.get_one(Participant, identity.participant_id)
+                participants.fail_as_rejected(session, newcomer, states.PROLIFIC)
         for row in session.scalars(
             select(ImportedSubmission).where(ImportedSubmission.identity_id.in_(participant_ids))
         ).all():
@@ -171,7 +184,7 @@ class _Writer:
             "ratings": dict(judgment.ratings),
             "saved_at": self._record.started_at,
             "import_id": self._record.id,
-            "file": judgment.file and planning.short_name(judgment.file),
+            "file": judgment.file and short_name(judgment.file),
         }
 
     def _commit(self, session: Session, grown: Sequence[Entry], files: Sequence[str]) -> None:

@@ -10,10 +10,11 @@ from sqlalchemy.orm import Session
 from adapters.formats import Contents, SubmissionRow
 from ciphe.demography import Profile
 from ciphe.errors import InputError
-from service import states
+from ciphe.judgments import Verdict
+from service import participants, states
 from service.imports.people import People
 from service.storage.import_models import Import, ImportedSubmission
-from service.storage.models import GAVE_UP_PLACE, Identity, Payment, Source, Study
+from service.storage.models import GAVE_UP_PLACE, Event, Identity, Participant, Payment, Source, Study
 from service.survey import seats
 
 # An older export must not take a submission back to an earlier stage. Nothing follows an approval.
@@ -62,8 +63,7 @@ def plan(
 
     stored, profiles = _stored_profiles(session, study), contents.profiles
     updates = []
-    # The submission that kept its place is the one to tie to the person's answers.
-    for row in sorted(contents.submissions, key=lambda row: _payment(row) in GAVE_UP_PLACE):
+    for row in sorted(contents.submissions, key=lambda row: claim_to_answers(_payment(row)), reverse=True):
         identity = identities.get(row.id)
         earlier, status = identity.status if identity else None, _payment(row)
         stale = earlier is not None and _STAGES[status] < _STAGES[earlier]
@@ -75,6 +75,11 @@ def plan(
         if update.status or update.profile:
             updates.append(update)
     return updates
+
+
+def claim_to_answers(status: Payment | None) -> tuple[bool, bool]:
+    """Rank which submission is tied to a person's answers: one that kept its place, then a rejected one."""
+    return status not in (None, Payment.UNKNOWN, *GAVE_UP_PLACE), status == Payment.REJECTED
 
 
 def earlier_imports(session: Session, study: Study) -> set[int]:
@@ -114,13 +119,15 @@ def stage(session: Session, record: Import, updates: Sequence[Update]) -> None:
 
 
 def apply(session: Session, study_id: int, updates: Sequence[Update]) -> None:
-    """Set the statuses of a committed import. A return or time-out opens that person's seat."""
+    """Set the statuses of a committed import. A return or time-out opens a seat, and a rejection fails."""
     changes = {update.row.id: update for update in updates if update.status}
     for identity in session.scalars(
         select(Identity).where(Identity.study_id == study_id, Identity.submission.in_(changes))
     ).all():
         row, status, _ = changes[str(identity.submission)]
         identity.code, identity.started_at, identity.completed_at = row.code, row.started_at, row.completed_at
+        if status == Payment.REJECTED and identity.participant:
+            participants.fail_as_rejected(session, identity.participant, states.PROLIFIC)
         _set_status(session, identity, status, "Prolific's export was imported")
 
 
@@ -131,12 +138,29 @@ def revert(session: Session, row: ImportedSubmission) -> None:
     if identity is None:
         return
     if row.status and identity.status == row.status:
-        _set_status(session, identity, row.earlier_status, "the import of Prolific's export was undone")
+        reason = "the import of Prolific's export was undone"
+        if row.status == Payment.REJECTED and identity.participant:
+            _restore_verdict(session, identity.participant, reason)
+        _set_status(session, identity, row.earlier_status, reason)
     if row.introduced and identity.status is None:
         if identity.participant is None:
             session.delete(identity)
         elif identity.participant.source != Source.PROLIFIC:
             identity.submission = identity.code = identity.started_at = identity.completed_at = None
+
+
+def _restore_verdict(session: Session, participant: Participant, reason: str) -> None:
+    """Give back the verdict from before a rejection, unless an admin has decided since."""
+    if participant.decided_by != states.PROLIFIC:
+        return
+    verdicts = select(Event).filter_by(participant_id=participant.id, subject="verdict")
+    earlier = session.scalar(verdicts.order_by(Event.id.desc()).offset(1).limit(1))
+    if earlier is None:
+        participant.verdict = participant.decided_by = None
+        return
+    decided = earlier.actor != states.SCREENING and earlier.value != Verdict.FLAGGED
+    participant.decided_by = earlier.actor if decided else None
+    states.set_verdict(session, participant, Verdict(earlier.value), earlier.actor, reason)
 
 
 def _set_status(session: Session, identity: Identity, status: Payment | None, reason: str) -> None:

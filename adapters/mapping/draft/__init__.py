@@ -22,6 +22,7 @@ _UNKNOWN = [
     Line("ticks", "", "A multi-select. For one answer a document, use answers with threshold", False),
     Line("ticked", "exclude", "", False),
 ]
+LABEL_LENGTH = 40
 _CLUSTER = ("cluster( id)?", "topic( id)?", "group( id)?", r".*\b(cluster|topic|group)\b.*", "id", "label")
 
 
@@ -30,6 +31,8 @@ def draft(sheet: Sheet, columns: Sequence[Profile]) -> str:
     if not found:
         return "\n".join([_HEAD, *map(str, _UNKNOWN), ""])
     cluster = _named(columns, found, _CLUSTER)
+    if len(found) == 1 and not sheet.joined and (cluster is None or cluster.column.name == "id"):
+        cluster = _task_name(sheet, columns, found[0].documents) or cluster
     if cluster and len(found) > 1 and all(question.documents == found[0].documents for question in found):
         found, others = found[:1], found[1:] + others  # A row that names one cluster has one page.
     used = {profile for question in found for profile in (*question.columns, *question.documents)}
@@ -60,6 +63,22 @@ def _named(columns: Sequence[Profile], found: Sequence[Question], patterns: Sequ
     return next(
         (p for pattern in patterns for p in given if re.fullmatch(pattern, words(p.column.name))), None
     )
+
+
+def _task_name(sheet: Sheet, columns: Sequence[Profile], documents: Sequence[Profile]) -> Profile | None:
+    """Return a column of task data that has a short value of its own for each set of documents."""
+    rows = [(tuple(r.cells[p.index] for p in documents), r.cells) for r in sheet.responses]
+    samples = len({shown for shown, _ in rows})
+    for profile in columns if samples > 1 else ():
+        column = profile.column
+        if not profile.given or column.kind != "data" or column.name == "id":
+            continue
+        if profile.listed or profile in documents or max(map(len, profile.values), default=0) > LABEL_LENGTH:
+            continue
+        pairs = {(shown, cells[profile.index]) for shown, cells in rows}
+        if len(pairs) == samples == len({value for _, value in pairs}):
+            return profile
+    return None
 
 
 def _subject(question: Question, cluster: Profile | None, columns: Sequence[Profile]) -> Iterator[Line]:

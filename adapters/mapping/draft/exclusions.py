@@ -16,7 +16,7 @@ MOST_ANSWERS = 11
 
 _ABOUT_FIT = re.compile(r"belong|\bfits?\b|includ|exclu|intru|outlier|relevan|related|\bout\b|\bkeep|remove")
 _NEGATIVE = re.compile(r"\b(not|no|none|out|odd|remove|irrelevant|unrelated)\b|n['’]t\b|exclu|intru|outlier")
-_ID = re.compile(r"\b(doc|document)? ?ids?$")
+_ID = re.compile(r"\b((doc|document)? ?id|key|ref|uid|uuid)s?$")
 _TITLE = re.compile(r"\b(title|headline)s?$")
 _TEXT = re.compile(r"\b(text|doc|document|body|value)s?$")
 
@@ -118,7 +118,7 @@ def _ticks(sheet: Sheet, tag: str, own: list[Profile], columns: Sequence[Profile
     lists = lists or [p for p in sourced if p.column.name.endswith((".alias", ".value"))]
     if lists:
         choices = max(lists, key=lambda p: (len(ticks.intersection(p.values)), bool(_ID.search(p.words))))
-        ids, titles = _documents(columns, None)
+        ids, titles = _documents(sheet, columns, None)
         ids = ids if ids and _width(sheet, ids) == _width(sheet, [choices]) else [choices]
         lines += _document_lines(ids, titles if ids != [choices] or _ID.search(choices.words) else [])
         return Question(tag, own, lines + [Line("choice_columns", [choices.name])] * (ids != [choices]), ids)
@@ -130,9 +130,11 @@ def _ticks(sheet: Sheet, tag: str, own: list[Profile], columns: Sequence[Profile
     # An export may hold a renamed choice under either text.
     renamed = not sheet.coded and len(own) == 1
     spelt = [list(option) if renamed and option.value != option.label else option.value for option in options]
-    ids, titles = _documents(columns, len(options))
+    ids, titles = _documents(sheet, columns, len(options))
     piped = sheet.coded or any("${" in label for label in labels) or len(own) > 1
-    if ids and piped and _width(sheet, ids) == len(options):
+    # Choices such as "Text A" stand for other documents in each task.
+    by_position = complete and ids and _varies(sheet, ids)
+    if ids and (piped or by_position) and _width(sheet, ids) == len(options):
         lines += _document_lines(ids, titles)
     elif complete:
         ids, labels = [], labels if len(set(labels)) == len(labels) else values
@@ -181,7 +183,7 @@ def _answers(
     sheet: Sheet, before: str, after: str, family: dict[int, Profile], columns: Sequence[Profile]
 ) -> Question | None:
     numbers, own = list(family), list(family.values())
-    ids, titles = _documents([profile for profile in columns if profile not in own], len(own))
+    ids, titles = _documents(sheet, [profile for profile in columns if profile not in own], len(own))
     width = _width(sheet, ids)
     options = list(dict.fromkeys(option for profile in own for option in profile.options))
     boxes = len(options) == 1
@@ -241,7 +243,9 @@ def _meanings(sheet: Sheet, first: Profile, options: Sequence[Option]) -> Iterat
         yield Line("blank", "include" if exclude else "exclude", "What no answer means")
 
 
-def _documents(columns: Sequence[Profile], count: int | None) -> tuple[list[Profile], list[Profile]]:
+def _documents(
+    sheet: Sheet, columns: Sequence[Profile], count: int | None
+) -> tuple[list[Profile], list[Profile]]:
     """Return the columns that hold the documents' ids, and those that hold their titles."""
     given = [profile for profile in columns if profile.given]
     groups = [[profile] for profile in given if profile.listed]
@@ -254,7 +258,12 @@ def _documents(columns: Sequence[Profile], count: int | None) -> tuple[list[Prof
         )
 
     ids, titles = named(_ID, _TITLE, _TEXT), named(_TITLE, _TEXT)
+    ids = ids or next((g for g in groups if _width(sheet, g) == count and _varies(sheet, g)), [])
     return ids, titles if titles != ids and len(titles) == len(ids) else []
+
+
+def _varies(sheet: Sheet, ids: Sequence[Profile]) -> bool:
+    return len({tuple(response.cells[p.index] for p in ids) for response in sheet.responses}) > 1
 
 
 def _width(sheet: Sheet, ids: Sequence[Profile]) -> int:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import islice
 
-from adapters.mapping.judging import is_address, prolific_id
+from adapters.formats.addresses import is_address, prolific_id
 from adapters.mapping.sheet import ANSWER_KINDS, Cell, Column, Option, Sheet, items
 from adapters.mapping.text import shown_text, whole
 

@@ -120,3 +120,40 @@ def test_a_draw_of_clusters_is_not_taken_for_the_whole_model(clusters, total):
 
     [model] = ciphe.score(answers, load_model=False).clusterings
     assert (model.judged, model.total) == (2, total)
+
+
+def left_early(tasks, *, listed=False, counted=True):
+    """Keep the first task's answer. `listed` keeps the other tasks, and `counted` their number."""
+    tasks = json.loads(json.dumps(tasks))
+    for task in tasks if not counted else ():
+        task["data"].pop("ciphe_pages", None)
+    return [tasks[0], *(task | {"annotations": []} for task in tasks[1:] if listed)]
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_someone_who_answered_part_of_their_seat_has_not_finished(form):
+    files = FORMS[form](left_early(exports()[0])), FORMS[form](exports()[1])
+
+    assert read(files[0]).skipped_counts == inspect(files[0]).skipped_counts == {"unfinished": 1}
+    assert len(read(*files).judgments) == 4
+    assert len(read(*files, mapping='keep = ["unfinished"]').judgments) == 5
+    assert len(read(files[0], FORMS[form](exports()[0])).judgments) == 4
+
+
+def test_tasks_that_do_not_count_their_pages_go_by_the_study_or_the_other_tasks():
+    alone, listed = (json.dumps(left_early(exports()[0], listed=x, counted=False)) for x in (False, True))
+    others = json.dumps(exports()[1]).replace("ciphe_pages", "other")
+
+    for contents in (read(alone, study=study()), read(listed), read(alone, others)):
+        assert contents.skipped_counts["unfinished"] == 1
+    assert len(read(others).judgments) == len(read(others, study=study()).judgments) == 4
+
+
+@pytest.mark.parametrize("counted", [True, False])
+def test_a_member_of_a_team_must_answer_as_many_pages_as_a_seat_has(counted):
+    whole = answered(written(), "tasks-1.json", seat=1, user=1)
+    part = left_early(answered(written(), "tasks-1.json", seat=2, user=2, start=50))
+    export = json.dumps(whole + part)
+    contents = read(export if counted else export.replace("ciphe_pages", "other"))
+
+    assert {judgment.participant for judgment in contents.judgments} == {"annotator-1"}

@@ -1,5 +1,9 @@
 """Files that answer a stored study's seats."""
 
+import json
+from dataclasses import replace
+from pathlib import Path
+
 from adapters.judgment_files.writing import to_json_lines
 from ciphe.judgments import Judgment
 from service import exports
@@ -44,3 +48,25 @@ def everything(db):
     with db.read() as session:
         tables = {table.name: session.execute(table.select()).all() for table in Base.metadata.sorted_tables}
     return tables | {"events": [event for event in tables["events"] if event.participant_id]}
+
+
+def write(name, *people):
+    """Save judgments as a file in the working folder, and return its name."""
+    Path(name).parent.mkdir(exist_ok=True)
+    Path(name).write_bytes(answers_file(*people).data)
+    return name
+
+
+def unnamed(judgments):
+    """Without names, scoring needs no embedding model."""
+    return [replace(judgment, name=None) for judgment in judgments]
+
+
+def scores(run, *arguments):
+    result = run("score", *arguments, "--format", "json")
+    assert result.exit_code == 0, result.output
+    return json.loads(result.stdout)
+
+
+def precisions(found):
+    return {(c["clustering"], c["cluster"]): (c["n"], round(c["cp"], 3)) for c in found["clusters"]}

@@ -13,11 +13,6 @@ from tests.service.builders import finish, make_study
 from tests.service.imports.builders import answers_file, everything, pages, prolific_file, store, stored
 
 
-@pytest.fixture(autouse=True)
-def folder(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-
-
 @pytest.fixture
 def study(db):
     study = make_study(db)

@@ -1,6 +1,9 @@
+from pathlib import Path
+
 import pytest
 
 from ciphe.errors import InputError
+from ciphe.judgments import Verdict
 from service import participants, privacy, studies
 from service.errors import Conflict
 from service.imports import history
@@ -9,7 +12,18 @@ from service.survey import seats
 from tests.adapters.tables.builders import file_of
 from tests.adapters.test_demographics import HEADER
 from tests.service.builders import consent, current, fetch, finish, make_study, prolific_ids, quotas
-from tests.service.imports.builders import answers_file, everything, pages, prolific_file, store, stored
+from tests.service.imports.builders import (
+    answers_file,
+    everything,
+    pages,
+    precisions,
+    prolific_file,
+    scores,
+    store,
+    stored,
+    unnamed,
+    write,
+)  # fmt: skip
 
 
 @pytest.fixture
@@ -115,3 +129,53 @@ def test_undoing_keeps_a_status_that_prolific_has_given_since(db, study):
         participants.identity(session, participant).status = Payment.APPROVED
     history.undo(db, "news", 1, "test")
     assert everything(db)["identities"][0].status == Payment.APPROVED
+
+
+def standing(db, study):
+    flow = stored(db, study).flow
+    return flow.scored, flow.failed, quotas(db, study)[0].filled
+
+
+@pytest.mark.parametrize("verdict", [None, Verdict.ACCEPTED])
+def test_a_rejection_fails_the_person_until_the_import_is_undone(db, study, verdict):
+    participant = finish(db, study, 1)
+    if verdict:
+        with db.write() as session:
+            participants.decide(session, fetch(session, participant), verdict, "admin", "Looks fine")
+    before = current(db, participant)
+    store(db, prolific_file({1: "REJECTED"}))
+    assert standing(db, study) == (0, 1, 0)
+    history.undo(db, "news", 1, "test")
+    after = current(db, participant)
+    assert (standing(db, study), after.decided_by) == ((1, 0, 1), before.decided_by)
+
+
+def test_an_admins_verdict_after_a_rejection_outlasts_another_export_and_undoing(db, study):
+    participant = finish(db, study, 1, excluded=())
+    store(db, prolific_file({1: "REJECTED"}))
+    with db.write() as session:
+        participants.decide(session, fetch(session, participant), Verdict.ACCEPTED, "admin", "A mistake")
+    store(db, prolific_file({1: "REJECTED"}, age=55))
+    for number in (2, 1):
+        history.undo(db, "news", number, "test")
+        assert standing(db, study) == (1, 0, 1)
+
+
+@pytest.mark.parametrize("order", [[(0,), (1,)], [(1,), (0,)], [(0, 1)]])
+def test_a_rejection_fails_imported_answers_whichever_comes_first(db, study, order):
+    person, submission = prolific_ids(1)
+    export = file_of([HEADER[:3], ["0" * 24, person, "RETURNED"], [submission, person, "REJECTED"]])
+    files = answers_file(pages(study, person), pages(study, "bo")), export
+    for together in order:
+        store(db, *(files[index] for index in together))
+    assert standing(db, study) == (1, 1, 1)
+    if len(order) == 2:
+        history.undo(db, "news", order.index((1,)) + 1, "test")
+        assert standing(db, study)[:2] == (2, 0)
+
+
+def test_a_rejection_among_the_files_fails_the_person(run, study):
+    write("a.jsonl", *(unnamed(pages(study, prolific_ids(who)[0], excluded=who)) for who in (1, 2)))
+    Path("prolific.csv").write_bytes(prolific_file({1: "APPROVED", 2: "REJECTED"}).data)
+    found = scores(run, "a.jsonl", "prolific.csv")
+    assert (set(precisions(found).values()), found["participants"]["failed"]) == ({(1, 0.9)}, 1)

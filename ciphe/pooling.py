@@ -1,0 +1,160 @@
+"""Scoring several files together, without merging the clusters or people of different studies."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import combinations
+from pathlib import PurePath
+
+from ciphe.answers import Answers
+from ciphe.clusterings import Clusterings
+from ciphe.design import BASELINES
+from ciphe.errors import InputError
+from ciphe.judgments import Judgment, Verdict
+from ciphe.repeats import page_of, sample_of
+from ciphe.screening import with_verdicts
+from ciphe.study_traces import PSEUDONYM, Relation, Traces
+from ciphe.wording import counted, listed
+
+# Our pseudonyms, Prolific's ids, Qualtrics' response ids and masked addresses.
+_UNIQUE_ID = re.compile(rf"{PSEUDONYM.pattern}|[0-9a-f]{{24}}|R_\w{{15}}|address-[0-9a-f]+")
+_SAY_WHICH = (
+    "Say whether the files are of one study with --same-study or --separate-studies "
+    "(in Python, same_study=True or False)"
+)
+
+
+@dataclass(eq=False)
+class _Study:
+    files: list[str]
+    traces: Traces
+
+
+def pooled(answers: Answers, same_study: bool | None = None, keyed: Collection[str] = ()) -> Answers:
+    """Return the answers of several files, with each study's clusters and people under names of their own.
+
+    `same_study` says that all the files are of one study, or that none are. By default their judgments tell,
+    and `InputError` is raised where they cannot. The files in `keyed` are known to be of one study.
+    """
+    if len({judgment.file for judgment in answers}) < 2:
+        return answers
+    if same_study is False:
+        return _apart(answers, _sources(answers, keyed))
+    answers = _with_clusterings(answers)
+    if same_study:
+        return answers
+    studies = _linked(_sources(answers, keyed))
+    clashing = [(a, b) for a, b in combinations(studies, 2) if a.traces.shared_labels(b.traces)]
+    for one, other in clashing:
+        if one.traces.relation(other.traces) is Relation.UNKNOWN:
+            label = one.traces.doubtful_labels(other.traces)[0].cluster
+            cause = f"{one.files[0]} has a cluster “{label}” too, and nothing shows whether it is the same"
+            raise InputError(f"{cause}. {_SAY_WHICH}", other.files[0])
+    if clashing:
+        return _apart(answers, studies)
+    return replace(answers, notes=[*answers.notes, *_namesake_notes(answers, studies)])
+
+
+def _with_clusterings(answers: Answers) -> Answers:
+    """Beside a file that compares models, give a model to the judgments of a file that names none."""
+    named = [judgment for judgment in answers if judgment.clustering]
+    naming = {judgment.file for judgment in named}
+    clusterings = Clusterings((), map(sample_of, named))
+    if len(clusterings.models) < 2:
+        return answers
+    try:
+        assigned = iter(clusterings.assign([j for j in answers if j.file not in naming]))
+    except InputError as error:
+        cause = f"{error.cause}. If the files are of different studies, add --separate-studies"
+        raise InputError(cause, error.file, error.row) from None
+    return replace(answers, judgments=[j if j.file in naming else next(assigned) for j in answers])
+
+
+def _sources(answers: Answers, keyed: Collection[str]) -> list[_Study]:
+    by_source = defaultdict(list)
+    for judgment in answers:
+        by_source[None if judgment.file in keyed else judgment.file].append(judgment)
+    return [
+        _Study(list(dict.fromkeys(str(judgment.file) for judgment in theirs)), Traces(theirs))
+        for theirs in by_source.values()
+    ]
+
+
+def _linked(sources: Sequence[_Study]) -> list[_Study]:
+    """Join the sources that are shown to be of one study, also by way of others."""
+    studies: list[_Study] = []
+    for source in sources:
+        while same := next((s for s in studies if s.traces.relation(source.traces) is Relation.SAME), None):
+            studies.remove(same)
+            same.files += source.files
+            same.traces.absorb(source.traces)
+            source = same
+        studies.append(source)
+    return studies
+
+
+def _apart(answers: Answers, studies: Sequence[_Study]) -> Answers:
+    """Name each study's clusterings and people after it. What one file says of its study no longer holds."""
+    if len(studies) < 2:
+        return answers
+    names = _names(studies)
+    name_of = {file: name for study, name in zip(studies, names, strict=True) for file in study.files}
+    judgments, shown = [], set()
+    for j in answers:
+        # Under another name, a baseline would pass for a model.
+        if j.clustering == BASELINES and j.cluster in ("random", "split"):
+            continue
+        name = name_of[str(j.file)]
+        clustering = f"{name}/{j.clustering}" if j.clustering else name
+        judgments.append(replace(j, participant=f"{name}/{j.participant}", clustering=clustering))
+        shown |= {(name, document) for document in j.shown}
+    notes = [
+        f"The files were read as {len(names)} studies ({listed(names)}), whose clusters and people are kept "
+        "apart. If they are one study, add --same-study."
+    ]
+    if len(judgments) < len(answers):
+        notes.append("Baselines were left out. To see them, score each study by itself.")
+    # Two corpora may give one id to different documents.
+    users = Counter(document for _, document in shown)
+    titles = {id: title for id, title in answers.titles.items() if users[id] == 1}
+    return Answers(judgments, titles, notes=[*answers.notes, *notes])
+
+
+def _names(studies: Sequence[_Study]) -> list[str]:
+    """Name each study after its first file, or that file's archive or folder."""
+    paths = [PurePath(study.files[0]) for study in studies]
+    names = [(path.parent.stem if path.stem == "judgments" else "") or path.stem for path in paths]
+    return names if len(set(names)) == len(names) else list(map(str, paths))
+
+
+def _namesake_notes(answers: Answers, studies: Sequence[_Study]) -> Iterator[str]:
+    """Say which ids are taken for one person. Raises `InputError` where that doubt decides who is scored."""
+    study_of = {file: study for study in studies for file in study.files}
+    by_id: defaultdict[str, defaultdict[str, list[Judgment]]] = defaultdict(lambda: defaultdict(list))
+    for judgment in answers:
+        # A survey tool's reader has its own ways to tell people apart.
+        if not judgment.response:
+            by_id[judgment.participant][str(judgment.file)].append(judgment)
+
+    def failed(judgments: Sequence[Judgment]) -> bool:
+        return with_verdicts(judgments, answers.screening)[0].verdict is Verdict.FAILED
+
+    namesakes = []
+    for id, by_file in by_id.items():
+        theirs = [judgment for judgments in by_file.values() for judgment in judgments]
+        overlap = len(set(map(page_of, theirs))) < len(theirs)
+        if len(by_file) < 2 or overlap or _UNIQUE_ID.fullmatch(id):
+            continue
+        namesakes.append(id)
+        in_doubt = len({(study_of[str(j.file)], j.condition) for j in theirs}) > 1
+        if in_doubt and len({failed(theirs), *map(failed, by_file.values())}) > 1:
+            first, second, *_ = by_file
+            cause = f"{first} has a participant “{id}” too, and who fails depends on whether they are"
+            raise InputError(f"{cause} one person or two. {_SAY_WHICH}", second)
+    if namesakes:
+        yield (
+            f"An id that is in several files counts as one person: {counted(len(namesakes), 'id')}, such as "
+            f"“{namesakes[0]}”. If they are different people, give them different ids or add "
+            "--separate-studies."
+        )

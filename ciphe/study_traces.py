@@ -1,0 +1,98 @@
+"""Telling from two sets of judgments whether a label means the same cluster in both."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable
+from enum import Enum, auto
+
+from ciphe.design import ClusterKey, Sample
+from ciphe.judgments import Judgment
+
+PSEUDONYM = re.compile(r"p-[0-9a-f]{10}")
+"""A stored study draws these at random, so no two studies share one."""
+
+AGREEING_DOCUMENTS = 5
+"""Two corpora that both number their documents can put a few numbers under the same label by chance."""
+
+
+class Relation(Enum):
+    SAME = auto()
+    DIFFERENT = auto()
+    UNKNOWN = auto()
+
+
+class Traces:
+    """What some judgments or samples show of the study that they came from. Controls show nothing."""
+
+    def __init__(self, judgments: Iterable[Judgment] = (), drawn: Iterable[Sample] = ()) -> None:
+        self._pseudonyms: set[str] = set()
+        self._pages: set[tuple[ClusterKey, str | None, frozenset[str]]] = set()
+        self._samples: defaultdict[ClusterKey, set[frozenset[str]]] = defaultdict(set)
+        self._named: defaultdict[ClusterKey, dict[str, frozenset[str]]] = defaultdict(dict)
+        self._labels: defaultdict[tuple[str | None, str], set[str]] = defaultdict(set)
+        for sample in drawn:
+            if not sample.control:
+                self._add(
+                    ClusterKey(sample.clustering, sample.cluster), sample.name, frozenset(sample.documents)
+                )
+        for j in judgments:
+            if PSEUDONYM.fullmatch(j.participant):
+                self._pseudonyms.add(j.participant)
+            if not j.control:
+                self._add(ClusterKey(j.clustering, j.cluster), j.sample, frozenset(j.shown))
+
+    def absorb(self, other: "Traces") -> None:
+        self._pseudonyms |= other._pseudonyms
+        for page in other._pages:
+            self._add(*page)
+
+    def shared_labels(self, other: "Traces") -> set[ClusterKey]:
+        return self._samples.keys() & other._samples.keys()
+
+    def doubtful_labels(self, other: "Traces") -> list[ClusterKey]:
+        """Return the labels that both use, but for no sample in common."""
+        return sorted(
+            (key for key in self.shared_labels(other) if not self._shares_sample(other, key)), key=str
+        )
+
+    def relation(self, other: "Traces") -> Relation:
+        """Return whether both are of one clustering of one corpus, as far as their traces tell."""
+        if not self._pseudonyms.isdisjoint(other._pseudonyms):
+            return Relation.SAME
+        shared, doubtful = self.shared_labels(other), set(self.doubtful_labels(other))
+        if not doubtful:
+            return Relation.SAME if shared else Relation.UNKNOWN
+
+        agreeing = disagreeing = 0
+        for document in self._labels.keys() & other._labels.keys():
+            common = self._labels[document] & other._labels[document]
+            agreeing += any(ClusterKey(document[0], label) in doubtful for label in common)
+            disagreeing += not common
+        if agreeing >= AGREEING_DOCUMENTS and not disagreeing:
+            return Relation.SAME
+        name_clash = any(self._named[key].keys() & other._named[key].keys() for key in doubtful)
+        if name_clash or disagreeing > agreeing:
+            return Relation.DIFFERENT
+        return Relation.SAME if shared > doubtful or self._numbered_in_turn(other) else Relation.UNKNOWN
+
+    def _add(self, cluster: ClusterKey, name: str | None, documents: frozenset[str]) -> None:
+        if (cluster, name, documents) in self._pages:
+            return
+        self._pages.add((cluster, name, documents))
+        self._samples[cluster].add(documents)
+        if name:
+            self._named[cluster][name] = documents.union(self._named[cluster].get(name, ()))
+        for document in documents:
+            self._labels[cluster.clustering, document].add(cluster.cluster)
+
+    def _shares_sample(self, other: "Traces", cluster: ClusterKey) -> bool:
+        """Of a named sample, one may hold only the part that was answered."""
+        ours, theirs = self._named[cluster], other._named[cluster]
+        return not self._samples[cluster].isdisjoint(other._samples[cluster]) or any(
+            ours[name] <= theirs[name] or theirs[name] <= ours[name] for name in ours.keys() & theirs.keys()
+        )
+
+    def _numbered_in_turn(self, other: "Traces") -> bool:
+        """Whether the samples have different numbers. Two studies would both count theirs from 1."""
+        ours, theirs = ({name or "" for _, name, _ in traces._pages} for traces in (self, other))
+        return ours.isdisjoint(theirs) and all(name.isdecimal() for name in ours | theirs)

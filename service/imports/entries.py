@@ -1,0 +1,84 @@
+"""What an import makes of one person: their verdict, their seat and the responses that they gave."""
+
+from collections.abc import Hashable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from ciphe import screening
+from ciphe.judgments import Judgment, Verdict
+from ciphe.repeats import page_of
+from service import states
+from service.imports.matching import Matcher
+from service.imports.people import Page, People
+from service.imports.rereading import response_key
+from service.imports.submissions import claim_to_answers
+from service.storage.models import Identity, Participant, Payment, Study
+
+
+@dataclass(frozen=True)
+class Entry:
+    """One person's new pages, and their state once those are added."""
+
+    person: str
+    known: Participant | None
+    identity: Identity | None
+    """For a newcomer, their submission on Prolific if the study has heard of it."""
+    pages: Sequence[Page]
+    state: dict[str, Any]
+    """Values for the participant's columns."""
+    rejected: bool
+    """Whether a rejection on Prolific fails them, whatever their state says."""
+
+
+def entry_of(
+    study: Study,
+    given: Sequence[Judgment],
+    pages: Sequence[Page],
+    people: People,
+    matcher: Matcher,
+    rejected: bool,
+) -> Entry:
+    """Screen and seat someone on all their pages, old and new.
+
+    `given` are all their judgments in the files, and `pages` the new ones among them.
+    """
+    person, simulated = given[0].participant, given[0].simulated
+    known = people.known.get(person)
+    free = [i for i in people.identities[person] if i.participant_id is None and i.submission and not known]
+    identity = max(free, key=lambda each: claim_to_answers(each.status), default=None)
+    rejected |= identity is not None and identity.status == Payment.REJECTED
+    rejected |= known is not None and known.decided_by == states.PROLIFIC
+
+    earlier = people.pages[known.pseudonym] if known else {}
+    by_number = {page.number: page.judgment for page in (*earlier.values(), *pages)}
+    judgments = list(by_number.values())
+    findings = screening.screen(judgments, study.settings.screening)
+    in_file = next((page.judgment.verdict for page in pages if page.judgment.verdict), None)
+    verdict = (known and known.decided_by and known.verdict) or in_file or screening.verdict(findings)
+
+    numbers = {page_of(judgment): number for number, judgment in by_number.items()}
+    # A page that is now read as another sample gives up the seat that it took.
+    seat = known.seat if known and earlier.keys() <= numbers.keys() else None
+    if seat is None and not simulated:
+        seat = matcher.seat(judgments, Verdict.FAILED if rejected else verdict)
+    state = {
+        "verdict": verdict,
+        "findings": [list(finding) for finding in findings],
+        "seat": seat,
+        "condition": judgments[0].condition,
+        "pages_saved": len(judgments),
+        "simulated": simulated,
+        "responses": _responses(study, known, given, numbers),
+    }
+    return Entry(person, known, identity, pages, state, rejected)
+
+
+def _responses(
+    study: Study, known: Participant | None, given: Sequence[Judgment], numbers: Mapping[Hashable, int]
+) -> dict[str, list[int]]:
+    responses = dict(known.responses) if known else {}
+    for judgment in given:
+        if judgment.response and (number := numbers.get(page_of(judgment))):
+            key = response_key(study, judgment.response)
+            responses[key] = sorted({*responses.get(key, ()), number})
+    return responses
