@@ -2,9 +2,11 @@
 
 import hashlib
 import sqlite3
-from collections.abc import Iterable, Iterator, Sequence
+import unicodedata
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
-from functools import lru_cache
+from functools import lru_cache, partial
 from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -14,13 +16,11 @@ from numpy.typing import NDArray
 
 from ciphe.errors import CipheError
 from ciphe.home import home
+from ciphe.name_models import DEFAULT_MODEL as DEFAULT_MODEL
+from ciphe.name_models import MULTILINGUAL_MODEL as MULTILINGUAL_MODEL
 
 if TYPE_CHECKING:
     from sentence_transformers import SentenceTransformer
-
-DEFAULT_MODEL = "sentence-transformers/sentence-t5-base"
-"""The paper's, which was trained on English."""
-MULTILINGUAL_MODEL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 
 # Saved a batch at a time, so that an interrupted run keeps its work.
 _BATCH = 1024
@@ -31,30 +31,61 @@ def embed(names: Sequence[str], model: str = DEFAULT_MODEL) -> NDArray[np.float3
 
     Raises `CipheError` if the model cannot be loaded.
     """
+    return cached(names, _source(model), lambda batch: _encode(batch, model))
+
+
+def readable(names: Sequence[str], model: str = DEFAULT_MODEL) -> list[bool]:
+    """Return whether `model` knows more than half of each name's letters, or digits if it has no letter.
+
+    Other names, such as a lone emoji, get nearly the same vector whatever they mean.
+    """
+    doubtful = _doubtful(names, model)
+    rows = cached(doubtful, f"readable by {_source(model)}", lambda batch: _tokenizable(batch, model))
+    known = dict(zip(doubtful, map(bool, rows.ravel()), strict=True))
+    return [known[name] if name in known else in_latin_letters(name) for name in names]
+
+
+def in_latin_letters(name: str) -> bool:
+    """Whether more than half of a name is a to z, accents aside. Every model has tokens for those."""
+    if name.isascii():
+        return any(map(str.isalnum, name))
+    characters = _characters(name)
+    return 2 * sum(map(str.isascii, characters)) > len(characters)
+
+
+def missing(names: Sequence[str], model: str = DEFAULT_MODEL) -> list[str]:
+    """Return the distinct names that `embed` would have to load the model for."""
+    return _missing(names, _source(model))
+
+
+def ready(names: Sequence[str], model: str = DEFAULT_MODEL) -> bool:
+    """Whether `embed` and `readable` can both do without loading the model."""
+    return not missing(names, model) and not _missing(
+        _doubtful(names, model), f"readable by {_source(model)}"
+    )
+
+
+def cached(
+    names: Sequence[str], source: str, compute: Callable[[Sequence[str]], list[bytes]]
+) -> NDArray[np.float32]:
+    """Return a row of numbers for each name, calling `compute` only for those that `source` has not seen."""
     if not names:
         return np.empty((0, 0), np.float32)
     with _cache() as cache:
-        vectors = _stored(cache, names, model)
+        vectors = _stored(cache, names, source)
         # Names of like length need the least padding.
         new = iter(sorted(dict.fromkeys(name for name in names if name not in vectors), key=len))
         while batch := list(islice(new, _BATCH)):
-            fresh = dict(zip(batch, _encode(batch, model), strict=True))
+            fresh = dict(zip(batch, compute(batch), strict=True))
             with cache:
-                rows = zip(_keys(batch, model), fresh.values(), strict=True)
+                rows = zip(_keys(batch, source), fresh.values(), strict=True)
                 cache.executemany("INSERT OR IGNORE INTO vectors VALUES (?, ?)", rows)
             vectors |= fresh
     return np.frombuffer(b"".join(vectors[name] for name in names), "<f4").reshape(len(names), -1)
 
 
-def missing(names: Sequence[str], model: str = DEFAULT_MODEL) -> list[str]:
-    """Return the distinct names that `embed` would have to load the model for."""
-    with _cache() as cache:
-        stored = _stored(cache, names, model)
-    return [name for name in dict.fromkeys(names) if name not in stored]
-
-
 def forget(names: Iterable[str]) -> None:
-    """Erase the vectors of these names, whichever models made them."""
+    """Erase all that is kept about these names, whichever models made it."""
     with _cache() as cache, cache:
         cache.execute("PRAGMA secure_delete = ON")
         digests = (_digest(name.strip()) for name in names)
@@ -73,47 +104,86 @@ def _cache() -> Iterator[sqlite3.Connection]:
         raise CipheError(f"{path}: {error}. This file is only a cache, and can be deleted.") from error
 
 
-def _stored(cache: sqlite3.Connection, names: Sequence[str], model: str) -> dict[str, bytes]:
+def _missing(names: Sequence[str], source: str) -> list[str]:
+    with _cache() as cache:
+        stored = _stored(cache, names, source)
+    return [name for name in dict.fromkeys(names) if name not in stored]
+
+
+def _stored(cache: sqlite3.Connection, names: Sequence[str], source: str) -> dict[str, bytes]:
     distinct = list(dict.fromkeys(names))
     cache.execute("BEGIN")  # One lock for all the reads.
     with cache:
         return {
             name: row[0]
-            for name, key in zip(distinct, _keys(distinct, model), strict=True)
+            for name, key in zip(distinct, _keys(distinct, source), strict=True)
             if (row := cache.execute("SELECT vector FROM vectors WHERE key = ?", (key,)).fetchone())
         }
 
 
-def _keys(names: Sequence[str], model: str) -> list[bytes]:
+def _source(model: str) -> str:
+    return str(Path(model).resolve()) if Path(model).is_dir() else model
+
+
+def _keys(names: Sequence[str], source: str) -> list[bytes]:
     """Digests, so that the cache holds no text. The name's comes first, which `forget` relies on."""
-    source = _digest(str(Path(model).resolve()) if Path(model).is_dir() else model)
-    return [_digest(name.strip()) + source for name in names]
+    ending = _digest(source)
+    return [_digest(name.strip()) + ending for name in names]
 
 
 def _digest(text: str) -> bytes:
     return hashlib.sha256(text.encode(errors="replace")).digest()[:16]
 
 
-def _encode(names: Sequence[str], model: str) -> list[bytes]:
+def _characters(name: str) -> list[str]:
+    """Return a name's letters without their accents, or its digits if it has no letter."""
+    plain = unicodedata.normalize("NFKD", "".join(filter(str.isalnum, name)))
+    return list(filter(str.isalpha, plain)) or list(filter(str.isdigit, plain))
+
+
+def _doubtful(names: Sequence[str], model: str) -> list[str]:
+    """Return the distinct names whose readability only the model's tokenizer can tell."""
+    if model == DEFAULT_MODEL:
+        return []  # It has tokens for a few Cyrillic letters, but cannot tell one Russian name from another.
+    return [name for name in dict.fromkeys(names) if not in_latin_letters(name) and _characters(name)]
+
+
+def _tokenizable(names: Sequence[str], model: str) -> list[bytes]:
+    tokenizer = _load(model).tokenizer
+    rows = []
+    for name in map(_text, names):
+        tokens = tokenizer.encode(name)
+        # Static models have a bare tokenizer, which wraps its ids. Unknown tokens are among the special.
+        known = tokenizer.decode(getattr(tokens, "ids", tokens), skip_special_tokens=True)
+        kept = Counter(_characters(known.lower())) & Counter(_characters(name.lower()))
+        rows.append(np.array([2 * kept.total() > len(_characters(name))], "<f4").tobytes())
+    return rows
+
+
+def _text(name: str) -> str:
     # The tokenizer refuses half of a surrogate pair, which a name cut in mid-emoji ends with.
-    texts = [name.strip().encode(errors="replace").decode() for name in names]
+    return name.strip().encode(errors="replace").decode()
+
+
+def _encode(names: Sequence[str], model: str) -> list[bytes]:
+    texts = list(map(_text, names))
     vectors = _load(model).encode(texts, batch_size=64, normalize_embeddings=True, show_progress_bar=False)
     return [vector.tobytes() for vector in np.asarray(vectors, "<f4")]
 
 
-@lru_cache(maxsize=3)  # The two above, and one of the user's own.
+@lru_cache(maxsize=3)  # The two defaults, and one of the user's own.
 def _load(model: str) -> "SentenceTransformer":
     from sentence_transformers import SentenceTransformer
     from transformers.utils.logging import disable_progress_bar
 
     disable_progress_bar()  # type: ignore[no-untyped-call]
     # Sentence-T5 is stored in float16, which a CPU computes more slowly and less exactly.
-    precision = {"dtype": "float32"}
+    load = partial(SentenceTransformer, model, model_kwargs={"dtype": "float32"}, trust_remote_code=False)
     # A downloaded copy comes first: it works offline, and cannot change between two runs.
     with suppress(Exception):
-        return SentenceTransformer(model, model_kwargs=precision, local_files_only=True)
+        return load(local_files_only=True)
     try:
-        return SentenceTransformer(model, model_kwargs=precision)
+        return load()
     except Exception as error:  # The hub, the tokenizer and torch each raise their own.
         cause = str(error).strip().partition("\n")[0]
         raise CipheError(f"The embedding model {model} could not be loaded: {cause}") from error

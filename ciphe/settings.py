@@ -47,7 +47,7 @@ class SurveySettings:
     items: str | None = None
     """The plural of `item`, where adding an s is wrong."""
     language: str = "en"
-    """Of the documents, for screen readers."""
+    """Of the documents, for screen readers and the choice of the model for the names."""
     text_length: int = 2000
     """Characters shown of each document."""
     credit: str | None = None
@@ -99,6 +99,16 @@ class ProlificSettings:
 
 
 @dataclass(frozen=True)
+class ScoringSettings:
+    model: str | None = None
+    """The sentence-transformers model for the names; by default it follows from their language."""
+    lambda_: float | None = None
+    """`lambda` in the file: the cosine at which that model's A_name is 0."""
+    from_archive: bool = field(default=False, compare=False)
+    """No key of the file. If true, somebody else may have chosen the model."""
+
+
+@dataclass(frozen=True)
 class Settings:
     name: str
     conditions: tuple[str, ...] = ("FT",)
@@ -107,3 +117,4 @@ class Settings:
     survey: SurveySettings = field(default_factory=SurveySettings)
     instructions: Mapping[str, InstructionSettings] = field(default_factory=dict)
     prolific: ProlificSettings = ProlificSettings()
+    scoring: ScoringSettings = ScoringSettings()

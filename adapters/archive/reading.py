@@ -33,13 +33,14 @@ def read(files: Sequence[File], mapping: File | None = None, study: Study | None
             f"it has {contents.responses:,} judgments, and had {values['judgments']:,} when it was archived"
         )
         raise InputError(f"{cause}. To score it as it is, give this file alone", lines.name)
+    settings = values["settings"]
     return replace(
         contents,
         format="archive",
         titles=values["titles"],
         cluster_sizes={ClusterKey(c["clustering"], c["cluster"]): c["size"] for c in values["cluster_sizes"]},
         corpus_size=values["corpus_size"],
-        settings=values["settings"],
+        settings=settings and replace(settings, scoring=replace(settings.scoring, from_archive=True)),
         drawn=frozenset(
             SampleKey(s["clustering"], s["cluster"], frozenset(s["documents"])) for s in values["samples"]
         ),

@@ -20,9 +20,13 @@ def whole(low: int, high: int) -> fields.Integer:
     return fields.Integer(strict=True, validate=bounds, error_messages=_message(message))
 
 
-def number(low: float, high: float) -> fields.Float:
+def number(low: float, high: float, *, attribute: str | None = None) -> fields.Float:
     message = f"must be a number from {low:g} to {high:g}"
-    return fields.Float(validate=validate.Range(low, high, error=message), error_messages=_message(message))
+    return fields.Float(
+        validate=validate.Range(low, high, error=message),
+        attribute=attribute,
+        error_messages=_message(message),
+    )
 
 
 def text(longest: int, *, required: bool = False) -> fields.String:

@@ -25,10 +25,12 @@ from adapters.study_file.fields import (
 )
 from ciphe.errors import InputError
 from ciphe.instrument import BUILT_IN_CONDITIONS, PAPER_STATEMENTS
+from ciphe.name_models import LAMBDAS
 from ciphe.settings import (
     DesignSettings,
     InstructionSettings,
     ProlificSettings,
+    ScoringSettings,
     ScreeningSettings,
     Settings,
     SurveySettings,
@@ -133,6 +135,21 @@ class _Prolific(_Table):
             raise ValidationError("must differ from completion_code", "no_consent_code")
 
 
+class _Scoring(_Table):
+    builds = ScoringSettings
+    model = text(LINE)
+
+    class Meta:
+        include: ClassVar = {"lambda": number(-1, 0.99, attribute="lambda_")}
+
+    @validates_schema
+    def pair_lambda_with_its_model(self, data: dict[str, Any], **_: Any) -> None:
+        if "lambda_" in data and "model" not in data:
+            raise ValidationError("belongs to one model, so set model too", "lambda")
+        if "model" in data and data["model"] not in LAMBDAS and "lambda_" not in data:
+            raise ValidationError("needs its own lambda, the cosine at which its A_name is 0", "model")
+
+
 class _Columns(_Table):
     builds = Columns
     id = word()
@@ -158,6 +175,7 @@ class SettingsSchema(_Table):
     survey = fields.Nested(_Survey)
     instructions = table(matching(_NAME, f"named with {_NAME_RULE}"), fields.Nested(_Instructions), 20)
     prolific = fields.Nested(_Prolific)
+    scoring = fields.Nested(_Scoring)
 
     @validates_schema
     def match_conditions_with_instructions(self, data: dict[str, Any], **_: Any) -> None:
@@ -191,7 +209,10 @@ def problems(messages: Any, path: tuple[str, ...] = ()) -> Iterator[tuple[tuple[
 
 def dump_settings(settings: Settings) -> dict[str, Any]:
     """Return every setting that has a value, as JSON can hold it."""
-    tables = asdict(settings, dict_factory=lambda pairs: {k: v for k, v in pairs if v is not None})
+    tables = asdict(
+        settings, dict_factory=lambda pairs: {k.rstrip("_"): v for k, v in pairs if v is not None}
+    )
+    del tables["scoring"]["from_archive"]
     return dict(json.loads(json.dumps(tables)))
 
 

@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import compress
 from statistics import fmean
 
 from ciphe import embeddings
@@ -88,9 +89,11 @@ def _answer(judgment: Judgment) -> tuple[int, list[str], str]:
 
 
 def _central_name(judgments: Sequence[Judgment], model: str) -> str | None:
-    """Return the name with the highest mean cosine to the others."""
+    """Return the name with the highest mean cosine to the others, among those that the model can read."""
     counts = Counter(name for judgment in judgments if (name := (judgment.name or "").strip()))
     names = sorted(counts, key=lambda name: (-counts[name], len(name), name))
+    if len(names) > 1:
+        names = list(compress(names, embeddings.readable(names, model))) or names[:1]
     if len(names) <= 2:
         return names[0] if names else None
     vectors = embeddings.embed(names, model)

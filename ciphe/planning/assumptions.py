@@ -11,6 +11,7 @@ import numpy as np
 from ciphe.answers import Answers
 from ciphe.errors import InputError
 from ciphe.judgments import Judgment
+from ciphe.name_models import DEFAULT_MODEL
 from ciphe.scoring import score
 from ciphe.scoring.intervals import Z
 from ciphe.scoring.table import Table, total
@@ -47,7 +48,7 @@ class Assumptions:
     @classmethod
     def from_pilot(cls, answers: Answers | Iterable[Judgment]) -> "Assumptions":
         """Fit the assumptions by analysis of variance within each sample. Raises `InputError` on too few."""
-        scores = score(answers, load_model=False)
+        scores = score(answers, model=DEFAULT_MODEL, load_model=False)  # Names play no part.
         samples = [sample for cluster in scores.clusters for sample in cluster.samples]
         usable = [sample for sample in samples if len(sample) > 1 and len(sample[0].shown) > 1]
         if len(usable) < PILOT_SAMPLES:

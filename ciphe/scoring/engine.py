@@ -6,12 +6,11 @@ from math import isnan
 from ciphe import embeddings
 from ciphe.answers import Answers
 from ciphe.design import ClusterKey
-from ciphe.embeddings import DEFAULT_MODEL
 from ciphe.errors import InputError
 from ciphe.judgments import Judgment, Verdict
-from ciphe.scoring import comparison, intervals, metrics, reliability, selection, variation
+from ciphe.scoring import comparison, intervals, metrics, model_choice, reliability, selection, variation
 from ciphe.scoring.intervals import Bounds
-from ciphe.scoring.metrics import IA_PARTS, PAPER_LAMBDA
+from ciphe.scoring.metrics import IA_PARTS
 from ciphe.scoring.results import LABELS, ClusterScores, Estimate, Participants, Scores
 from ciphe.scoring.table import Floats, Table, tidy
 from ciphe.scoring.variation import Variation
@@ -24,7 +23,6 @@ _NO_VALUE = {
     "a_inc_common": _NO_PAIR,
     "a_seg": _NO_PAIR,
     "a_seg_common": "no sample has as many judgments as the common n",
-    "a_name": "no sample has two names",
     "l_inc": "nobody rated how easy it was to include and exclude",
     "l_name": "nobody rated how easy it was to name the group",
     "ac1": _NO_PAIR,
@@ -37,7 +35,7 @@ def score(
     *,
     version: str = "2024",
     pool: bool = False,
-    model: str = DEFAULT_MODEL,
+    model: str | None = None,
     lambda_: float | None = None,
     common_n: int | None = None,
     verdicts: Collection[Verdict] = (Verdict.ACCEPTED, Verdict.FLAGGED),
@@ -48,8 +46,9 @@ def score(
     Args:
         version: "2024" for the paper's formulas, or "2025" for those of its authors' later code.
         pool: Score the conditions together.
-        model: The sentence-transformers model, by name or folder, that embeds the names.
-        lambda_: The cosine at which A_name of 2024 is 0. Another model needs its own.
+        model: The sentence-transformers model, by name or folder, that embeds the names. By default it
+            is the study's own, or else the paper's for English and a multilingual one for other languages.
+        lambda_: The cosine at which A_name of 2024 is 0. By default it is the study's or the model's own.
         common_n: The judgments per sample at which clusters are compared. By default it is 5,
             or fewer if some cluster has no sample that large.
         verdicts: Whose judgments count. Controls never do.
@@ -58,9 +57,7 @@ def score(
     Raises `InputError` for unusable options or contradictory judgments, and `CipheError` if the model
     cannot be loaded.
     """
-    lambda_ = _lambda(version, model, lambda_)
-    if common_n is not None and common_n < 2:
-        raise InputError("The common n must be at least 2, since agreement takes two judgments")
+    _check(version, lambda_, common_n)
     if not isinstance(answers, Answers):
         answers = Answers(list(answers))
 
@@ -71,10 +68,14 @@ def score(
     common_n = common_n or _common_n(groups)
     table = Table([group.samples for group in groups])
 
-    names, no_value = metrics.comparable_names(table), _NO_VALUE
-    if not load_model and embeddings.missing([name for name in names if name], model):
-        names, no_value = [""] * len(names), no_value | {"a_name": "the names are not embedded yet"}
-    naming = metrics.naming_agreement(table, names, model, lambda_)
+    # The usual names decide, so that counting other participants never changes the model.
+    usual = (j.name for j in screened if j.name and not j.control and j.verdict != Verdict.FAILED)
+    model = model or model_choice.model_for(answers.settings, usual)
+    if lambda_ is None and version == "2024":
+        lambda_ = model_choice.lambda_for(answers.settings, model)
+    names, unreadable, no_a_name = _names(table, model, load_model)
+    no_value = _NO_VALUE | {"a_name": no_a_name}
+    naming = metrics.naming_agreement(table, names, unreadable, model, lambda_)
     variations = _variations(table, naming, version, common_n)
     bounds = _bounds(table, variations, version)
     clusterings, differences = comparison.compare(table, groups, variations, bounds, answers)
@@ -102,29 +103,36 @@ def score(
             failed=len({j.participant for j in screened if j.verdict == Verdict.FAILED}),
         ),
         repeats=len(answers) - len(distinct),
+        unreadable_names=sum(name in unreadable for name in names),
         clusters=clusters,
         clusterings=clusterings,
         differences=differences,
     )
 
 
-def _lambda(version: str, model: str, given: float | None) -> float | None:
+def _check(version: str, lambda_: float | None, common_n: int | None) -> None:
     if version not in IA_PARTS:
         raise InputError(
             f"The metrics have no version {version!r}; choose {' or '.join(map(repr, IA_PARTS))}"
         )
-    if version == "2025":
-        if given is not None:
-            raise InputError("Version 2025 takes no lambda: its A_name is the plain mean cosine")
-        return None
-    if given is None and model != DEFAULT_MODEL:
-        raise InputError(
-            f"{model} needs its own lambda, since the paper's {PAPER_LAMBDA} belongs to {DEFAULT_MODEL}. "
-            "Give a value just under the model's cosine for unrelated names"
-        )
-    if given is not None and not -1 <= given < 1:
+    if version == "2025" and lambda_ is not None:
+        raise InputError("Version 2025 takes no lambda: its A_name is the plain mean cosine")
+    if lambda_ is not None and not -1 <= lambda_ < 1:
         raise InputError("Lambda is a cosine, so it must be at least -1 and below 1")
-    return PAPER_LAMBDA if given is None else given
+    if common_n is not None and common_n < 2:
+        raise InputError("The common n must be at least 2, since agreement takes two judgments")
+
+
+def _names(table: Table, model: str, load_model: bool) -> tuple[list[str], set[str], str]:
+    """Return each judgment's name to compare, the unreadable ones, and why A_name may be missing."""
+    names = metrics.comparable_names(table)
+    given = [name for name in dict.fromkeys(names) if name]
+    if not load_model and not embeddings.ready(given, model):
+        return [""] * len(names), set(), "the names are not embedded yet"
+    unreadable = {
+        name for name, read in zip(given, embeddings.readable(given, model), strict=True) if not read
+    }
+    return names, unreadable, "no sample has two names" + (" that the model can read" if unreadable else "")
 
 
 def _common_n(groups: Sequence[selection.Group]) -> int:

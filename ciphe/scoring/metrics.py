@@ -1,6 +1,6 @@
 """The CIPHE metrics, for every sample at once."""
 
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
 from functools import lru_cache
 from math import prod
 from typing import NamedTuple
@@ -8,11 +8,11 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ciphe.embeddings import DEFAULT_MODEL, embed
+from ciphe.embeddings import embed
 from ciphe.judgments import RATING_VALUES
+from ciphe.name_models import DEFAULT_MODEL, LAMBDAS
 from ciphe.scoring.table import Floats, Table, numbered, ratio, total
 
-PAPER_LAMBDA = 0.6
 IA_PARTS = {
     "2024": ("a_inc", "a_seg", "a_name", "l_inc", "l_name"),
     "2025": ("a_inc", "a_name", "l_inc", "l_name"),
@@ -95,23 +95,42 @@ def comparable_names(table: Table) -> list[str]:
     return [name if count > 1 else "" for name, count in zip(names, named.tolist(), strict=True)]
 
 
-def naming_agreement(table: Table, names: Sequence[str], model: str, lambda_: float | None) -> Measure:
-    """A_name: the mean cosine between two participants' names, with `lambda_`, if any, as its zero."""
+def naming_agreement(
+    table: Table, names: Sequence[str], unreadable: Set[str], model: str, lambda_: float | None
+) -> Measure:
+    """A_name: the mean cosine between two participants' names, with `lambda_`, if any, as its zero.
+
+    A pair with a name in `unreadable` counts as no agreement, and a sample needs two names that are not.
+    """
+    paper = model == DEFAULT_MODEL
+    floor = (LAMBDAS[model] if paper else 0) if lambda_ is None else lambda_
     named = np.flatnonzero([bool(name) for name in names])
     similarity = np.full(len(names), np.nan)
     if len(named):
         given = [name for name in names if name]
         vectors, rows = embed(list(dict.fromkeys(given)), model), numbered(given)
+        read = np.array([name not in unreadable for name in names])
         ends = np.flatnonzero(np.diff(table.sample_of_judgment[named])) + 1
         for judgments, theirs in zip(np.split(named, ends), np.split(rows, ends), strict=True):
-            sample = vectors[theirs].astype(np.float64)
-            similarity[judgments] = sample @ sample.sum(axis=0) - 1
+            if read[judgments].sum() > 1:
+                sample = vectors[theirs].astype(np.float64)
+                similarity[judgments] = _summed_cosines(sample, read[judgments], floor, paper)
     # Rounding in float32 can carry the cosine of two equal names just past 1.
     measure = _mean_over_pairs(table, similarity)
-    measure = measure._replace(value=np.minimum(measure.value, 1))
-    if lambda_ is None:
-        return measure._replace(floor=PAPER_LAMBDA if model == DEFAULT_MODEL else 0)
-    return measure._replace(floor=lambda_).rescaled(table, lambda_)
+    measure = measure._replace(value=np.minimum(measure.value, 1), floor=floor)
+    return measure if lambda_ is None else measure.rescaled(table, lambda_)
+
+
+def _summed_cosines(vectors: Floats, read: NDArray[np.bool_], floor: float, paper: bool) -> Floats:
+    """Return each name's cosines to the others, summed, with `floor` for those that mean nothing."""
+    with_read: Floats = vectors @ vectors[read].sum(axis=0)
+    unread = int((~read).sum())
+    if paper:
+        # Its model puts an unreadable name as far from a readable one as any unrelated name is, so those
+        # cosines stand, and a lone stray name leaves the paper's number as it is.
+        with_unread = vectors @ vectors[~read].sum(axis=0)
+        return np.where(read, with_read - 1 + with_unread, with_read + floor * (unread - 1))
+    return np.where(read, with_read - 1 + floor * unread, floor * (len(read) - 1))
 
 
 def _mean(table: Table, values: Floats) -> Measure:

@@ -28,6 +28,8 @@ def cautions(scores: Scores) -> Iterator[str]:
     yield f"Participants: {people.scored:,} scored; {flagged}; {people.failed:,} failed screening."
     if scores.repeats:
         yield f"Repeated copies of a judgment, left out: {scores.repeats:,}."
+    if scores.unreadable_names:
+        yield f"Names that the model cannot read, never counted as agreement: {scores.unreadable_names:,}."
 
 
 def coverage_cell(coverage: float | None, documents: int | None) -> str:

@@ -151,6 +151,8 @@ class Scores:
     participants: Participants
     repeats: int
     """Copies of a judgment, which were left out."""
+    unreadable_names: int
+    """Of the names compared, those that the model cannot read, which never count as agreement."""
     clusters: Sequence[ClusterScores]
     clusterings: Sequence[ClusteringScores]
     differences: Sequence[Difference]
@@ -185,6 +187,7 @@ class Scores:
             "simulated": self.simulated,
             "participants": dict(vars(self.participants)),
             "repeats": self.repeats,
+            "unreadable_names": self.unreadable_names,
             "clusters": [cluster.to_dict() for cluster in self.clusters],
             "clusterings": [clustering.to_dict() for clustering in self.clusterings],
             "differences": [difference.to_dict() for difference in self.differences],
@@ -199,6 +202,7 @@ class Scores:
             "common_n": self.common_n,
             "simulated": self.simulated,
             "flagged_participants": self.participants.flagged,
+            "unreadable_names": self.unreadable_names,
         }
         covering = {
             (row.clustering, row.condition): {"coverage": row.coverage, "total_clusters": row.total}

@@ -36,7 +36,10 @@ if TYPE_CHECKING:
     type=click.Path(exists=True, dir_okay=False, path_type=Path),
     help="How to read a Qualtrics or Label Studio survey that was built by hand.",
 )
-@click.option("--model", help="Another sentence-transformers model for the names, by name or folder.")
+@click.option(
+    "--model",
+    help="A sentence-transformers model, by name or folder.  [default: the study's, or by language]",
+)
 @click.option("--lambda", "lambda_", type=float, help="The cosine at which A_name is 0 for that model.")
 @click.option(
     "--common-n", type=int, help="Judgments per sample at which to compare.  [default: 5, or fewer]"
@@ -48,7 +51,6 @@ def score(
     sources: Sequence[str],
     output_format: str,
     mapping: Path | None,
-    model: str | None,
     without_flagged: bool,
     with_failed: bool,
     everything: bool,
@@ -57,7 +59,6 @@ def score(
     """Score a stored study, or files of answers, with 95% intervals."""
     from adapters.tables import to_csv
     from ciphe import scoring
-    from ciphe.embeddings import DEFAULT_MODEL
     from ciphe.judgments import Verdict
     from ciphe.scoring import notes
     from service.cli.sources import load
@@ -66,7 +67,7 @@ def score(
     verdicts = [verdict for verdict, counted in counts.items() if counted]
     answers = load(sources, mapping)
     with working("Scoring. New names need the embedding model, which takes a while to load."):
-        scores = scoring.score(answers, model=model or DEFAULT_MODEL, verdicts=verdicts, **options)
+        scores = scoring.score(answers, verdicts=verdicts, **options)
 
     if output_format == "json":
         print_json(scores.to_dict())

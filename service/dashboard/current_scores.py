@@ -144,12 +144,13 @@ def compute(database: Database, study_id: int, load_model: bool) -> dict[str, An
         study = session.get_one(Study, study_id)
         basis = {"fingerprint": _fingerprint(session, study), "counted": sorted(_counted(session, study))}
         answers = exports.answers(session, study)
-    # Those of failed participants too, since the report also scores with them.
-    new = embeddings.missing([j.name.strip() for j in answers if j.name and j.name.strip() and not j.control])
-    if load_model:
-        embeddings.embed(new)
-    embedded = load_model or not new
     scores = score(answers, load_model=load_model)
+    # Those of failed participants too, since the report also scores with them.
+    names = [j.name.strip() for j in answers if j.name and j.name.strip() and not j.control]
+    if load_model:
+        embeddings.embed(embeddings.missing(names, scores.model), scores.model)
+        embeddings.readable(names, scores.model)
+    embedded = load_model or embeddings.ready(names, scores.model)
     return {
         **basis,
         **({"problem": None, "failed_at": None} if embedded else {}),

@@ -61,7 +61,9 @@ def test_settings_survive_being_stored_as_json(text):
 def test_every_setting_has_a_key_and_every_key_is_documented():
     manual = (Path(__file__).parents[3] / "docs/study-file.md").read_text(encoding="utf-8")
     for table in tables():
-        assert set(table.fields) == {field.name for field in fields(table.builds)}
+        assert set(table.fields) == {
+            field.name.rstrip("_") for field in fields(table.builds) if field.compare
+        }
         assert [key for key in table.fields if not re.search(rf"`\[?{key}\b", manual)] == []
 
 
@@ -135,3 +137,23 @@ def test_a_draft_quotes_awkward_names_and_says_when_it_chose_between_columns():
     settings, corpus = read_uploaded_study(file_of(draft.text), [documents])
     assert (settings.name, corpus) == ("mina-ar-2024", draft.corpus)
     assert draft.notes == ["Took the clusters from “topic”. Check that you did not mean “label”."]
+
+
+def test_the_model_for_the_names_is_a_setting():
+    settings, _ = read(START + '[scoring]\nmodel = "own/model"\nlambda = -0.1')
+    assert (settings.scoring.model, settings.scoring.lambda_) == ("own/model", -0.1)
+    assert load_settings(dump_settings(settings)) == settings
+
+
+@pytest.mark.parametrize(
+    ("lines", "message"),
+    [
+        ('model = "own/model"', "scoring.model needs its own lambda"),
+        ("lambda = 0.5", "scoring.lambda belongs to one model"),
+        ('model = "own/model"\nlambda = 1', "scoring.lambda must be a number from -1 to 0.99"),
+        ("from_archive = false", "the keys here are model, lambda"),
+    ],
+)
+def test_a_model_and_its_lambda_go_together(lines, message):
+    with pytest.raises(InputError, match=message):
+        read(f"{START}[scoring]\n{lines}")

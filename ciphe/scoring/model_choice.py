@@ -1,0 +1,36 @@
+"""Which model embeds a study's names, and with which λ."""
+
+from collections.abc import Iterable
+
+from ciphe.errors import InputError
+from ciphe.languages import mostly_english
+from ciphe.name_models import DEFAULT_MODEL, LAMBDAS, MULTILINGUAL_MODEL, is_official
+from ciphe.settings import Settings
+
+
+def model_for(settings: Settings | None, names: Iterable[str]) -> str:
+    """Return the study's own model, or else the paper's for English and the multilingual one for the rest.
+
+    Raises `InputError` if an archive names a model that only the user may ask for.
+    """
+    if settings and (model := settings.scoring.model):
+        if settings.scoring.from_archive and model not in LAMBDAS and not is_official(model):
+            raise InputError(
+                f"This archive's study embeds names with “{model}”, which ciphe does not load on a file's "
+                "word. If you trust that model, name it yourself with --model (in Python, model=)"
+            )
+        return model
+    declared = settings.survey.language.lower().partition("-")[0] if settings else "en"
+    return DEFAULT_MODEL if declared in ("en", "eng") and mostly_english(names) else MULTILINGUAL_MODEL
+
+
+def lambda_for(settings: Settings | None, model: str) -> float:
+    """Return the study's λ if it is for this model, or else the model's own. Raises `InputError`."""
+    if settings and settings.scoring.model == model and settings.scoring.lambda_ is not None:
+        return settings.scoring.lambda_
+    if model not in LAMBDAS:
+        raise InputError(
+            f"{model} needs its own lambda, since the paper's {LAMBDAS[DEFAULT_MODEL]} belongs to "
+            f"{DEFAULT_MODEL}. Give the cosine at which its A_name should be 0"
+        )
+    return LAMBDAS[model]
