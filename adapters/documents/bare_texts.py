@@ -15,7 +15,7 @@ TOP_CHARACTERS = 500_000
 
 _LINE_END = re.compile(r"\r\n?|\n")
 _BETWEEN_HEADINGS = re.compile(r'[,;|\t]|" +"')
-_BETWEEN_CELLS = re.compile(r'^"|[,;]\S')  # In prose a space follows.
+_BETWEEN_CELLS = re.compile(r'^"|\t"|[,;]\S')  # In prose a space follows.
 _MALLET_LINE = re.compile(r"(\S*[\d/_:]\S*) +(\S+) +(.*)|(\S+) +(X) +(.*)")
 
 
@@ -47,7 +47,7 @@ def table_of_lines(file: File) -> Table:
     file.allowance.check(file.name, max(file.text.count("\n"), file.text.count("\r")))
     lines = list(enumerate(_LINE_END.split(file.text.rstrip()), 1))
     filled = [(number, line) for number, line in lines if line.strip()]
-    for split in (_at_tabs, _as_csv, _at_spaces):
+    for split in (_as_csv, _at_tabs, _at_spaces):
         if (rows := split(file, filled)) and (header := _headings(rows)):
             return Table(file.name, header, rows)
     return Table(file.name, ["text"], [Row(number, [line]) for number, line in lines])

@@ -123,7 +123,9 @@ def _is_header(first: Sequence[str], below: Sequence[Sequence[str]]) -> bool:
     distinct = all(headings) and len(set(first)) == len(first) > 1
     weights = any(is_fraction(cell) for cells in below for cell in cells)
     beyond_a_weight = any(number > 1 for number in map(float, filter(str.isdecimal, headings)))
-    return distinct and (not first[0] or (weights and (beyond_a_weight or _has_blanks(below))))
+    if not first[0]:
+        return distinct and all(cells[0] and not is_fraction(cells[0]) for cells in below)
+    return distinct and weights and (beyond_a_weight or _has_blanks(below))
 
 
 def _has_blanks(sample: Sequence[Sequence[str]]) -> bool:

@@ -9,6 +9,8 @@ from adapters.documents.labels import label_of
 
 MAX_DEPTH = 12
 """How many parts at the end of a path are compared."""
+MAX_LENGTH = 500
+"""Anything longer is a text and no path."""
 
 _URL = re.compile(r"(file|https?):", re.IGNORECASE)
 _EXTENSION = re.compile(r"\.[A-Za-z][A-Za-z0-9]{0,4}$")
@@ -25,7 +27,7 @@ def find_ids(names: Sequence[str], ids: Iterable[str]) -> list[str | None]:
     for spell in (_as_path, _loosely):
         if None not in found:
             break
-        index = _index(known, spell)
+        index = _index((id for id in known if len(id) <= MAX_LENGTH), spell)
         found = [id or _look_up(spell(name), index) for name, id in zip(names, found, strict=True)]
     return found
 

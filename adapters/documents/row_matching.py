@@ -18,8 +18,6 @@ from ciphe.errors import InputError
 Matched = list[Assignment | None]
 """For each row of the documents file; `None` where the matrix has no row for it."""
 
-MAX_NAME_LENGTH = 500
-
 # What quanteda, tm, MALLET and tutorials call documents that have no names.
 _NUMBERED = re.compile(r"(?:text|doc|document|row|line|csvline|array|example)[ _:]?(0|[1-9]\d{0,9})", re.I)
 
@@ -32,6 +30,12 @@ class DocumentRows:
     """The positions of the rows that are documents, and not duplicates or empty."""
     listings: Sequence[Sequence[int]]
     """The rows that a model may have been given, in order: all, or all but some that it would skip."""
+
+    def differ_in(self, column: Sequence[str]) -> bool:
+        return len({column[row] for row in self.usable}) == len(self.usable)
+
+    def has_ids_headed(self, heading: str) -> bool:
+        return self.id_at is not None and _same_heading(self.table.header[self.id_at], heading)
 
 
 def match(matrix: Matrix, documents: DocumentRows) -> Matched:
@@ -47,13 +51,10 @@ def match(matrix: Matrix, documents: DocumentRows) -> Matched:
             keys = [cell.strip() for cell in documents.table.column(index)]
             if names is first and keys == names.cells:
                 return list(matrix.rows)
-            if (
-                len({keys[row] for row in documents.usable}) < len(documents.usable)
-                and index != documents.id_at
-            ):
+            if index != documents.id_at and not documents.differ_in(keys):
                 continue
-            found = find_ids(names.cells, keys) if _are_short(keys) else _find_texts(names.cells, keys)
-            if None not in found and (matched := _by_name(matrix, names, found, keys, documents, index)):
+            found = find_ids(names.cells, keys)
+            if None not in found and (matched := _by_name(matrix, names, found, keys, documents)):
                 return matched
             if names is first:
                 unknown = [name for name, key in zip(names.cells, found, strict=True) if key is None]
@@ -78,12 +79,7 @@ def _key_columns(names: Names, documents: DocumentRows, first: bool) -> list[int
 
 
 def _by_name(
-    matrix: Matrix,
-    names: Names,
-    found: list[str | None],
-    keys: list[str],
-    documents: DocumentRows,
-    index: int,
+    matrix: Matrix, names: Names, found: list[str | None], keys: list[str], documents: DocumentRows
 ) -> Matched | None:
     """Return the rows by the keys that their names found, or `None` if those only look like names."""
     rows = dict(zip(found, matrix.rows, strict=True))
@@ -92,15 +88,14 @@ def _by_name(
             return None
         [(key, _)] = Counter(found).most_common(1)
         raise InputError(f"it has more than one row for the document “{str(key)[:80]}”", matrix.file)
-    if counts_up(names.cells) or (_is_numeric(names) and _is_unbroken(_row_numbers(names) or [-1])):
+    if _is_numeric(names) and (numbers := _row_numbers(names)) and _is_unbroken(numbers):
         if any(keys[row] not in rows for row in documents.usable):
             return None  # Tools that drop documents number the rest afresh.
         if is_among(names.heading, INDEXES) and counts_up(names.cells) and found != list(dict.fromkeys(keys)):
-            column = documents.table.header[index]
             raise InputError(
-                f"its first column counts the rows, and {f'“{column}”' if column else 'the first column'} of "
-                "the documents file has the same numbers in another order. Head the matrix's column “id” if "
-                "it names the documents, or remove it if the two files are in the same order",
+                "its first column counts the rows, and the documents are named by the same numbers in "
+                "another order. Head that column “id” if it names the documents, or remove it if the two "
+                "files are in the same order",
                 matrix.file,
             )
     return [rows.get(key) for key in keys]
@@ -109,13 +104,12 @@ def _by_name(
 def _by_row_number(
     matrix: Matrix, names: Names, documents: DocumentRows, unmatched: Sequence[str]
 ) -> Matched:
+    """Return the rows by their numbers. Raises `InputError` unless the names are plainly row numbers."""
     numbers, count = _row_numbers(names), len(documents.table.rows)
     partly_named = 0 < len(unmatched) < len(names.cells)
-    as_ids = documents.id_at is not None and _same_heading(
-        documents.table.header[documents.id_at], names.heading
-    )
-    if partly_named and (not _is_numeric(names) or (as_ids and not is_among(names.heading, COUNTERS))):
-        numbers = None
+    as_ids = documents.has_ids_headed(names.heading) and not is_among(names.heading, COUNTERS)
+    if partly_named and (as_ids or not _is_numeric(names)):
+        numbers = None  # They are ids, and some are wrong.
 
     if numbers and len(set(numbers)) == len(numbers):
         # A data frame keeps its row numbers when rows are dropped from it.
@@ -129,9 +123,8 @@ def _by_row_number(
             rows = dict(zip(numbers, matrix.rows, strict=True))
             return [rows.get(number) for number in range(start, start + count)]
 
-    others = (
-        f", nor are {len(unmatched) - 1:,} more of its {len(names.cells):,}" if len(unmatched) > 1 else ""
-    )
+    more = len(unmatched) - 1
+    others = f", nor are {more:,} more of its {len(names.cells):,}" if more > 0 else ""
     raise InputError(
         f"it names a document “{(unmatched or names.cells)[0][:200]}” that is not in the documents file"
         f"{others}. Give the documents an id column with these names, each once; or, if the two files are in "
@@ -185,12 +178,3 @@ def _is_numeric(names: Names) -> bool:
 
 def _same_heading(first: str, second: str) -> bool:
     return column_key(first) == column_key(second) or (is_among(first, INDEXES) and is_among(second, INDEXES))
-
-
-def _are_short(keys: Sequence[str]) -> bool:
-    return max(map(len, keys)) <= MAX_NAME_LENGTH
-
-
-def _find_texts(names: Sequence[str], texts: Sequence[str]) -> list[str | None]:
-    known = set(texts)
-    return [name if name in known else None for name in names]

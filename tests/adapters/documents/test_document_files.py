@@ -70,6 +70,7 @@ TABLES = {
     "JSON Lines in gzip": saved(LABELLED.to_json, orient="records", lines=True, compression="gzip"),
     "MALLET's import format": lines("{id}\t{topic}\t{text}"),
     "MALLET's import format with spaces": lines("{id} {topic} {text}"),
+    "quoted TSV without a header": LABELLED.to_csv(index=False, header=False, sep="\t", quoting=1),
     "text and label": lines("{text}\t{topic}"),
     "CSV without a header": LABELLED.to_csv(index=False, header=False),
 }

@@ -110,5 +110,9 @@ def test_a_matrix_that_does_not_fit_is_refused(content, message):
         assignments(content)
 
 
+def test_a_first_row_that_is_blank_but_for_a_one_is_no_header():
+    assert labels(",1,\n0.8,,0.2\n,0.3,0.7\n") == ["1", "0", "2"]
+
+
 def test_a_missing_first_weight_does_not_drop_its_topic():
     assert labels("nan,0.2,0.1\n0.8,0.1,0.1\n0.1,0.2,0.7\n") == ["1", "0", "2"]
