@@ -1,5 +1,7 @@
 """Text files without a header: one text a line, or MALLET's lines of a name, a label and a text."""
 
+import csv
+import io
 import re
 from collections import Counter
 from collections.abc import Sequence
@@ -47,7 +49,7 @@ def table_of_lines(file: File) -> Table:
     file.allowance.check(file.name, max(file.text.count("\n"), file.text.count("\r")))
     lines = list(enumerate(_LINE_END.split(file.text.rstrip()), 1))
     filled = [(number, line) for number, line in lines if line.strip()]
-    for split in (_as_csv, _at_tabs, _at_spaces):
+    for split in (_as_strings, _as_csv, _at_tabs, _at_spaces):
         if (rows := split(file, filled)) and (header := _headings(rows)):
             return Table(file.name, header, rows)
     return Table(file.name, ["text"], [Row(number, [line]) for number, line in lines])
@@ -59,15 +61,25 @@ def _at_tabs(_: File, lines: Sequence[tuple[int, str]]) -> list[Row]:
     return [Row(n, [*line.split("\t", tabs), "", ""][: tabs + 1]) for n, line in lines] if tabs else []
 
 
+def _as_strings(file: File, lines: Sequence[tuple[int, str]]) -> list[Row]:
+    """Read texts that are quoted: as JSON Lines, or as the one column of a CSV."""
+    quoted = [line.startswith('"') for _, line in lines]
+    with suppress(InputError):
+        if all(quoted) and "\\" in file.text:
+            return [Row(number, [str(text)]) for number, text in file.records]
+    with suppress(csv.Error):
+        if any(quoted):
+            rows = list(csv.reader(io.StringIO(file.text.rstrip(), newline=""), strict=True))
+            if max(map(len, rows)) == 1:
+                return [Row(number, cells or [""]) for number, cells in enumerate(rows, 1)]
+    return []
+
+
 def _as_csv(file: File, lines: Sequence[tuple[int, str]]) -> list[Row]:
     with suppress(InputError):
-        if all(line.startswith('"') for _, line in lines) and "\\" in file.text:
-            return [Row(number, [str(text)]) for number, text in file.records]  # JSON Lines of strings.
-    with suppress(InputError):
-        if any(_BETWEEN_CELLS.search(line) for _, line in lines[:TOP_LINES]):
+        if _BETWEEN_CELLS.search(lines[0][1]):
             rows = list(file.stream_rows())
-            delimited = len(rows[0].cells) == 1 or _BETWEEN_CELLS.search(lines[0][1])
-            if delimited and len({len(row.cells) for row in rows}) == 1:
+            if {len(row.cells) for row in rows} in ({2}, {3}):
                 return rows
     return []
 

@@ -119,6 +119,12 @@ def test_a_line_is_one_whole_text_whatever_it_holds(texts):
     assert [document.text for document in members] == texts
 
 
+def test_one_column_of_csv_loses_its_quotes_whatever_else_the_texts_hold():
+    texts = ["Owls fly; gulls swim", "Terns dive; rooks caw", 'Larks rise, and "sing"']
+    [members] = read(pd.Series(texts).to_csv(index=False, header=False), "0.9,0.1\n" * 3).clusters.values()
+    assert [document.text for document in members] == texts
+
+
 def test_a_blank_line_is_an_empty_text_where_the_matrix_has_a_row_for_it():
     corpus = read("\n".join(["", *TEXTS[1:]]), THETA)
     assert (groups(corpus), corpus.set_aside) == (without("Apple"), {"empty text": 1})
