@@ -17,6 +17,7 @@ from adapters.tables import File, in_bulk
 from adapters.toml_text import toml_text
 from ciphe.design import Corpus
 from ciphe.errors import InputError
+from ciphe.name_models import is_official
 from ciphe.settings import Settings
 
 MAX_BYTES = 2_000_000
@@ -31,7 +32,10 @@ def read_study(path: str | os.PathLike[str]) -> tuple[Settings, Corpus]:
         name = name.replace("\\", "/")  # The study file may have been written on Windows.
         return File.open(name if name.startswith("~/") else folder / name, subfolders=True)
 
-    return _read(File.open(path), open_file)
+    settings, corpus = _read(File.open(path), open_file)
+    if (model := settings.scoring.model) and os.path.isdir(folder / model):  # noqa: PTH112 (Path's raises for a long name)
+        settings = replace(settings, scoring=replace(settings.scoring, model=str((folder / model).resolve())))
+    return settings, corpus
 
 
 def read_uploaded_study(study: File, uploads: Sequence[File]) -> tuple[Settings, Corpus]:
@@ -48,7 +52,14 @@ def read_uploaded_study(study: File, uploads: Sequence[File]) -> tuple[Settings,
             raise InputError(f"it names “{wanted}”; upload one file of that name with it{folder}", study.name)
         return found[0]
 
-    return _read(study, find)
+    settings, corpus = _read(study, find)
+    if (model := settings.scoring.model) and not is_official(model):
+        raise InputError(
+            "an uploaded study may name only models under sentence-transformers/. "
+            f"To use “{model}”, create the study with `ciphe create`",
+            study.name,
+        )
+    return settings, corpus
 
 
 @in_bulk()
