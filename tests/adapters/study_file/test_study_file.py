@@ -140,8 +140,8 @@ def test_a_draft_quotes_awkward_names_and_says_when_it_chose_between_columns():
 
 
 def test_the_model_for_the_names_is_a_setting():
-    settings, _ = read(START + '[scoring]\nmodel = "own/model"\nlambda = -0.1')
-    assert (settings.scoring.model, settings.scoring.lambda_) == ("own/model", -0.1)
+    settings, _ = read(START + '[scoring]\nmodel = "sentence-transformers/other"\nlambda = -0.1')
+    assert (settings.scoring.model, settings.scoring.lambda_) == ("sentence-transformers/other", -0.1)
     assert load_settings(dump_settings(settings)) == settings
 
 
