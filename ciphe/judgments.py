@@ -56,6 +56,8 @@ class Judgment:
     """Keys pressed in the name field; `None` where the survey could not count them."""
     pasted: int | None = None
     """Characters pasted into the name field; `None` where the survey could not count them."""
+    fingerprint: str | None = None
+    """Of the documents that its study drew, so that another study's labels are never taken for its own."""
     file: str | None = field(default=None, compare=False)
     row: int | None = field(default=None, compare=False)
     response: str | None = field(default=None, compare=False)

@@ -2,9 +2,9 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import combinations
+from itertools import combinations, filterfalse
 from pathlib import PurePath
 
 from ciphe.answers import Answers
@@ -27,8 +27,12 @@ _SAY_WHICH = (
 
 @dataclass(eq=False)
 class _Study:
-    files: list[str]
+    judgments: list[Judgment]
     traces: Traces
+
+    @property
+    def file(self) -> str:
+        return str(self.judgments[0].file)
 
 
 def pooled(answers: Answers, same_study: bool | None = None, keyed: Collection[str] = ()) -> Answers:
@@ -37,7 +41,7 @@ def pooled(answers: Answers, same_study: bool | None = None, keyed: Collection[s
     `same_study` says that all the files are of one study, or that none are. By default their judgments tell,
     and `InputError` is raised where they cannot. The files in `keyed` are known to be of one study.
     """
-    if len({judgment.file for judgment in answers}) < 2:
+    if len({(judgment.file, judgment.fingerprint) for judgment in answers}) < 2:
         return answers
     if same_study is False:
         return _apart(answers, _sources(answers, keyed))
@@ -48,9 +52,9 @@ def pooled(answers: Answers, same_study: bool | None = None, keyed: Collection[s
     clashing = [(a, b) for a, b in combinations(studies, 2) if a.traces.shared_labels(b.traces)]
     for one, other in clashing:
         if one.traces.relation(other.traces) is Relation.UNKNOWN:
-            label = one.traces.doubtful_labels(other.traces)[0].cluster
-            cause = f"{one.files[0]} has a cluster “{label}” too, and nothing shows whether it is the same"
-            raise InputError(f"{cause}. {_SAY_WHICH}", other.files[0])
+            label = one.traces.first_shared_label(other.traces)
+            cause = f"{one.file} has a cluster “{label}” too, and nothing shows whether it is the same"
+            raise InputError(f"{cause}. {_SAY_WHICH}", other.file)
     if clashing:
         return _apart(answers, studies)
     return replace(answers, notes=[*answers.notes, *_namesake_notes(answers, studies)])
@@ -74,11 +78,8 @@ def _with_clusterings(answers: Answers) -> Answers:
 def _sources(answers: Answers, keyed: Collection[str]) -> list[_Study]:
     by_source = defaultdict(list)
     for judgment in answers:
-        by_source[None if judgment.file in keyed else judgment.file].append(judgment)
-    return [
-        _Study(list(dict.fromkeys(str(judgment.file) for judgment in theirs)), Traces(theirs))
-        for theirs in by_source.values()
-    ]
+        by_source[None if judgment.file in keyed else judgment.file, judgment.fingerprint].append(judgment)
+    return [_Study(theirs, Traces(theirs)) for theirs in by_source.values()]
 
 
 def _linked(sources: Sequence[_Study]) -> list[_Study]:
@@ -87,7 +88,7 @@ def _linked(sources: Sequence[_Study]) -> list[_Study]:
     for source in sources:
         while same := next((s for s in studies if s.traces.relation(source.traces) is Relation.SAME), None):
             studies.remove(same)
-            same.files += source.files
+            same.judgments += source.judgments
             same.traces.absorb(source.traces)
             source = same
         studies.append(source)
@@ -99,16 +100,13 @@ def _apart(answers: Answers, studies: Sequence[_Study]) -> Answers:
     if len(studies) < 2:
         return answers
     names = _names(studies)
-    name_of = {file: name for study, name in zip(studies, names, strict=True) for file in study.files}
     judgments, shown = [], set()
-    for j in answers:
+    for study, name in zip(studies, names, strict=True):
         # Under another name, a baseline would pass for a model.
-        if j.clustering == BASELINES and j.cluster in ("random", "split"):
-            continue
-        name = name_of[str(j.file)]
-        clustering = f"{name}/{j.clustering}" if j.clustering else name
-        judgments.append(replace(j, participant=f"{name}/{j.participant}", clustering=clustering))
-        shown |= {(name, document) for document in j.shown}
+        for j in filterfalse(_is_baseline, study.judgments):
+            clustering = f"{name}/{j.clustering}" if j.clustering else name
+            judgments.append(replace(j, participant=f"{name}/{j.participant}", clustering=clustering))
+            shown |= {(name, document) for document in j.shown}
     notes = [
         f"The files were read as {len(names)} studies ({listed(names)}), whose clusters and people are kept "
         "apart. If they are one study, add --same-study."
@@ -121,40 +119,51 @@ def _apart(answers: Answers, studies: Sequence[_Study]) -> Answers:
     return Answers(judgments, titles, notes=[*answers.notes, *notes])
 
 
+def _is_baseline(judgment: Judgment) -> bool:
+    return judgment.clustering == BASELINES and judgment.cluster in ("random", "split")
+
+
 def _names(studies: Sequence[_Study]) -> list[str]:
     """Name each study after its first file, or that file's archive or folder."""
-    paths = [PurePath(study.files[0]) for study in studies]
+    paths = [PurePath(study.file) for study in studies]
     names = [(path.parent.stem if path.stem == "judgments" else "") or path.stem for path in paths]
-    return names if len(set(names)) == len(names) else list(map(str, paths))
+    return names if len(set(names)) == len(names) else [f"{name} {n}" for n, name in enumerate(names, 1)]
+
+
+def namesakes(judgments: Iterable[Judgment]) -> dict[str, list[list[Judgment]]]:
+    """Return the judgments, file by file, of each id that several files have and that could be two people's."""
+    by_id: defaultdict[str, defaultdict[str | None, list[Judgment]]] = defaultdict(lambda: defaultdict(list))
+    for judgment in judgments:
+        # A survey tool's reader has its own ways to tell people apart.
+        if not judgment.response:
+            by_id[judgment.participant][judgment.file].append(judgment)
+    found = {}
+    for id, by_file in by_id.items():
+        if len(by_file) > 1 and not _UNIQUE_ID.fullmatch(id):
+            pages = [page_of(judgment) for theirs in by_file.values() for judgment in theirs]
+            if len(set(pages)) == len(pages):  # The same page twice shows overlapping files.
+                found[id] = list(by_file.values())
+    return found
 
 
 def _namesake_notes(answers: Answers, studies: Sequence[_Study]) -> Iterator[str]:
     """Say which ids are taken for one person. Raises `InputError` where that doubt decides who is scored."""
-    study_of = {file: study for study in studies for file in study.files}
-    by_id: defaultdict[str, defaultdict[str, list[Judgment]]] = defaultdict(lambda: defaultdict(list))
-    for judgment in answers:
-        # A survey tool's reader has its own ways to tell people apart.
-        if not judgment.response:
-            by_id[judgment.participant][str(judgment.file)].append(judgment)
+    study_of = {judgment.file: study for study in studies for judgment in study.judgments}
 
     def failed(judgments: Sequence[Judgment]) -> bool:
         return with_verdicts(judgments, answers.screening)[0].verdict is Verdict.FAILED
 
-    namesakes = []
-    for id, by_file in by_id.items():
-        theirs = [judgment for judgments in by_file.values() for judgment in judgments]
-        overlap = len(set(map(page_of, theirs))) < len(theirs)
-        if len(by_file) < 2 or overlap or _UNIQUE_ID.fullmatch(id):
-            continue
-        namesakes.append(id)
-        in_doubt = len({(study_of[str(j.file)], j.condition) for j in theirs}) > 1
-        if in_doubt and len({failed(theirs), *map(failed, by_file.values())}) > 1:
-            first, second, *_ = by_file
-            cause = f"{first} has a participant “{id}” too, and who fails depends on whether they are"
-            raise InputError(f"{cause} one person or two. {_SAY_WHICH}", second)
-    if namesakes:
+    found = namesakes(answers)
+    for id, parts in found.items():
+        theirs = [judgment for part in parts for judgment in part]
+        in_doubt = len({(study_of[j.file], j.condition) for j in theirs}) > 1
+        if in_doubt and len({failed(theirs), *map(failed, parts)}) > 1:
+            cause = (
+                f"{theirs[0].file} has a participant “{id}” too, and who fails depends on whether they are"
+            )
+            raise InputError(f"{cause} one person or two. {_SAY_WHICH}", theirs[-1].file)
+    if found:
         yield (
-            f"An id that is in several files counts as one person: {counted(len(namesakes), 'id')}, such as "
-            f"“{namesakes[0]}”. If they are different people, give them different ids or add "
-            "--separate-studies."
+            f"An id that is in several files counts as one person: {counted(len(found), 'id')}, such as "
+            f"“{min(found)}”. If they are different people, give them different ids or add --separate-studies."
         )

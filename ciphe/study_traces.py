@@ -1,8 +1,10 @@
 """Telling from two sets of judgments whether a label means the same cluster in both."""
 
+import hashlib
+import json
 import re
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from enum import Enum, auto
 
 from ciphe.design import ClusterKey, Sample
@@ -15,6 +17,17 @@ AGREEING_DOCUMENTS = 5
 """Two corpora that both number their documents can put a few numbers under the same label by chance."""
 
 
+def fingerprint(samples: Iterable[Sample], titles: Mapping[str, str]) -> str:
+    """Return a word that two studies share only if they drew the same documents under the same labels."""
+    pages = [
+        (s.clustering, s.cluster, sorted((id, titles[id]) for id in s.documents))
+        for s in samples
+        if not s.control
+    ]
+    # The letter keeps a spreadsheet from reading it as a number.
+    return "s" + hashlib.sha256(json.dumps(pages).encode()).hexdigest()[:10]
+
+
 class Relation(Enum):
     SAME = auto()
     DIFFERENT = auto()
@@ -24,7 +37,10 @@ class Relation(Enum):
 class Traces:
     """What some judgments or samples show of the study that they came from. Controls show nothing."""
 
-    def __init__(self, judgments: Iterable[Judgment] = (), drawn: Iterable[Sample] = ()) -> None:
+    def __init__(
+        self, judgments: Iterable[Judgment] = (), drawn: Iterable[Sample] = (), fingerprint: str | None = None
+    ) -> None:
+        self._fingerprints = {fingerprint} if fingerprint else set()
         self._pseudonyms: set[str] = set()
         self._pages: set[tuple[ClusterKey, str | None, frozenset[str]]] = set()
         self._samples: defaultdict[ClusterKey, set[frozenset[str]]] = defaultdict(set)
@@ -38,28 +54,35 @@ class Traces:
         for j in judgments:
             if PSEUDONYM.fullmatch(j.participant):
                 self._pseudonyms.add(j.participant)
+            if j.fingerprint:
+                self._fingerprints.add(j.fingerprint)
             if not j.control:
                 self._add(ClusterKey(j.clustering, j.cluster), j.sample, frozenset(j.shown))
 
     def absorb(self, other: "Traces") -> None:
         self._pseudonyms |= other._pseudonyms
+        self._fingerprints |= other._fingerprints
         for page in other._pages:
             self._add(*page)
 
     def shared_labels(self, other: "Traces") -> set[ClusterKey]:
         return self._samples.keys() & other._samples.keys()
 
-    def doubtful_labels(self, other: "Traces") -> list[ClusterKey]:
-        """Return the labels that both use, but for no sample in common."""
-        return sorted(
-            (key for key in self.shared_labels(other) if not self._shares_sample(other, key)), key=str
+    def first_shared_label(self, other: "Traces") -> str | None:
+        """Return a label to name in a message: if possible, one for which they have no sample in common."""
+        shared = sorted(
+            self.shared_labels(other), key=lambda key: (self._shares_sample(other, key), str(key))
         )
+        return shared[0].cluster if shared else None
 
     def relation(self, other: "Traces") -> Relation:
         """Return whether both are of one clustering of one corpus, as far as their traces tell."""
-        if not self._pseudonyms.isdisjoint(other._pseudonyms):
+        if self._pseudonyms & other._pseudonyms or self._fingerprints & other._fingerprints:
             return Relation.SAME
-        shared, doubtful = self.shared_labels(other), set(self.doubtful_labels(other))
+        if self._fingerprints and other._fingerprints:
+            return Relation.DIFFERENT
+        shared = self.shared_labels(other)
+        doubtful = {cluster for cluster in shared if not self._shares_sample(other, cluster)}
         if not doubtful:
             return Relation.SAME if shared else Relation.UNKNOWN
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 from sqlalchemy import ColumnElement, or_, select
 from sqlalchemy.orm import Session
 
-from ciphe import raters
+from ciphe import raters, study_traces
 from ciphe.answers import Answers
 from ciphe.judgments import Judgment, Rating
 from service import ledger
@@ -43,14 +43,16 @@ _ATTEMPTS = (
 
 def answers(session: Session, study: Study) -> Answers:
     """Return the judgments of everyone who finished, each with its participant's verdict."""
-    titles = session.execute(select(StoredDocument.id, StoredDocument.title).filter_by(study_id=study.id))
-    screened = judgments(session, (Participant.study_id == study.id) & SCREENED)
+    documents = select(StoredDocument.id, StoredDocument.title).filter_by(study_id=study.id)
+    titles = dict(session.execute(documents).all())
+    fingerprint = study_traces.fingerprint(study.layout.samples, titles)
+    screened = judgments(session, (Participant.study_id == study.id) & SCREENED, fingerprint)
     if study.demo and any(judgment.simulated for judgment in screened):
         # Whoever tries the demo's open seat joins its simulation, and does not displace it.
         screened = [j if j.file else replace(j, simulated=True) for j in screened]
     found = Answers(
         judgments=screened,
-        titles=dict(titles.all()),
+        titles=titles,
         cluster_sizes=study.layout.cluster_sizes,
         corpus_size=study.layout.corpus_size,
         drawn=frozenset(sample.key for sample in study.layout.samples),
@@ -66,12 +68,14 @@ def judgments_of(session: Session, participant: Participant) -> list[Judgment]:
     return judgments(session, Participant.id == participant.id)
 
 
-def judgments(session: Session, where: ColumnElement[bool]) -> list[Judgment]:
+def judgments(session: Session, where: ColumnElement[bool], fingerprint: str | None = None) -> list[Judgment]:
     """Return the last attempt at each page, among the judgments and participants that match."""
-    return list(dict(_attempts(session, where)).values())
+    return list(dict(_attempts(session, where, fingerprint)).values())
 
 
-def _attempts(session: Session, where: ColumnElement[bool]) -> Iterator[tuple[tuple[str, int], Judgment]]:
+def _attempts(
+    session: Session, where: ColumnElement[bool], fingerprint: str | None
+) -> Iterator[tuple[tuple[str, int], Judgment]]:
     for (
         pseudonym, verdict, page, condition, clustering, cluster, sample,
         control, intruders, shown, excluded, name, category, comment, ratings, seconds,
@@ -98,6 +102,7 @@ def _attempts(session: Session, where: ColumnElement[bool]) -> Iterator[tuple[tu
                 simulated=simulated,
                 keys=keys,
                 pasted=pasted,
+                fingerprint=fingerprint,
                 file=file,
                 row=row,
             ),

@@ -23,6 +23,7 @@ _NEVER_FREE_TEXT = (
     "simulated",
     "keys",
     "pasted",
+    "fingerprint",
 )
 
 

@@ -48,6 +48,7 @@ def judgment_of(record: Mapping[str, Any], file: str, row: int) -> Judgment:
         simulated=_switch(record, "simulated"),
         keys=_count(record, "keys"),
         pasted=_count(record, "pasted"),
+        fingerprint=_optional_id(record, "fingerprint"),
         file=file,
         row=row,
     )

@@ -10,11 +10,12 @@ from sqlalchemy.orm import Session
 from adapters import formats
 from adapters.formats import Contents, Skipped, reading
 from adapters.tables import File, in_bulk
-from ciphe.design import BASELINES
+from ciphe.design import BASELINES, Design
 from ciphe.errors import InputError
 from ciphe.judgments import Judgment, Verdict
+from ciphe.pooling import namesakes
 from ciphe.repeats import answer_of, distinct, page_of, place_of
-from ciphe.study_traces import Relation, Traces
+from ciphe.study_traces import Relation, Traces, fingerprint
 from ciphe.wording import counted, listed
 from service import studies
 from service.errors import Conflict
@@ -90,7 +91,7 @@ def plan(
         result.builds_on |= people.imports[known.pseudonym] if known else set()
         if pages:
             result.entries.append(entry_of(study, judgments, pages, people, matcher, person in rejected))
-    _refuse_other_studies(study, people, result.entries)
+    _refuse_other_studies(design, people, result.entries)
 
     added = [page.judgment for entry in result.entries for page in entry.pages]
     shown = {id for judgment in added for id in judgment.shown} - design.documents.keys()
@@ -137,23 +138,23 @@ def _refuse_conflicts(session: Session, study: Study, people: People, again: Rer
     )
 
 
-def _refuse_other_studies(study: Study, people: People, entries: Sequence[Entry]) -> None:
+def _refuse_other_studies(design: Design, people: People, entries: Sequence[Entry]) -> None:
     """Raise `InputError` for a file that plainly means other clusters by the study's labels."""
     changing = {entry.known.pseudonym for entry in entries if entry.known}
     stored = (p.judgment for name, own in people.pages.items() if name not in changing for p in own.values())
-    ours = Traces(stored, study.layout.samples)
+    titles = {id: document.title for id, document in design.documents.items()}
+    ours = Traces(stored, design.samples, fingerprint(design.samples, titles))
     by_file = defaultdict(list)
     for entry in entries:
         for page in entry.pages:
-            by_file[page.judgment.file].append(page.judgment)
-    for file, judgments in by_file.items():
+            by_file[page.judgment.file, page.judgment.fingerprint].append(page.judgment)
+    for (file, _), judgments in by_file.items():
         theirs = Traces(judgments)
-        if ours.relation(theirs) is Relation.DIFFERENT:
-            label = ours.doubtful_labels(theirs)[0].cluster
+        if ours.relation(theirs) is Relation.DIFFERENT and (label := ours.first_shared_label(theirs)):
             raise InputError(
-                f"these answers seem to be of another study, whose cluster “{label}” has other documents. To "
-                "keep them apart, give them a clustering of their own. If they are more samples of this "
-                "study's clusters, check their labels and give them new sample names",
+                f"these answers seem to be of another study, which also has a cluster “{label}”. To keep "
+                "them apart, give them a clustering of their own. If they are of this study's clusters, "
+                "check their labels, and remove their sample and fingerprint keys",
                 file,
             )
         ours.absorb(theirs)
@@ -212,7 +213,8 @@ def _notes(study: Study, entries: Sequence[Entry], matcher: Matcher) -> Iterator
     added = [page.judgment for entry in entries for page in entry.pages]
     if foreign := sum(not matcher.knows(judgment) for judgment in added):
         yield (
-            f"{foreign:,} of the judgments are of samples that this study did not draw. They are scored too."
+            f"{foreign:,} of the judgments are of samples that this study did not draw. They are scored too, "
+            "and count towards the study's cluster of the same label if it has one."
         )
     if conditions := {j.condition or "none" for j in added} - set(study.settings.conditions):
         yield f"Conditions that this study does not have are scored apart: {', '.join(sorted(conditions))}."
@@ -224,10 +226,13 @@ def _notes(study: Study, entries: Sequence[Entry], matcher: Matcher) -> Iterator
             f"The files have {counted(simulated, 'simulated judgment')}. Those take no seat, and are scored "
             "only while the study has no answers from people."
         )
-    if returning := sum(any(page.attempt == 1 for page in entry.pages) for entry in entries if entry.known):
+    returning = {
+        entry.person for entry in entries if entry.known and any(p.attempt == 1 for p in entry.pages)
+    }
+    if shared := len(returning | namesakes(added).keys()):
         yield (
-            f"Pages are added to {counted(returning, 'participant')} whom an earlier import gave the same "
-            "id. If they are other people, give them different ids."
+            f"An id that is in several files or imports counts as one person: {counted(shared, 'id')}. If "
+            "they are different people, give them different ids."
         )
 
 

@@ -10,6 +10,7 @@ from ciphe.design import ClusterKey, Corpus
 from ciphe.errors import InputError
 from ciphe.judgments import Judgment, Verdict
 from service import exports
+from service.imports import storing
 from tests.service.builders import corpus, make_study, quotas
 from tests.service.imports.builders import (
     answers_file,
@@ -51,6 +52,34 @@ def test_an_archive_beside_another_studys_file_lends_it_nothing(db, run):
     assert {j.clustering for j in answers} == {"news", "other"}
     assert (answers.settings, answers.flow, shared_id in answers.titles) == (None, None, False)
     assert precisions(scores(run, "news.zip", "other.jsonl"))["news", "label-0"] == (1, 0.9)
+
+
+def exported(db, name, documents):
+    """Return a file of one person's judgments in a new study."""
+    study = make_study(db, name=name, documents=documents)
+    storing.store(db, name, [answers_file(unnamed(pages(study, "ann")))], None, "test")
+    Path(f"{name}.csv").write_bytes(exports.judgments(stored(db, study), csv=True))
+    return f"{name}.csv"
+
+
+def test_exports_pool_if_their_studies_drew_the_same_documents_and_not_just_the_same_ids(db, run):
+    others = {key: [d._replace(title=d.title[::-1]) for d in its] for key, its in corpus().clusters.items()}
+    first, repeated, twin = (
+        exported(db, name, documents)
+        for name, documents in {"news": corpus(), "again": corpus(), "twin": Corpus(others)}.items()
+    )
+    assert list(precisions(scores(run, first, repeated)).values()) == [(2, 0.9)] * 3
+    assert list(precisions(scores(run, first, twin)).values()) == [(1, 0.9)] * 6
+    Path("both.csv").write_text(Path(first).read_text() + Path(twin).read_text().partition("\n")[2])
+    assert list(precisions(scores(run, "both.csv")).values()) == [(1, 0.9)] * 6
+    assert "another study" in run("import", "news", twin).stderr
+    assert "New: 3 judgments" in run("import", "news", repeated).stdout
+
+
+def test_an_import_says_when_it_takes_an_id_for_one_person(db, run):
+    first, second, third = ([page] for page in pages(make_study(db), "p1"))
+    for files in ([write("a.jsonl", first), write("b.jsonl", second)], [write("c.jsonl", third)]):
+        assert "counts as one person: 1 id" in run("import", "news", *files).stdout
 
 
 def test_files_that_could_be_one_study_or_two_are_refused_until_told(run):
