@@ -26,6 +26,9 @@ def is_own(sheet: Sheet) -> bool:
 
 def own_pages(sheet: Sheet, keys: Keys) -> Pages:
     """Return a reader for each page that somebody was dealt, and set aside those who declined."""
+    if not _tags(sheet):
+        cause = "the pages' columns, such as “p001_key”, are missing or renamed; export all fields again"
+        raise InputError(cause, sheet.file)
     _skip_declined(sheet)
     timers = _timers(sheet)
     maps = [_page_map(sheet, tag, key, timers.get(tag)) for tag, key in _pages(sheet, keys)]

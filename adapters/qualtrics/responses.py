@@ -6,7 +6,7 @@ from collections.abc import Collection, Sequence
 from datetime import UTC, datetime
 
 from adapters.formats import Skipped
-from adapters.mapping.judging import prolific_id
+from adapters.formats.addresses import prolific_id
 from adapters.mapping.sheet import Column, Response, Sheet, digest
 from adapters.mapping.text import whole
 from adapters.qualtrics.headers import Headers, read_headers

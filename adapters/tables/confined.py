@@ -20,7 +20,7 @@ from ciphe.errors import InputError
 Parser = Callable[[str, bytes], Iterator[Row]]
 
 BATCH_SIZE = 500_000
-"""The characters and cells that are sent to the parent at a time."""
+"""The `_size` of the rows that are sent to the parent at a time."""
 
 # Thread pools and arenas reserve address space that they never use, and the limit would count it.
 _FRUGAL = {"ARROW_DEFAULT_MEMORY_POOL": "system", "OPENBLAS_NUM_THREADS": "1", "MALLOC_ARENA_MAX": "1"}
@@ -39,11 +39,16 @@ def confined_rows(parser: Parser, file: str, data: bytes, allowance: Allowance) 
             with child.stdin:
                 pickle.dump((parser, file, data), child.stdin)
             while batch := _receive(child.stdout):
-                allowance.unpack(file, sum(sum(map(len, cells)) for _, cells in batch))
+                allowance.unpack(file, sum(_size(cells) for _, cells in batch))
                 allowance.check(file, batch[-1][0])
                 yield from map(Row._make, batch)
         finally:
             child.kill()
+
+
+def _size(cells: list[str]) -> int:
+    """Return about how many bytes a row would take as CSV."""
+    return len(cells) + sum(map(len, cells))
 
 
 def _receive(stream: IO[bytes]) -> list[tuple[int, list[str]]]:
@@ -61,7 +66,7 @@ def _send(rows: Iterator[Row], stream: IO[bytes]) -> None:
     batch, size = [], 0
     for number, cells in rows:
         batch.append((number, cells))
-        size += len(cells) + sum(map(len, cells))
+        size += _size(cells)
         if size > BATCH_SIZE:
             stream.write(pickle.dumps(batch))
             batch, size = [], 0

@@ -19,7 +19,10 @@ SAMPLE_BYTES = 500_000
 _QUOTED = re.compile(r'(?<![^,\t;|\r\n ])"(?:[^"]++|"")*+"?')
 # R's write.table quotes every name, and separates with spaces unless it is told otherwise.
 _QUOTED_NAMES = re.compile(rb'"[^"\r\n]*"([ ,\t;|]"[^"\r\n]*")*\r?\n')
-_SPACED_NAMES = re.compile(r'"[^"\r\n]*"(( "[^"\r\n]*")+\r?\n|\r?\n"[^"\r\n]*" [^\s,;|])')
+_SPACED_NAMES = re.compile(
+    r'"[^"\r\n]*"(( ("[^"\r\n]*"|NA|-?\d[-+.,\deE]*))+\r?\n|\r?\n"[^"\r\n]*" [^\s,;|])'
+)
+_NO_SEPARATOR = "\x1f"
 
 # BERTopic and Label Studio put several whole documents in one cell. A row's length is limited instead.
 csv.field_size_limit(2**31 - 1)
@@ -43,7 +46,7 @@ def read_rows(file: str, data: bytes, allowance: Allowance) -> list[Row]:
         rows = _all_rows(file, data, "\t", allowance, quoted=False)
         if len({len(row.cells) for row in rows}) > 1 or len(rows[0].cells) == 1:
             raise
-    _split_wrapped_rows(file, rows, separator)
+    _split_wrapped_rows(file, rows)
     if _lacks_heading_for_row_names(rows, data, separator):
         rows[0].cells.insert(0, "")
     if len(rows) > 2 and not data.endswith((b"\n", b"\r")):
@@ -66,7 +69,20 @@ def _separator(data: bytes) -> str:
         return " "
     lines = re.finditer(r"[^\r\n]+", _QUOTED.sub("", sample))
     top = [line[0] for line in islice(lines, SAMPLE_ROWS)]
-    return max(SEPARATORS, key=lambda separator: _regularity(top, separator))
+    best = max(SEPARATORS, key=lambda separator: _regularity(top, separator))
+    return _NO_SEPARATOR if _is_one_column(top, best) else best
+
+
+def _is_one_column(lines: Sequence[str], separator: str) -> bool:
+    """Return whether the lines are one word and then sentences, in which the separator is punctuation."""
+    split = [line for line in lines if separator in line]
+    return (
+        separator in ",;"
+        and bool(split)
+        and lines[0].isidentifier()
+        and all(f"{separator} " in line for line in split)
+        and not any(re.search(rf"{separator}[^\s\d]|{separator}\d+$", line) for line in split)
+    )
 
 
 def _regularity(lines: Sequence[str], separator: str) -> tuple[int, bool, int]:
@@ -127,7 +143,7 @@ def _rows(
         raise _QuotingError(cause, file, number + 1) from error
 
 
-def _split_wrapped_rows(file: str, rows: Sequence[Row], separator: str) -> None:
+def _split_wrapped_rows(file: str, rows: Sequence[Row]) -> None:
     """Split each row that is one quoted cell which holds the whole row.
 
     A spreadsheet that expects another separator opens each line as one cell, and quotes some when it saves.
@@ -137,19 +153,18 @@ def _split_wrapped_rows(file: str, rows: Sequence[Row], separator: str) -> None:
         return
     width = max(len(row.cells) for row in rows[start : start + 2])
     for number, cells in islice(rows, start + 1, None):
-        if len(cells) > 1 or (width < 4 and '"' not in cells[0]):
+        holds_quoted_cell = not any(cells[1:]) and re.search('(^|[,;])"', cells[0])
+        if not (holds_quoted_cell or (len(cells) == 1 and width > 3)):
             continue
-        if f"{separator} " in _QUOTED.sub("", cells[0]):
+        if re.search("[,;] ", _QUOTED.sub("", cells[0])):
             continue  # It is a sentence.
         with suppress(csv.Error):
-            inner = next(csv.reader([cells[0]], delimiter=separator, strict=True))
+            inner = next(csv.reader([cells[0]], delimiter=_separator(cells[0].encode()), strict=True))
             if len(inner) == width:
                 cells[:] = inner
             elif len(inner) > max(3, width // 2):
-                cause = (
-                    "the whole row is one quoted cell, as some spreadsheets save it; use the original file"
-                )
-                raise InputError(cause, file, number)
+                cause = "the whole row is one quoted cell, as some spreadsheets save it"
+                raise InputError(f"{cause}; use the original file", file, number)
 
 
 def _lacks_heading_for_row_names(rows: Sequence[Row], data: bytes, separator: str) -> bool:

@@ -92,10 +92,14 @@ class File:
             return "zip"
         if self._signature in _BINARY_TABLES:
             return "table"
-        opening = self._utf8[:OPENING_BYTES].decode("utf-8-sig", "ignore")
-        if json_text.OPENING.match(opening):
+        if json_text.OPENING.match(self.opening):
             return "json"
-        return "xml" if re.match(r"\s*<[?!A-Za-z]", opening) else "table"
+        return "xml" if re.match(r"\s*<[?!A-Za-z]", self.opening) else "table"
+
+    @property
+    def opening(self) -> str:
+        """The start of `text`, for which the rest need not be decoded."""
+        return self._utf8[:OPENING_BYTES].decode("utf-8-sig", "ignore")
 
     @cached_property
     def text(self) -> str:
@@ -120,14 +124,16 @@ class File:
             return Table(self.name, [name.strip() for name in rows[0].cells], rows[1:])
         return Table.of(self.name, rows)
 
-    def stream_rows(self, *, blank: bool = False) -> Iterator[Row]:
+    def stream_rows(self, *, blank: bool = False, counted: bool = True) -> Iterator[Row]:
         """Yield the rows that are not blank, for a table that may have no header or be too large to keep.
 
-        With `blank`, a line of separators alone is a row too.
+        With `blank`, a line of separators alone is a row too. Unless `counted`, the rows have no limit,
+        and the caller must check what it keeps against `allowance`.
         """
+        allowance = self.allowance if counted else self.allowance.for_any_rows()
         if self._signature in _BINARY_TABLES:
-            return _BINARY_TABLES[self._signature](self.name, self.data, self.allowance)
-        return delimited.stream_rows(self.name, self._utf8, self.allowance, blank=blank)
+            return _BINARY_TABLES[self._signature](self.name, self.data, allowance)
+        return delimited.stream_rows(self.name, self._utf8, allowance, blank=blank)
 
     @cached_property
     def json(self) -> Any:

@@ -1,5 +1,8 @@
 """How much a file may hold, so that a small one cannot fill the memory."""
 
+import sys
+from copy import copy
+
 from ciphe.errors import InputError
 
 MAX_BYTES = 1_000_000_000
@@ -28,6 +31,12 @@ class Allowance:
         self.cells = max(CELLS, size // 8)
         self.parser_bytes = PARSER_BYTES + 10 * size
         self._unpacked = self._rows = self._cells = 0
+
+    def for_any_rows(self) -> "Allowance":
+        """Return a copy without the limit on rows, for rows that are not kept."""
+        other = copy(self)
+        other.rows = sys.maxsize
+        return other
 
     def unpack(self, file: str, size: int) -> None:
         """Count `size` more bytes as unpacked."""

@@ -1,6 +1,6 @@
 """Give `ciphe` small files that expand, under a memory limit: python scripts/benchmarks/memory.py [NAME...]
 
-Each must be read or refused with a message. The peak is the largest resident size of the command or its child.
+Each must be read or refused with a message. The peak is the resident size of the larger process.
 """
 
 import bz2
@@ -109,6 +109,9 @@ FILES: dict[str, Callable[[], bytes]] = {
     "zip-many-cells": lambda: repeated(HEADER, "ł,".encode() * 29 + b"a\n", 1),
     "zip-one-cell": lambda: repeated(HEADER + "😀".encode(), b"a", 95),
     "zip-many-members": lambda: zipped({f"{n}": [HEADER, b"ab,cd\n" * 1_500_000] for n in range(10)}),
+    "zip-qualtrics-rows": lambda: zipped(
+        {"d": [b"Status,Finished,Progress,ResponseId\n", *(b"0,1,100,R_%d\n" % n for n in range(1_900_000))]}
+    ),
     "json-objects": lambda: repeated(b"[", b"{},", 30, b"{}]"),
     "json-numbers": lambda: repeated(b"[[],", b"1.5,", 9, b"1]"),
     "json-lines": lambda: repeated(b"{}\n", b"1\n", 40),

@@ -10,7 +10,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from adapters.archive.writing import to_archive
-from adapters.documents.matrices import assignments
 from adapters.formats import reading
 from adapters.judgment_files.writing import to_json_lines, to_table
 from adapters.study_file.drafting import draft_study
@@ -33,7 +32,7 @@ def documents(data):
 
 
 def matrix(data):
-    return assignments(file_of(data), 4, test_matrices.IDS)
+    return test_matrices.assignments(data)
 
 
 def within(archive, name, read):

@@ -227,6 +227,11 @@ def test_an_export_without_the_keys_is_refused_by_name():
         read(as_csv([[row[index] for index in kept] for row in rows()]))
 
 
+def test_an_export_with_renamed_columns_is_refused_and_not_taken_for_empty():
+    with pytest.raises(InputError, match="missing or renamed"):
+        read(as_csv([[name.replace("_", " ") for name in rows()[0]], *rows()[1:]]))
+
+
 def test_ticks_that_a_spreadsheet_took_for_a_decimal_are_still_read():
     def as_decimal(cell):
         return str(float(cell.replace(",", "."))) if cell.count(",") < 2 else cell

@@ -22,7 +22,6 @@ def cells(data):
         ("text,label\nGas, coal,1\nTea, milk,2\n", 2),
         ("id,text\n1,Gas, coal\n2,Tea, milk\n", 2),
         ("text,label\nPrices rose, it was said on Monday,oil\nRain fell, as it does,weather\n", 2),
-        ("text\nOil\nGas, coal\nTea\n", 3),
     ],
 )
 def test_an_unquoted_comma_is_an_error_in_its_row_and_never_moves_the_header(text, row):
@@ -86,3 +85,21 @@ def test_streamed_rows_keep_rs_short_header_and_may_include_blank_ones():
 
 def test_a_backslash_before_a_quotation_mark_is_text_in_ordinary_csv():
     assert cells('"a","b"\n"say \\""hi\\"" now","C:\\"\n')[1] == ['say \\"hi\\" now', "C:\\"]
+
+
+def test_a_wrapped_row_is_split_after_a_spreadsheet_has_padded_it():
+    text = 'id;job;age\n1;Cook;30\n"2,""Retired, at home"",70";;\n'
+    assert cells(text)[2] == ["2", "Retired, at home", "70"]
+    assert cells('ticks,a,b,c\n1,x,y,z\n"1,2,3,4",,,\n')[2] == ["1,2,3,4", "", "", ""]
+
+
+@pytest.mark.parametrize(
+    "lines", [["Ferry changes, it was said", "Oil, gas and 1,000 trams"], ["Oil", "A, b"]]
+)
+def test_the_commas_of_a_single_column_are_punctuation(lines):
+    assert cells("\n".join(["text", *lines])) == [["text"], *([line] for line in lines)]
+
+
+def test_rs_rows_without_a_header_are_split_at_spaces():
+    rows = file_of('"1" 0.7 NA\n"2" 1e-05 0.3\n').stream_rows()
+    assert [row.cells for row in rows] == [["1", "0.7", "NA"], ["2", "1e-05", "0.3"]]
