@@ -53,13 +53,16 @@ def _update(session: Session, study: Study, settings: Settings, new: Design, act
     if published or has_participants(session, study):
         since = "is linked to Prolific" if published else "has participants"
         changed = _frozen_changes(study.settings, settings, published)
-        if not changed and _questions(design(session, study)) != _questions(new):
+        old = design(session, study)
+        if not changed and _questions(old) != _questions(new):
             changed = ["the sampled documents"]
         if changed:
             raise Conflict(
                 f"The study “{study.name}” {since}, so its design is frozen, but this would change "
                 f"{', '.join(changed)}. Give the new study another name."
             )
+        # Participants' pages point at the stored samples, and controls may be drawn differently by now.
+        new = replace(old, cluster_sizes=new.cluster_sizes, corpus_size=new.corpus_size)
     else:
         # Previews point at the samples that are being replaced.
         session.execute(delete(Participant).filter_by(study_id=study.id, source=Source.PREVIEW))
@@ -75,7 +78,11 @@ def _update(session: Session, study: Study, settings: Settings, new: Design, act
 
 
 def _questions(design: Design) -> tuple[object, ...]:
-    return dict(design.documents), list(design.samples), list(design.seats)
+    """Return the scored samples with their documents, and who is to judge them."""
+    samples = {index: sample for index, sample in enumerate(design.samples) if not sample.control}
+    documents = {id: design.documents[id] for sample in samples.values() for id in sample.documents}
+    seats = [(seat.condition, [i for i in seat.samples if i in samples]) for seat in design.seats]
+    return samples, documents, seats
 
 
 def _frozen_changes(old: Settings, new: Settings, published: bool) -> list[str]:

@@ -21,8 +21,7 @@ def recognises(file: File) -> bool:
 def read(files: Sequence[File], mapping: File | None = None, study: Study | None = None) -> Contents:
     file, *others = files
     if others:
-        cause = f"only one archive can be read at a time. To pool studies, give the {JUDGMENTS} of each"
-        raise InputError(cause, others[0].name)
+        raise InputError("only one archive can be read at a time. Score each study by itself", others[0].name)
     described, lines = _member(file, STUDY), _member(file, JUDGMENTS)
     if described is None or lines is None:
         raise InputError(f"the archive has lost its {JUDGMENTS}", file.name)
@@ -71,10 +70,11 @@ def _load(file: File) -> dict[str, Any]:
         "clustering": String(required=True, allow_none=True),
         "cluster": String(required=True),
     }
-    flow: dict[str, Field[Any]] = {field.name: count() for field in fields(Flow)}
-    for field in fields(Flow):
-        if field.default is None:
-            flow[field.name] = Integer(load_default=None, strict=True, validate=validate.Range(0, 10**12))
+    flow: dict[str, Field[Any]] = {
+        field.name: Integer(load_default=field.default, strict=True, validate=validate.Range(0, 10**12))
+        for field in fields(Flow)
+    }
+    flow["flagged_for"] = Dict(String(), count(), load_default=None)
     known = validate.Equal(VERSION, error="is from a later version; upgrade ciphe")
     schema = Schema.from_dict(
         {

@@ -4,6 +4,7 @@ import io
 import json
 import re
 import zipfile
+from collections.abc import Sequence
 from dataclasses import asdict, replace
 from importlib import metadata, resources
 
@@ -39,7 +40,8 @@ def to_archive(answers: Answers) -> bytes:
     }
     codebook = resources.files(__package__).joinpath("codebook.md").read_text(encoding="utf-8")
     files = {
-        "CODEBOOK.md": codebook + (_wording(settings) if settings else ""),
+        "CODEBOOK.md": codebook
+        + (_wording(answers.settings, answers.consent_texts) if answers.settings else ""),
         STUDY: json.dumps(study, indent=1, ensure_ascii=False) + "\n",
         JUDGMENTS: to_json_lines(answers),
         "judgments.csv": to_table(answers.judgments),
@@ -70,10 +72,9 @@ def _coverage(answers: Answers) -> list[dict[str, object]]:
 
 def _publishable(settings: Settings) -> Settings:
     """Anyone with a completion code could claim pay, so the codes also go from texts that quote them."""
-    codes = [code for code in (settings.prolific.completion_code, settings.prolific.no_consent_code) if code]
 
     def masked(text: str | None) -> str | None:
-        return re.sub(rf"\b({'|'.join(codes)})\b", "[code]", text) if text and codes else text
+        return text and _masked(text, settings)
 
     return replace(
         settings,
@@ -87,9 +88,17 @@ def _publishable(settings: Settings) -> Settings:
     )
 
 
-def _wording(settings: Settings) -> str:
-    parts = ["", "## What participants read", _ELSEWHERE, "### Consent"]
-    parts.append(instrument.consent(settings.survey).strip())
+def _masked(text: str, settings: Settings) -> str:
+    codes = [code for code in (settings.prolific.completion_code, settings.prolific.no_consent_code) if code]
+    return re.sub(rf"\b({'|'.join(codes)})\b", "[code]", text) if codes else text
+
+
+def _wording(private: Settings, consent_texts: Sequence[str]) -> str:
+    settings = _publishable(private)
+    parts = ["", "## What participants read", _ELSEWHERE]
+    for number, text in enumerate(consent_texts or [instrument.consent(settings.survey)], 1):
+        heading = f"### Consent, version {number}" if len(consent_texts) > 1 else "### Consent"
+        parts += [heading, _masked(text, private).strip()]
     for name in settings.conditions:
         condition = instrument.condition(settings, name)
         questions = {"excluded": condition.exclusion_question, "name": condition.name_question}

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from math import isnan
 
-from ciphe import embeddings
+from ciphe import embeddings, raters
 from ciphe.answers import Answers
 from ciphe.design import ClusterKey
 from ciphe.errors import InputError
@@ -60,6 +60,7 @@ def score(
     _check(version, lambda_, common_n)
     if not isinstance(answers, Answers):
         answers = Answers(list(answers))
+    answers = raters.people_only(answers)
 
     distinct = selection.without_repeats(answers, pool)
     screened = with_verdicts(distinct, answers.screening)
@@ -74,9 +75,9 @@ def score(
     if lambda_ is None and version == "2024":
         lambda_ = model_choice.lambda_for(answers.settings, model)
     names, unreadable, no_a_name = _names(table, model, load_model)
-    no_value = _NO_VALUE | {"a_name": no_a_name}
+    no_value = _NO_VALUE | {"a_name": no_a_name} | ({} if common_n else {"a_seg_common": _NO_PAIR})
     naming = metrics.naming_agreement(table, names, unreadable, model, lambda_)
-    variations = _variations(table, naming, version, common_n)
+    variations = _variations(table, naming, version, common_n or DesignSettings.judgments_per_sample)
     bounds = _bounds(table, variations, version)
     clusterings, differences = comparison.compare(table, groups, variations, bounds, answers)
     clusters = [
@@ -101,6 +102,7 @@ def score(
             scored=len({j.participant for j in scored}),
             flagged=len({j.participant for j in screened if j.verdict == Verdict.FLAGGED}),
             failed=len({j.participant for j in screened if j.verdict == Verdict.FAILED}),
+            unscreened=answers.flow.unscreened if answers.flow else 0,
         ),
         repeats=len(answers) - len(distinct),
         unreadable_names=sum(name in unreadable for name in names),
@@ -135,10 +137,10 @@ def _names(table: Table, model: str, load_model: bool) -> tuple[list[str], set[s
     return names, unreadable, "no sample has two names" + (" that the model can read" if unreadable else "")
 
 
-def _common_n(groups: Sequence[selection.Group]) -> int:
-    """That of the default design where the answers allow, so that most studies compare as they are."""
+def _common_n(groups: Sequence[selection.Group]) -> int | None:
+    """Return the default design's n, or less if a cluster has no sample that large; `None` if no pairs."""
     largest = (max(map(len, group.samples)) for group in groups)
-    return min([DesignSettings.judgments_per_sample, *(n for n in largest if n > 1)])
+    return min((min(n, DesignSettings.judgments_per_sample) for n in largest if n > 1), default=None)
 
 
 def _variations(table: Table, naming: metrics.Measure, version: str, common_n: int) -> dict[str, Variation]:

@@ -22,10 +22,12 @@ def method(scores: Scores) -> str:
 def cautions(scores: Scores) -> Iterator[str]:
     """Yield what bears on whose answers these are."""
     if scores.simulated:
-        yield "These scores include simulated answers, which say nothing about what people think."
+        yield "These scores are of simulated answers, which say nothing about what people think."
     people = scores.participants
     flagged = f"{people.flagged:,} flagged and undecided"
-    yield f"Participants: {people.scored:,} scored; {flagged}; {people.failed:,} failed screening."
+    yield f"Participants: {people.scored:,} scored; {flagged}; {people.failed:,} failed."
+    if people.unscreened:
+        yield f"Finished and waiting for a verdict, so not scored yet: {people.unscreened:,}."
     if scores.repeats:
         yield f"Repeated copies of a judgment, left out: {scores.repeats:,}."
     if scores.unreadable_names:

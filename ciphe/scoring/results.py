@@ -136,6 +136,8 @@ class Participants:
     flagged: int
     """Flagged by screening, and neither accepted nor failed by an admin since."""
     failed: int
+    unscreened: int = 0
+    """They have finished, and are not scored until they have a verdict."""
 
 
 @dataclass(frozen=True)
@@ -145,9 +147,10 @@ class Scores:
     lambda_: float | None
     """`None` under version 2025, whose A_name is the plain mean cosine."""
     pooled: bool
-    common_n: int
+    common_n: int | None
+    """`None` when no sample has two judgments, so that there is no agreement to compare."""
     simulated: bool
-    """Whether any scored judgment came from a simulated participant."""
+    """Whether the scored judgments are simulated. Those are never mixed with people's."""
     participants: Participants
     repeats: int
     """Copies of a judgment, which were left out."""
@@ -172,8 +175,8 @@ class Scores:
 
     def label(self, key: str) -> str:
         """Return a metric's heading, with the common n where its value depends on that."""
-        if key == "a_inc_common" and self.version == "2024":
-            return LABELS["a_inc"]
+        if self.common_n is None or (key == "a_inc_common" and self.version == "2024"):
+            return LABELS[key.removesuffix("_common")]
         return LABELS[key].replace("common n", f"n={self.common_n}")
 
     def to_dict(self) -> dict[str, Any]:

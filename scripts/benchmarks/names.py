@@ -48,8 +48,8 @@ def calibrate(lines, model):
 
 
 def taken_for_english(topics):
-    """Return the share of all sets of one name for each topic that would get the paper's model."""
-    return np.mean([mostly_english(names) for names in product(*topics)])
+    """Return the share of all sets of five unrelated names that would get the paper's model."""
+    return np.mean([mostly_english(names) for names in product(*topics[:5])])
 
 
 def main(others):

@@ -8,10 +8,11 @@ import click
 
 from ciphe.errors import InputError
 from service.cli import main
-from service.cli.output import say, working
+from service.cli.output import check_writable, force_option, say, working, write_files
 from service.cli.score import score
+from service.cli.sources import load
 
-_SHARED = ("sources", "version", "pool", "mapping", "model", "lambda_", "common_n")
+_SHARED = ("sources", "version", "pool", "mapping", "same_study", "model", "lambda_", "common_n")
 
 
 @main.command(params=[parameter for parameter in score.params if parameter.name in _SHARED])
@@ -28,29 +29,33 @@ _SHARED = ("sources", "version", "pool", "mapping", "model", "lambda_", "common_
     type=click.Path(file_okay=False, path_type=Path),
     help="Also write the figures as SVG and PDF, and the tables as CSV and LaTeX, into this folder.",
 )
+@force_option
 def report(
-    sources: Sequence[str], output: Path, folder: Path | None, mapping: Path | None, **scoring: Any
+    sources: Sequence[str],
+    output: Path,
+    folder: Path | None,
+    mapping: Path | None,
+    same_study: bool | None,
+    force: bool,
+    **scoring: Any,
 ) -> None:
     """Write one offline HTML report on a stored study, or on files of answers."""
-    # A slip such as `-o answers.jsonl` must not destroy answers.
-    if output.is_file() and output.suffix.lower() not in (".html", ".htm"):
-        raise InputError(
-            "this file exists and is not a report. Choose a name that ends in .html", str(output)
-        )
     if not output.parent.is_dir():
         raise InputError("there is no such folder", str(output.parent))
 
     from ciphe.report.analysis import Analysis
     from ciphe.report.page import to_html
-    from service.cli.sources import load
-    from service.reports import export
+    from service import reports
+    from service.earlier_outputs import is_report
 
-    answers = load(sources, mapping)
+    inputs = [*sources, mapping]
+    check_writable(output, force=force, inputs=inputs, replaceable=is_report)
+    answers = load(sources, mapping, same_study)
     with working("Writing the report. New names need the embedding model, which takes a while to load."):
-        analysis = Analysis.of(answers, **{key: value for key, value in scoring.items() if value is not None})
-        output.write_text(to_html(analysis), encoding="utf-8")
+        analysis = Analysis.of(answers, **scoring)
+        write_files({output: to_html(analysis).encode()}, force=force, inputs=inputs, replaceable=is_report)
         if folder:
-            export(analysis, folder)
+            reports.export(analysis, folder)
     say(f"Wrote {output}" + (f", and its figures and tables in {folder}" if folder else ""))
     if not analysis.clusters:
         say("No judgment counts in the scores yet.")

@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from service.cli import main
-from service.cli.output import plain, print_json, print_table, say, working
+from service.cli.output import plain, print_csv, print_json, print_table, say, working
+from service.cli.sources import load, same_study_option
 
 if TYPE_CHECKING:
     from ciphe.scoring import ClusteringScores, ClusterScores, Difference, Estimate, Scores
@@ -36,6 +37,7 @@ if TYPE_CHECKING:
     type=click.Path(exists=True, dir_okay=False, path_type=Path),
     help="How to read a Qualtrics or Label Studio survey that was built by hand.",
 )
+@same_study_option
 @click.option(
     "--model",
     help="A sentence-transformers model, by name or folder.  [default: the study's, or by language]",
@@ -45,34 +47,33 @@ if TYPE_CHECKING:
     "--common-n", type=int, help="Judgments per sample at which to compare.  [default: 5, or fewer]"
 )
 @click.option("--without-flagged", is_flag=True, help="Leave out participants who are flagged and undecided.")
-@click.option("--with-failed", is_flag=True, help="Count participants who failed screening.")
+@click.option("--with-failed", is_flag=True, help="Count participants who failed.")
 @click.option("--all", "everything", is_flag=True, help="Put every score and interval in the table.")
 def score(
     sources: Sequence[str],
     output_format: str,
     mapping: Path | None,
+    same_study: bool | None,
     without_flagged: bool,
     with_failed: bool,
     everything: bool,
     **options: Any,
 ) -> None:
     """Score a stored study, or files of answers, with 95% intervals."""
-    from adapters.tables import to_csv
     from ciphe import scoring
     from ciphe.judgments import Verdict
     from ciphe.scoring import notes
-    from service.cli.sources import load
 
     counts = {Verdict.ACCEPTED: True, Verdict.FLAGGED: not without_flagged, Verdict.FAILED: with_failed}
     verdicts = [verdict for verdict, counted in counts.items() if counted]
-    answers = load(sources, mapping)
+    answers = load(sources, mapping, same_study)
     with working("Scoring. New names need the embedding model, which takes a while to load."):
         scores = scoring.score(answers, verdicts=verdicts, **options)
 
     if output_format == "json":
         print_json(scores.to_dict())
     elif output_format == "csv" and (rows := scores.to_rows()):
-        click.echo(to_csv(list(rows[0]), (list(row.values()) for row in rows)).encode(), nl=False)
+        print_csv(list(rows[0]), (list(row.values()) for row in rows))
     elif scores.clusters:
         _print_tables(scores, everything)
         return

@@ -21,7 +21,7 @@ ANSWERS = Answers(
     titles={"a": "Oil"},
     cluster_sizes={ClusterKey("lda", "7"): 40, ClusterKey(None, "8"): 9},
     settings=SETTINGS,
-    flow=Flow(declined=2, failed=1, accepted=1, replaced=1),
+    flow=Flow(declined=2, failed=1, accepted=1, replaced=1, flagged_for={"speed": 1}),
     demography={"Age": {"18-29": 1}},
     corpus_size=5000,
     drawn={SampleKey("lda", "7", frozenset("ab")), SampleKey(None, "c", frozenset("az"))},
@@ -80,3 +80,11 @@ def test_an_altered_archive_is_refused(unpacked, name, edit, message):
     (unpacked / name).write_text(edit((unpacked / name).read_text()))
     with pytest.raises(ciphe.InputError, match=message):
         ciphe.read(unpacked)
+
+
+def test_the_codebook_explains_the_flow_and_gives_each_consent_that_people_saw():
+    settings = replace(SETTINGS, prolific=ProlificSettings("SECRET1"))
+    archive = to_archive(replace(ANSWERS, settings=settings, consent_texts=["Old SECRET1", "New"]))
+    codebook = zipfile.ZipFile(io.BytesIO(archive)).read("CODEBOOK.md").decode()
+    assert "version 1\n\nOld [code]\n\n### Consent, version 2\n\nNew\n" in codebook
+    assert [field.name for field in fields(Flow) if f"`{field.name}`" not in codebook] == []

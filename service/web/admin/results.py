@@ -10,7 +10,7 @@ from marshmallow import fields, validate
 from sqlalchemy.orm import Session
 
 from ciphe.wording import percent
-from service import studies
+from service import studies, survey_cautions
 from service.dashboard import current_scores
 from service.jobs import results, runner
 from service.storage.models import Study
@@ -80,7 +80,13 @@ def report(name: str) -> ResponseReturnValue:
 
 @study_page("/downloads")
 def downloads(session: Session, study: Study) -> ResponseReturnValue:
-    return show("downloads", session, study, found=current_scores.current(session, study))
+    return show(
+        "downloads",
+        session,
+        study,
+        found=current_scores.current(session, study),
+        qualtrics_cautions=survey_cautions.qualtrics(session, study),
+    )
 
 
 @page(f"{STUDY}/download")

@@ -4,8 +4,10 @@ from dataclasses import replace
 import pytest
 
 from ciphe import Answers, InputError, Rating, Verdict, score
+from ciphe.answers import Flow
 from ciphe.design import ClusterKey
 from ciphe.embeddings import missing
+from ciphe.scoring import notes
 from ciphe.settings import ScreeningSettings, Settings
 from tests.ciphe.scoring.builders import judgment, only_cluster, sample
 
@@ -21,7 +23,7 @@ def test_controls_and_failed_participants_are_left_out_and_flagged_ones_count():
     ]
     scores = score(judgments)
     assert [(cluster.n, cluster["cp"]) for cluster in scores.clusters] == [(2, 0.5)]
-    assert vars(scores.participants) == {"scored": 2, "flagged": 1, "failed": 1}
+    assert vars(scores.participants) == {"scored": 2, "flagged": 1, "failed": 1, "unscreened": 0}
     assert only_cluster(judgments, verdicts=[Verdict.ACCEPTED])["cp"] == 0.75
     assert only_cluster(judgments, verdicts=list(Verdict)).n == 3
 
@@ -126,14 +128,14 @@ def test_without_the_model_a_name_waits_until_the_names_are_embedded():
     )
 
 
-@pytest.mark.parametrize(("sizes", "common_n"), [((20, 8), 5), ((20, 3), 3), ((20, 1), 5)])
+@pytest.mark.parametrize(("sizes", "common_n"), [((20, 8), 5), ((20, 3), 3), ((20, 1), 5), ((1, 1), None)])
 def test_common_n_is_five_unless_a_cluster_has_fewer(sizes, common_n):
     judgments = [judgment(who, cluster=str(label)) for label, n in enumerate(sizes) for who in range(n)]
     assert score(judgments).common_n == common_n
 
 
-def test_one_simulated_judgment_marks_every_output():
-    scores = score([judgment(1), judgment(2, simulated=True)])
+def test_simulated_judgments_mark_every_output():
+    scores = score([judgment(2, simulated=True)])
     assert scores.to_dict()["simulated"] is scores.to_rows()[0]["simulated"] is True
     assert not score([judgment(1)]).simulated
 
@@ -147,3 +149,8 @@ def test_the_frame_has_text_labels_numeric_scores_and_the_version():
     assert frame.loc[0, ["cluster", "cp", "version"]].tolist() == ["007", 0.75, "2025"]
     assert frame["ia"].dtype == float
     assert frame["ia"].isna().all()
+
+
+def test_those_who_wait_for_a_verdict_are_mentioned():
+    scores = score(Answers([judgment(1)], flow=Flow(accepted=1, unscreened=2)))
+    assert "Finished and waiting for a verdict, so not scored yet: 2." in notes.cautions(scores)

@@ -76,7 +76,7 @@ def test_the_report_is_never_written_over_a_file_of_answers(run, answers):
     before = answers.read_text()
     result = run("report", answers, "-o", answers)
     assert (result.exit_code, answers.read_text()) == (1, before)
-    assert "is not a report" in result.stderr
+    assert "is one of the files to read" in result.stderr
 
 
 def test_a_missing_folder_is_named_before_any_work(run, tmp_path):
@@ -104,3 +104,12 @@ def test_hostile_text_stays_text_in_every_exported_file(tmp_path):
     command = ["pdflatex", "-halt-on-error", "-no-shell-escape", document]
     result = subprocess.run(command, cwd=tmp_path / "tables", stdin=subprocess.DEVNULL, capture_output=True)
     assert result.returncode == 0, result.stdout.decode(errors="replace")[-1000:]
+
+
+def test_an_earlier_report_is_replaced_and_another_page_only_by_force(run, answers, tmp_path):
+    page = tmp_path / "index.html"
+    page.write_text("<title>My own page</title>")
+    assert "--force" in run("report", answers, "-o", page).stderr
+    assert page.read_text() == "<title>My own page</title>"
+    assert run("report", answers, "-o", page, "--force").exit_code == 0
+    assert run("report", answers, "-o", page, "--metrics", "2025").exit_code == 0

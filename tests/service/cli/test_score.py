@@ -61,14 +61,14 @@ assert not {"torch", "pandas", "scipy", "sqlalchemy", "matplotlib"} & set(sys.mo
 
 def test_the_table_says_what_a_reader_must_know(run):
     rows = [
-        row(1, simulated=True),
+        row(1),
         row(2, ""),
         row(3),
         row(4, verdict="failed"),
         row(1, cluster="8"),
         row(3, cluster="8"),
     ]
-    printed = run(rows).stdout
+    printed = run([each | {"simulated": True} for each in rows]).stdout
     for expected in (
         "Metrics version 2024",
         "simulated answers",
