@@ -131,7 +131,7 @@ def _names(studies: Sequence[_Study]) -> list[str]:
 
 
 def namesakes(judgments: Iterable[Judgment]) -> dict[str, list[list[Judgment]]]:
-    """Return the judgments, file by file, of each id that several files have and that could be two people's."""
+    """Return the judgments, file by file, of each id in several files that could be two people's."""
     by_id: defaultdict[str, defaultdict[str | None, list[Judgment]]] = defaultdict(lambda: defaultdict(list))
     for judgment in judgments:
         # A survey tool's reader has its own ways to tell people apart.
@@ -158,12 +158,11 @@ def _namesake_notes(answers: Answers, studies: Sequence[_Study]) -> Iterator[str
         theirs = [judgment for part in parts for judgment in part]
         in_doubt = len({(study_of[j.file], j.condition) for j in theirs}) > 1
         if in_doubt and len({failed(theirs), *map(failed, parts)}) > 1:
-            cause = (
-                f"{theirs[0].file} has a participant “{id}” too, and who fails depends on whether they are"
-            )
-            raise InputError(f"{cause} one person or two. {_SAY_WHICH}", theirs[-1].file)
+            cause = f"{theirs[0].file} has a participant “{id}” too, and who fails depends on whether"
+            raise InputError(f"{cause} they are one person or two. {_SAY_WHICH}", theirs[-1].file)
     if found:
         yield (
             f"An id that is in several files counts as one person: {counted(len(found), 'id')}, such as "
-            f"“{min(found)}”. If they are different people, give them different ids or add --separate-studies."
+            f"“{min(found)}”. If they are different people, give them different ids or add "
+            "--separate-studies."
         )

@@ -143,21 +143,23 @@ def _refuse_other_studies(design: Design, people: People, entries: Sequence[Entr
     changing = {entry.known.pseudonym for entry in entries if entry.known}
     stored = (p.judgment for name, own in people.pages.items() if name not in changing for p in own.values())
     titles = {id: document.title for id, document in design.documents.items()}
-    ours = Traces(stored, design.samples, fingerprint(design.samples, titles))
+    # Apart, since imported judgments need not be of the design that the fingerprint stands for.
+    drawn, answered = Traces((), design.samples, fingerprint(design.samples, titles)), Traces(stored)
     by_file = defaultdict(list)
     for entry in entries:
         for page in entry.pages:
             by_file[page.judgment.file, page.judgment.fingerprint].append(page.judgment)
     for (file, _), judgments in by_file.items():
         theirs = Traces(judgments)
-        if ours.relation(theirs) is Relation.DIFFERENT and (label := ours.first_shared_label(theirs)):
+        others = [ours for ours in (drawn, answered) if ours.relation(theirs) is Relation.DIFFERENT]
+        if label := next(filter(None, (ours.first_shared_label(theirs) for ours in others)), None):
             raise InputError(
                 f"these answers seem to be of another study, which also has a cluster “{label}”. To keep "
                 "them apart, give them a clustering of their own. If they are of this study's clusters, "
                 "check their labels, and remove their sample and fingerprint keys",
                 file,
             )
-        ours.absorb(theirs)
+        answered.absorb(theirs)
 
 
 def _new_pages(

@@ -137,8 +137,9 @@ def test_another_studys_judgments_are_not_imported_under_this_ones_labels(db):
     theirs = judged("bo", "label-0", "wxyz", sample="1")
     with pytest.raises(InputError, match=r"another study.*“label-0”.*clustering"):
         store(db, answers_file(theirs))
-    store(db, answers_file([replace(theirs[0], clustering="theirs")]))
-    assert [j.clustering for j in stored(db, study)] == ["theirs"]
+    for who in ("bo", "cy"):
+        store(db, answers_file([replace(theirs[0], participant=who, clustering="theirs", fingerprint="s1")]))
+    assert [j.clustering for j in stored(db, study)] == ["theirs"] * 2
 
 
 @pytest.fixture
