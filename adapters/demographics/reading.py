@@ -10,6 +10,7 @@ from adapters.demographics import groups
 from adapters.formats import Contents, Field, Skipped, Study, SubmissionRow
 from adapters.prolific.status import SubmissionStatus
 from adapters.tables import File, Table
+from adapters.tables.limits import check_responses
 from ciphe import demography
 from ciphe.errors import InputError
 
@@ -83,6 +84,7 @@ def _known(counts: dict[str, int]) -> int:
 
 
 def _rows(table: Table) -> Iterator[tuple[int, dict[str, str]]]:
+    check_responses(table.file, len(table.rows))
     positions = {key: table.find(*names) for key, names in _COLUMNS.items()}
     if positions["participant"] is None:
         raise InputError("Prolific's export has lost its “Participant id” column", table.file)

@@ -12,6 +12,7 @@ from adapters.mapping.text import whole
 from adapters.qualtrics.headers import Headers, read_headers
 from adapters.qualtrics.statuses import Statuses
 from adapters.tables import File, Row, column_key
+from adapters.tables.limits import check_responses
 from ciphe.errors import InputError
 from ciphe.wording import counted
 
@@ -21,6 +22,7 @@ UNANSWERED = "-99"
 def read_sheet(file: File, keep: Collection[str] = ()) -> Sheet:
     """Return the finished, real responses, and those of the kinds in `keep`."""
     headers = read_headers(file.table)
+    check_responses(file.name, len(headers.body))
     body = _without_r_blanks(headers.body)
     columns = headers.columns
     sheet = Sheet(

@@ -67,7 +67,7 @@ def _separator(data: bytes) -> str:
     sample = data[:SAMPLE_BYTES].decode("utf-8-sig", "ignore")
     if _SPACED_NAMES.match(sample):
         return " "
-    lines = re.finditer(r"[^\r\n]+", _QUOTED.sub("", sample))
+    lines = re.finditer(r"[^\r\n]+", _QUOTED.sub('""', sample))
     top = [line[0] for line in islice(lines, SAMPLE_ROWS)]
     best = max(SEPARATORS, key=lambda separator: _regularity(top, separator))
     return _NO_SEPARATOR if _is_one_column(top, best) else best
@@ -75,14 +75,12 @@ def _separator(data: bytes) -> str:
 
 def _is_one_column(lines: Sequence[str], separator: str) -> bool:
     """Return whether the lines are one word and then sentences, in which the separator is punctuation."""
+    if not (lines and lines[0].isidentifier()):
+        return False
     split = [line for line in lines if separator in line]
-    return (
-        separator in ",;"
-        and bool(split)
-        and lines[0].isidentifier()
-        and all(f"{separator} " in line for line in split)
-        and not any(re.search(rf"{separator}[^\s\d]|{separator}\d+$", line) for line in split)
-    )
+    between_cells = re.compile(rf"{re.escape(separator)}([^\s\d]|\d+$)")
+    punctuated = all(f"{separator} " in line and not between_cells.search(line) for line in split)
+    return punctuated or 2 * len(split) < len(lines) - 1
 
 
 def _regularity(lines: Sequence[str], separator: str) -> tuple[int, bool, int]:

@@ -9,6 +9,8 @@ MAX_BYTES = 1_000_000_000
 """Of a file, and of all that it unpacks to."""
 MAX_COLUMNS = 50_000
 MAX_ROW_CHARACTERS = 20_000_000
+MAX_RESPONSES = 200_000
+"""In a table with a row for each person. Such a row takes several times the memory of a document."""
 BLANKS_PER_CELL = 8
 """So many blank cells take the memory of a filled one, and count as one."""
 
@@ -63,3 +65,8 @@ class Allowance:
 def check_size(file: str, size: int, subject: str) -> None:
     if size > MAX_BYTES:
         raise InputError(f"{subject} {size / 1e6:,.0f} MB; the limit is {MAX_BYTES / 1e6:,.0f} MB", file)
+
+
+def check_responses(file: str, count: int) -> None:
+    if count > MAX_RESPONSES:
+        raise InputError(f"it has {count:,} responses; the limit is {MAX_RESPONSES:,}", file)

@@ -7,6 +7,7 @@ import bz2
 import gzip
 import io
 import os
+import re
 import resource
 import subprocess
 import sys
@@ -112,6 +113,9 @@ FILES: dict[str, Callable[[], bytes]] = {
     "zip-qualtrics-rows": lambda: zipped(
         {"d": [b"Status,Finished,Progress,ResponseId\n", *(b"0,1,100,R_%d\n" % n for n in range(1_900_000))]}
     ),
+    "zip-judgments": lambda: zipped(
+        {"d": [b"participant,cluster,shown,excluded\n", *(b"p%d,1,a;b,a\n" % n for n in range(1_900_000))]}
+    ),
     "json-objects": lambda: repeated(b"[", b"{},", 30, b"{}]"),
     "json-numbers": lambda: repeated(b"[[],", b"1.5,", 9, b"1]"),
     "json-lines": lambda: repeated(b"{}\n", b"1\n", 40),
@@ -150,7 +154,7 @@ def within_limit(command: str, path: Path) -> bool:
         f"{usage.ru_utime + usage.ru_stime:5.1f} s  {last[:70]}",
         flush=True,
     )
-    return os.waitstatus_to_exitcode(status) in (0, 1) and "Traceback" not in said
+    return os.waitstatus_to_exitcode(status) in (0, 1) and not re.search("Traceback|not enough memory", said)
 
 
 if __name__ == "__main__":

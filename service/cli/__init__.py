@@ -16,6 +16,8 @@ class _Commands(click.Group):
             return super().invoke(ctx)
         except CipheError as error:
             raise click.ClickException(plain(error)) from error
+        except MemoryError as error:
+            raise click.ClickException("There is not enough memory for this much data.") from error
         except BrokenPipeError:
             raise  # Click ends quietly when a pager closes the pipe.
         except OSError as error:

@@ -94,7 +94,8 @@ def test_a_wrapped_row_is_split_after_a_spreadsheet_has_padded_it():
 
 
 @pytest.mark.parametrize(
-    "lines", [["Ferry changes, it was said", "Oil, gas and 1,000 trams"], ["Oil", "A, b"]]
+    "lines",
+    [["Ferry changes, it was said", "Oil, gas and 1,000 trams"], ["Oil", "A, b"], ["Oil"] * 40 + ["A, b"]],
 )
 def test_the_commas_of_a_single_column_are_punctuation(lines):
     assert cells("\n".join(["text", *lines])) == [["text"], *([line] for line in lines)]
@@ -103,3 +104,8 @@ def test_the_commas_of_a_single_column_are_punctuation(lines):
 def test_rs_rows_without_a_header_are_split_at_spaces():
     rows = file_of('"1" 0.7 NA\n"2" 1e-05 0.3\n').stream_rows()
     assert [row.cells for row in rows] == [["1", "0.7", "NA"], ["2", "1e-05", "0.3"]]
+
+
+def test_a_rare_separator_in_a_single_column_is_text():
+    rows = [["text"], ["Oil, gas"], ["Tea;milk | more"], ["Owls, larks"], ["Trams"]]
+    assert cells(delimited(rows)) == rows
