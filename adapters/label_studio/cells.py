@@ -53,7 +53,7 @@ def answer_cell(name: str, values: list[Any]) -> Entry | None:
 def flat_cells(name: str, value: Any, *, encoded: bool) -> Iterator[Entry]:
     """In the flat forms only its shape tells an answer from data. `encoded` says that it may be JSON text."""
     typed = value
-    if encoded and value.startswith(("[", "{")):
+    if encoded and value.lstrip().startswith(("[", "{")):
         with suppress(ValueError, RecursionError):  # Free text may start with a bracket.
             value = json.loads(value)
     listed = value if isinstance(value, list) else [value]

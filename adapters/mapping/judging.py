@@ -6,8 +6,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from adapters.formats import Contents, Skipped
-from adapters.formats.addresses import is_address
-from adapters.formats.addresses import prolific_id as prolific_id
+from adapters.formats.addresses import is_address, prolific_id
 from adapters.mapping.choices import Choices
 from adapters.mapping.file import SurveyMap
 from adapters.mapping.page import NOT_ANSWERED, PARTLY_ANSWERED, PageReader, page_readers

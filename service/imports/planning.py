@@ -207,7 +207,7 @@ def _change(earlier: Page, judgment: Judgment) -> str:
     return (
         f"import {earlier.import_number} already has this answer, on cluster “{earlier.judgment.cluster}”, "
         "and it is now read with another cluster, model, condition or documents. To take the new reading, "
-        "import with --replace (on the dashboard, “Take the new answer”)"
+        "import with --replace"
     )
 
 

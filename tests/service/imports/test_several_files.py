@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 import ciphe
-from ciphe.design import ClusterKey, Corpus
+from ciphe.design import Corpus
 from ciphe.errors import InputError
 from ciphe.judgments import Judgment, Verdict
 from service import exports
@@ -140,17 +140,6 @@ def test_another_studys_judgments_are_not_imported_under_this_ones_labels(db):
     for who in ("bo", "cy"):
         store(db, answers_file([replace(theirs[0], participant=who, clustering="theirs", fingerprint="s1")]))
     assert [j.clustering for j in stored(db, study)] == ["theirs"] * 2
-
-
-@pytest.fixture
-def two_models(db):
-    first, second = list(corpus(4).clusters.values())[:2], list(corpus(4).clusters.values())[2:]
-    clusters = {
-        ClusterKey(model, label): documents
-        for model, its in {"kmeans": first, "lda": second}.items()
-        for label, documents in zip(["0", model], its, strict=True)
-    }
-    return make_study(db, documents=Corpus(clusters))
 
 
 @pytest.mark.parametrize("spelling", [{}, {"kmeans": "K-Means", "lda": "topics"}])

@@ -50,3 +50,9 @@ def test_someone_whom_an_imported_export_rejected_fails_until_that_is_undone(db,
     assert (stored(db, study).flow.failed, quotas(db, study)[0].filled) == (1, 0)
     history.undo(db, "news", 2, "test")
     assert stored(db, study).flow.accepted == 1
+
+
+def test_judgments_that_were_stored_without_their_model_get_it(db, two_models):
+    store(db, answers_file(pages(two_models, "ann")))
+    upgrade_from(db, "UPDATE judgments SET clustering = NULL")
+    assert [j.clustering for j in stored(db, two_models)] == ["kmeans", "kmeans", "lda", "lda"]

@@ -2,6 +2,7 @@
 
 import hmac
 import re
+from collections import defaultdict
 from datetime import UTC, datetime
 
 import sqlalchemy as sa
@@ -15,6 +16,7 @@ def upgrade() -> None:
     _set_simulations_apart()
     _key_address_hashes()
     _fail_the_rejected()
+    _name_the_models()
 
 
 def _set_simulations_apart() -> None:
@@ -66,3 +68,22 @@ def _fail_the_rejected() -> None:
     ).all():
         connection.execute(event, {"study": study, "id": id})
         connection.execute(verdict, {"id": id})
+
+
+def _name_the_models() -> None:
+    """Give an imported judgment that names no model the only one that drew its documents under its label."""
+    connection = op.get_bind()
+    studies = sa.text("SELECT id, layout_json FROM studies").columns(layout_json=sa.JSON)
+    unnamed = sa.text(
+        "SELECT judgments.id, cluster, shown FROM judgments JOIN imports ON imports.id = import_id "
+        "WHERE study_id = :study AND clustering IS NULL AND NOT control"
+    ).columns(shown=sa.JSON)
+    change = sa.text("UPDATE judgments SET clustering = :model WHERE id = :id")
+    for study, layout in connection.execute(studies).all():
+        drawn = defaultdict(list)
+        for model, cluster, _, documents, _ in layout["samples"]:
+            drawn[cluster].append((model, set(documents)))
+        for id, cluster, shown in connection.execute(unnamed, {"study": study}).all():
+            models = {model for model, documents in drawn[cluster] if documents.issuperset(shown)}
+            if len(models) == 1 and (model := models.pop()):
+                connection.execute(change, {"model": model, "id": id})
