@@ -16,6 +16,9 @@ from ciphe.instrument import PAPER_STATEMENTS
 from ciphe.judgments import Judgment
 from ciphe.repeats import check_verdicts, distinct
 
+MAX_JUDGMENTS = 750_000
+"""Or, in a large file, a third of the rows that it may have. A judgment takes the memory of three."""
+
 _RATING = "ratings."
 
 
@@ -61,7 +64,10 @@ def _read(groups: Sequence[Sequence[File]]) -> Contents:
 
 def _judgments(file: File, ignored: set[str]) -> Iterator[Judgment]:
     tabular = file.kind == "table"
-    for row, record in file.table.rows if tabular else file.records:
+    rows = file.table.rows if tabular else file.records
+    if len(rows) > (limit := max(MAX_JUDGMENTS, file.allowance.rows // 3)):
+        raise InputError(f"it has {len(rows):,} judgments; the limit for its size is {limit:,}", file.name)
+    for row, record in rows:
         try:
             if tabular:
                 values = values_of(_by_key(tuple(file.table.header), record, ignored))

@@ -166,3 +166,11 @@ def test_a_file_beside_an_archive_of_two_models_adds_no_third(db, run, two_model
     Path("news.zip").write_bytes(exports.archive(stored(db, two_models)))
     found = scores(run, "news.zip", write("more.jsonl", unnamed(pages(two_models, "bo", condition="FT"))))
     assert {(model, n) for (model, _), (n, _) in precisions(found).items()} == {("kmeans", 2), ("lda", 2)}
+
+
+def test_a_small_file_of_too_many_judgments_is_refused(monkeypatch):
+    monkeypatch.setattr("adapters.judgment_files.reading.MAX_JUDGMENTS", 2)
+    monkeypatch.setattr("adapters.tables.limits.ROWS", 6)
+    write("a.jsonl", *(judged(who, "7", "ab") for who in "xyz"))
+    with pytest.raises(InputError, match="3 judgments; the limit for its size is 2"):
+        ciphe.read("a.jsonl")
