@@ -65,4 +65,4 @@ def _entries(document: Document, survey: SurveySettings) -> Iterator[str]:
 
 def _panel(heading: str, content: str) -> str:
     summary = f'<summary style="display:list-item;cursor:pointer;padding:.5em 0">{heading}</summary>'
-    return f'<details>{summary}<div style="display:grid;gap:.6em;padding-left:1em">{content}</div></details>'
+    return f'<details>{summary}<div style="display:grid;gap:.6em;padding:0 1em 1em">{content}</div></details>'

@@ -33,8 +33,8 @@ def confined_rows(parser: Parser, file: str, data: bytes, allowance: Allowance) 
     with subprocess.Popen(
         command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, env=environment
     ) as child:
-        assert child.stdin
-        assert child.stdout
+        assert child.stdin is not None
+        assert child.stdout is not None
         try:
             with child.stdin:
                 pickle.dump((parser, file, data), child.stdin)

@@ -18,7 +18,7 @@ SAMPLE_BYTES = 500_000
 
 _QUOTED = re.compile(r'(?<![^,\t;|\r\n ])"(?:[^"]++|"")*+"?')
 # R's write.table quotes every name, and separates with spaces unless it is told otherwise.
-_QUOTED_NAMES = re.compile(rb'"[^"\r\n]*"([ ,\t;|]"[^"\r\n]*")*\r?\n')
+_QUOTED_NAMES = re.compile(rb'(?:\xef\xbb\xbf)?"[^"\r\n]*"([ ,\t;|]"[^"\r\n]*")*\r?\n')
 _SPACED_NAMES = re.compile(
     r'"[^"\r\n]*"(( ("[^"\r\n]*"|NA|-?\d[-+.,\deE]*))+\r?\n|\r?\n"[^"\r\n]*" [^\s,;|])'
 )
