@@ -13,7 +13,6 @@ from adapters.tables import File, Row, Table, column_key
 from ciphe.errors import InputError
 
 TOP_LINES = 25
-TOP_CHARACTERS = 500_000
 
 _LINE_END = re.compile(r"\r\n?|\n")
 _BETWEEN_HEADINGS = re.compile(r'[,;|\t]|" +"')
@@ -23,10 +22,12 @@ _MALLET_LINE = re.compile(r"(\S*[\d/_:]\S*) +(\S+) +(.*)|(\S+) +(X) +(.*)")
 
 def has_header(file: File, named: Sequence[str]) -> bool:
     """Return whether a text file is a table with a header. `named` are the headings that the user gave."""
-    lines = [line for line in _LINE_END.split(file.text[:TOP_CHARACTERS]) if line.strip()][:TOP_LINES]
+    lines = [line for line in _LINE_END.split(file.opening) if line.strip()][:TOP_LINES]
     rows = [[cell.strip('" ') for cell in _BETWEEN_HEADINGS.split(line)] for line in lines]
-    if len(rows) < 2 or _has_known_heading(rows, named):
+    if _has_known_heading(rows, named):
         return True
+    if len(rows) < 2:
+        return len(file.opening) == len(file.text)  # Or else the first text fills the opening.
     # Other headings are told by being short words above longer texts.
     first, *below = rows
     texts = [max(cells, key=len) for cells in below]

@@ -33,7 +33,18 @@ def read_matrix(file: File) -> Matrix:
     if file.is_text and (listed := sparse_matrices.from_gensim(file)):
         return listed
 
-    rows = _rows(file)
+    # A long table may have any number of rows, since only its documents are kept.
+    if long := sparse_matrices.from_long(file, *_opened(file, counted=False)):
+        return long
+    header, sample, rows = _opened(file, counted=True)
+    return sparse_matrices.from_pairs(file, sample, rows) or wide_matrices.read(
+        file.name, header, sample, rows
+    )
+
+
+def _opened(file: File, *, counted: bool) -> tuple[list[str] | None, list[list[str]], Iterator[Row]]:
+    """Return the header if there is one, the cells of the first rows below it, and all the rows below it."""
+    rows = _rows(file, counted)
     top = list(islice(rows, SAMPLE_ROWS))
     sample = [row.cells for row in top if any(row.cells)]
     header = None
@@ -44,13 +55,7 @@ def read_matrix(file: File) -> Matrix:
         raise InputError("the matrix has no rows", file.name)
     if header and all(len(cells) == len(header) + 1 for cells in sample) and any(c[-1] for c in sample):
         header = ["", *header]  # R writes no heading over its row names.
-
-    rows = chain(top, rows)
-    return (
-        sparse_matrices.from_long(file.name, header, sample, rows)
-        or sparse_matrices.from_pairs(file.name, sample, rows)
-        or wide_matrices.read(file.name, header, sample, rows)
-    )
+    return header, sample, chain(top, rows)
 
 
 def _from_numpy(file: File) -> list[Assignment]:
@@ -77,14 +82,14 @@ def _from_numpy(file: File) -> list[Assignment]:
     return [Assignment(str(topic), high) if high > low else NO_TOPIC for topic, high, low in rows]
 
 
-def _rows(file: File) -> Iterator[Row]:
+def _rows(file: File, counted: bool) -> Iterator[Row]:
     """Yield the rows below any title or comments, split at spaces where nothing else separates."""
     if file.kind == "json" and all(isinstance(cells, list) for _, cells in file.records):
         return (Row(number, ["" if c is None else str(c) for c in cells]) for number, cells in file.records)
     if file.kind in ("json", "zip"):
         table = table_of(file)
         return chain([Row(0, table.header)], table.rows)
-    rows = dropwhile(_is_comment, file.stream_rows(blank=True))
+    rows = dropwhile(_is_comment, file.stream_rows(blank=True, counted=counted))
     top = list(islice(rows, SAMPLE_ROWS))
     if all(len(row.cells) == 1 for row in top):
         return (Row(number, " ".join(cells).split()) for number, cells in chain(top, rows))

@@ -42,7 +42,7 @@ class _Weights:
     count: int = 1
 
 
-def from_long(file: str, header: Sequence[str] | None, sample: Sample, rows: Iterable[Row]) -> Matrix | None:
+def from_long(file: File, header: Sequence[str] | None, sample: Sample, rows: Iterable[Row]) -> Matrix | None:
     """Read a row for each document and topic, as tidytext's gamma and the melts of R and pandas have."""
     if header is None:
         return None
@@ -64,7 +64,7 @@ def from_long(file: str, header: Sequence[str] | None, sample: Sample, rows: Ite
 
 
 def _gathered(
-    file: str, rows: Iterable[Row], header: Sequence[str], name_at: int | None, topic_at: int, weight_at: int
+    file: File, rows: Iterable[Row], header: Sequence[str], name_at: int | None, topic_at: int, weight_at: int
 ) -> Matrix:
     documents: dict[str, _Weights] = {}
     topics: set[str] = set()
@@ -72,30 +72,34 @@ def _gathered(
         if not any(cells):
             continue
         if len(cells) < len(header) or any(cells[len(header) :]):
-            raise InputError(f"the row has {len(cells)} cells and the first has {len(header)}", file, number)
+            raise InputError(
+                f"the row has {len(cells)} cells and the first has {len(header)}", file.name, number
+            )
         name = str(number) if name_at is None else cells[name_at].strip()
-        topic, weight = cells[topic_at], weight_of(cells[weight_at], file, number)
-        topics.add(topic)
+        topic, weight = cells[topic_at], weight_of(cells[weight_at], file.name, number)
+        if topic not in topics or name not in documents:
+            file.allowance.check(file.name, len(documents) + len(topics))
+            topics.add(topic)
         if (own := documents.get(name)) is None:
             documents[name] = _Weights(topic, weight, weight)
             continue
         own.count += 1
+        if own.count > len(topics):
+            cause = f"it gives “{name[:80]}” two weights for one topic; keep one model in each file"
+            raise InputError(cause, file.name, number)
         if weight > own.high:
             own.topic, own.high = topic, weight
         elif weight < own.low:
             own.low = weight
-    if repeated := next((name for name, own in documents.items() if own.count > len(topics)), None):
-        cause = f"it gives “{repeated[:80]}” two weights for one topic; keep one model in each file"
-        raise InputError(cause, file)
     label = cache(label_of)
     found = [
         NO_TOPIC if is_flat(own.high, own.low, own.count) else Assignment(label(own.topic), own.high)
         for own in documents.values()
     ]
-    return Matrix(file, found, [] if name_at is None else [Names(header[name_at], list(documents))])
+    return Matrix(file.name, found, [] if name_at is None else [Names(header[name_at], list(documents))])
 
 
-def from_pairs(file: str, sample: Sample, rows: Iterable[Row]) -> Matrix | None:
+def from_pairs(file: File, sample: Sample, rows: Iterable[Row]) -> Matrix | None:
     """Read MALLET's rows of a number, a name and pairs of a topic and its weight; the number is optional."""
     start = next((start for start in (2, 1) if _holds_pairs(sample, start)), None)
     if start is None:
@@ -108,11 +112,11 @@ def from_pairs(file: str, sample: Sample, rows: Iterable[Row]) -> Matrix | None:
             continue
         pairs = without_trailing_blanks(cells[start:])
         if len(cells) < start or not _are_pairs(pairs):
-            raise InputError("expected pairs of a topic and its proportion", file, number)
-        found.append(strongest(pairs[::2], pairs[1::2], file, number))
+            raise InputError("expected pairs of a topic and its proportion", file.name, number)
+        found.append(strongest(pairs[::2], pairs[1::2], file.name, number))
         numbers.append(cells[0].strip())
         names.append(cells[start - 1].strip())
-    return Matrix(file, found, [Names("name", names), Names("docnum", numbers)][:start])
+    return Matrix(file.name, found, [Names("name", names), Names("docnum", numbers)][:start])
 
 
 def _holds_pairs(sample: Sample, start: int) -> bool:
@@ -131,7 +135,7 @@ def _are_pairs(cells: Sequence[str]) -> bool:
 
 def from_gensim(file: File) -> Matrix | None:
     """Read gensim's lists of (topic, weight): printed one a line, in a table's cells, or as JSON."""
-    if not (_JSON_PAIRS.match(file.text) or _GENSIM_PAIR.search(file.text[:10_000])):
+    if not (_JSON_PAIRS.match(file.opening) or _GENSIM_PAIR.search(file.opening[:10_000])):
         return None
     found: list[Assignment] = []
     names, heading = [], ""
@@ -149,9 +153,10 @@ def from_gensim(file: File) -> Matrix | None:
 
 def _gensim_rows(file: File) -> Iterator[tuple[int, str, str]]:
     """Yield each row's number, its name or a blank, and the text of its pairs."""
-    if _JSON_PAIRS.match(file.text):
+    if _JSON_PAIRS.match(file.opening):
         return ((number, "", str(pairs)) for number, pairs in file.records)
-    if file.text.lstrip().startswith("["):
+    if file.opening.lstrip().startswith("["):
+        file.allowance.check(file.name, file.text.count("\n"))
         return ((number, "", line) for number, line in enumerate(file.text.splitlines(), 1) if line.strip())
     return (
         (number, "", " ".join(cells))

@@ -109,6 +109,7 @@ def test_texts_in_no_table_take_their_groups_from_a_matrix(texts, matrix):
     [
         ['"No," she said, twice, and left', "Short", 'A 12" record; 1,000 sold'],
         ["1. The owl flew", "2. The gull swam", "3. A tern dived"],
+        ["A long book, " * 10_000 + "the end", "A short one", "Another"],
         ["Good value", "Arrived late and broken, sadly", "Would buy it again, and again"],
         ["猫が好きです。", "犬も好きです。", "鳥は苦手です。"],
         ["<b>Owls</b> fly at night", "Gulls\u2028swim by day", "Terns\tdive"],

@@ -88,6 +88,7 @@ MATRICES = {
     "write.table unquoted": r_table(headed("V", BLANKS), " ", corner=False).replace('"', ""),
     "write.table unquoted with numbered topics": r_table(headed(""), " ", corner=False).replace('"', ""),
     "write.table with decimal commas": r_table(headed("V"), " ", ",", corner=False),
+    "write.table without a header": r_table(headed("V"), " ").split("\n", 1)[1],
     "make.dt": r_table(MAKE_DT),
     "make.dt by fwrite": MAKE_DT,
     "make.dt with meta": r_table(WITH_META),
@@ -129,6 +130,15 @@ def test_every_kind_of_matrix_gives_the_three_groups(matrix):
 def test_a_row_of_blanks_is_a_document_without_a_topic_and_shifts_no_other(row, options):
     corpus = read(DOCUMENTS, BLANKS.drop(row).reindex(range(12)).to_csv(**options))
     assert (groups(corpus), corpus.set_aside) == (without(TEXTS[row].split()[0]), {"no label": 1})
+
+
+def test_a_long_matrix_is_limited_by_its_documents_and_not_by_its_rows():
+    matrix = as_file(GAMMA, "matrix")
+    matrix.allowance.rows = 20
+    assert groups(read(DOCUMENTS, matrix)) == GROUPS
+    matrix.allowance.rows = 10
+    with pytest.raises(InputError, match="more than 10 rows"):
+        read(DOCUMENTS, matrix)
 
 
 def test_a_topic_that_first_occurs_far_down_is_kept():
