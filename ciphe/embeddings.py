@@ -40,7 +40,7 @@ def readable(names: Sequence[str], model: str = DEFAULT_MODEL) -> list[bool]:
     Other names, such as a lone emoji, get nearly the same vector whatever they mean.
     """
     doubtful = _doubtful(names, model)
-    rows = cached(doubtful, f"readable by {_source(model)}", lambda batch: _tokenizable(batch, model))
+    rows = cached(doubtful, _tokenizer_source(model), lambda batch: _tokenizable(batch, model))
     known = dict(zip(doubtful, map(bool, rows.ravel()), strict=True))
     return [known[name] if name in known else in_latin_letters(name) for name in names]
 
@@ -60,9 +60,7 @@ def missing(names: Sequence[str], model: str = DEFAULT_MODEL) -> list[str]:
 
 def ready(names: Sequence[str], model: str = DEFAULT_MODEL) -> bool:
     """Whether `embed` and `readable` can both do without loading the model."""
-    return not missing(names, model) and not _missing(
-        _doubtful(names, model), f"readable by {_source(model)}"
-    )
+    return not missing(names, model) and not _missing(_doubtful(names, model), _tokenizer_source(model))
 
 
 def cached(
@@ -123,6 +121,10 @@ def _stored(cache: sqlite3.Connection, names: Sequence[str], source: str) -> dic
 
 def _source(model: str) -> str:
     return str(Path(model).resolve()) if Path(model).is_dir() else model
+
+
+def _tokenizer_source(model: str) -> str:
+    return f"readable by {_source(model)}"
 
 
 def _keys(names: Sequence[str], source: str) -> list[bytes]:

@@ -1,6 +1,4 @@
-"""Writing a report's figures and tables as files for a paper."""
-
-from pathlib import Path
+"""A report's figures and tables as files for a paper."""
 
 from adapters.tables import to_csv
 from ciphe.report import figures
@@ -9,8 +7,8 @@ from ciphe.report.latex import to_latex
 from ciphe.report.tables import tables
 
 
-def export(analysis: Analysis, folder: Path) -> None:
-    """Write each figure as SVG and PDF, and each table as CSV and LaTeX, into subfolders."""
+def exported_files(analysis: Analysis) -> dict[str, bytes]:
+    """Return each figure as SVG and PDF, and each table as CSV and LaTeX, by relative path."""
     files = {}
     for name, chart in figures.charts(analysis).items():
         files[f"figures/{name}.svg"] = figures.image(chart, analysis, "svg")
@@ -25,7 +23,4 @@ def export(analysis: Analysis, folder: Path) -> None:
         text = to_csv(list(records[0]), (list(record.values()) for record in records))
         files[f"tables/{name}.csv"] = text.encode(errors="replace")
         files[f"tables/{name}.tex"] = to_latex(table, name, analysis.stamp).encode()
-
-    for name, content in files.items():
-        (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        (folder / name).write_bytes(content)
+    return files

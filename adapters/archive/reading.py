@@ -93,4 +93,6 @@ def _load(file: File) -> dict[str, Any]:
         return dict(schema(unknown=EXCLUDE).load(file.json))
     except ValidationError as error:
         path, cause = next(problems(error.messages))
-        raise InputError(f"{'.'.join(map(str, path))}: {cause}".removeprefix(": "), file.name) from error
+        found = f"{'.'.join(map(str, path))}: {cause}" if path else "it does not describe an archive"
+        advice = "" if path == ("archive",) else ". Use the archive as ciphe wrote it"
+        raise InputError(found.rstrip(".") + advice, file.name) from error

@@ -4,7 +4,7 @@ import io
 import json
 import re
 import zipfile
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, replace
 from importlib import metadata, resources
 
@@ -49,7 +49,7 @@ def to_archive(answers: Answers) -> bytes:
     return to_zip(files)
 
 
-def to_zip(files: dict[str, str]) -> bytes:
+def to_zip(files: Mapping[str, str | bytes]) -> bytes:
     data = io.BytesIO()
     with zipfile.ZipFile(data, "w") as archive:
         for name, text in files.items():

@@ -14,7 +14,7 @@ def model_for(settings: Settings | None, names: Iterable[str]) -> str:
     Raises `InputError` if an archive names a model that only the user may ask for.
     """
     if settings and (model := settings.scoring.model):
-        if settings.scoring.from_archive and model not in LAMBDAS and not is_official(model):
+        if settings.scoring.from_archive and not is_official(model):
             raise InputError(
                 f"This archive's study embeds names with “{model}”, which ciphe does not load on a file's "
                 "word. If you trust that model, name it yourself with --model (in Python, model=)"

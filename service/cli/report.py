@@ -53,9 +53,10 @@ def report(
     answers = load(sources, mapping, same_study)
     with working("Writing the report. New names need the embedding model, which takes a while to load."):
         analysis = Analysis.of(answers, **scoring)
-        write_files({output: to_html(analysis).encode()}, force=force, inputs=inputs, replaceable=is_report)
+        files = {output: to_html(analysis).encode()}
         if folder:
-            reports.export(analysis, folder)
+            files |= {folder / name: data for name, data in reports.exported_files(analysis).items()}
+    write_files(files, force=force, inputs=inputs, replaceable=is_report)
     say(f"Wrote {output}" + (f", and its figures and tables in {folder}" if folder else ""))
     if not analysis.clusters:
         say("No judgment counts in the scores yet.")

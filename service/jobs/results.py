@@ -2,9 +2,6 @@
 
 import json
 from collections.abc import Mapping
-from pathlib import Path
-from shutil import make_archive
-from tempfile import TemporaryDirectory
 from typing import Any
 
 from adapters.tables import to_csv
@@ -40,15 +37,14 @@ def report(database: Database, name: str, scoring: Scoring) -> bytes:
 
 
 def figures(database: Database, name: str, scoring: Scoring) -> bytes:
+    from adapters.archive.writing import to_zip
     from ciphe.report.analysis import Analysis
     from service import reports
 
     analysis = Analysis.of(_answers(database, name), **scoring)
     if not analysis.clusters:
         raise Conflict("No judgment counts in the scores yet.")
-    with TemporaryDirectory() as folder:
-        reports.export(analysis, Path(folder, "files"))
-        return Path(make_archive(f"{folder}/files", "zip", f"{folder}/files")).read_bytes()
+    return to_zip(reports.exported_files(analysis))
 
 
 def judgments(database: Database, name: str, *, csv: bool) -> bytes:

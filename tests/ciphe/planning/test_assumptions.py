@@ -36,7 +36,9 @@ def test_the_pace_is_the_median_participants_mean_without_those_who_failed():
     pilot = [
         replace(j, seconds=seconds[j.participant][int(j.cluster)], simulated=True) for j in clusters(3, 1, 3)
     ]
-    fitted = Assumptions.from_pilot([*pilot, judgment("rushed", seconds=1, verdict=Verdict.FAILED)])
+    fitted = Assumptions.from_pilot(
+        [*pilot, judgment("rushed", seconds=1, verdict=Verdict.FAILED, simulated=True)]
+    )
     assert (fitted.minutes_per_page, fitted.source) == (1.5, "simulated pilot of 9 judgments")
 
 

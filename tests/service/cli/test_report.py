@@ -9,8 +9,9 @@ import pytest
 from ciphe.report import render
 from ciphe.report.analysis import Analysis
 from ciphe.report.methods import methods
+from service.cli.output import write_files
 from service.cli.sources import load
-from service.reports import export
+from service.reports import exported_files
 from tests.ciphe.report.builders import HOSTILE, full_study
 from tests.service.builders import finish, make_study
 
@@ -85,7 +86,8 @@ def test_a_missing_folder_is_named_before_any_work(run, tmp_path):
 
 
 def test_hostile_text_stays_text_in_every_exported_file(tmp_path):
-    export(Analysis.of(full_study(HOSTILE)), tmp_path)
+    files = exported_files(Analysis.of(full_study(HOSTILE)))
+    write_files({tmp_path / name: data for name, data in files.items()}, force=False)
     assert {row["Name"] for row in table(tmp_path, "readings")} == {f"'{HOSTILE}"}
     assert {row["Simulated"] for row in table(tmp_path, "means")} == {"True"}
     for name in ("models", "precision", "agreement", "ratings"):
@@ -113,3 +115,10 @@ def test_an_earlier_report_is_replaced_and_another_page_only_by_force(run, answe
     assert page.read_text() == "<title>My own page</title>"
     assert run("report", answers, "-o", page, "--force").exit_code == 0
     assert run("report", answers, "-o", page, "--metrics", "2025").exit_code == 0
+
+
+def test_an_export_overwrites_no_table_of_the_users(run, answers, tmp_path):
+    (tmp_path / "tables").mkdir()
+    (tmp_path / "tables/clusters.csv").write_text("mine")
+    assert "--force" in run("report", answers, "-o", tmp_path / "r.html", "--export", tmp_path).stderr
+    assert (tmp_path / "tables/clusters.csv").read_text() == "mine"
