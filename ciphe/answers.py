@@ -34,8 +34,10 @@ class Flow:
     """Those who came in a file, and were never asked the consent question here; `None` where unknown."""
     earlier_rules: int | None = None
     """Of the scored and failed, those screened by the rules of ciphe 0.1; `None` where unknown."""
+    given_verdicts: int | None = None
+    """Of the scored and failed, those whose verdict came in an imported file; `None` where unknown."""
     overruled: int | None = None
-    """Of the scored and failed, those whose verdict is not what screening found; `None` where unknown."""
+    """Of those screened here, those whose verdict is not what screening found; `None` where unknown."""
     flagged_for: Mapping[str, int] | None = None
     """Of the flagged, how many broke each screening rule; `None` where unknown."""
 

@@ -1,20 +1,42 @@
-"""Control pages: closely similar documents and a few plain intruders, found by the words that they share."""
+"""Control pages: closely similar documents and a few plain intruders."""
 
 import random
 from collections.abc import Mapping, Sequence, Set
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.feature_extraction.text import HashingVectorizer, TfidfTransformer
+from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS, HashingVectorizer, TfidfTransformer
+from sklearn.preprocessing import normalize
 
+from ciphe import embeddings
 from ciphe.design import ClusterKey, Document, Sample
+from ciphe.errors import CipheError
+from ciphe.screening.naming import opening
 from ciphe.settings import DesignSettings
+from ciphe.words import stem, words
 
 CONTROL = "control"
 # A pool of this size holds tight groups, and keeps the cost the same for any corpus.
 POOL_CLUSTERS = 30
 POOL_PER_CLUSTER = 80
 CHARACTERS_COMPARED = 1000
+NEIGHBOURS = 8
+GROUPS_TRIED = 3
+CANDIDATES = 20
+
+SHARED_WORDS = 0.04
+"""The least mean TF-IDF cosine between a document and the rest of its group."""
+PLAINLY_DISTANT, PLAINLY_NEAR = 0.02, 0.3
+"""How far two subjects' vocabularies overlap. In between, the overlap may be of a language's small words."""
+DISTANT_IN_MEANING, ALIKE_IN_MEANING = 0.2, 0.3
+"""Cosines of the multilingual model, which decides where the words do not."""
+
+Indices = NDArray[np.intp]
+
+
+class _NoControl(Exception):
+    """Its text says why."""
 
 
 def add_controls(
@@ -31,6 +53,7 @@ def add_controls(
     """
     clustering = samples[0].clustering
     pool = _Pool([its for key, its in clusters.items() if key.clustering == clustering], wanted.seed)
+    maker = _ControlMaker(pool)
     controls: list[Sample] = []
     ended = []
     for seat in seats:
@@ -38,14 +61,11 @@ def add_controls(
         for _ in range(wanted.controls):
             number = next((i for i, c in enumerate(controls) if seen.isdisjoint(c.documents)), len(controls))
             if number == len(controls):
-                control = pool.control(str(number + 1), wanted.documents_per_sample, seen)
-                if control is None:
-                    notes.append(
-                        "No control page: too few documents are left over outside the samples. "
-                        "Screening has no control to go by."
-                    )
+                try:
+                    controls.append(maker.control(str(number + 1), wanted.documents_per_sample, seen))
+                except _NoControl as why:
+                    notes.append(f"No control page: {why}. Screening has no control to go by.")
                     return list(seats)
-                controls.append(control)
             seen.update(controls[number].documents)
             seat = (*seat, len(samples) + number)
         ended.append(seat)
@@ -61,7 +81,9 @@ def most_distant(
 ) -> tuple[Sequence[Document], Sequence[Document]]:
     """Return two clusters that have little in common."""
     pool = _Pool(clusters, seed)
-    between = np.array([[pool.similarity[np.ix_(a, b)].mean() for b in pool.members] for a in pool.members])
+    vectorizer = HashingVectorizer(stop_words="english", alternate_sign=False, norm=None)
+    similarity = _cosines(vectorizer.transform(pool.texts))
+    between = np.array([[similarity[np.ix_(a, b)].mean() for b in pool.members] for a in pool.members])
     within = np.sqrt(between.diagonal()) + 1e-9
     # Relative to their own tightness, or a cluster of unrelated documents would look far from everything.
     closeness = between / np.outer(within, within)
@@ -70,50 +92,107 @@ def most_distant(
     return pool.clusters[one], pool.clusters[other]
 
 
+def _cosines(counts: Any) -> NDArray[np.float64]:
+    vectors = TfidfTransformer(sublinear_tf=True).fit_transform(counts)
+    return np.asarray((vectors @ vectors.T).toarray()).round(9)
+
+
+def _stems(text: str) -> list[str]:
+    return [stem(word) for word in words(text) if word not in ENGLISH_STOP_WORDS]
+
+
 class _Pool:
     def __init__(self, clusters: Sequence[Sequence[Document]], seed: int) -> None:
         rng = random.Random(f"{seed} {CONTROL}")
         # The largest have the most documents to spare.
         self.clusters = sorted(clusters, key=len, reverse=True)[:POOL_CLUSTERS]
         self.documents: list[Document] = []
-        self.members: list[NDArray[np.intp]] = []
+        self.members: list[Indices] = []
         for cluster in self.clusters:
             drawn = rng.sample(cluster, min(len(cluster), POOL_PER_CLUSTER))
             self.members.append(np.arange(len(drawn)) + len(self.documents))
             self.documents += drawn
-
         # Titles count twice, since many participants read nothing else.
-        texts = [f"{d.title} {d.title} {d.text[:CHARACTERS_COMPARED]}" for d in self.documents]
-        counts = HashingVectorizer(stop_words="english", alternate_sign=False, norm=None).transform(texts)
-        vectors = TfidfTransformer(sublinear_tf=True).fit_transform(counts)
-        self.similarity: NDArray[np.float64] = (vectors @ vectors.T).toarray()
+        self.texts = [f"{d.title} {d.title} {d.text[:CHARACTERS_COMPARED]}" for d in self.documents]
 
-    def control(self, name: str, size: int, seen: Set[str]) -> Sample | None:
-        intruders = 2 if size >= 6 else 1
-        spare = np.array([document.id not in seen for document in self.documents])
-        groups = [
-            (*self._tightest(members[spare[members]], size - intruders), members)
-            for members in self.members
-            if spare[members].sum() >= size - intruders
-        ]
+
+class _ControlMaker:
+    def __init__(self, pool: _Pool) -> None:
+        self.pool = pool
+        counts = HashingVectorizer(analyzer=_stems, alternate_sign=False, norm=None).transform(pool.texts)
+        # What nearly every document has is boilerplate.
+        counts.data[np.bincount(counts.indices)[counts.indices] >= 0.95 * len(pool.texts)] = 0
+        counts.eliminate_zeros()
+        self.similarity = _cosines(counts)
+        np.fill_diagonal(self.similarity, 1)
+        self.has_word = counts.sign()
+        # One document's words say little of its subject, so each stands for its nearest neighbours too.
+        nearest = min(NEIGHBOURS, len(pool.texts)) - 1
+        self.vocabularies = self._vocabularies(np.argpartition(-self.similarity, nearest)[:, : nearest + 1])
+
+    def control(self, name: str, size: int, seen: Set[str]) -> Sample:
+        """Raises _NoControl."""
+        count = 2 if size >= 6 else 1
+        spare = np.array([document.id not in seen for document in self.pool.documents])
+        groups = []
+        for members in self.pool.members:
+            others = np.setdiff1d(np.flatnonzero(spare), members)
+            if spare[members].sum() >= size - count and len(others) >= count:
+                groups.append((*self._tightest(members[spare[members]], size - count), others))
         if not groups:
-            return None
-        _, alike, cluster = max(groups, key=lambda group: group[0])
+            raise _NoControl("too few documents are left over outside the samples")
+        groups.sort(key=lambda group: -group[0])
 
-        spare[cluster] = False
-        others = np.flatnonzero(spare)
-        if len(others) < intruders:
-            return None
-        # Far from the whole cluster, so that no wider reading of the group takes them in.
-        distance = self.similarity[np.ix_(others, cluster)].mean(axis=1)
-        distant = others[np.argsort(distance.round(9), kind="stable")[:intruders]]
-        ids = tuple(self.documents[index].id for index in (*alike, *distant))
-        return Sample(None, CONTROL, name, ids, ids[-intruders:])
+        doubtful = []
+        for fit, alike, others in groups[:GROUPS_TRIED]:
+            overlap, candidates = self._farthest(alike, others)
+            if fit >= SHARED_WORDS and overlap < PLAINLY_DISTANT:
+                return self._sample(name, alike, candidates[:count])
+            if overlap < PLAINLY_NEAR:
+                doubtful.append((alike, candidates, overlap))
+        for alike, candidates, overlap in doubtful[:1]:
+            if (distant := self._distant_in_meaning(alike, candidates, overlap)) is not None:
+                return self._sample(name, alike, distant[:count])
+        raise _NoControl("no documents are plainly distant from a group of similar ones")
 
-    def _tightest(self, members: NDArray[np.intp], size: int) -> tuple[float, NDArray[np.intp]]:
+    def _sample(self, name: str, alike: Indices, intruders: Indices) -> Sample:
+        ids = tuple(self.pool.documents[index].id for index in (*alike, *intruders))
+        return Sample(None, CONTROL, name, ids, ids[len(alike) :])
+
+    def _tightest(self, members: Indices, size: int) -> tuple[float, Indices]:
         """Return the group whose least fitting document fits best, with that fit."""
-        similarity = self.similarity[np.ix_(members, members)].round(9)
-        np.fill_diagonal(similarity, 1)
+        similarity = self.similarity[np.ix_(members, members)]
         groups = np.argsort(-similarity, axis=1, kind="stable")[:, :size]
-        fits = similarity[groups[:, :, None], groups[:, None, :]].mean(axis=2).min(axis=1)
-        return float(fits.max()), members[groups[fits.argmax()]]
+        sums = similarity[groups[:, :, None], groups[:, None, :]].sum(axis=2).min(axis=1)
+        return float(sums.max() - 1) / max(size - 1, 1), members[groups[sums.argmax()]]
+
+    def _vocabularies(self, groups: Indices) -> Any:
+        """Return a unit vector for each group, of how many pairs of its documents share each word.
+
+        Common words keep their weight, unlike in TF-IDF: "bird" is what makes a linnet no intruder.
+        """
+        counts: Any = sum(self.has_word[column] for column in groups.T)
+        return normalize(counts.multiply(counts) - counts)
+
+    def _farthest(self, alike: Indices, others: Indices) -> tuple[float, Indices]:
+        """Return the overlap that the farthest tenth of `others` is within, and the farthest of them."""
+        vocabulary = self._vocabularies(alike[None, :]).T
+        overlap = (self.vocabularies[others] @ vocabulary).toarray().ravel()
+        own = (normalize(self.has_word[others]) @ vocabulary).toarray().ravel()
+        order = np.argsort((overlap + own).round(9), kind="stable")
+        # A tenth, since in any corpus a few documents share no word with a group by chance.
+        return float(np.quantile(overlap, 0.1)), others[order[:CANDIDATES]]
+
+    def _distant_in_meaning(self, alike: Indices, candidates: Indices, overlap: float) -> Indices | None:
+        """Return the candidates from the farthest, or `None` if the control would not be plain."""
+        texts = [opening(self.pool.documents[index]) for index in (*alike, *candidates)]
+        try:
+            vectors = embeddings.embed(texts, embeddings.MULTILINGUAL_MODEL)
+        except CipheError as error:
+            cause = str(error).rstrip(".")
+            raise _NoControl(f"the words do not tell whether any documents are distant. {cause}") from error
+        cosines = (vectors @ vectors[: len(alike)].T).mean(axis=1)
+        within, between = cosines[: len(alike)], cosines[len(alike) :]
+        if within.min() < ALIKE_IN_MEANING or np.median(between) + overlap / 2 >= DISTANT_IN_MEANING:
+            return None
+        return candidates[np.argsort(between, kind="stable")]

@@ -4,6 +4,7 @@ import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
+from typing import NamedTuple
 
 from ciphe.settings import Settings, SurveySettings
 
@@ -22,9 +23,16 @@ PAPER_STATEMENTS = {
     "knowledge": "I am familiar with the area that I named",
 }
 
+NO_AI = "Please do not use ChatGPT or any other AI tool: we need to know what people think."
+_TYPING = (
+    "To check the quality of answers, we count the keys that you press and the characters that you paste in "
+    "the box for a group's name. We do not record which keys."
+)
+
 _CONSENT = """\
 Computer programs can sort large numbers of {items} into groups. We want to find out whether those groups
 make sense to people. You will look through some groups, mark what does not belong, and give each a name.
+{no_ai}
 
 - **What we keep:** {kept}
 - **How it is used:** for research. Results and answers may be published, without anything that identifies
@@ -35,7 +43,8 @@ make sense to people. You will look through some groups, mark what does not belo
 
 _KEPT = (
     "your answers and how long each page took, under a random code. If you came from\n  Prolific, your "
-    "Prolific ID is kept apart from them, so that we can pay you. We do not store your IP address."
+    "Prolific ID is kept apart from them, so that we can pay you. We do not store your IP address.\n"
+    f"  {_TYPING}"
 )
 
 _INSTRUCTIONS = """\
@@ -43,13 +52,13 @@ A program has put {items} into groups. The {items} in a group should have someth
 (such as gardening), an event (such as one election), or a way of writing (such as giving advice).
 The program makes mistakes, so some may not belong.
 
-1. **Read all the titles.** If a title leaves you unsure, select it to read the text.
-2. **Exclude what does not belong.** Decide what unites the most {items}, and tick *Exclude* on the others.
+1. **Read all the titles.** If a title leaves you unsure, {read}.
+2. **Exclude what does not belong.** Decide what unites the most {items}, and {exclude}.
    If they all belong, exclude none.
 3. {naming}
 4. **Rate how it went.** Say how far you agree with a few short statements.
 
-We want your own view, so there is no need to look anything up.
+We want your own view, so there is no need to look anything up. **{no_ai}**
 """
 
 _NAME = "Say in a few words what the remaining {items} share, such as “Rail strikes” or “Letters of advice”."
@@ -65,6 +74,16 @@ _FEATURES = {
     "Theme": "A subject that is not tied to a time",
     "Other": "Something else, such as tone or style",
 }
+
+
+class Gestures(NamedTuple):
+    """How a tool's page is worked, as the instructions say it."""
+
+    read: str = "select it to read the text"
+    exclude: str = "tick *Exclude* on the others"
+
+
+OWN_GESTURES = Gestures()
 
 
 @dataclass(frozen=True)
@@ -83,9 +102,9 @@ class Condition:
     comment_question: str | None = None
 
 
-def condition(settings: Settings, name: str) -> Condition:
+def condition(settings: Settings, name: str, gestures: Gestures = OWN_GESTURES) -> Condition:
     """Return the instruction set called `name`, in the study's own words."""
-    built_in = _built_in(settings.survey, name)
+    built_in = _built_in(settings.survey, name, gestures)
     own = settings.instructions.get(name)
     if own is None:
         return built_in
@@ -100,12 +119,12 @@ def condition(settings: Settings, name: str) -> Condition:
     )
 
 
-def _built_in(survey: SurveySettings, name: str) -> Condition:
+def _built_in(survey: SurveySettings, name: str, gestures: Gestures) -> Condition:
     items = survey.plural
     naming = _NAMING.get(name, _NAMING["FT"]).format(items=items)
     plain = Condition(
         name=name,
-        instructions=_INSTRUCTIONS.format(items=items, naming=naming),
+        instructions=_INSTRUCTIONS.format(items=items, naming=naming, no_ai=NO_AI, **gestures._asdict()),
         exclusion_question=f"Which {items} do not belong with the rest?",
         name_question="What would you call this group?",
         statements=statements(survey),
@@ -136,9 +155,14 @@ def title(survey: SurveySettings) -> str:
     return survey.title or f"Do these groups of {survey.plural} make sense?"
 
 
-def consent(survey: SurveySettings, kept: str = _KEPT) -> str:
-    """Return the consent text, as Markdown. `kept` says what the tool that runs the survey stores."""
-    return survey.consent or _CONSENT.format(items=survey.plural, kept=kept)
+def consent(survey: SurveySettings, kept: str | None = None) -> str:
+    """Return the consent text, as Markdown. `kept` says what is stored, where another tool runs the survey.
+
+    Our own survey counts keys and pasting, so it adds that to a study's own text too.
+    """
+    if not survey.consent:
+        return _CONSENT.format(items=survey.plural, no_ai=NO_AI, kept=kept or _KEPT)
+    return survey.consent if kept else f"{survey.consent.rstrip()}\n\n{NO_AI} {_TYPING}\n"
 
 
 def minutes(settings: Settings, pages: int) -> int:

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from adapters.prolific.client import from_environment
 from ciphe.errors import CipheError
-from service import privacy, processes
+from service import privacy, processes, verdicts
 from service.dashboard import current_scores
 from service.imports.history import clear_dropped
 from service.recruitment.sync import sync_due
@@ -38,7 +38,11 @@ def tidy(database: Database) -> None:
 
 def duties() -> list[Duty]:
     """Raises CipheError for a Prolific token or address that cannot be used."""
-    always = [Duty("tidy", 30, tidy), Duty("scores", 3, current_scores.refresh)]
+    always = [
+        Duty("tidy", 30, tidy),
+        Duty("verdicts", 1, verdicts.settle_due),
+        Duty("scores", 3, current_scores.refresh),
+    ]
     if client := from_environment():
         return [*always, Duty("prolific", 1, lambda database: sync_due(database, client))]
     return always

@@ -1,6 +1,7 @@
 """The replacement ledger: each seat's holders and why they left, and the quotas and flow that they total."""
 
 from collections import Counter, defaultdict
+from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import datetime
 from typing import NamedTuple
@@ -8,10 +9,17 @@ from typing import NamedTuple
 from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
+from ciphe import screening
 from ciphe.answers import Flow
-from service.states import FILLS_A_SEAT, REAL, STANDING, Standing
+from ciphe.judgments import Verdict
+from ciphe.screening import Finding
+from service import failures
+from service.failures import Cause, Failure
+from service.states import FILLS_A_SEAT, KEEPS_A_SEAT, REAL, STANDING, Standing
 from service.storage.models import GAVE_UP_PLACE, ConsentText, Participant, Payment, Progress, Source, Study
 from service.survey import seats
+
+_SCREENED = (*FILLS_A_SEAT, Standing.FAILED.value)
 
 
 @dataclass(frozen=True)
@@ -24,7 +32,9 @@ class Quota:
     active: int
     open: int
     failed: int
+    """Instruction failures."""
     replaced: int
+    """Of those, the ones whose seat has been filled again."""
 
 
 class Holder(NamedTuple):
@@ -47,31 +57,54 @@ class SeatHistory(NamedTuple):
 def quotas(session: Session, study: Study) -> list[Quota]:
     every = study.layout.seats
     held = seats.holders(session, study)
-    failures = _failures(session, study)
+    failing = [failure for failure in failures.every(session, study) if failure.cause is Cause.INSTRUCTIONS]
     total = Counter(seat.condition for seat in every)
     filled = Counter(every[i].condition for i, holders in held.items() if holders.finished)
     active = Counter(every[i].condition for i, holders in held.items() if not holders.finished)
-    failed = Counter(condition for condition, _ in failures)
-    replaced = Counter(condition for condition, seat in failures if seat in held and held[seat].finished)
+    failed = Counter(failure.condition for failure in failing)
+    replaced = Counter(failure.condition for failure in failing if _is_replaced(failure, held))
     return [
         Quota(c, total[c], filled[c], active[c], total[c] - filled[c] - active[c], failed[c], replaced[c])
         for c in study.settings.conditions
     ]
 
 
+def _is_replaced(failure: Failure, held: Mapping[int, seats.Holders]) -> bool:
+    return failure.seat is not None and failure.seat in held and held[failure.seat].finished > 0
+
+
 def flow(session: Session, study: Study) -> Flow:
     """Return the participant flow that a paper reports."""
-    standings = select(STANDING.label("standing")).where(Participant.study_id == study.id, REAL).subquery()
-    counts = session.execute(select(standings.c.standing, func.count()).group_by(standings.c.standing))
-    held = seats.holders(session, study)
-    people = select(func.count()).where(Participant.study_id == study.id, REAL)
-    by_screening = STANDING.in_([Standing.FAILED.value]) & Participant.decided_by.is_(None)
+    p = Participant
+    ours = (p.study_id == study.id) & REAL
+    standings = select(STANDING.label("standing"), p.source, p.rules_version).where(ours).subquery()
+    counts: Counter[str] = Counter()
+    by_rules: Counter[int | None] = Counter()
+    imported = 0
+    for standing, source, rules, count in session.execute(
+        select(standings, func.count()).group_by(*standings.c)
+    ):
+        counts[standing] += count
+        imported += count if source == Source.IMPORT else 0
+        by_rules[rules] += count if standing in _SCREENED else 0
+
+    noted = (p.verdict != Verdict.ACCEPTED) | (func.json_array_length(p.findings) > 0)
+    screened_here = STANDING.in_(_SCREENED) & (p.rules_version != screening.GIVEN)
+    rows = session.execute(select(p.verdict, p.findings).where(ours, screened_here, noted))
+    verdicts = [(verdict, [Finding(*row) for row in findings]) for verdict, findings in rows]
+    flagged_for = Counter(f.rule for verdict, found in verdicts if verdict == Verdict.FLAGGED for f in found)
+
+    held, failed = seats.holders(session, study), failures.every(session, study)
     return Flow(
-        **dict(counts.all()),
-        failed_screening=session.scalar(people.where(by_screening)),
-        imported=session.scalar(people.where(Participant.source == Source.IMPORT)),
-        replaced=sum(seat in held and held[seat].finished > 0 for _, seat in _failures(session, study)),
+        **counts,
+        replaced=sum(_is_replaced(failure, held) for failure in failed),
         over_quota=sum(max(holders.finished - 1, 0) for holders in held.values()),
+        failed_screening=sum(failure.cause is Cause.INSTRUCTIONS for failure in failed),
+        imported=imported,
+        earlier_rules=by_rules[screening.FIRST_RULES],
+        given_verdicts=by_rules[screening.GIVEN],
+        overruled=sum(verdict != screening.verdict(found) for verdict, found in verdicts),
+        flagged_for=dict(sorted(flagged_for.items())),
     )
 
 
@@ -88,13 +121,6 @@ def consent_texts(session: Session, study: Study) -> list[str]:
     return list(session.scalars(agreed))
 
 
-def _failures(session: Session, study: Study) -> list[tuple[str | None, int | None]]:
-    query = select(Participant.condition, Participant.seat).where(
-        Participant.study_id == study.id, REAL, STANDING.in_([Standing.FAILED.value])
-    )
-    return list(session.execute(query))
-
-
 def histories(session: Session, study: Study) -> list[SeatHistory]:
     """Return every seat that anyone has held, with its holders in order of arrival."""
     p = Participant
@@ -107,15 +133,16 @@ def histories(session: Session, study: Study) -> list[SeatHistory]:
     for row in rows:
         by_seat[row.seat].append(row)
 
+    causes = {failure.pseudonym: failure.cause.value for failure in failures.every(session, study)}
     ledger = []
     for seat, people in by_seat.items():
-        finishers = [row for row in people if row.standing in FILLS_A_SEAT]
+        finishers = [row for row in people if row.standing in KEEPS_A_SEAT]
         first = min(finishers, key=lambda row: row.finished_at or row.arrived_at, default=None)
         holders = []
         for row in people:
-            left = _why_left(Standing(row.standing), row.payment)
+            left = causes.get(row.pseudonym) or _why_left(Standing(row.standing), row.payment)
             replaced_by = first.pseudonym if left and first else None
-            over_quota = row.standing in FILLS_A_SEAT and row is not first
+            over_quota = row.standing in KEEPS_A_SEAT and row is not first
             holders.append(
                 Holder(row.pseudonym, Standing(row.standing), row.arrived_at, left, replaced_by, over_quota)
             )
@@ -126,7 +153,6 @@ def histories(session: Session, study: Study) -> list[SeatHistory]:
 def _why_left(standing: Standing, payment: Payment | None) -> str | None:
     if standing != Standing.ABANDONED:
         return {
-            Standing.FAILED: "instruction failure",
             Standing.WITHDRAWN: "withdrew",
             Standing.UNLISTED: "not listed by Prolific",
         }.get(standing)

@@ -1,19 +1,29 @@
 """Finding participants, screening them, and what admins decide about them."""
 
 import secrets
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any
 
-from sqlalchemy import ColumnElement, select
+from sqlalchemy import ColumnElement, bindparam, func, select
 from sqlalchemy.orm import Session
 
 from ciphe import screening
+from ciphe.design import Document
 from ciphe.errors import CipheError
-from ciphe.judgments import Verdict
+from ciphe.judgments import Judgment, Verdict
+from ciphe.screening import Finding
+from ciphe.screening.naming import CHARACTERS_READ
 from service import clock, results, states, studies
 from service.errors import Conflict, NotFound
-from service.states import FILLS_A_SEAT, REAL, STANDING
-from service.storage.models import Identity, Participant, Progress, Source, Study
+from service.failures import DUPLICATE
+from service.states import KEEPS_A_SEAT, REAL, STANDING
+from service.storage.models import Identity, Participant, Progress, Source, StoredDocument, Study
+
+_OPENINGS = select(
+    StoredDocument.id, StoredDocument.title, func.substr(StoredDocument.text, 1, CHARACTERS_READ)
+).where(
+    StoredDocument.study_id == bindparam("study"), StoredDocument.id.in_(bindparam("ids", expanding=True))
+)
 
 
 def new_columns() -> dict[str, Any]:
@@ -83,24 +93,47 @@ def finish(session: Session, participant: Participant) -> None:
 
 
 def screen(session: Session, participant: Participant) -> None:
-    """Screen someone who has finished the survey or a retake, keeping each rule's evidence."""
-    findings = screening.screen(
-        results.judgments_of(session, participant), participant.study.settings.screening
-    )
-    for other in other_records(session, participant, STANDING.in_(FILLS_A_SEAT)):
-        findings.append(screening.Finding("duplicate", f"Already counts as {other.pseudonym}", fails=True))
+    """Screen someone who has finished the survey or a retake, or leave that to `service.verdicts`."""
+    others = other_records(session, participant, STANDING.in_(KEEPS_A_SEAT))
+    known = [Finding(DUPLICATE, f"Already counts as {other.pseudonym}", fails=True) for other in others]
     if participant.decided_by and participant.verdict == Verdict.FAILED:
         # Only the admin who failed them can tell whether the retake is any better.
-        findings.append(screening.Finding("retake", "Answered pages again after an admin had failed them"))
+        known.append(Finding("retake", "Answered pages again after an admin had failed them"))
         participant.decided_by = None
-    participant.findings = [list(finding) for finding in findings]
-    if not participant.decided_by:
-        rules = ", ".join(finding.rule.replace("_", " ") for finding in findings) or "nothing amiss"
-        states.set_verdict(session, participant, screening.verdict(findings), states.SCREENING, rules)
+    participant.findings = [list(finding) for finding in known]
+
+    judgments = results.judgments_of(session, participant)
+    documents = {} if others else _openings(session, participant.study_id, judgments)
+    found = screening.screen_without_model(judgments, participant.study.settings.screening, documents)
+    if found is not None:
+        conclude(session, participant, found, give_verdict=not participant.decided_by)
+        return
+    participant.rules_version = None
+    if participant.verdict and not participant.decided_by:
+        states.set_verdict(session, participant, None, states.SCREENING, "the answers have changed")
 
 
-def findings(participant: Participant) -> list[screening.Finding]:
-    return [screening.Finding(*row) for row in participant.findings]
+def conclude(
+    session: Session, participant: Participant, found: Sequence[Finding], *, give_verdict: bool
+) -> None:
+    """Add what the screening rules found to a participant's findings."""
+    every = [*found, *findings(participant)]
+    participant.findings = [list(finding) for finding in every]
+    participant.rules_version = screening.RULES_VERSION
+    if give_verdict:
+        rules = ", ".join(finding.rule.replace("_", " ") for finding in every) or "nothing amiss"
+        states.set_verdict(session, participant, screening.verdict(every), states.SCREENING, rules)
+
+
+def _openings(session: Session, study_id: int, judgments: Iterable[Judgment]) -> dict[str, Document]:
+    """Return the documents that were shown, each with as much text as is read without the model."""
+    shown = list({id for judgment in judgments for id in judgment.shown})
+    rows = session.connection().execute(_OPENINGS, {"study": study_id, "ids": shown})
+    return {row[0]: Document(*row) for row in rows}
+
+
+def findings(participant: Participant) -> list[Finding]:
+    return [Finding(*row) for row in participant.findings]
 
 
 def decide(session: Session, participant: Participant, verdict: Verdict, actor: str, reason: str) -> None:

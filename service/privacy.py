@@ -35,13 +35,14 @@ def _erase_answers(session: Session, participant: Participant, actor: str) -> No
     participant.retake = []
     if participant.source != Source.PREVIEW:
         forget_profile(session, participant)
-        _forget_vectors(session, names)
+        forget_vectors(session, names)
         states.record(session, participant, "withdrawal", "withdrawn", actor, "answers erased")
         studies.request_sync(session, participant.study)
     states.set_progress(session, participant, Progress.ABANDONED, actor, "withdrew")
 
 
-def _forget_vectors(session: Session, names: set[str]) -> None:
+def forget_vectors(session: Session, names: set[str]) -> None:
+    """Erase the embeddings of names that nobody else has given."""
     from ciphe import embeddings  # Only a worker that needs it loads NumPy.
 
     still_given = select(StoredJudgment.name).where(StoredJudgment.name.in_(names)).distinct()

@@ -24,6 +24,7 @@ class Standing(StrEnum):
     UNLISTED = "unlisted"
     ACTIVE = "active"
     ABANDONED = "abandoned"
+    UNSCREENED = "unscreened"
     FAILED = "failed"
     FLAGGED = "flagged"
     ACCEPTED = "accepted"
@@ -35,12 +36,15 @@ STANDING = case(
     (Participant.unlisted, Standing.UNLISTED.value),
     (Participant.progress == Progress.ACTIVE, Standing.ACTIVE.value),
     (Participant.progress == Progress.ABANDONED, Standing.ABANDONED.value),
+    (Participant.verdict.is_(None), Standing.UNSCREENED.value),
     (Participant.verdict == Verdict.FAILED, Standing.FAILED.value),
     (Participant.verdict == Verdict.FLAGGED, Standing.FLAGGED.value),
     else_=Standing.ACCEPTED.value,
 )
 FILLS_A_SEAT = (Standing.FLAGGED.value, Standing.ACCEPTED.value)
 """The standings that fill a seat and count in the scores."""
+KEEPS_A_SEAT = (*FILLS_A_SEAT, Standing.UNSCREENED.value)
+"""Finished and not failed. Nobody is sent to replace someone whose verdict is still to come."""
 REAL = Participant.source.in_([Source.PROLIFIC, Source.INVITATION]) | (
     (Participant.source == Source.IMPORT) & ~Participant.simulated
 )
@@ -74,10 +78,10 @@ def set_progress(
 
 
 def set_verdict(
-    session: Session, participant: Participant, verdict: Verdict, actor: str, reason: str
+    session: Session, participant: Participant, verdict: Verdict | None, actor: str, reason: str
 ) -> None:
     participant.verdict = verdict
-    record(session, participant, "verdict", verdict, actor, reason)
+    record(session, participant, "verdict", verdict or Standing.UNSCREENED, actor, reason)
 
 
 def set_payment(session: Session, participant: Participant, payment: Payment, reason: str) -> None:

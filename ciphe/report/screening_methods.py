@@ -1,10 +1,12 @@
-"""The sentences of the methods paragraph that say who was left out, and why."""
+"""The report's sentences that say who was flagged or left out, and why."""
 
+from collections import Counter, defaultdict
 from collections.abc import Iterator
-from dataclasses import replace
 
 from ciphe import screening
-from ciphe.answers import Answers
+from ciphe.answers import Answers, Flow
+from ciphe.judgments import Judgment, Verdict
+from ciphe.repeats import distinct, sample_of
 from ciphe.report.analysis import Analysis
 from ciphe.wording import counted, listed
 
@@ -17,31 +19,102 @@ _NO_EXCLUSIONS = {
 
 def screening_sentences(analysis: Analysis) -> Iterator[str]:
     answers, flow = analysis.answers, analysis.flow
-    if controls := any(judgment.control for judgment in answers):
+    if _has_controls(answers):
         yield "Control pages with plain intruders were used for screening, and were not scored."
-    # Verdicts that came stored in a file were reached under rules that the file does not tell.
-    if answers.settings or not any(judgment.verdict for judgment in answers):
-        rules = answers.screening
-        rule = "flag" if rules.no_exclusions == "control" and not controls else rules.no_exclusions
-        yield f"Participants who excluded nothing throughout {_NO_EXCLUSIONS[rule]}."
-        signs = ["keeping an intruder"] * controls + [
-            "emptying most pages",
-            "giving one name or rating throughout",
-        ]
-        if rules.min_seconds_per_page and any(judgment.seconds is not None for judgment in answers):
-            signs.append(f"taking a median of under {rules.min_seconds_per_page:g} s a page")
-        yield f"{listed(signs).capitalize()} each led to a flag."
-        if overruled := _overruled(answers):
-            yield f"For {counted(overruled, 'participant')}, the final verdict departs from these rules."
+    yield from _rules(answers, flow)
+
     replaced = f" ({flow.replaced:,} replaced)" if flow.replaced else ""
     flagged = f", {flow.flagged:,} of them flagged" if flow.flagged else ""
     screened, scored = counted(flow.scored + flow.failed, "participant"), counted(flow.scored, "participant")
     yield f"Of {screened} screened, {flow.failed or 'none'} failed{replaced}."
+    if flow.failed_screening is not None and (otherwise := flow.failed - flow.failed_screening):
+        yield (
+            f"Of the failed, {flow.failed_screening or 'none'} broke the screening rules; for {otherwise:,} "
+            "the reason was another, such as a researcher's decision."
+        )
+    if flow.unscreened:
+        yield f"We left out {counted(flow.unscreened, 'participant')} who had no verdict yet."
     yield f"We scored {counted(len(analysis.judgments), 'judgment')} from {scored}{flagged}."
 
 
-def _overruled(answers: Answers) -> int:
-    """Count those whose verdict was changed by an admin, or came with an import."""
-    stored = {j.participant: j.verdict for j in answers if j.verdict}
-    afresh = screening.with_verdicts((replace(j, verdict=None) for j in answers), answers.screening)
-    return len({j.participant for j in afresh if stored.get(j.participant, j.verdict) != j.verdict})
+def flag_reasons(analysis: Analysis) -> str:
+    """Say what the flags are for, where that is on record or was found just now."""
+    rules = analysis.flow.flagged_for
+    if rules is None:
+        found = (
+            screening.screen(theirs, analysis.answers.screening) for theirs in _unjudged(analysis.answers)
+        )
+        flags = (findings for findings in found if screening.verdict(findings) is Verdict.FLAGGED)
+        rules = Counter(finding.rule for findings in flags for finding in findings)
+    reasons = [f"{rule.replace('_', ' ')} ({n:,})" for rule, n in sorted(rules.items())]
+    return f"Participants were flagged for: {listed(reasons)}." if reasons else ""
+
+
+def _rules(answers: Answers, flow: Flow) -> Iterator[str]:
+    """Describe the rules that made the verdicts, and say to whom each set was applied."""
+    everyone = flow.scored + flow.failed
+    stored_study = answers.settings is not None and answers.flow is not None
+    if stored_study:
+        # Only ciphe 0.1 kept no count of the verdicts that it gave.
+        earlier = everyone if flow.earlier_rules is None else flow.earlier_rules
+        given = flow.given_verdicts or 0
+    else:
+        earlier, given = 0, everyone - len(_unjudged(answers))
+    current = everyone - earlier - given
+
+    if current or earlier:
+        rule = answers.screening.no_exclusions
+        rule = "flag" if rule == "control" and not _has_controls(answers) else rule
+        yield f"Participants who excluded nothing throughout {_NO_EXCLUSIONS[rule]}."
+    if current:
+        whom = "" if current == everyone else f", for {counted(current, 'participant')},"
+        yield f"The other signs of careless work{whom} were {listed(_signs(answers, stored_study))}."
+        yield "One sign led at most to a flag, and signs that together left no honest explanation to failure."
+    if earlier:
+        signs = ["keeping an intruder"] if _has_controls(answers) else []
+        signs += ["emptying most pages", "giving one name or rating throughout", *_speed(answers)]
+        whom = "" if earlier == everyone else f", which screened {counted(earlier, 'participant')}"
+        yield f"Under the rules of ciphe 0.1{whom}, {listed(signs)} each led to a flag."
+    if given:
+        whom = "The verdicts" if given == everyone else f"The verdicts of {counted(given, 'participant')}"
+        yield f"{whom} came with the answers, which do not record the rules behind them."
+    if flow.overruled:
+        yield f"For {counted(flow.overruled, 'participant')}, the final verdict departs from these rules."
+    elif earlier and flow.overruled is None:
+        yield "Whether a researcher changed any verdict is not on record."
+
+
+def _signs(answers: Answers, with_texts: bool) -> Iterator[str]:
+    """Name the signs that these answers could have shown."""
+    if any(judgment.intruders for judgment in answers):
+        yield "keeping intruders or excluding the other documents on a control"
+    yield "emptying most pages"
+    named = [judgment for judgment in answers if judgment.name]
+    if with_texts and any(sample_of(judgment) in answers.drawn for judgment in named):
+        yield "names that said nothing about the documents shown"
+        yield "exclusions unrelated to the name given"
+    elif named:
+        yield "names that were not words"
+    yield "giving one name or rating throughout"
+    if any(judgment.pasted is not None for judgment in answers):
+        yield "pasting most names"
+    yield from _speed(answers)
+
+
+def _speed(answers: Answers) -> list[str]:
+    least = answers.screening.min_seconds_per_page
+    timed = least and any(judgment.seconds is not None for judgment in answers)
+    return [f"taking a median of under {least:g} s a page"] if timed else []
+
+
+def _has_controls(answers: Answers) -> bool:
+    return any(judgment.control for judgment in answers)
+
+
+def _unjudged(answers: Answers) -> list[list[Judgment]]:
+    """Return the judgments of each participant who came without a verdict."""
+    judged = {judgment.participant for judgment in answers if judgment.verdict}
+    by_participant = defaultdict(list)
+    for judgment in distinct(j for j in answers if j.participant not in judged)[0]:
+        by_participant[judgment.participant].append(judgment)
+    return list(by_participant.values())

@@ -5,6 +5,8 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from typing import TYPE_CHECKING
 
+from service.cli.output import say
+
 if TYPE_CHECKING:
     from sqlalchemy.orm import Session
 
@@ -26,7 +28,15 @@ def transaction(*, write: bool = False) -> Iterator["Session"]:
 
 @contextmanager
 def on_study(name: str, *, write: bool = False) -> Iterator[tuple["Session", "Study"]]:
-    from service import studies
+    """Before a study is read, those who wait for a verdict get it, since no server may be running."""
+    from service import studies, verdicts
+    from service.storage.database import Database
 
-    with transaction(write=write) as session:
-        yield session, studies.get(session, name)
+    with closing(Database()) as database:
+        if not write:
+            verdicts.settle(database, name)
+        with database.write() if write else database.read() as session:
+            study = studies.get(session, name)
+            if not write and (problem := verdicts.problem(session, study)):
+                say(problem)
+            yield session, study

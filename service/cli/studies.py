@@ -23,6 +23,7 @@ def create(study_file: Path, output_format: str) -> None:
     from adapters.study_file import read_study
     from ciphe.errors import InputError
     from ciphe.sampling import compile_design
+    from ciphe.scoring.notes import planned_coverage
     from service import studies
     from service.status import status
 
@@ -42,7 +43,7 @@ def create(study_file: Path, output_format: str) -> None:
         f"Stored “{settings.name}”: {len(samples):,} samples of {len(clusters):,} clusters, for "
         f"{len(design.seats):,} participants at about {minutes} minutes each."
     )
-    for note in design.notes:
+    for note in [*planned_coverage(design, settings.design), *design.notes]:
         say(note)
     if output_format == "json":
         print_json(stored)
@@ -72,6 +73,13 @@ def print_quotas(status: Mapping[str, Any]) -> None:
     click.echo(f"“{status['study']}” is {status['state']}{simulated}.\n")
     quotas = status["conditions"]
     print_table([key.capitalize() for key in quotas[0]], (quota.values() for quota in quotas))
+    if otherwise := status["flow"]["failed"] - status["flow"]["failed_screening"]:
+        click.echo(f"\nLeft out for a reason other than the instructions: {otherwise}. The ledger says why.")
+    if advice := status["blocked_advice"]:
+        name = status["study"]
+        click.echo(f"\n{advice} See `ciphe ledger {name}`, `ciphe verdict` and `ciphe reopen {name}`.")
+    if unscreened := status["flow"]["unscreened"]:
+        click.echo(f"\nFinished and waiting for a verdict: {unscreened}.")
     if flagged := status["flow"]["flagged"]:
         click.echo(
             f"\nFlagged and undecided: {flagged}. List them with `ciphe participants {status['study']}`."
@@ -128,6 +136,18 @@ def _state_command(command: str, state: str, summary: str) -> None:
 _state_command("pause", "paused", "Take no new participants for now. Those at work can finish.")
 _state_command("close", "closed", "Take no more participants. Those at work can finish.")
 _state_command("open", "open", "Take participants again after a pause or close.")
+
+
+@main.command()
+@click.argument("name", metavar="STUDY")
+def reopen(name: str) -> None:
+    """Take participants again on seats that were blocked for failing too many."""
+    from ciphe.wording import counted
+    from service.survey import seats
+
+    with on_study(name, write=True) as (session, study):
+        reopened = seats.reopen(session, study, actor())
+    say(f"Reopened {counted(reopened, 'seat')}.")
 
 
 @main.command()

@@ -26,6 +26,8 @@ class Person(NamedTuple):
     payment: Payment | None
     decided_by: str | None
     findings: list[Finding]
+    screened: bool
+    """Whether `findings` is complete."""
     condition: str | None
     seat: int | None
     """Counted from 1."""
@@ -101,6 +103,7 @@ def _person(p: Participant, person: str | None, submission: str | None, standing
         "submission": submission,
         "standing": Standing(standing),
         "findings": participants.findings(p),
+        "screened": p.finished_at is not None and p.rules_version is not None,
         "seat": None if p.seat is None else p.seat + 1,
         "pages": len(p.pages) or p.pages_saved,  # Imported people were dealt no pages.
     }

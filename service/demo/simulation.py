@@ -9,7 +9,7 @@ from sqlalchemy import select
 
 from adapters.study_file import read_study
 from ciphe.sampling import compile_design
-from service import clock, links, studies
+from service import clock, links, studies, verdicts
 from service.demo.readers import Reader
 from service.demo.walker import Fields, Page, Walker
 from service.errors import Conflict
@@ -54,6 +54,7 @@ def simulate(database: Database, study: Study) -> None:
         clock.offset.reset(start)
     with database.write() as session:
         seats.expire_holds(session)
+    verdicts.settle(database, study.name)
 
 
 def link(base: str, study: Study, rng: random.Random) -> str:

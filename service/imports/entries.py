@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from ciphe import screening
+from ciphe.design import Document
 from ciphe.judgments import Judgment, Verdict
 from ciphe.repeats import page_of
 from service import states
@@ -32,6 +33,7 @@ class Entry:
 
 def entry_of(
     study: Study,
+    documents: Mapping[str, Document],
     given: Sequence[Judgment],
     pages: Sequence[Page],
     people: People,
@@ -52,8 +54,11 @@ def entry_of(
     earlier = people.pages[known.pseudonym] if known else {}
     by_number = {page.number: page.judgment for page in (*earlier.values(), *pages)}
     judgments = list(by_number.values())
-    findings = screening.screen(judgments, study.settings.screening)
     in_file = next((page.judgment.verdict for page in pages if page.judgment.verdict), None)
+    # Reading names against the texts may load a model, which is not worth it where nothing hangs on it.
+    findings = screening.screen(
+        judgments, study.settings.screening, {} if in_file or simulated else documents
+    )
     verdict = (known and known.decided_by and known.verdict) or in_file or screening.verdict(findings)
 
     numbers = {page_of(judgment): number for number, judgment in by_number.items()}
@@ -64,6 +69,7 @@ def entry_of(
     state = {
         "verdict": verdict,
         "findings": [list(finding) for finding in findings],
+        "rules_version": screening.GIVEN if in_file else screening.RULES_VERSION,
         "seat": seat,
         "condition": judgments[0].condition,
         "pages_saved": len(judgments),

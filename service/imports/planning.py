@@ -90,7 +90,9 @@ def plan(
         pages = _new_pages(judgments, known, people, again, skipped, replace_changed)
         result.builds_on |= people.imports[known.pseudonym] if known else set()
         if pages:
-            result.entries.append(entry_of(study, judgments, pages, people, matcher, person in rejected))
+            result.entries.append(
+                entry_of(study, design.documents, judgments, pages, people, matcher, person in rejected)
+            )
     _refuse_other_studies(design, people, result.entries)
 
     added = [page.judgment for entry in result.entries for page in entry.pages]

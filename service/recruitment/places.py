@@ -9,7 +9,7 @@ class Count(NamedTuple):
     finishing: int
     """Finished here, but still active there."""
     unfilled: int
-    """Seats."""
+    """Seats, but for those that are blocked."""
     lapsed: int
     """Finished here, but timed out or returned there. Their pay comes on top of the places."""
 

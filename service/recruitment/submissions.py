@@ -70,4 +70,4 @@ def count(session: Session, study: Study, *, linked: bool) -> Count:
     submitted, working, lapsed = tally(
         session, study, KEEPS_PLACE & ~returning & ~rejecting, finishing, LAPSED | PAID_BY_BONUS
     )
-    return Count(submitted, working, seats.unfilled(session, study), lapsed)
+    return Count(submitted, working, seats.wanted(session, study), lapsed)

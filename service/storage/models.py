@@ -4,10 +4,11 @@ from datetime import datetime
 from enum import StrEnum
 from typing import Any
 
-from sqlalchemy import ForeignKey, Index, UniqueConstraint
+from sqlalchemy import ForeignKey, Index, UniqueConstraint, false
 from sqlalchemy.orm import Mapped, mapped_column, relationship
 
 from ciphe.judgments import Verdict
+from ciphe.screening import RULES_VERSION
 from ciphe.settings import Settings
 from service.storage import layouts
 from service.storage.base import Base, Id, StudyId
@@ -34,6 +35,11 @@ class Study(Base):
     demo: Mapped[bool] = mapped_column(default=False)
     created_at: Mapped[datetime]
     ids_erased_at: Mapped[datetime | None]
+    seats_reopened_at: Mapped[datetime | None]
+    """Failures before this no longer count against their seats."""
+    screening_problem: Mapped[str | None]
+    """Why the last attempt at the verdicts that take the embedding model failed, if it did."""
+    screening_failed_at: Mapped[datetime | None]
 
     @property
     def settings(self) -> Settings:
@@ -127,6 +133,8 @@ class Participant(Base):
 
     findings: Mapped[list[Any]] = mapped_column(default=list)
     """What screening found, as `ciphe.screening.Finding` rows."""
+    rules_version: Mapped[int | None] = mapped_column(default=RULES_VERSION)
+    """Of the screening rules behind `findings`; `None` while those wait for the embedding model."""
     decided_by: Mapped[str | None]
     """The admin whose verdict stands, if any."""
 
@@ -141,6 +149,8 @@ class Participant(Base):
     """The pages, counted from 1, that they are asked to answer again; empty once they have."""
 
     consent_version: Mapped[str | None]
+    counts_typing: Mapped[bool] = mapped_column(default=False, server_default=false())
+    """Whether the text that they agreed to says that keys and pasting are counted."""
     arrived_at: Mapped[datetime]
     """When they answered the consent question."""
     started_at: Mapped[datetime | None]

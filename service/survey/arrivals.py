@@ -8,10 +8,12 @@ from enum import StrEnum
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
+from ciphe import instrument
 from ciphe.errors import CipheError
 from service import clock, participants, states, studies
 from service.storage.models import (
     GAVE_UP_PLACE,
+    ConsentText,
     Identity,
     Participant,
     Progress,
@@ -161,6 +163,11 @@ def answer_consent(session: Session, arrival: Arrival, agreed: bool, version: st
         participant.arrived_at = participant.last_seen_at = clock.now()
         states.set_progress(session, participant, progress, states.PARTICIPANT, reason)
     participant.consent_version = version
+    participant.counts_typing = True
+    if arrival.identity:
+        # The default wording changes between releases, so a running study may not have this one yet.
+        text = instrument.consent(arrival.study.settings.survey)
+        session.merge(ConsentText(study_id=arrival.study.id, version=version, text=text))
 
     if agreed and arrival.identity:
         seats.claim(session, participant, arrival.identity)

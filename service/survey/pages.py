@@ -16,6 +16,7 @@ from sqlalchemy import Connection, Select, bindparam, func, insert, select, upda
 
 from ciphe.design import Document, Sample
 from ciphe.judgments import Rating
+from ciphe.pacing import time_on_page
 from ciphe.settings import Settings
 from service import clock, participants
 from service.errors import NotFound
@@ -34,6 +35,9 @@ class Answer:
     category: str | None = None
     comment: str = ""
     ratings: Mapping[str, Rating] = field(default_factory=dict)
+    # As in `Judgment`. They say how the answer was entered, and are no part of it.
+    keys: int | None = field(default=None, compare=False, repr=False)
+    pasted: int | None = field(default=None, compare=False, repr=False)
 
 
 @dataclass(slots=True)
@@ -49,6 +53,7 @@ class Sitting:
     secret: str
     source: Source
     simulated: bool
+    counts_typing: bool
     progress: Progress
     withdrawn_at: datetime | None
     condition: str | None
@@ -159,6 +164,8 @@ def saved_answer(connection: Connection, sitting: Sitting, page: int) -> Answer:
         category=stored.category,
         comment=stored.comment or "",
         ratings={statement: Rating(rating) for statement, rating in stored.ratings.items()},
+        keys=stored.keys,
+        pasted=stored.pasted,
     )
 
 
@@ -180,14 +187,15 @@ def save(connection: Connection, sitting: Sitting, page: int, answer: Answer) ->
     """Store a locked participant's answer to an open page, and finish after the last. Safe to repeat."""
     now, sample, shown = clock.now(), sitting.sample(page), sitting.shown(page)
     earlier = _stored(connection, sitting, page)
-    seconds = max((now - sitting.last_seen_at).total_seconds(), 0) + (earlier.seconds if earlier else 0)
     entered = {
         "excluded": [shown[position] for position in sorted(answer.excluded)],
         "name": answer.name,
         "category": answer.category,
         "comment": answer.comment or None,
         "ratings": dict(answer.ratings),
-        "seconds": round(seconds, 1),
+        "seconds": _seconds(max((now - sitting.last_seen_at).total_seconds(), 0), earlier),
+        "keys": answer.keys if sitting.counts_typing else None,
+        "pasted": answer.pasted if sitting.counts_typing else None,
         "saved_at": now,
     }
     if earlier:
@@ -212,6 +220,15 @@ def save(connection: Connection, sitting: Sitting, page: int, answer: Answer) ->
     if page == sitting.to_answer[-1]:
         with session_on(connection) as session:
             participants.finish(session, session.get_one(Participant, sitting.id))
+
+
+def _seconds(visit: float, earlier: Any) -> float | None:
+    """Return a page's time over all visits. A break makes it unknown, unless only a revision follows."""
+    if earlier is None:
+        return time_on_page(round(visit, 1))
+    if earlier.seconds is None:
+        return None
+    return time_on_page(round(earlier.seconds + (time_on_page(visit) or 0), 1))
 
 
 def _update(connection: Connection, sitting: Sitting, **columns: object) -> None:

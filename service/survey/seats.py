@@ -13,13 +13,14 @@ from sqlalchemy import ColumnElement, Select, case, exists, func, select
 from sqlalchemy.orm import Session
 
 from ciphe.sampling import page_order
-from service import clock, config, states, studies
-from service.states import FILLS_A_SEAT, REAL, STANDING
+from service import clock, config, failures, states, studies
+from service.errors import Conflict
+from service.states import KEEPS_A_SEAT, REAL, STANDING
 from service.storage.models import GAVE_UP_PLACE, Identity, Participant, Payment, Progress, Source, Study
 
 SYNC_WAIT = timedelta(seconds=30)
 
-_FILLS = STANDING.in_(FILLS_A_SEAT)
+_FILLS = STANDING.in_(KEEPS_A_SEAT)
 
 
 class Holders(NamedTuple):
@@ -54,20 +55,47 @@ def unfilled(session: Session, study: Study) -> int:
     return len(study.layout.seats) - (session.scalar(filled) or 0)
 
 
+def blocked(session: Session, study: Study) -> dict[int, list[failures.Failure]]:
+    """Return the unfilled seats that keep failing people, and so take no more, with those people."""
+    failing = failures.by_failing_seat(failures.every(session, study))
+    if not failing:
+        return {}
+    filled = set(session.scalars(select(Participant.seat).where(_seated(study), _FILLS)))
+    return {seat: failing[seat] for seat in sorted(failing.keys() - filled)}
+
+
+def reopen(session: Session, study: Study, actor: str) -> int:
+    """Let the blocked seats take people again, and return how many there were. Raises Conflict if none."""
+    studies.lock(session, study)
+    if not (seats := blocked(session, study)):
+        raise Conflict(f"The study “{study.name}” has no blocked seat.")
+    study.seats_reopened_at = clock.now()
+    studies.record(session, study, "seats", "reopened", actor, ", ".join(str(seat + 1) for seat in seats))
+    studies.request_sync(session, study)
+    return len(seats)
+
+
+def wanted(session: Session, study: Study) -> int:
+    """Count the seats to recruit for: those that are neither filled nor blocked."""
+    return unfilled(session, study) - len(blocked(session, study))
+
+
 def is_full(session: Session, study: Study) -> bool:
+    """Whether no seat wants anyone."""
     # Until the last seat has had a holder, there is no need to count.
     last = exists().where(Participant.study_id == study.id, Participant.seat == len(study.layout.seats) - 1)
-    return bool(session.scalar(select(last))) and not unfilled(session, study)
+    return bool(session.scalar(select(last))) and not wanted(session, study)
 
 
 def claim(session: Session, participant: Participant, identity: Identity) -> Claim:
     """Seat someone who has consented. The caller holds the study's lock, and calls again while they wait."""
     study = participant.study
-    wanted = [identity.invited_condition] if identity.invited_condition else study.settings.conditions
-    by_condition = {condition: study.layout.seats_by_condition[condition] for condition in wanted}
+    conditions = [identity.invited_condition] if identity.invited_condition else study.settings.conditions
+    closed = blocked(session, study).keys()
+    by_condition = {condition: study.layout.seats_by_condition[condition] for condition in conditions}
 
     # Every condition has the same number of seats, so the least filled has the most open.
-    taken = set(session.connection().scalars(_held(study)).all())
+    taken = set(session.connection().scalars(_held(study)).all()) | closed
     if free := max((its_seats - taken for its_seats in by_condition.values()), key=len):
         return _seat(session, participant, min(free), "an open seat")
 
@@ -78,13 +106,15 @@ def claim(session: Session, participant: Participant, identity: Identity) -> Cla
     # A hold can have ended since the query above.
     held = defaultdict(lambda: Holders(0, 0), holders(session, study))
     eligible = sorted(chain(*by_condition.values()))
-    if shared := [i for i in eligible if not held[i].finished]:
+    if shared := [i for i in eligible if not held[i].finished and i not in closed]:
         idle = _last_seen(session, study)
         seat = min(shared, key=lambda i: (held[i].live, idle.get(i, clock.now())))
         return _seat(session, participant, seat, "shared, as no seat was open")
 
     if holds_a_place(identity):
-        return _seat(session, participant, _least_crowded(study, held, eligible), "over quota")
+        # They are owed the work, even if only blocked seats are left to give it.
+        usable = [i for i in eligible if i not in closed] or eligible
+        return _seat(session, participant, _least_crowded(study, held, usable), "over quota")
 
     states.set_progress(session, participant, Progress.ABANDONED, states.SERVICE, "the study was full")
     return Claim.FULL

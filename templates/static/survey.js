@@ -20,7 +20,7 @@ function restoreDraft(storage) {
   const draft = JSON.parse(storage.getItem(form.dataset.draft));
   // A draft of another version is older than the answer that was saved since.
   if (draft?.version !== form.dataset.version) return;
-  for (const field of form.querySelectorAll("input:not([type=hidden]), textarea")) {
+  for (const field of form.querySelectorAll("input:not([type=hidden]), [data-count], textarea")) {
     const values = draft.entries.filter(([name]) => name === field.name).map(([, value]) => value);
     if (field.type === "checkbox" || field.type === "radio") field.checked = values.includes(field.value);
     else field.value = values[0] ?? "";
@@ -35,8 +35,20 @@ function showTally() {
   if (tally.textContent !== text) tally.textContent = text;
 }
 
+// Only how many keys are pressed and characters pasted, as the consent text says.
+function countTyping() {
+  const { name, keys, pasted } = form.elements;
+  const add = (count, more) => (count.value = Number(count.value) + more);
+  add(keys, 0);
+  add(pasted, 0);
+  name.addEventListener("keydown", (event) => add(keys, event.ctrlKey || event.metaKey ? 0 : 1));
+  name.addEventListener("paste", (event) => add(pasted, event.clipboardData.getData("text").length));
+  name.addEventListener("drop", (event) => add(pasted, event.dataTransfer.getData("text").length));
+}
+
 if (form) {
   if (!("posted" in form.dataset)) withStorage(restoreDraft);
+  if (form.elements.keys) countTyping();
   showTally();
   form.addEventListener("input", () => {
     withStorage(keepDraft);

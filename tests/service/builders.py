@@ -1,6 +1,7 @@
 """Studies and participants with defaults, so that a test mentions only what matters to it."""
 
 import hashlib
+from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 from threading import Barrier
@@ -9,7 +10,7 @@ from ciphe.design import ClusterKey, Corpus, Document
 from ciphe.judgments import Rating
 from ciphe.sampling import compile_design
 from ciphe.settings import DesignSettings, ScreeningSettings, Settings
-from service import ledger, links, studies
+from service import ledger, links, studies, verdicts
 from service.links import filled_in
 from service.storage.models import Participant, Study
 from service.survey import arrivals, pages
@@ -86,17 +87,25 @@ def consent(db, study, who=1, *, ids=None, prolific_study=PROLIFIC_STUDY, agreed
         )
 
 
-def answer(db, participant, *, excluded=(0,), upto=None, name=None) -> Participant:
+def answer(db, participant, *, excluded=(0,), upto=None, name=None, settle=True) -> Participant:
     """Save every open page, or the first `upto`. With `excluded=()` they fail the instructions."""
     with db.transaction(write=True) as connection:
         sitting = pages.authenticate(connection, participant.pseudonym, participant.secret, lock=True)
         pages.start(connection, sitting)
         for page in sitting.to_answer[:upto]:
-            its_name = name or f"about {sitting.sample(page).cluster}"
+            its_name = name or subject_of(pages.documents(connection, sitting, page))
             pages.save(
                 connection, sitting, page, pages.Answer(frozenset(excluded), its_name, ratings=RATINGS)
             )
+    if settle:
+        verdicts.settle(db, current(db, Study(id=participant.study_id)).name)
     return current(db, participant)
+
+
+def subject_of(documents):
+    """Return a name that fits the documents: the commonest subject, or else the first title."""
+    subjects = Counter(word for document in documents for word in document.title.split() if word in SUBJECTS)
+    return f"about {subjects.most_common(1)[0][0]}" if subjects else documents[0].title
 
 
 def finish(db, study, who=1, **options) -> Participant:
@@ -113,6 +122,14 @@ def at_once(act, rivals):
 def quotas(db, study):
     with db.read() as session:
         return ledger.quotas(session, session.get_one(Study, study.id))
+
+
+def flow(db, study):
+    """Return the counts of the participant flow that are not zero."""
+    with db.read() as session:
+        return {
+            name: count for name, count in vars(ledger.flow(session, fetch(session, study))).items() if count
+        }
 
 
 def typed(page, excluded=("0",), name=None):

@@ -124,10 +124,10 @@ def test_withdrawal_erases_that_persons_answers_from_the_disk_too(db, home):
 def test_withdrawal_erases_the_vectors_of_names_that_nobody_else_gave(db, home, monkeypatch):
     monkeypatch.setattr(embeddings, "_encode", lambda names, _: [name.upper().encode() for name in names])
     study = make_study(db)
-    leaver = finish(db, study, 1, name="mine")
+    leaver = finish(db, study, 1, name="mine", settle=False)
     with db.write() as session:
         session.query(StoredJudgment).filter_by(page=1).one().name = "both"
-    finish(db, study, 2, name="both")
+    finish(db, study, 2, name="both", settle=False)
     for model in ("one/model", "another/model"):
         embeddings.embed(["mine", "both"], model)
     with db.write() as session:

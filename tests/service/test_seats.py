@@ -3,7 +3,6 @@ from datetime import timedelta
 
 import pytest
 
-from ciphe.answers import Flow
 from ciphe.judgments import Verdict
 from ciphe.sampling import compile_design
 from service import clock, ledger, participants, privacy, states, studies
@@ -24,6 +23,7 @@ from tests.service.builders import (
     current,
     fetch,
     finish,
+    flow,
     make_settings,
     make_study,
     prolific_ids,
@@ -163,8 +163,8 @@ def test_an_expired_holder_may_still_finish_and_counts_over_quota(db):
     assert current(db, slow).progress == Progress.ABANDONED
     finish(db, study, 2)
     answer(db, slow)
+    assert flow(db, study) == {"accepted": 2, "over_quota": 1}
     with db.read() as session:
-        assert ledger.flow(session, fetch(session, study)) == Flow(accepted=2, over_quota=1)
         [history] = ledger.histories(session, fetch(session, study))
     assert [holder.over_quota for holder in history.holders] == [True, False]
 
@@ -263,7 +263,7 @@ def test_reversing_a_failure_after_its_replacement_leaves_the_seat_over_quota(db
         participants.decide(
             session, fetch(session, failure), Verdict.ACCEPTED, "admin", "The groups were clean"
         )
-        assert ledger.flow(session, fetch(session, study)) == Flow(accepted=2, over_quota=1)
+    assert flow(db, study) == {"accepted": 2, "over_quota": 1, "overruled": 1}
 
 
 def test_an_invitation_to_a_condition_that_was_dropped_since_gets_another(db):

@@ -11,6 +11,7 @@ from service.recruitment.places import places
 from service.recruitment.sync.listing import Snapshot, note_study
 from service.recruitment.sync.run import Run
 from service.storage.models import StudyState
+from service.survey import seats
 
 RUNNING = (StudyStatus.ACTIVE, StudyStatus.PAUSED)
 
@@ -19,13 +20,14 @@ def steer(run: Run, snapshot: Snapshot) -> None:
     remote = snapshot.study
     with run.read() as (session, study, link):
         count = submissions.count(session, study, linked=True)
+        full = "every seat is filled or blocked" if seats.blocked(session, study) else "every seat is filled"
 
     if study.state == StudyState.CLOSED:
         if remote.status in RUNNING:
             _move(run, remote, "STOP", "the study was closed")
     elif study.state == StudyState.PAUSED or not count.unfilled:
         if remote.status == StudyStatus.ACTIVE:
-            _pause(run, remote, "the study was paused" if count.unfilled else "every seat is filled")
+            _pause(run, remote, "the study was paused" if count.unfilled else full)
     elif snapshot.steady and not link.halted and remote.status in (*RUNNING, *ENDED):
         total = max(
             places(count, remote.places, link.cap).total, min(link.restart_places, link.cap - count.lapsed)

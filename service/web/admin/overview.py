@@ -1,6 +1,6 @@
 """The list of studies, and the page that says how one is going."""
 
-from flask import render_template
+from flask import g, render_template
 from flask.typing import ResponseReturnValue
 from sqlalchemy.orm import Session
 
@@ -11,8 +11,10 @@ from service.recruitment.overview import overview as recruitment
 from service.states import Standing
 from service.status import status
 from service.storage.models import Study
+from service.survey import seats
 from service.web import context
-from service.web.admin.routing import page, show, study_page
+from service.web.admin.routing import page, show, study_form, study_page
+from service.web.admin.wording import count
 
 LISTED = 6
 
@@ -42,3 +44,8 @@ def overview(session: Session, study: Study) -> ResponseReturnValue:
         minimum_pay=MINIMUM_HOURLY_PAY,
         scores_problem=current_scores.problem(session, study),
     )
+
+
+@study_form("/seats/reopen", on=overview)
+def reopen_seats(session: Session, study: Study) -> str:
+    return f"Reopened {count(seats.reopen(session, study, g.admin), 'seat')}."

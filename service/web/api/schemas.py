@@ -50,7 +50,20 @@ Quota = Schema.from_dict(
     | _counts("seats", "filled", "active", "open", "failed", "replaced"),
     name="Quota",
 )
-Flow = Schema.from_dict(_counts("arrived", *(each.name for each in dataclass_fields(FlowValue))), name="Flow")
+Flow = Schema.from_dict(
+    _counts("arrived", *(each.name for each in dataclass_fields(FlowValue)))
+    | {
+        "flagged_for": fields.Dict(
+            fields.String(), fields.Integer(), required=True, metadata=_about("By rule.")
+        )
+    },
+    name="Flow",
+)
+
+
+class BlockedSeat(Schema):
+    seat = fields.Integer(required=True)
+    failed = fields.List(fields.String(), required=True, metadata=_about("Their pseudonyms."))
 
 
 class Money(Schema):
@@ -85,6 +98,9 @@ class Status(Schema):
     previews = fields.Dict(fields.String(), fields.String(), required=True)
     conditions = fields.List(fields.Nested(Quota), required=True)
     flow = fields.Nested(Flow, required=True)
+    blocked_seats = fields.List(fields.Nested(BlockedSeat), required=True)
+    blocked_advice = fields.String(allow_none=True, metadata=_about("What happened there, and what to do."))
+    screening_problem = fields.String(allow_none=True, metadata=_about("Why verdicts are held up."))
     recruitment = fields.Nested(Recruitment, required=True)
 
 
@@ -141,7 +157,9 @@ class Judgment(Schema):
     category = fields.String(allow_none=True)
     comment = fields.String(allow_none=True)
     ratings = fields.Dict(fields.String(), fields.Enum(Rating, by_value=True), required=True)
-    seconds = fields.Float(allow_none=True)
+    seconds = fields.Float(allow_none=True, metadata=_about("Null after a break."))
+    keys = fields.Integer(allow_none=True, metadata=_about("Pressed in the name field."))
+    pasted = fields.Integer(allow_none=True, metadata=_about("Characters pasted into the name field."))
 
 
 class Change(Schema):
@@ -239,6 +257,17 @@ class ClusterScores(Schema):
     n = fields.Integer(required=True)
 
 
+class ClusteringScores(Schema):
+    class Meta:
+        unknown = INCLUDE
+
+    name = fields.String(required=True)
+    judged = fields.Integer(required=True)
+    total = fields.Integer(allow_none=True)
+    documents = fields.Integer(allow_none=True)
+    coverage = fields.Float(allow_none=True, metadata=_about("Its share of the corpus."))
+
+
 class Scores(Schema):
     class Meta:
         unknown = INCLUDE
@@ -247,3 +276,4 @@ class Scores(Schema):
     model = fields.String(required=True)
     simulated = fields.Boolean(required=True)
     clusters = fields.List(fields.Nested(ClusterScores), required=True)
+    clusterings = fields.List(fields.Nested(ClusteringScores), required=True)

@@ -6,14 +6,15 @@ from flask import Response, g, jsonify
 from sqlalchemy.orm import Session
 
 from ciphe.judgments import Verdict
-from service import participants, results, studies
+from service import participants, results, studies, verdicts
 from service.dashboard import current_scores, people, progress
 from service.imports import history
 from service.jobs import importing, runner
 from service.jobs import results as tasks
 from service.recruitment.overview import overview as recruitment
 from service.status import status
-from service.storage.models import Participant
+from service.storage.models import Participant, Study
+from service.survey import seats
 from service.web import context, transfer
 from service.web.api import schemas
 from service.web.api.endpoint import JSON, Endpoint
@@ -32,8 +33,20 @@ def list_studies() -> object:
 def get_status(name: str) -> object:
     """Get a study's quotas, participant flow, links and spending."""
     with context.database().read() as session:
+        return _status(session, studies.get(session, name))
+
+
+@Endpoint("POST", f"{STUDY}/seats/reopen", schemas.Status)
+def reopen_seats(name: str) -> object:
+    """Let the seats that were blocked for failing too many people take participants again."""
+    with context.database().write() as session:
         study = studies.get(session, name)
-        return status(session, study) | {"recruitment": recruitment(session, study)}
+        seats.reopen(session, study, g.admin)
+        return _status(session, study)
+
+
+def _status(session: Session, study: Study) -> dict[str, Any]:
+    return status(session, study) | {"recruitment": recruitment(session, study)}
 
 
 @Endpoint("GET", f"{STUDY}/participants", schemas.Participants, query=schemas.ParticipantQuery)
@@ -105,8 +118,10 @@ def get_scores(name: str, **scoring: Any) -> Response:
     This waits if they have to be computed, which may mean loading the embedding model.
     """
     with context.database().read() as session:
-        found = current_scores.current(session, studies.get(session, name))
-        ready = found.shown if found.state == current_scores.State.CURRENT else None
+        study = studies.get(session, name)
+        found = current_scores.current(session, study)
+        current = found.state == current_scores.State.CURRENT and not verdicts.is_due(session, study)
+        ready = found.shown if current else None
         if ready and ready.embedded and scoring == {"version": ready.scores["version"], "pool": False}:
             return jsonify(ready.scores)
     return transfer.send(runner.to_file(context.database(), tasks.scores, name, scoring), mimetype=JSON)

@@ -38,7 +38,14 @@ def read(form: "MultiDict[str, str]", condition: Condition, documents: int) -> t
         category=valid.get("category"),
         comment=typed["comment"] if condition.comment_question else "",
         ratings={key: valid[rating_field(key)] for key in condition.statements if rating_field(key) in valid},
+        keys=_count(form.get("keys", "")),
+        pasted=_count(form.get("pasted", "")),
     ), errors
+
+
+def _count(text: str) -> int | None:
+    """The page's script fills these in. Nobody could mend one, so a bad value is dropped without an error."""
+    return int(text) if text.isdecimal() and len(text) <= 6 else None
 
 
 def _first(messages: Any) -> str:

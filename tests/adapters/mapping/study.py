@@ -1,6 +1,7 @@
 """A small study with awkward text, scripted answers to it, and the judgments that they should give."""
 
 import random
+import statistics
 from functools import cache
 from typing import NamedTuple
 
@@ -63,9 +64,13 @@ def answer(seat, titles, categories, statements):
     """What the holder of a seat says about the page that shows these titles."""
     titles = sorted(titles)
     rng = random.Random(f"{seat} {titles}")
+    # They find the control's intruders and name most pages' subjects, so that screening fails nobody.
+    subject = statistics.mode(title.split()[1] for title in titles)
+    intruders = [title for title in titles if title.split()[1] != subject]
+    odd_names = ["Birds, mostly", "2024", "[1, 2", "Väder", 'The "trams"']
     return Answer(
-        excluded=rng.sample(titles, rng.choice([0, 0, 1, 2, 2, 3, len(titles)])),
-        name=rng.choice(["Birds, mostly", "2024", "[1, 2", "Väder", 'The "trams"']),
+        excluded=intruders or rng.sample(titles, rng.choice([0, 0, 1, 2, 2, 3, len(titles)])),
+        name=rng.choice(odd_names if subject == "storms" else [subject]),
         category=rng.randrange(categories) if categories else None,
         comment=rng.choice(["", "Off the subject;\nor so"]),
         ratings=[rng.randrange(5) for _ in range(statements)],

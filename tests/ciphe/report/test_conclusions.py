@@ -6,10 +6,9 @@ import pytest
 from ciphe import Answers, Rating, Verdict
 from ciphe.design import BASELINES, ClusterKey
 from ciphe.report.analysis import Analysis
-from ciphe.report.conclusions import cautions, conclusions, flag_reasons, instructions_check, screening_check
+from ciphe.report.conclusions import cautions, conclusions, instructions_check, screening_check
 from ciphe.report.methods import methods
 from ciphe.report.tables import tables
-from ciphe.settings import Settings
 from tests.ciphe.explanations.builders import CANNABIS, EVERYTHING, IT_SECURITY, MACEDONIA, RANDOM, cluster
 from tests.ciphe.report.builders import full_study
 
@@ -213,23 +212,8 @@ def test_the_methods_paragraph_claims_the_seed_only_for_samples_that_the_study_d
     assert [claim for claim in ("at random", "seed", "FT") if claim in text] == []
 
 
-def test_the_methods_paragraph_owns_up_to_verdicts_that_the_rules_did_not_give():
-    judgments = cluster(MACEDONIA, MACEDONIA, verdict=Verdict.ACCEPTED)
-    assert "final verdict" not in methods(Analysis.of(Answers(judgments, settings=Settings("s"))))
-    judgments[0] = replace(judgments[0], verdict=Verdict.FAILED)
-    text = methods(Analysis.of(Answers(judgments, settings=Settings("s"))))
-    assert "For 1 participant, the final verdict departs" in text
-
-
 def test_a_researchers_own_model_called_baseline_counts_like_any_other():
     analysis = Analysis.of(model("ours", EVERYTHING, EVERYTHING) + model("baseline", CANNABIS, CANNABIS))
     assert conclusions(analysis)[-1].headline == "2 of 4 clusters hold together"
     assert "4 clusters from 2 models" in methods(analysis)
     assert "We added" not in methods(analysis)
-
-
-def test_a_bare_file_says_what_its_flags_are_for_and_claims_no_control():
-    patterns = (EVERYTHING, EVERYTHING, "..........", MACEDONIA)
-    analysis = Analysis.of(cluster(*patterns, verdict=None))
-    assert flag_reasons(analysis).endswith("for: excluded everything (1) and no exclusions (2).")
-    assert "excluded nothing throughout were flagged." in methods(analysis)

@@ -97,7 +97,7 @@ def test_the_review_sets_answers_beside_those_of_others_who_count_on_the_same_sa
     store(db, answers_file(pages(study, "imported", own.seat, excluded=0, verdict=Verdict.ACCEPTED)))
 
     page = review(admin, own)
-    assert page.text(".names") == "theirs ×2On label-0"
+    assert page.text(".names") == "theirs ×2On birds"
     assert [row[2] for row in page.rows()] == ["2 of 3"] + ["1 of 3"] * 9
     assert [row[1] for row in page.rows()].count("excluded") == 1
 
@@ -111,7 +111,7 @@ def test_a_verdict_needs_a_reason_is_recorded_and_can_be_reversed(db, admin):
     assert (refused.status, current(db, person).verdict) == (422, Verdict.FLAGGED)
     page = refused.press("Record the verdict", reason="Too quick")  # The chosen verdict was kept.
     assert current(db, person).verdict == Verdict.FAILED
-    assert "instruction failure" in admin.open(f"{STUDY}/ledger").text()
+    assert "failed by an admin" in admin.open(f"{STUDY}/ledger").text()
     page = page.press("Record the verdict", verdict="accepted", reason="A fast reader")
     assert current(db, person).verdict == Verdict.ACCEPTED
     assert "Verdict: accepted A fast reader ada" in page.text(".record")

@@ -1,6 +1,7 @@
 """Files that answer a stored study's seats."""
 
 import json
+import re
 from dataclasses import replace
 from pathlib import Path
 
@@ -11,16 +12,22 @@ from service.imports import storing
 from service.storage.base import Base
 from tests.adapters.tables.builders import file_of
 from tests.adapters.test_demographics import HEADER
-from tests.service.builders import fetch, prolific_ids
+from tests.service.builders import SUBJECTS, fetch, prolific_ids
 
 
 def pages(study, who, seat=0, *, excluded=1, **values):
     """Return `who`'s judgments of a seat, as another tool gives them: with no sample name or condition."""
     samples = [study.layout.samples[index] for index in study.layout.seats[seat].samples]
     return [
-        Judgment(who, s.cluster, s.documents[::-1], s.documents[:excluded], name=f"On {s.cluster}", **values)
+        Judgment(who, s.cluster, s.documents[::-1], s.documents[:excluded], name=_name(s), **values)
         for s in samples
     ]
+
+
+def _name(sample):
+    """Name the subject that `builders.corpus` gave the sample's first document."""
+    number = re.match(r"d(\d+)-", sample.documents[0])
+    return f"On {SUBJECTS[int(number[1]) % len(SUBJECTS)] if number else sample.cluster}"
 
 
 def answers_file(*people, name="answers.jsonl"):

@@ -47,13 +47,13 @@ def test_someone_who_declines_has_ten_minutes_to_return_before_being_replaced(wo
 
 
 def test_a_spent_allowance_stalls_until_it_is_raised(world):
-    for _ in range(5):
+    for _ in range(4):
         world.finish(fails=True)
         standing = world.sync()
-    assert (world.places, standing.stalled, standing.allowance_needed) == (5, True, 5)
-    world.do(controls.set_allowance, 5)
+    assert (world.places, standing.stalled, standing.allowance_needed) == (5, True, 4)
+    world.do(controls.set_allowance, 4)
     assert not world.sync().stalled
-    assert (world.places, world.remote["status"]) == (7, "ACTIVE")
+    assert (world.places, world.remote["status"]) == (6, "ACTIVE")
 
 
 def test_someone_owed_counts_against_the_cap(world):

@@ -5,10 +5,9 @@ from limits import RateLimitItemPerMinute
 from sqlalchemy import event, select
 from sqlalchemy.exc import OperationalError
 
-from ciphe.answers import Flow
 from ciphe.design import ClusterKey, Corpus, Document
 from ciphe.settings import ProlificSettings, SurveySettings
-from service import links, participants, results, studies
+from service import links, participants, results, studies, verdicts
 from service.demo.walker import Page, Walker
 from service.links import filled_in
 from service.storage.models import ConsentText, Participant, StoredJudgment, StudyState
@@ -19,6 +18,7 @@ from tests.service.builders import (
     at_once,
     fetch,
     finish,
+    flow,
     link,
     make_study,
     prolific_ids,
@@ -44,6 +44,7 @@ def stored(db):
 
 
 def answers(db, study):
+    verdicts.settle(db, study.name)
     with db.read() as session:
         return results.answers(session, fetch(session, study))
 
@@ -88,13 +89,13 @@ def test_document_order_differs_between_people_but_not_between_visits(db, app):
 
 def test_opening_the_link_stores_nothing_and_declining_takes_no_seat(db, study, walker):
     page = walker.open(link(study))
-    assert answers(db, study).flow == Flow()
+    assert flow(db, study) == {}
     page = walker.submit(page, {"decline": "yes"})
     assert "return your submission" in page.html
     assert "cc=CDECLINED" in page.html
-    assert (answers(db, study).flow, quotas(db, study)[0].open) == (Flow(declined=1), 2)
+    assert (flow(db, study), quotas(db, study)[0].open) == ({"declined": 1}, 2)
     assert begin(walker, link(study)).documents
-    assert answers(db, study).flow == Flow(active=1)
+    assert flow(db, study) == {"active": 1}
 
 
 def test_consent_to_a_text_that_has_since_changed_is_asked_again(db, study, walker):
@@ -103,7 +104,7 @@ def test_consent_to_a_text_that_has_since_changed_is_asked_again(db, study, walk
     page = walker.submit(page)
     assert "has changed" in page.html
     assert "New terms" in page.html
-    assert answers(db, study).flow == Flow()
+    assert flow(db, study) == {}
 
 
 def test_the_link_resumes_on_another_device_and_shows_the_code_again(study, app, walker):
@@ -136,7 +137,7 @@ def test_nobody_can_read_or_change_anothers_pages(db, study, app, walker):
             assert stranger.open(home + path).status == 403
             assert stranger.submit(Page(home + path, 200, page.html), typed(page)).status in (403, 405)
     assert stored(db) == []
-    assert answers(db, study).flow == Flow(active=2)
+    assert flow(db, study) == {"active": 2}
 
 
 def test_a_post_without_the_forms_token_changes_nothing(db, study, walker):
@@ -243,7 +244,7 @@ def test_a_bad_link_says_what_to_do_and_stores_nothing(db, study, walker, change
     page = walker.open(change(link(study)))
     assert heading in page.html
     assert 400 <= page.status == walker.submit(page).status < 500
-    assert answers(db, study).flow == Flow()
+    assert flow(db, study) == {}
 
 
 def test_previews_repeat_even_when_full_and_closed_and_touch_no_quota_or_score(db, study, walker):
@@ -296,7 +297,7 @@ def test_withdrawal_erases_the_answers_and_keeps_the_code_only_for_a_finisher(db
     assert "Your answers are erased" in end.html
     assert ("CFINISHED" in end.html) == finished
     walker.submit(first, typed(first))
-    assert (stored(db), answers(db, study).flow) == ([], Flow(withdrawn=1))
+    assert (stored(db), flow(db, study)) == ([], {"withdrawn": 1})
 
 
 def test_a_first_page_of_long_documents_is_under_60_kb_with_all_that_it_loads(db, walker):

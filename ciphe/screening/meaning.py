@@ -1,0 +1,187 @@
+"""The signs that take an embedding model: names and exclusions that have nothing to do with the documents.
+
+People see what embeddings miss, so only plain cases count: a page with no plain subject is passed over, and
+so is a name of a style. The thresholds are cosines of the multilingual model, and hold for no other.
+"""
+
+import math
+import unicodedata
+from collections.abc import Iterator, Sequence
+from difflib import get_close_matches
+from enum import Enum, auto
+from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ciphe import embeddings
+from ciphe.design import Document
+from ciphe.screening import naming
+from ciphe.screening.naming import FEWEST_PAGES, MOST, SOME, Page
+from ciphe.screening.signs import CLEAR, STRONG, WEAK, Sign
+from ciphe.words import words
+
+NAME_FITS, ODD_NAME_FITS = 0.28, 0.45
+"""The least `_fit` of a name, and of one that looks like gibberish or a stock phrase, as "TV" does."""
+NEAREST = 3
+MISSPELT, RESPELT_FITS = 0.75, 0.35
+"""How alike two spellings of a word are, and the least `_fit` of the corrected words."""
+PLAIN_SUBJECT = 0.18
+"""The mean cosine between a page's documents. Ten drawn at random from an encyclopedia have under 0.15."""
+SAME_MEANING, SAME_WORDS = 0.6, 0.75
+FITS, DOES_NOT_FIT = 0.45, 0.12
+"""A document's cosine to the subject that a participant named."""
+FEWEST_MISFITS = 6
+HONEST_LOG_ODDS = 2.3
+"""How much likelier a noisy reader is to exclude a document that does not fit than one that does."""
+
+# Names are compared with these by meaning, so other wordings and languages are recognised too.
+STOCK_NAMES = (
+    "various subjects", "different topics", "miscellaneous", "mixed", "random", "nothing in common", "none",
+    "articles", "documents", "texts", "things", "stuff", "group", "category", "topic", "name", "general",
+    "information", "other", "similar", "related articles", "interesting", "good", "ok", "test",
+    "I don't know", "web pages", "general knowledge", "news",
+)  # fmt: skip
+STYLE_NAMES = (
+    "advice", "how-to guides", "tips", "instructions", "opinions", "editorials", "reviews", "interviews",
+    "biographies", "profiles", "obituaries", "definitions", "descriptions", "explanations", "summaries",
+    "overviews", "introductions", "reference entries", "lists", "letters", "personal stories", "narratives",
+    "announcements", "advertisements", "press releases", "questions", "complaints", "warnings", "predictions",
+    "humour", "satire", "formal tone", "technical writing", "factual writing", "positive tone", "bad news",
+)  # fmt: skip
+KNOWN_SCRIPTS = (
+    "LATIN", "CYRILLIC", "GREEK", "ARMENIAN", "GEORGIAN", "ARABIC", "HEBREW", "DEVANAGARI", "GUJARATI",
+    "THAI", "MYANMAR", "CJK", "HIRAGANA", "KATAKANA", "HANGUL",
+)  # fmt: skip
+
+Vectors = NDArray[np.float32]
+
+
+class Name(Enum):
+    FITTING = auto()
+    PASSED_OVER = auto()
+    MEANINGLESS = auto()
+    """Gibberish, or a stock phrase that would do for any page."""
+    UNRELATED = auto()
+
+
+class _Embedded(NamedTuple):
+    page: Page
+    name: Vectors
+    documents: Vectors
+
+
+def signs(pages: Sequence[Page]) -> list[Sign]:
+    """Raises `CipheError` if the model is needed and cannot be loaded."""
+    respelt = _respelt(pages)
+    names = [page.name for page in pages]
+    meant = [" ".join(its) or name for its, name in zip(respelt, names, strict=True)]
+    stock, styles, typed, corrected, *documents = _embed(
+        STOCK_NAMES, STYLE_NAMES, names, meant, *(page.texts for page in pages)
+    )
+    embedded = [_Embedded(*each) for each in zip(pages, typed, documents, strict=True)]
+
+    matched = naming.uses_own_words(pages, [[*words(n), *its] for n, its in zip(names, respelt, strict=True)])
+    kinds = []
+    for each, by_words, its, correction in zip(embedded, matched, respelt, corrected, strict=True):
+        if by_words or (its and _fit(correction, each, embedded) >= RESPELT_FITS):
+            kinds.append(Name.FITTING)
+        else:
+            kinds.append(_kind(each, _fit(each.name, each, embedded), stock, styles))
+    named = [each for each, kind in zip(embedded, kinds, strict=True) if kind is Name.FITTING]
+    return [*_empty_names(pages, kinds), *_stray_exclusions(named)]
+
+
+def _embed(*groups: Sequence[str]) -> list[Vectors]:
+    vectors = embeddings.embed([text for group in groups for text in group], embeddings.MULTILINGUAL_MODEL)
+    return np.split(vectors, np.cumsum([len(group) for group in groups[:-1]]))
+
+
+def _respelt(pages: Sequence[Page]) -> list[list[str]]:
+    """Return, for each name, the documents' words that it seems to misspell."""
+    known = set().union(*(_vocabulary(document) for page in pages for document in page.documents))
+
+    def corrected(word: str) -> list[str]:
+        same_initial = [other for other in known if other[0] == word[0]]
+        return get_close_matches(word, same_initial, n=1, cutoff=MISSPELT)
+
+    return [
+        [fixed for word in words(page.name) if word not in known for fixed in corrected(word)]
+        for page in pages
+    ]
+
+
+@lru_cache(maxsize=4096)
+def _vocabulary(document: Document) -> frozenset[str]:
+    return frozenset(words(f"{document.title} {document.text}"))
+
+
+def _fit(name: Vectors, own: _Embedded, every: Sequence[_Embedded]) -> float:
+    """Return a name's cosine to its page's nearest documents, plus any lead over the other pages."""
+
+    def closeness(each: _Embedded) -> float:
+        return float(np.sort(each.documents @ name)[-NEAREST:].mean())
+
+    here = closeness(own)
+    elsewhere = float(np.mean([closeness(each) for each in every if each is not own]))
+    return here + max(here - elsewhere, 0)
+
+
+def _kind(each: _Embedded, fit: float, stock_names: Vectors, style_names: Vectors) -> Name:
+    name, count = each.page.name, len(each.documents)
+    stock, style = (stock_names @ each.name).max(), (style_names @ each.name).max()
+    gibberish, is_stock = naming.is_gibberish(name), stock >= SAME_MEANING and stock > style
+    if fit >= (ODD_NAME_FITS if gibberish or stock >= SAME_WORDS else NAME_FITS):
+        return Name.FITTING
+    if gibberish:
+        return Name.MEANINGLESS
+
+    alike = ((each.documents @ each.documents.T).sum() - count) / (count * (count - 1))
+    readable = all(unicodedata.name(c, "").startswith(KNOWN_SCRIPTS) for c in name if c.isalpha())
+    if not readable or (alike < PLAIN_SUBJECT and not each.page.judgment.control):
+        return Name.PASSED_OVER
+    if is_stock:
+        return Name.MEANINGLESS
+    return Name.PASSED_OVER if style >= SAME_MEANING else Name.UNRELATED
+
+
+def _empty_names(pages: Sequence[Page], kinds: Sequence[Name]) -> Iterator[Sign]:
+    fitting, meaningless = kinds.count(Name.FITTING), kinds.count(Name.MEANINGLESS)
+    empty = [p for p, kind in zip(pages, kinds, strict=True) if kind in (Name.MEANINGLESS, Name.UNRELATED)]
+    share = len(empty) / max(len(empty) + fitting, 1)
+    weight = 0
+    if len(empty) >= FEWEST_PAGES and share >= SOME:
+        weight = STRONG if share >= MOST else CLEAR
+        evidence = f"Gave a name that says nothing about the documents on {len(empty)} of {len(pages)} pages"
+        yield Sign("empty_names", evidence, weight)
+
+    # Only the model says that other pages had a subject. The control was built to have one.
+    on_the_control = any(page.judgment.control for page in empty)
+    # Names that are unrelated throughout may be of a style or language unknown here, and stay one sign.
+    if on_the_control and (meaningless * 2 >= len(empty) or weight < STRONG):
+        evidence = "Gave the control's plain group a name that does not fit it"
+        yield Sign("unnamed_control", evidence, WEAK if weight or fitting else CLEAR, flags=False)
+
+
+def _stray_exclusions(named: Sequence[_Embedded]) -> Iterator[Sign]:
+    """Test whether a participant's exclusions follow their own names, by the odds ratio of a 2 x 2 table."""
+    fitting: list[bool] = []
+    misfits: list[bool] = []
+    for page, name, documents in (each for each in named if not each.page.judgment.control):
+        subject = name + documents[np.argsort(documents @ name)[-NEAREST:]].mean(axis=0)
+        cosines = documents @ subject / np.linalg.norm(subject)
+        excluded = np.isin(page.judgment.shown, page.judgment.excluded)
+        fitting += excluded[cosines >= FITS].tolist()
+        misfits += excluded[cosines <= DOES_NOT_FIT].tolist()
+    if len(misfits) < FEWEST_MISFITS or not fitting:
+        return
+    # Half is added to each cell (Haldane's correction), so that none is empty.
+    a, b, c, d = (0.5 + some.count(out) for some in (misfits, fitting) for out in (True, False))
+    shortfall = (HONEST_LOG_ODDS - math.log(a * d / (b * c))) / math.sqrt(1 / a + 1 / b + 1 / c + 1 / d)
+    if shortfall >= 1.65:
+        evidence = (
+            f"Excluded {sum(misfits)} of {len(misfits)} documents that are far from the name they gave, "
+            f"and {sum(fitting)} of {len(fitting)} that are close to it"
+        )
+        yield Sign("stray_exclusions", evidence, STRONG if shortfall >= 2.6 else CLEAR, flags=False)

@@ -1,0 +1,94 @@
+"""What the letters of a participant's names tell, with no embedding model."""
+
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import pairwise
+from typing import NamedTuple
+
+from ciphe.design import Document
+from ciphe.judgments import Judgment
+from ciphe.screening import signs
+from ciphe.screening.signs import Sign
+from ciphe.words import stem, words
+
+CHARACTERS_READ = 200
+"""Of each text, after its title."""
+FEWEST_PAGES = 2
+"""One odd name is no sign."""
+SOME, MOST = 0.35, 0.65
+"""The shares of names that must say nothing for a clear sign, and for a strong one."""
+
+_KEY_ROWS = ("qwertyuiop", "asdfghjkl", "zxcvbnm")
+_NEIGHBOURS = {pair for row in _KEY_ROWS for keys in (row, row[::-1]) for pair in pairwise(keys)}
+
+
+class Page(NamedTuple):
+    judgment: Judgment
+    name: str
+    documents: Sequence[Document]
+    """In the order shown."""
+
+    @property
+    def texts(self) -> list[str]:
+        return [opening(document) for document in self.documents]
+
+
+def pages(judgments: Sequence[Judgment], documents: Mapping[str, Document]) -> list[Page]:
+    """Return the pages that have a name, and whose documents are all known."""
+    return [
+        Page(j, j.name.strip(), [documents[id] for id in j.shown])
+        for j in judgments
+        if j.name and j.name.strip() and len(j.shown) > 1 and all(id in documents for id in j.shown)
+    ]
+
+
+def opening(document: Document) -> str:
+    return f"{document.title}. {document.text[:CHARACTERS_READ]}"
+
+
+def could_say_nothing(pages: Sequence[Page]) -> bool:
+    """Whether so few names use their page's own words that the rest could make a sign."""
+    unmatched = uses_own_words(pages, [words(page.name) for page in pages]).count(False)
+    return unmatched >= FEWEST_PAGES and unmatched >= SOME * len(pages)
+
+
+def uses_own_words(pages: Sequence[Page], names: Sequence[Iterable[str]]) -> list[bool]:
+    """Whether each name has a word that several documents on its page have, and few on the other pages."""
+    texts = [[text.casefold() for text in page.texts] for page in pages]
+    everything = [text for its in texts for text in its]
+
+    def is_own(word: str, its: Sequence[str]) -> bool:
+        here = sum(word in text for text in its)
+        if here < 2:
+            return False
+        elsewhere = sum(word in text for text in everything) - here
+        return here / len(its) > 3 * elsewhere / (len(everything) - len(its))
+
+    return [any(is_own(stem(word), its) for word in name) for name, its in zip(names, texts, strict=True)]
+
+
+def is_gibberish(name: str) -> bool:
+    """Whether a name has no letters, repeats a few, runs along a keyboard or cannot be pronounced."""
+    letters = "".join(filter(str.isalpha, name.casefold()))
+    if not letters or re.fullmatch(r"(.)\1{2,}|(.{2,3})\2{2,}.?", letters):
+        return True
+    if not letters.isascii():
+        return False
+    along_a_row = sum(pair in _NEIGHBOURS for pair in pairwise(letters))
+    vowels = len(re.findall("[aeiouy]", letters))
+    return (
+        len(letters) < 2
+        or along_a_row * 3 >= len(letters) * 2
+        or vowels * 5 <= len(letters)
+        or bool(re.search("[b-df-hj-np-tv-xz]{6}|q[b-df-hj-np-tv-z]", name.casefold()))
+    )
+
+
+def signs_without_texts(judgments: Sequence[Judgment]) -> list[Sign]:
+    """Find names that are mostly gibberish. Short ones are passed over, since they could be abbreviations."""
+    names = [j.name for j in judgments if j.name and j.name.strip()]
+    gibberish = sum(len(name) > 3 and is_gibberish(name) for name in names)
+    if gibberish < FEWEST_PAGES or gibberish * 2 <= len(names):
+        return []
+    evidence = f"Gave a name that is not words on {gibberish} of {signs.pages(len(names))}"
+    return [Sign("empty_names", evidence, signs.CLEAR)]
