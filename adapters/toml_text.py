@@ -1,13 +1,15 @@
 """The text of a TOML file."""
 
+import json
+
 from adapters.tables import File
 from ciphe.errors import InputError
 
 
 def toml_text(file: File) -> str:
-    """Return a TOML file's text. Raises `InputError` unless it is UTF-8, as TOML requires."""
+    """Return a TOML file's text. Raises `InputError` unless it is Unicode, since code pages look alike."""
     try:
-        return file.data.decode("utf-8-sig")
+        return file.data.decode(json.detect_encoding(file.data))
     except UnicodeDecodeError as error:
         line = error.object.count(b"\n", 0, error.start) + 1
         cause = "this is not UTF-8, which a TOML file must be; save it again with the encoding UTF-8"

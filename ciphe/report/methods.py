@@ -4,10 +4,11 @@ from collections.abc import Iterator
 from statistics import median
 
 from ciphe.instrument import CITATION
+from ciphe.name_models import DEFAULT_MODEL, LAMBDAS
 from ciphe.report.analysis import Analysis
 from ciphe.report.screening_methods import screening_sentences
 from ciphe.report.wording import count_range, statement_label
-from ciphe.scoring import LABELS, METRICS
+from ciphe.scoring import LABELS, METRICS, Scores
 from ciphe.scoring.metrics import IA_PARTS
 from ciphe.wording import counted, listed, percent
 
@@ -120,9 +121,18 @@ def _scoring(analysis: Analysis) -> Iterator[str]:
     if lacking := [LABELS[key] for key in METRICS if all(row[key] is None for row in scores.clusters)]:
         yield f"The answers did not allow {listed(lacking)} to be computed."
     if any(row["a_name"] is not None for row in scores.clusters):
-        rescaled = "" if scores.lambda_ is None else f" (λ = {scores.lambda_:g})"
-        yield f"Names were embedded with {scores.model}{rescaled}."
+        yield f"Names were embedded with {scores.model}{_rescaling(scores)}."
+        if unreadable := scores.unreadable_names:
+            yield f"{counted(unreadable, 'name')} that the model could not read never counted as agreement."
     if analysis.has_intervals:
         yield "Intervals are at the 95% level, and are not adjusted for multiple comparisons."
     if analysis.uses_common_n:
         yield f"For comparisons, agreement was taken at a common {scores.common_n} judgments a sample."
+
+
+def _rescaling(scores: Scores) -> str:
+    if scores.lambda_ is None:
+        return ""
+    ours = scores.model != DEFAULT_MODEL and scores.lambda_ == LAMBDAS.get(scores.model)
+    source = ", which the ciphe software calibrated to match the paper's scale" if ours else ""
+    return f" (λ = {scores.lambda_:g}{source})"

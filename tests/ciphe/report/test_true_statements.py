@@ -68,3 +68,11 @@ def test_a_failure_is_put_down_to_screening_only_when_screening_gave_it():
     ]
     judgments[0] = replace(judgments[0], verdict=Verdict.FAILED)
     assert flow_rows(judgments) == {"In all": 3, "Failed, and left out": 1, "Scored": 2}
+
+
+def test_the_methods_say_whose_lambda_it_is_and_how_many_names_were_unreadable():
+    names = ["天气预报", "足球比赛", "股票市场", "🙂"]
+    judgments = [replace(j, name=name) for j, name in zip(cluster(*[MACEDONIA] * 4), names, strict=True)]
+    text = methods(Analysis.of(judgments))
+    assert "multilingual-MiniLM-L12-v2 (λ = -0.3, which the ciphe software calibrated" in text
+    assert "1 name that the model could not read" in text
