@@ -27,10 +27,11 @@ CANDIDATES = 20
 
 SHARED_WORDS = 0.04
 """The least mean TF-IDF cosine between a document and the rest of its group."""
-PLAINLY_DISTANT, PLAINLY_NEAR = 0.02, 0.3
+PLAINLY_DISTANT, PLAINLY_NEAR = 0.02, 0.4
 """How far two subjects' vocabularies overlap. In between, the overlap may be of a language's small words."""
-DISTANT_IN_MEANING, ALIKE_IN_MEANING = 0.2, 0.3
-"""Cosines of the multilingual model, which decides where the words do not."""
+LEAST_GAP, MOST_RATIO = 0.25, 0.37
+"""Where the words do not decide, the multilingual model does. It compares the candidates' cosine to a group
+with the cosine within it."""
 
 Indices = NDArray[np.intp]
 
@@ -150,7 +151,7 @@ class _ControlMaker:
                 return self._sample(name, alike, candidates[:count])
             if overlap < PLAINLY_NEAR:
                 doubtful.append((alike, candidates, overlap))
-        for alike, candidates, overlap in doubtful[:1]:
+        for alike, candidates, overlap in doubtful:
             if (distant := self._distant_in_meaning(alike, candidates, overlap)) is not None:
                 return self._sample(name, alike, distant[:count])
         raise _NoControl("no documents are plainly distant from a group of similar ones")
@@ -192,7 +193,8 @@ class _ControlMaker:
             cause = str(error).rstrip(".")
             raise _NoControl(f"the words do not tell whether any documents are distant. {cause}") from error
         cosines = (vectors @ vectors[: len(alike)].T).mean(axis=1)
-        within, between = cosines[: len(alike)], cosines[len(alike) :]
-        if within.min() < ALIKE_IN_MEANING or np.median(between) + overlap / 2 >= DISTANT_IN_MEANING:
+        within, between = cosines[: len(alike)].mean(), np.median(cosines[len(alike) :])
+        # The more words they share, the surer the model must be.
+        if within - between < LEAST_GAP + 2 * overlap or between > MOST_RATIO * within:
             return None
-        return candidates[np.argsort(between, kind="stable")]
+        return candidates[np.argsort(cosines[len(alike) :], kind="stable")]

@@ -3,6 +3,8 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+from ciphe import embeddings
+
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
 
@@ -23,3 +25,21 @@ def shared():
     if not folder.is_dir():
         pytest.skip("needs the reference files in ../shared")
     return folder
+
+
+@pytest.fixture(scope="session")
+def _encoded():
+    return {}
+
+
+@pytest.fixture
+def embeddings_kept(_encoded, monkeypatch):
+    """Each test has an empty cache, so without this the real model would embed the same texts many times."""
+    encode = embeddings._encode
+
+    def once(texts, model):
+        if new := [text for text in texts if (model, text) not in _encoded]:
+            _encoded.update(zip(((model, text) for text in new), encode(new, model), strict=True))
+        return [_encoded[model, text] for text in texts]
+
+    monkeypatch.setattr(embeddings, "_encode", once)

@@ -53,7 +53,8 @@ NOTHING = ("nothing in common", "no real link", "mixed bag", "can't see a theme"
 
 GENERIC = (
     "Various subjects", "articles", "assorted items", "Different stuff", "Everything", "Some facts",
-    "subjects", "Online pages", "a collection", "details", "All sorts", "no idea", "dunno", "fine", "verschiedenes",
+    "subjects", "Online pages", "a collection", "details", "All sorts", "no idea", "dunno", "fine",
+    "verschiedenes",
 )  # fmt: skip
 UNRELATED = (
     "Baking", "Mortgages", "Hair care", "Board games", "Motorbikes", "Weddings", "Job hunting", "Meditation",

@@ -36,6 +36,7 @@ def create(study_file: Path, output_format: str) -> None:
     with transaction(write=True) as session:
         study = studies.create(session, settings, design, actor())
         stored, minutes = status(session, study), studies.minutes(study)
+        notes = study.layout.notes  # A frozen study keeps its controls, whatever would be drawn today.
 
     samples = [sample for sample in design.samples if not sample.control]
     clusters = {(sample.clustering, sample.cluster) for sample in samples}
@@ -43,7 +44,7 @@ def create(study_file: Path, output_format: str) -> None:
         f"Stored “{settings.name}”: {len(samples):,} samples of {len(clusters):,} clusters, for "
         f"{len(design.seats):,} participants at about {minutes} minutes each."
     )
-    for note in [*planned_coverage(design, settings.design), *design.notes]:
+    for note in [*planned_coverage(design, settings.design), *notes]:
         say(note)
     if output_format == "json":
         print_json(stored)

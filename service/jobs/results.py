@@ -7,7 +7,7 @@ from typing import Any
 from adapters.tables import to_csv
 from ciphe.answers import Answers
 from ciphe.settings import Settings
-from service import studies
+from service import studies, verdicts
 from service.errors import Conflict
 from service.storage.database import Database
 
@@ -79,5 +79,6 @@ def plan(
 def _answers(database: Database, name: str) -> Answers:
     from service import exports
 
+    verdicts.settle(database, name)
     with database.read() as session:
         return exports.answers(session, studies.get(session, name))

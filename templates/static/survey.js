@@ -41,7 +41,10 @@ function countTyping() {
   const add = (count, more) => (count.value = Number(count.value) + more);
   add(keys, 0);
   add(pasted, 0);
-  name.addEventListener("keydown", (event) => add(keys, event.ctrlKey || event.metaKey ? 0 : 1));
+  name.addEventListener("keydown", (event) => {
+    const writesNothing = ["Alt", "Control", "Enter", "Meta", "Shift", "Tab"].includes(event.key);
+    if (!writesNothing && !event.ctrlKey && !event.metaKey) add(keys, 1);
+  });
   name.addEventListener("paste", (event) => add(pasted, event.clipboardData.getData("text").length));
   name.addEventListener("drop", (event) => add(pasted, event.dataTransfer.getData("text").length));
 }
