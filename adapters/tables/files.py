@@ -151,7 +151,8 @@ class File:
 
     @cached_property
     def _values(self) -> list[tuple[int, Any]]:
-        return json_text.read_values(self.name, self.text, self.allowance)
+        # Not from `text`, which would then be kept beside the values.
+        return json_text.read_values(self.name, self._utf8.decode("utf-8-sig"), self.allowance)
 
     @cached_property
     def _utf8(self) -> bytes:

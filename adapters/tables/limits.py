@@ -13,10 +13,12 @@ MAX_RESPONSES = 200_000
 """In a table with a row for each person. Such a row takes several times the memory of a document."""
 BLANKS_PER_CELL = 8
 """So many blank cells take the memory of a filled one, and count as one."""
+CELLS_PER_ROW = 5
+"""A row, with the document or answer that is made of it, counts as so many cells more than it has."""
 
 # What any file is allowed. A large one gets more, in proportion to its size.
 UNPACKED_BYTES = 100_000_000
-ROWS = 2_000_000
+ROWS = 1_500_000
 CELLS = 10_000_000
 PARSER_BYTES = 1_000_000_000
 
@@ -53,7 +55,7 @@ class Allowance:
             raise InputError(f"it has more than {self.rows:,} rows, the limit for its size", file)
         if self._cells + cells > self.cells:
             cause = f"it has more than {self.cells:,} cells or values, the limit for its size"
-            raise InputError(f"{cause}; leave out the columns that are not needed", file)
+            raise InputError(f"{cause}; leave out the rows or columns that are not needed", file)
 
     def keep(self, file: str, rows: int, cells: int = 0) -> None:
         """Count a table of this size as held in memory."""

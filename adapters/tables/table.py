@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from adapters.tables.limits import BLANKS_PER_CELL, MAX_COLUMNS, Allowance
+from adapters.tables.limits import BLANKS_PER_CELL, CELLS_PER_ROW, MAX_COLUMNS, Allowance
 from ciphe.errors import InputError
 
 TITLE_ROWS = 20
@@ -44,7 +44,7 @@ def collect(file: str, rows: Iterable[Row], allowance: Allowance) -> list[Row]:
                 cause = f"the row has {width:,} cells; the limit is {MAX_COLUMNS:,}"
                 raise InputError(cause, file, row.number)
         filled += len(row.cells) - row.cells.count("")
-        cells = filled + (len(kept) * width - filled) // BLANKS_PER_CELL
+        cells = filled + (len(kept) * width - filled) // BLANKS_PER_CELL + len(kept) * CELLS_PER_ROW
         allowance.check(file, len(kept), cells)
     allowance.keep(file, len(kept), cells)
     return kept

@@ -85,8 +85,9 @@ def repeated(start: bytes, piece: bytes, millions: int, end: bytes = b"") -> byt
     return zipped({"d": [start, *[piece * 1_000_000] * millions, end]})
 
 
-def numbered(row: bytes, count: int) -> Iterable[bytes]:
-    yield HEADER
+def numbered(row: bytes, count: int, extra: int = 0) -> Iterable[bytes]:
+    yield HEADER.replace(b"\n", b",more" * extra + b"\n")
+    row = row.replace(b"\n", b",ab" * extra + b"\n")
     for start in range(0, count, 100_000):
         yield b"".join(row % (n, n % 7) for n in range(start, start + 100_000))
 
@@ -101,7 +102,8 @@ FILES: dict[str, Callable[[], bytes]] = {
     "ods-repeated-text": lambda: ods(100_000, 2, "word " * 6000),
     "zip-short-rows": lambda: repeated(HEADER, b"a,1\n", 20),
     "zip-distinct-rows": lambda: zipped({"d": numbered(b"short text number %d,%d\n", 20_000_000)}),
-    "zip-most-rows": lambda: zipped({"d": numbered(b"text %d,%d\n", 1_900_000)}),
+    "zip-most-rows": lambda: zipped({"d": numbered(b"text %d,%d\n", 1_400_000)}),
+    "zip-most-cells": lambda: zipped({"d": numbered(b"text %d,%d\n", 1_400_000, extra=5)}),
     "csv-short-rows": lambda: HEADER + b"a,1\n" * 20_000_000,
     "zip-blank-lines": lambda: repeated(HEADER, b"\n", 90),
     "zip-wide-row": lambda: repeated(HEADER, b"ab,", 30),
@@ -111,10 +113,10 @@ FILES: dict[str, Callable[[], bytes]] = {
     "zip-one-cell": lambda: repeated(HEADER + "😀".encode(), b"a", 95),
     "zip-many-members": lambda: zipped({f"{n}": [HEADER, b"ab,cd\n" * 1_500_000] for n in range(10)}),
     "zip-qualtrics-rows": lambda: zipped(
-        {"d": [b"Status,Finished,Progress,ResponseId\n", *(b"0,1,100,R_%d\n" % n for n in range(1_900_000))]}
+        {"d": [b"Status,Finished,Progress,ResponseId\n", *(b"0,1,100,R_%d\n" % n for n in range(1_400_000))]}
     ),
     "zip-judgments": lambda: zipped(
-        {"d": [b"participant,cluster,shown,excluded\n", *(b"p%d,1,a;b,a\n" % n for n in range(1_900_000))]}
+        {"d": [b"participant,cluster,shown,excluded\n", *(b"p%d,1,a;b,a\n" % n for n in range(1_400_000))]}
     ),
     "json-objects": lambda: repeated(b"[", b"{},", 30, b"{}]"),
     "json-numbers": lambda: repeated(b"[[],", b"1.5,", 9, b"1]"),

@@ -76,7 +76,7 @@ def test_an_export_of_too_many_people_is_refused(monkeypatch, header):
 
 def test_a_large_file_and_a_sparse_table_get_more_room():
     assert len(file_of(("a" * 100 + ",1\n") * 500).table.rows) == 499
-    assert len(file_of("a," * 49 + "a\n" + ("1" + "," * 49 + "\n") * 90).table.rows) == 90
+    assert len(file_of("a," * 49 + "a\n" + ("1" + "," * 49 + "\n") * 70).table.rows) == 70
 
 
 def test_line_breaks_inside_cells_are_no_rows():
