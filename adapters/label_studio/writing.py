@@ -8,11 +8,12 @@ from typing import Any
 from adapters.mapping import layout
 from adapters.mapping.layout import Page, lay_out
 from ciphe.design import Design
-from ciphe.instrument import Condition
+from ciphe.instrument import Condition, Gestures
 from ciphe.judgments import Rating
 from ciphe.settings import Settings, SurveySettings
 
 KEY, SEAT, PAGES = "ciphe_key", "ciphe_seat", "ciphe_pages"
+_GESTURES = Gestures(exclude="tick the others")
 _KEPT = (
     "your answers and how long each page took, in Label Studio, together with the account that you log in "
     "with. Others who have an account there may be able to see them."
@@ -60,7 +61,7 @@ Label Studio retires a task after one answer unless told otherwise, so use `proj
 
 def export(settings: Settings, design: Design) -> dict[str, str]:
     """Return each file's content by its name."""
-    pages, seats = lay_out(settings, design)
+    pages, seats = lay_out(settings, design, _GESTURES)
     survey, answers = settings.survey, settings.design.judgments_per_sample
     shuffler = random.Random(settings.design.seed)
     consent = layout.consent_html(survey, _KEPT)

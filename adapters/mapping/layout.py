@@ -11,7 +11,7 @@ from adapters.mapping.key import PageKey, fingerprint
 from adapters.mapping.text import short
 from ciphe import instrument
 from ciphe.design import ClusterKey, Design, Document
-from ciphe.instrument import Condition
+from ciphe.instrument import OWN_GESTURES, Condition, Gestures
 from ciphe.settings import Settings, SurveySettings
 
 # Half of a surrogate pair makes Label Studio's export fail, and control characters are not valid XML.
@@ -40,9 +40,11 @@ class SeatPages(NamedTuple):
         return [page for part in self.parts for page in part]
 
 
-def lay_out(settings: Settings, design: Design) -> tuple[list[Page], list[SeatPages]]:
+def lay_out(
+    settings: Settings, design: Design, gestures: Gestures = OWN_GESTURES
+) -> tuple[list[Page], list[SeatPages]]:
     """Return every page that some seat holds, and the seats."""
-    conditions = {name: instrument.condition(settings, name) for name in settings.conditions}
+    conditions = {name: instrument.condition(settings, name, gestures) for name in settings.conditions}
     study = fingerprint(settings, design)
     shuffler = random.Random(study)
     used = {(seat.condition, index) for seat in design.seats for index in seat.samples}

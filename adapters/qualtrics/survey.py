@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 
 from adapters.mapping.layout import Page, category_html, consent_html, escape, markdown_html
 from adapters.qualtrics import page_texts
-from ciphe.instrument import Condition
+from ciphe.instrument import Condition, Gestures
 from ciphe.judgments import Rating
 from ciphe.settings import SurveySettings
 
@@ -15,6 +15,7 @@ PROLIFIC_FIELDS = ("PROLIFIC_PID", "STUDY_ID", "SESSION_ID")
 CONSENT = "ciphe_consent"
 AGREE, DECLINE = "I agree to take part", "I do not want to take part"
 ALL_BELONG = "None: they all belong"
+GESTURES = Gestures(read=f"open *{page_texts.READ}* above the question", exclude="tick the others")
 _KEPT = (
     "your answers and how long each page took, in Qualtrics. If you came from Prolific, your Prolific ID is "
     "stored with them, so that we can pay you. We do not store your IP address."

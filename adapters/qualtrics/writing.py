@@ -65,7 +65,7 @@ questions and embedded data only, so add the rest by hand before going on from s
 
 def export(settings: Settings, design: Design) -> dict[str, str]:
     """Return each file's content by its name."""
-    pages, seats = lay_out(settings, design)
+    pages, seats = lay_out(settings, design, survey.GESTURES)
     conditions = {seat.condition.name: seat.condition for seat in seats}
     instructions = {c.name: survey.instructions_block(n, c) for n, c in enumerate(conditions.values(), 1)}
     blocks = [

@@ -157,3 +157,10 @@ def test_a_member_of_a_team_must_answer_as_many_pages_as_a_seat_has(counted):
     contents = read(export if counted else export.replace("ciphe_pages", "other"))
 
     assert {judgment.participant for judgment in contents.judgments} == {"annotator-1"}
+
+
+def test_the_instructions_name_no_exclude_box():
+    instructions = label_studio.export(*study())["instructions-1.html"]
+
+    assert "tick the others" in instructions
+    assert "<em>Exclude</em>" not in instructions

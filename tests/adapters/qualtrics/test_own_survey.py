@@ -8,6 +8,7 @@ from bs4 import BeautifulSoup
 
 from adapters import qualtrics
 from adapters.mapping.key import PageKey
+from adapters.qualtrics.survey import GESTURES
 from ciphe import instrument
 from ciphe.design import Document
 from ciphe.errors import InputError
@@ -69,7 +70,9 @@ def test_a_seat_opens_with_its_instructions_and_an_easy_cluster_and_ends_with_th
         _, instructions, *pages = shown
         samples = [PageKey.decode(fields[f"{page['Description']}_key"]).sample for page in pages]
         text = survey.questions[instructions["BlockElements"][0]["QuestionID"]]["QuestionText"]
-        wording = instrument.to_html(instrument.condition(study().settings, seat.condition).instructions)
+        wording = instrument.to_html(
+            instrument.condition(study().settings, seat.condition, GESTURES).instructions
+        )
 
         assert visible(text).split() == visible(wording).split()
         assert samples[0].cluster == "secret-label-1"
@@ -104,6 +107,14 @@ def test_a_document_is_shown_as_it_was_written():
     assert shown.details.details.get_text().endswith(f"[[PageBreak]]{HOSTILE}")
     assert question["Validation"]["Settings"]["ForceResponse"] == "ON"
     assert question["Randomization"]["Advanced"]["FixedOrder"][-2:] == ["{~Randomized~}", "12"]
+
+
+def test_the_instructions_name_only_what_is_on_the_page():
+    questions = {q["DataExportTag"]: q["QuestionText"] for q in taken()[0].questions.values()}
+    step = re.search(r"Read all the titles.*exclude none", questions["intro1"])[0]
+
+    assert re.findall("<em>(.*?)</em>", step) == ["Read the texts"]
+    assert ">Read the texts</summary>" in questions["p001_out"]
 
 
 def test_half_an_emoji_in_a_document_is_replaced():

@@ -7,7 +7,7 @@ import pytest
 from adapters.formats import Study
 from ciphe.design import ClusterKey, Design, Document, Sample, Seat
 from ciphe.settings import Settings
-from tests.adapters.mapping.study import expected, read, substance
+from tests.adapters.mapping.study import read
 
 TITLES = {"a": "Owls hunt", "b": "Larks sing", "c": "Trams, late", "d": "Geese land"}
 STUDY = Study(
@@ -25,7 +25,16 @@ STUDY = Study(
 @pytest.mark.parametrize("study", [None, STUDY], ids=["alone", "into its study"])
 def test_an_export_of_a_released_survey_is_read_whole(name, study):
     contents = read((Path(__file__).parent / "released" / name).read_bytes(), study=study)
+    judgments = sorted(contents.judgments, key=lambda judgment: sorted(judgment.excluded))
 
-    assert substance(contents.judgments) == expected(STUDY)
+    assert [(sorted(j.excluded), j.name, j.category, j.comment) for j in judgments] == [
+        (["a", "b", "d"], "Birds, mostly", "Theme", None),
+        (["a", "c"], "Birds, mostly", "Event", None),
+        (["b", "c"], 'The "trams"', "Other", "Off the subject;\nor so"),
+    ]
+    assert [j.ratings["inclusion"] for j in judgments] == ["strongly_agree", "neutral", "strongly_disagree"]
+    assert {(j.condition, j.cluster, frozenset(j.shown)) for j in judgments} == {
+        ("UF", "7", frozenset(TITLES))
+    }
     assert (contents.responses, contents.titles) == (3, TITLES)
-    assert {judgment.seconds for judgment in contents.judgments} == {61.5}
+    assert {j.seconds for j in judgments} == {61.5}
