@@ -1,18 +1,14 @@
 """What the researcher should conclude. A difference is claimed only where its interval rules out zero."""
 
-from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from ciphe.design import BASELINES
 from ciphe.explanations import ClusterExplanation, Kind, ScreeningChoice, compare_conditions
 from ciphe.explanations.kinds import FEW_JUDGMENTS
-from ciphe.judgments import Verdict
-from ciphe.repeats import distinct
 from ciphe.report.analysis import Analysis
 from ciphe.report.wording import condition_label, number, with_interval
 from ciphe.scoring import ClusteringScores, Estimate, Scores, notes
-from ciphe.screening import screen
 from ciphe.wording import counted, listed, percent
 
 NOTABLE_SHIFT = 0.05
@@ -83,19 +79,6 @@ def screening_check(analysis: Analysis) -> str:
     """Say how far another choice of whom to count would move CP."""
     others = analysis.screening[1:]
     return " ".join(_shift(analysis, choice) for choice in others) or "Nobody is flagged, and nobody failed."
-
-
-def flag_reasons(analysis: Analysis) -> str:
-    """Say what the flags are for, which someone who has only files can see nowhere else."""
-    flagged = {j.participant for j in analysis.judgments if j.verdict is Verdict.FLAGGED}
-    pages = defaultdict(list)
-    for judgment in distinct(j for j in analysis.answers if j.participant in flagged)[0]:
-        pages[judgment.participant].append(judgment)
-    rules = Counter(
-        finding.rule for theirs in pages.values() for finding in screen(theirs, analysis.answers.screening)
-    )
-    reasons = [f"{rule.replace('_', ' ')} ({n:,})" for rule, n in sorted(rules.items())]
-    return f"Participants were flagged for: {listed(reasons)}." if reasons else ""
 
 
 def _shift(analysis: Analysis, choice: ScreeningChoice) -> str:

@@ -13,11 +13,11 @@ from ciphe.report.conclusions import (
     by_kind,
     cautions,
     conclusions,
-    flag_reasons,
     instructions_check,
     screening_check,
 )
 from ciphe.report.methods import methods
+from ciphe.report.screening_methods import flag_reasons
 from ciphe.report.tables import tables
 from ciphe.scoring import LABELS, Estimate, notes
 from ciphe.scoring.metrics import IA_PARTS

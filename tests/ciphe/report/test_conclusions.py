@@ -202,7 +202,7 @@ def test_the_methods_paragraph_gives_the_studys_own_numbers():
 
 def test_the_methods_paragraph_claims_the_seed_only_for_samples_that_the_study_drew():
     study = full_study("FT")
-    imported = cluster(*[MACEDONIA] * 3, label="imported", clustering="good", condition="FT")
+    imported = cluster(*[MACEDONIA] * 3, label="imported", clustering="good", condition="FT", simulated=True)
     text = methods(Analysis.of(replace(study, judgments=[*study, *imported])))
     assert "behind 70 judgments were drawn at random with seed 7; the other 3 were of samples" in text
     assert text.count("at random") == 1
