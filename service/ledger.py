@@ -15,11 +15,11 @@ from ciphe.judgments import Verdict
 from ciphe.screening import Finding
 from service import failures
 from service.failures import Cause, Failure
-from service.states import FILLS_A_SEAT, KEEPS_A_SEAT, REAL, STANDING, Standing
+from service.states import FILLS_A_SEAT, REAL, SCORED, STANDING, Standing
 from service.storage.models import GAVE_UP_PLACE, ConsentText, Participant, Payment, Progress, Source, Study
 from service.survey import seats
 
-_SCREENED = (*FILLS_A_SEAT, Standing.FAILED.value)
+_SCREENED = (*SCORED, Standing.FAILED.value)
 
 
 @dataclass(frozen=True)
@@ -136,13 +136,13 @@ def histories(session: Session, study: Study) -> list[SeatHistory]:
     causes = {failure.pseudonym: failure.cause.value for failure in failures.every(session, study)}
     ledger = []
     for seat, people in by_seat.items():
-        finishers = [row for row in people if row.standing in KEEPS_A_SEAT]
+        finishers = [row for row in people if row.standing in FILLS_A_SEAT]
         first = min(finishers, key=lambda row: row.finished_at or row.arrived_at, default=None)
         holders = []
         for row in people:
             left = causes.get(row.pseudonym) or _why_left(Standing(row.standing), row.payment)
             replaced_by = first.pseudonym if left and first else None
-            over_quota = row.standing in KEEPS_A_SEAT and row is not first
+            over_quota = row.standing in FILLS_A_SEAT and row is not first
             holders.append(
                 Holder(row.pseudonym, Standing(row.standing), row.arrived_at, left, replaced_by, over_quota)
             )

@@ -4,7 +4,7 @@ import secrets
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from sqlalchemy import ColumnElement, bindparam, func, select
+from sqlalchemy import bindparam, func, select
 from sqlalchemy.orm import Session
 
 from ciphe import screening
@@ -16,9 +16,20 @@ from ciphe.screening.naming import CHARACTERS_READ
 from service import clock, results, states, studies
 from service.errors import Conflict, NotFound
 from service.failures import DUPLICATE
-from service.states import KEEPS_A_SEAT, REAL, STANDING
+from service.states import FILLS_A_SEAT, REAL, STANDING
 from service.storage.models import Identity, Participant, Progress, Source, StoredDocument, Study
 
+# These run with every last page, so they are built once.
+_PERSON = select(Identity.person).filter_by(participant_id=bindparam("participant")).scalar_subquery()
+_OTHER_RECORDS = select(Participant).where(
+    Participant.id.in_(
+        select(Identity.participant_id).filter_by(study_id=bindparam("study"), person=_PERSON)
+    ),
+    Participant.id != bindparam("participant"),
+    REAL,
+    ~Participant.unlisted,
+)
+_SEATED_RECORDS = _OTHER_RECORDS.where(STANDING.in_(FILLS_A_SEAT))
 _OPENINGS = select(
     StoredDocument.id, StoredDocument.title, func.substr(StoredDocument.text, 1, CHARACTERS_READ)
 ).where(
@@ -58,19 +69,16 @@ def identity(session: Session, participant: Participant) -> Identity | None:
     return session.scalar(select(Identity).filter_by(participant_id=participant.id))
 
 
-def other_records(
-    session: Session, participant: Participant, *where: ColumnElement[bool]
-) -> list[Participant]:
+def other_records(session: Session, participant: Participant, *, seated: bool = False) -> list[Participant]:
     """Return the same person's other records, as when they began here and were imported from another tool.
 
-    Someone unlisted is nobody's other record and has none, since they may have borrowed the id.
+    `seated` keeps those that fill a seat. Someone unlisted is nobody's other record and has none, since they
+    may have borrowed the id.
     """
     if participant.unlisted:
         return []
-    person = select(Identity.person).filter_by(participant_id=participant.id).scalar_subquery()
-    same = select(Identity.participant_id).filter_by(study_id=participant.study_id, person=person)
-    others = Participant.id.in_(same) & (Participant.id != participant.id)
-    return list(session.scalars(select(Participant).where(others, REAL, ~Participant.unlisted, *where)))
+    keys = {"participant": participant.id, "study": participant.study_id}
+    return list(session.scalars(_SEATED_RECORDS if seated else _OTHER_RECORDS, keys))
 
 
 def lock(session: Session, participant: Participant) -> None:
@@ -94,7 +102,7 @@ def finish(session: Session, participant: Participant) -> None:
 
 def screen(session: Session, participant: Participant) -> None:
     """Screen someone who has finished the survey or a retake, or leave that to `service.verdicts`."""
-    others = other_records(session, participant, STANDING.in_(KEEPS_A_SEAT))
+    others = other_records(session, participant, seated=True)
     known = [Finding(DUPLICATE, f"Already counts as {other.pseudonym}", fails=True) for other in others]
     if participant.decided_by and participant.verdict == Verdict.FAILED:
         # Only the admin who failed them can tell whether the retake is any better.

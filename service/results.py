@@ -10,7 +10,7 @@ from ciphe import raters, study_traces
 from ciphe.answers import Answers
 from ciphe.judgments import Judgment, Rating
 from service import ledger
-from service.states import FILLS_A_SEAT, REAL, STANDING, Standing
+from service.states import REAL, SCORED, STANDING, Standing
 from service.storage.import_models import Import
 from service.storage.models import Participant, Source, StoredDocument, StoredJudgment, Study
 
@@ -25,7 +25,7 @@ COMMITTED = or_(
 RATERS = REAL | (Participant.source == Source.IMPORT)
 """The study's participants, and the simulations that were imported beside them."""
 
-SCREENED = RATERS & STANDING.in_([*FILLS_A_SEAT, Standing.FAILED.value])
+SCREENED = RATERS & STANDING.in_([*SCORED, Standing.FAILED.value])
 """Those who finished and whose answers we may use, failures included."""
 
 _j = StoredJudgment

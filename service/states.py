@@ -41,9 +41,9 @@ STANDING = case(
     (Participant.verdict == Verdict.FLAGGED, Standing.FLAGGED.value),
     else_=Standing.ACCEPTED.value,
 )
-FILLS_A_SEAT = (Standing.FLAGGED.value, Standing.ACCEPTED.value)
-"""The standings that fill a seat and count in the scores."""
-KEEPS_A_SEAT = (*FILLS_A_SEAT, Standing.UNSCREENED.value)
+SCORED = (Standing.FLAGGED.value, Standing.ACCEPTED.value)
+"""The standings that count in the scores."""
+FILLS_A_SEAT = (*SCORED, Standing.UNSCREENED.value)
 """Finished and not failed. Nobody is sent to replace someone whose verdict is still to come."""
 REAL = Participant.source.in_([Source.PROLIFIC, Source.INVITATION]) | (
     (Participant.source == Source.IMPORT) & ~Participant.simulated

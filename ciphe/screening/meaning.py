@@ -30,11 +30,14 @@ MISSPELT, RESPELT_FITS = 0.75, 0.35
 PLAIN_SUBJECT = 0.18
 """The mean cosine between a page's documents. Ten drawn at random from an encyclopedia have under 0.15."""
 SAME_MEANING, SAME_WORDS = 0.6, 0.75
+"""A name's cosine to one of the examples below, when it is of that kind and when it all but repeats it."""
 FITS, DOES_NOT_FIT = 0.45, 0.12
 """A document's cosine to the subject that a participant named."""
 FEWEST_MISFITS = 6
 HONEST_LOG_ODDS = 2.3
 """How much likelier a noisy reader is to exclude a document that does not fit than one that does."""
+CLEAR_SHORTFALL, STRONG_SHORTFALL = 1.65, 2.6
+"""In standard errors: one-sided tests at 5% and 0.5%."""
 
 # Names are compared with these by meaning, so other wordings and languages are recognised too.
 STOCK_NAMES = (
@@ -54,6 +57,7 @@ KNOWN_SCRIPTS = (
     "LATIN", "CYRILLIC", "GREEK", "ARMENIAN", "GEORGIAN", "ARABIC", "HEBREW", "DEVANAGARI", "GUJARATI",
     "THAI", "MYANMAR", "CJK", "HIRAGANA", "KATAKANA", "HANGUL",
 )  # fmt: skip
+"""Those of the languages that the model was trained on, as Unicode names them."""
 
 Vectors = NDArray[np.float32]
 
@@ -138,12 +142,17 @@ def _kind(each: _Embedded, fit: float, stock_names: Vectors, style_names: Vector
         return Name.MEANINGLESS
 
     alike = ((each.documents @ each.documents.T).sum() - count) / (count * (count - 1))
-    readable = all(unicodedata.name(c, "").startswith(KNOWN_SCRIPTS) for c in name if c.isalpha())
+    readable = _in_known_scripts(name) and _in_known_scripts(each.page.documents[0].text)
     if not readable or (alike < PLAIN_SUBJECT and not each.page.judgment.control):
         return Name.PASSED_OVER
     if is_stock:
         return Name.MEANINGLESS
     return Name.PASSED_OVER if style >= SAME_MEANING else Name.UNRELATED
+
+
+def _in_known_scripts(text: str) -> bool:
+    known = [unicodedata.name(c, "").startswith(KNOWN_SCRIPTS) for c in text[:50] if c.isalpha()]
+    return sum(known) * 2 >= len(known)
 
 
 def _empty_names(pages: Sequence[Page], kinds: Sequence[Name]) -> Iterator[Sign]:
@@ -179,9 +188,11 @@ def _stray_exclusions(named: Sequence[_Embedded]) -> Iterator[Sign]:
     # Half is added to each cell (Haldane's correction), so that none is empty.
     a, b, c, d = (0.5 + some.count(out) for some in (misfits, fitting) for out in (True, False))
     shortfall = (HONEST_LOG_ODDS - math.log(a * d / (b * c))) / math.sqrt(1 / a + 1 / b + 1 / c + 1 / d)
-    if shortfall >= 1.65:
+    if shortfall >= CLEAR_SHORTFALL:
         evidence = (
             f"Excluded {sum(misfits)} of {len(misfits)} documents that are far from the name they gave, "
             f"and {sum(fitting)} of {len(fitting)} that are close to it"
         )
-        yield Sign("stray_exclusions", evidence, STRONG if shortfall >= 2.6 else CLEAR, flags=False)
+        yield Sign(
+            "stray_exclusions", evidence, STRONG if shortfall >= STRONG_SHORTFALL else CLEAR, flags=False
+        )

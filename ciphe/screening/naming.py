@@ -20,6 +20,7 @@ SOME, MOST = 0.35, 0.65
 
 _KEY_ROWS = ("qwertyuiop", "asdfghjkl", "zxcvbnm")
 _NEIGHBOURS = {pair for row in _KEY_ROWS for keys in (row, row[::-1]) for pair in pairwise(keys)}
+_UNPRONOUNCEABLE = re.compile("[b-df-hj-np-tv-xz]{6}|q[b-df-hj-np-tv-z]")
 
 
 class Page(NamedTuple):
@@ -74,14 +75,9 @@ def is_gibberish(name: str) -> bool:
         return True
     if not letters.isascii():
         return False
-    along_a_row = sum(pair in _NEIGHBOURS for pair in pairwise(letters))
-    vowels = len(re.findall("[aeiouy]", letters))
-    return (
-        len(letters) < 2
-        or along_a_row * 3 >= len(letters) * 2
-        or vowels * 5 <= len(letters)
-        or bool(re.search("[b-df-hj-np-tv-xz]{6}|q[b-df-hj-np-tv-z]", name.casefold()))
-    )
+    along_a_row = sum(pair in _NEIGHBOURS for pair in pairwise(letters)) * 3 >= len(letters) * 2
+    few_vowels = len(re.findall("[aeiouy]", letters)) * 5 <= len(letters)
+    return len(letters) == 1 or along_a_row or few_vowels or bool(_UNPRONOUNCEABLE.search(name.casefold()))
 
 
 def signs_without_texts(judgments: Sequence[Judgment]) -> list[Sign]:

@@ -62,9 +62,9 @@ def _control(controls: Sequence[Judgment]) -> Iterator[Sign]:
     members = sum(len(j.shown) for j in controls) - intruders
     kept = sum(len(set(j.intruders) - set(j.excluded)) for j in controls)
     excluded = sum(len(set(j.excluded) - set(j.intruders)) for j in controls)
-    too_many = excluded > 1 and excluded * 3 > members
+    too_many, half = excluded > 1 and excluded * 3 > members, excluded * 2 >= members
     # Leniency explains one kind of mistake and strictness the other. Neither explains this.
-    worse_than_chance = too_many and excluded * intruders > (intruders - kept) * members
+    worse_than_chance = too_many and half and excluded * intruders > (intruders - kept) * members
 
     if kept:
         clear = worse_than_chance or (kept > 1 and kept * 2 > intruders)
@@ -73,7 +73,7 @@ def _control(controls: Sequence[Judgment]) -> Iterator[Sign]:
     if too_many:
         clear = worse_than_chance or excluded * 4 >= members * 3
         evidence = f"Excluded {excluded} of the {members} documents that belong together on the control"
-        yield Sign("excluded_members", evidence, CLEAR if clear else WEAK, flags=excluded * 2 >= members)
+        yield Sign("excluded_members", evidence, CLEAR if clear else WEAK, flags=half)
 
 
 def _speed(judgments: Sequence[Judgment], rules: ScreeningSettings) -> Iterator[Sign]:

@@ -105,14 +105,19 @@ class TimedDatabase(Database):
 
 def imports(folder: Path) -> None:
     (folder / "d.csv").write_text(
-        to_csv(["text", "label"], ([" ".join(RANDOM.choices(WORDS, k=9)), n % 300] for n in range(12_000)))
+        to_csv(
+            ["text", "label"],
+            ([" ".join([f"subject{n % 300}", *RANDOM.choices(WORDS, k=8)]), n % 300] for n in range(12_000)),
+        )
     )
     settings, corpus = read_study(
         study_file(folder, "d.csv", "[design]\ncontrols = 0\njudgments_per_sample = 50")
     )
     design = compile_design(corpus, settings)
     judgments = [
-        Judgment(f"p{n}", s.cluster, s.documents, s.documents[:1], name=RANDOM.choice(WORDS), ratings=ratings)
+        Judgment(
+            f"p{n}", s.cluster, s.documents, s.documents[:1], name=f"subject{s.cluster}", ratings=ratings
+        )
         for n, seat in enumerate(design.seats)
         for s in map(design.samples.__getitem__, seat.samples)
         for ratings in [{key: RANDOM.choice(list(Rating)) for key in ("inclusion", "naming")}]

@@ -11,7 +11,7 @@ from sqlalchemy.orm import Session
 from ciphe.errors import CipheError
 from service import clock, studies
 from service.jobs import runner
-from service.states import FILLS_A_SEAT, REAL, STANDING
+from service.states import REAL, SCORED, STANDING
 from service.storage.admin_models import StoredScores
 from service.storage.database import Database
 from service.storage.import_models import Import
@@ -24,7 +24,7 @@ RETRY_AFTER = timedelta(minutes=10)
 _EDITION = 2
 """Raised when the same answers come to give other scores or notes, so that stored ones are made again."""
 _BEAR_ON_SCORES = ("verdict", "withdrawal", "listing", "retake", "import")
-_COUNTS = REAL & STANDING.in_(FILLS_A_SEAT)
+_COUNTS = REAL & STANDING.in_(SCORED)
 
 
 class State(StrEnum):

@@ -9,7 +9,7 @@ from sqlalchemy import case, func, select
 from sqlalchemy.orm import Session
 
 from service import states
-from service.states import KEEPS_A_SEAT, REAL, STANDING, Standing
+from service.states import FILLS_A_SEAT, REAL, STANDING, Standing
 from service.storage.models import Event, Identity, Participant, Progress, Source, Study
 
 _CONSENT, _INSTRUCTIONS = -1, 0
@@ -40,7 +40,7 @@ def totals(session: Session) -> dict[int, Totals]:
     rows = session.execute(
         select(
             Participant.study_id,
-            func.count(case((STANDING.in_(KEEPS_A_SEAT), Participant.seat)).distinct()),
+            func.count(case((STANDING.in_(FILLS_A_SEAT), Participant.seat)).distinct()),
             func.count(case((states.is_live(), 1))),
             func.count(case((STANDING.in_([Standing.FLAGGED.value]), 1))),
         )

@@ -9,7 +9,7 @@ from sqlalchemy import exists, select, tuple_
 from sqlalchemy.orm import Session, aliased
 
 from service import results
-from service.states import FILLS_A_SEAT, REAL, STANDING
+from service.states import REAL, SCORED, STANDING
 from service.storage.import_models import Import
 from service.storage.models import Participant, StoredDocument, StoredJudgment, Study
 
@@ -82,7 +82,7 @@ def _others(
         select(j.cluster, j.shown, j.excluded, j.name)
         .join_from(Participant, j)
         .where(Participant.study_id == participant.study_id, Participant.id != participant.id)
-        .where(REAL, STANDING.in_(FILLS_A_SEAT), results.COMMITTED)
+        .where(REAL, STANDING.in_(SCORED), results.COMMITTED)
         .where(j.cluster.in_({answer.cluster for answer in answers}), likely, ~retaken)
     )
     others = defaultdict(list)

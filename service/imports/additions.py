@@ -8,7 +8,7 @@ from sqlalchemy.orm import Session
 
 from ciphe import demography
 from ciphe.answers import Answers
-from service.states import FILLS_A_SEAT, REAL, STANDING
+from service.states import REAL, SCORED, STANDING
 from service.storage.import_models import Import, ImportedSubmission
 from service.storage.models import Identity, Participant, Study
 
@@ -41,7 +41,7 @@ def demography_table(session: Session, study: Study) -> dict[str, dict[str, int]
         profiles[participant].update(groups)
     if not profiles:
         return {}
-    scored = select(Participant.id).where(Participant.study_id == study.id, REAL, STANDING.in_(FILLS_A_SEAT))
+    scored = select(Participant.id).where(Participant.study_id == study.id, REAL, STANDING.in_(SCORED))
     return demography.tally([profiles[participant] for participant in session.scalars(scored)])
 
 

@@ -19,7 +19,7 @@ from ciphe.errors import CipheError
 from service import links, studies
 from service.errors import Conflict
 from service.recruitment import filters, money, submissions
-from service.states import KEEPS_A_SEAT, REAL, STANDING
+from service.states import FILLS_A_SEAT, REAL, STANDING
 from service.storage.database import Database
 from service.storage.models import Identity, Participant, Source, Study, StudyState
 from service.storage.prolific_models import ProlificLink
@@ -178,7 +178,7 @@ def _filled_by_others(session: Session, study: Study) -> int:
         Participant.study_id == study.id,
         REAL,
         Participant.source != Source.PROLIFIC,
-        STANDING.in_(KEEPS_A_SEAT),
+        STANDING.in_(FILLS_A_SEAT),
     )
     return session.scalar(filled) or 0
 

@@ -15,12 +15,12 @@ from sqlalchemy.orm import Session
 from ciphe.sampling import page_order
 from service import clock, config, failures, states, studies
 from service.errors import Conflict
-from service.states import KEEPS_A_SEAT, REAL, STANDING
+from service.states import FILLS_A_SEAT, REAL, STANDING
 from service.storage.models import GAVE_UP_PLACE, Identity, Participant, Payment, Progress, Source, Study
 
 SYNC_WAIT = timedelta(seconds=30)
 
-_FILLS = STANDING.in_(KEEPS_A_SEAT)
+_FILLS = STANDING.in_(FILLS_A_SEAT)
 
 
 class Holders(NamedTuple):

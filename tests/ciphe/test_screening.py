@@ -4,6 +4,7 @@ from itertools import permutations
 import pytest
 
 from adapters.study_file import read_study
+from ciphe.design import Document
 from ciphe.judgments import Judgment, Rating, Verdict
 from ciphe.screening import counts_in_scores, screen, verdict, with_verdicts
 from ciphe.screening.naming import is_gibberish
@@ -76,8 +77,8 @@ def full_control(excluded):
         ({}, "abcij", Verdict.ACCEPTED),
         ({}, "abcdij", Verdict.FLAGGED),
         ({}, "abcdefghij", Verdict.FLAGGED),
-        ({}, "ab", Verdict.FLAGGED),
-        ({}, "abc", Verdict.FAILED),
+        ({}, "abc", Verdict.FLAGGED),
+        ({}, "abcd", Verdict.FAILED),
         ({}, "abcdei", Verdict.FAILED),
         ({"excluded": SHOWN}, "abcdefghij", Verdict.FAILED),
         ({"name": "sdfghj"}, "ij", Verdict.FLAGGED),
@@ -152,6 +153,12 @@ class TestNamesAgainstTexts:
     )
     def test_names_that_say_nothing_flag(self, news, names):
         assert rules_broken(news, names) == [("empty_names", False)]
+
+    def test_names_are_not_read_against_a_script_that_the_model_does_not_know(self, news):
+        groups = [
+            [Document(f"{word}{i}", word, f"{word} {i}") for i in range(10)] for word in ("ጀልባ", "ኳስ", "ጨረቃ")
+        ]
+        assert rules_broken(news, ("boats", "football", "moon"), groups) == []
 
     def test_nothing_in_common_is_honest_where_it_is_true(self, news):
         mixed = [[documents[row] for documents in news.values()] for row in range(3)]
