@@ -46,6 +46,7 @@ def every(session: Session, study: Study) -> list[Failure]:
         select(p.pseudonym, p.condition, p.seat, p.findings, p.payment, p.decided_by, p.source, p.finished_at)
         .where(p.study_id == study.id, p.verdict == Verdict.FAILED, REAL)
         .where(STANDING.in_([Standing.FAILED.value]))
+        .order_by(p.id)
     )
     return [_failure(row, study) for row in rows]
 

@@ -69,7 +69,7 @@ def _rules(answers: Answers, flow: Flow) -> Iterator[str]:
     if current:
         whom = "" if current == everyone else f", for {counted(current, 'participant')},"
         yield f"The other signs of careless work{whom} were: {'; '.join(_signs(answers, stored_study))}."
-        yield "Any one of these led at most to a flag. Several that left no honest explanation led to failure."
+        yield "Any one of these led at most to a flag. Several with no honest explanation led to failure."
     if earlier:
         signs = ["keeping an intruder"] if _has_controls(answers) else []
         signs += ["emptying most pages", "giving one name or rating throughout", *_speed(answers)]

@@ -15,7 +15,7 @@ from typing import NamedTuple
 LENIENCY, ERROR = 0.20, 0.38
 SLIP = 0.175  # A coin with this chance has SD 0.38.
 
-# None of these lists was used to choose a threshold.
+# The thresholds were chosen on other lists than these.
 # By subject: a terse name, a broad one, and names in other languages.
 NAMES = {
     "Ancient history and mythology": "myths|the distant past|oudheid|древний мир|고대 역사",

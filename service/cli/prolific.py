@@ -46,13 +46,14 @@ def confirm(question: str, yes: bool) -> None:
 
 def sync_now(name: str) -> str | None:
     """Return what went wrong, if anything did."""
-    from service import studies
+    from service import studies, verdicts
     from service.recruitment import controls, sync
 
     with connected() as (database, client):
         with database.read() as session:
             study = studies.get(session, name)
             controls.linked(session, study)
+        verdicts.settle(database, name)  # So that whoever fails is replaced in this sync.
         with working("Talking to Prolific"):
             if not sync.sync(database, client, study.id):
                 say("The server is talking to Prolific about this study right now.")

@@ -12,7 +12,7 @@ from sqlalchemy import func, insert, select, update
 from sqlalchemy.orm import Session
 
 from adapters.tables import File, in_bulk
-from service import clock, participants, states, studies
+from service import clock, participants, states, studies, verdicts
 from service.errors import Conflict, StorageUnavailable
 from service.imports import batches, history, planning, submissions
 from service.imports.batches import batched
@@ -47,6 +47,7 @@ def store(
 
     Raises `InputError` or `Conflict`, and has then stored nothing.
     """
+    verdicts.settle(database, study_name)  # Which seats are open depends on them.
     with database.write() as session:
         study = studies.get(session, study_name)
         history.drop_unfinished(session, study)

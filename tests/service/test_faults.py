@@ -33,9 +33,9 @@ FINISHED = "Completion code"
 
 @contextmanager
 def without_scoring(db):
-    """Hold the scoring duty's lock, so that no server spends the test's time loading the model."""
-    with locks.attempt(db, "scores") as held:
-        assert held
+    """Hold the locks of two duties, so that no server spends the test's time loading the model."""
+    with locks.attempt(db, "scores") as scores, locks.attempt(db, "verdicts") as verdicts:
+        assert scores and verdicts
         yield
 
 
@@ -120,8 +120,9 @@ def test_twenty_kills_under_load_lose_duplicate_and_misfile_nothing(db):
 
     assert sorted(names(db)) == sorted(acknowledged)
     with db.read() as session:
-        answers = results.answers(session, fetch(session, study))
-    assert {j.name: [answers.titles[id] for id in j.shown] for j in answers} == acknowledged
+        titles = results.answers(session, fetch(session, study)).titles
+        answers = results.judgments(session, Participant.study_id == study.id)
+    assert {j.name: [titles[id] for id in j.shown] for j in answers} == acknowledged
     assert all(j.excluded == j.shown[:1] and j.cluster == f"label-{j.shown[0][1]}" for j in answers)
 
 

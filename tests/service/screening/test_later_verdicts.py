@@ -58,6 +58,13 @@ def test_a_command_reaches_the_verdict_when_no_server_runs(db, study, run, comma
     assert current(db, person).verdict == Verdict.FAILED
 
 
+def test_an_import_reaches_the_verdict_and_takes_the_seat_that_it_opens(db):
+    study = make_study(db, seats=1, controls=1)
+    junk(db, study)
+    store(db, answers_file(pages(study, "cy")[:-1]))
+    assert (quotas(db, study)[0].failed, quotas(db, study)[0].replaced) == (1, 1)
+
+
 def test_a_download_reaches_the_verdict(db, study, app, token):
     person = junk(db, study)
     app.test_client().get("/api/v1/studies/news/scores", headers=token).close()

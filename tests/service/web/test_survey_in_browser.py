@@ -240,7 +240,11 @@ def test_a_study_of_the_real_corpus_is_answered_in_a_browser_and_scored(shared, 
     file = tmp_path / "study.toml"
     run("init", shared / "corpus" / "documents.csv", "--name", "wiki", "-o", file)
     design = "[design]\nclusters = ['Birds']\nsamples_per_cluster = 1\njudgments_per_sample = 2"
-    file.write_text(file.read_text().replace("[design]", design))
+    file.write_text(
+        file.read_text()
+        .replace("[design]", design)
+        .replace("[screening]", "[screening]\nmin_seconds_per_page = 0")
+    )
     url = json.loads(run("create", file, "--format", "json").stdout)["prolific_url"]
     for who, name in enumerate(["Birds", "Kinds of bird"]):
         tab = open_browser()
