@@ -18,7 +18,7 @@ from adapters.documents.weights import (
     number_in,
     without_trailing_blanks,
 )
-from adapters.tables import File, Row
+from adapters.tables import File, Row, check_alignment
 from ciphe.errors import InputError
 
 _NUMPY = b"\x93NUMPY"
@@ -55,6 +55,7 @@ def _opened(file: File, *, counted: bool) -> tuple[list[str] | None, list[list[s
         raise InputError("the matrix has no rows", file.name)
     if header and all(len(cells) == len(header) + 1 for cells in sample) and any(c[-1] for c in sample):
         header = ["", *header]  # R writes no heading over its row names.
+    check_alignment(file.name, header or [], sample)
     return header, sample, chain(top, rows)
 
 

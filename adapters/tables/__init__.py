@@ -2,7 +2,17 @@
 
 from adapters.tables.bulk import in_bulk
 from adapters.tables.files import File
-from adapters.tables.table import Row, Table, cell_text, column_key
+from adapters.tables.table import Row, Table, cell_text, check_alignment, column_key
 from adapters.tables.writing import to_csv, unescape
 
-__all__ = ["File", "Row", "Table", "cell_text", "column_key", "in_bulk", "to_csv", "unescape"]
+__all__ = [
+    "File",
+    "Row",
+    "Table",
+    "cell_text",
+    "check_alignment",
+    "column_key",
+    "in_bulk",
+    "to_csv",
+    "unescape",
+]

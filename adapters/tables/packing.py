@@ -1,15 +1,15 @@
 """Unpacking ZIPs and compressed files, within an allowance."""
 
 import bz2
+import copy
 import gzip
 import io
 import lzma
-import shutil
 import zipfile
 import zlib
 from collections.abc import Callable
 from pathlib import PurePosixPath
-from typing import Any
+from typing import IO, Any
 
 from adapters.tables.limits import Allowance
 from ciphe.errors import InputError
@@ -51,8 +51,31 @@ def unzip(file: str, archive: zipfile.ZipFile, allowance: Allowance) -> list[tup
     return [(entry.filename, _unpack(archive, entry)) for entry in entries]
 
 
+def open_member(archive: zipfile.ZipFile, entry: zipfile.ZipInfo) -> IO[bytes]:
+    """Open a file in a ZIP so that a read unpacks no more than it asks for.
+
+    `zipfile` sees to that only for deflate. It unpacks all the bzip2 or LZMA that it has fetched, and a few
+    kilobytes of those can hold gigabytes.
+    """
+    if entry.compress_type not in (zipfile.ZIP_BZIP2, zipfile.ZIP_LZMA):
+        return archive.open(entry)
+    as_stored = copy.copy(entry)
+    as_stored.compress_type, as_stored.file_size = zipfile.ZIP_STORED, entry.compress_size
+    del as_stored.CRC  # It is of the unpacked content.
+    packed = archive.read(as_stored)
+    if entry.compress_type == zipfile.ZIP_BZIP2:
+        return bz2.BZ2File(io.BytesIO(packed))
+    # ZIP puts four bytes before LZMA's five of properties. The .lzma format puts the size after them.
+    unknown_size = b"\xff" * 8
+    return lzma.LZMAFile(io.BytesIO(packed[4:9] + unknown_size + packed[9:]), format=lzma.FORMAT_ALONE)
+
+
 def _unpack(archive: zipfile.ZipFile, entry: zipfile.ZipInfo) -> bytes:
     unpacked = io.BytesIO()
-    with archive.open(entry) as stream:  # It stops at the stated size, even if that is false.
-        shutil.copyfileobj(stream, unpacked, CHUNK_BYTES)
+    with open_member(archive, entry) as stream:
+        # The allowance was charged the stated size, which may be false.
+        while chunk := stream.read(min(CHUNK_BYTES, entry.file_size - unpacked.tell())):
+            unpacked.write(chunk)
+    if zlib.crc32(unpacked.getbuffer()) != entry.CRC:
+        raise zipfile.BadZipFile(f"{entry.filename} does not match its checksum")
     return unpacked.getvalue()

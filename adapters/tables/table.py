@@ -74,6 +74,7 @@ class Table:
                 cause = f"the row has {len(cells)} cells and the header {width}"
                 raise InputError(f"{cause}; text that holds the separator must be in quotes", file, number)
             cells[:] = cells[:width] + [""] * (width - len(cells))
+        check_alignment(file, header, [row.cells for row in body])
         return cls(file, header, body)
 
     def find(self, *names: str) -> int | None:
@@ -106,6 +107,24 @@ def could_be_header(cells: Iterable[str]) -> bool:
         re.match(r"\s*-?\d", cell) or cell.endswith(":") or len(cell.split(None, NAME_WORDS)) > NAME_WORDS
         for cell in cells
     )
+
+
+def check_alignment(file: str, header: Sequence[str], body: Sequence[Sequence[str]]) -> None:
+    """Raise `InputError` if each heading seems to stand one column to the left of its cells.
+
+    R's write.table puts no heading over its row numbers, and a spreadsheet pads that header at the wrong end.
+    A table of numbered rows whose last column has no heading looks the same, so neither is assumed.
+    """
+    if len(header) < 2 or header[-1] or not all(header[:-1]) or len(body) < 2:
+        return
+    numbered = all(len(cells) == len(header) and cells[0].isdecimal() for cells in body)
+    filled = 2 * sum(bool(cells[-1].strip()) for cells in body) > len(body)
+    if numbered and filled and len({cells[0] for cells in body}) == len(body):
+        raise InputError(
+            "the last column has no heading, and the first may be R's row numbers. If this came from R's "
+            "write.table, move the headings one cell to the right; otherwise give the last column a heading",
+            file,
+        )
 
 
 def _header_index(top: Sequence[Row]) -> int:

@@ -9,7 +9,7 @@ from functools import reduce
 
 from adapters.tables.confined import confined_rows
 from adapters.tables.limits import Allowance
-from adapters.tables.packing import UNPACKING_ERRORS
+from adapters.tables.packing import UNPACKING_ERRORS, open_member
 from adapters.tables.table import Row, cell_text
 from ciphe.errors import InputError
 
@@ -60,8 +60,8 @@ def _stated_extent(data: bytes) -> tuple[int, int]:
     """Return the rows and columns of the largest sheet, or zeros. Only .xlsx states them."""
     extents = [(0, 0)]
     with suppress(*UNPACKING_ERRORS), zipfile.ZipFile(io.BytesIO(data)) as archive:
-        for name in archive.namelist():
-            with archive.open(name) as part:
+        for entry in archive.infolist():
+            with open_member(archive, entry) as part:
                 if corner := re.search(rb'<dimension ref="\w+:([A-Z]{1,3})(\d{1,10})"', part.read(5000)):
                     columns = reduce(lambda count, letter: count * 26 + letter - 64, corner[1], 0)
                     extents.append((int(corner[2]), columns))
