@@ -1,5 +1,6 @@
-"""Whether a study's names are in English, which is all that the paper's embedding model reads well."""
+"""The language and script of a study's names, which decide what embedding model can read them."""
 
+import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from importlib import metadata
@@ -28,6 +29,16 @@ def mostly_english(names: Iterable[str]) -> bool:
     evidence = np.where(odds > EVIDENCE, odds, 0)
     foreign = (weights @ (evidence > 0))[evidence.sum(axis=0) > TOTAL_EVIDENCE].max(initial=0)
     return bool(2 * (weights.sum() - foreign) > sum(counts[name] for name in worded))
+
+
+def mostly_in_scripts(names: Iterable[str], scripts: tuple[str, ...]) -> bool:
+    """Return false if at least half of the names that have letters are mainly in other scripts."""
+    worded = outside = 0
+    for name in names:
+        letters = [unicodedata.name(c, "") for c in unicodedata.normalize("NFKC", name) if c.isalpha()]
+        worded += bool(letters)
+        outside += 2 * sum(letter.startswith(scripts) for letter in letters) < len(letters)
+    return not worded or 2 * outside < worded
 
 
 def _odds_against_english(names: Sequence[str]) -> list[bytes]:

@@ -70,7 +70,7 @@ def score(
     table = Table([group.samples for group in groups])
 
     # The usual names decide, so that counting other participants never changes the model.
-    usual = (j.name for j in screened if j.name and not j.control and j.verdict != Verdict.FAILED)
+    usual = [j.name for j in screened if j.name and not j.control and j.verdict != Verdict.FAILED]
     model = model or model_choice.model_for(answers.settings, usual)
     if lambda_ is None and version == "2024":
         lambda_ = model_choice.lambda_for(answers.settings, model)

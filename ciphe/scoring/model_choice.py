@@ -1,15 +1,22 @@
 """Which model embeds a study's names, and with which λ."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 
 from ciphe.errors import InputError
-from ciphe.languages import mostly_english
-from ciphe.name_models import DEFAULT_MODEL, LAMBDAS, MULTILINGUAL_MODEL, is_official
+from ciphe.languages import mostly_english, mostly_in_scripts
+from ciphe.name_models import (
+    BROAD_MODEL,
+    DEFAULT_MODEL,
+    LAMBDAS,
+    MULTILINGUAL_MODEL,
+    MULTILINGUAL_SCRIPTS,
+    is_official,
+)
 from ciphe.settings import Settings
 
 
-def model_for(settings: Settings | None, names: Iterable[str]) -> str:
-    """Return the study's own model, or else the paper's for English and the multilingual one for the rest.
+def model_for(settings: Settings | None, names: Sequence[str]) -> str:
+    """Return the study's own model, or else the paper's for English and a multilingual one for the rest.
 
     Raises `InputError` if an archive names a model that only the user may ask for.
     """
@@ -21,7 +28,9 @@ def model_for(settings: Settings | None, names: Iterable[str]) -> str:
             )
         return model
     declared = settings.survey.language.lower().partition("-")[0] if settings else "en"
-    return DEFAULT_MODEL if declared in ("en", "eng") and mostly_english(names) else MULTILINGUAL_MODEL
+    if declared in ("en", "eng") and mostly_english(names):
+        return DEFAULT_MODEL
+    return MULTILINGUAL_MODEL if mostly_in_scripts(names, MULTILINGUAL_SCRIPTS) else BROAD_MODEL
 
 
 def lambda_for(settings: Settings | None, model: str) -> float:

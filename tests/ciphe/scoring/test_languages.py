@@ -14,7 +14,7 @@ from adapters.archive.writing import to_archive
 from ciphe import Answers, InputError, Verdict, embeddings, score
 from ciphe.explanations import explain
 from ciphe.languages import mostly_english
-from ciphe.name_models import DEFAULT_MODEL, MULTILINGUAL_MODEL, is_official
+from ciphe.name_models import BROAD_MODEL, DEFAULT_MODEL, MULTILINGUAL_MODEL, is_official
 from ciphe.scoring import notes
 from ciphe.settings import ScoringSettings, Settings, SurveySettings
 from tests.ciphe.scoring.builders import judgment
@@ -131,6 +131,9 @@ def test_failed_participants_never_decide_the_model():
         ("sv", TRAINS, MULTILINGUAL_MODEL),
         ("EN-gb", TRAINS, DEFAULT_MODEL),
         ("en", TRAINS_IN_CHINESE, MULTILINGUAL_MODEL),
+        ("en", ["ரயில்", "ரயில் பயணம்", "தொடர்வண்டி", "Trains"], BROAD_MODEL),
+        ("bn", ["ট্রেন", "রেলপথ", "🚂"], BROAD_MODEL),
+        ("ja", ["ﾄﾚｲﾝ", "電車の旅", "レール", "ரயில்"], MULTILINGUAL_MODEL),
     ],
 )
 def test_the_studys_language_or_else_its_names_choose_the_model(language, names, model):
