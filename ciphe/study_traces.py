@@ -3,6 +3,7 @@
 import hashlib
 import json
 import re
+import string
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from enum import Enum, auto
@@ -116,6 +117,8 @@ class Traces:
         )
 
     def _numbered_in_turn(self, other: "Traces") -> bool:
-        """Whether the samples have different numbers. Two studies would both count theirs from 1."""
+        """Whether the samples have different numbers in one series. Two studies would both count from 1."""
         ours, theirs = ({name or "" for _, name, _ in traces._pages} for traces in (self, other))
-        return ours.isdisjoint(theirs) and all(name.isdecimal() for name in ours | theirs)
+        names = ours | theirs
+        one_series = len({name.rstrip(string.digits) for name in names}) == 1
+        return ours.isdisjoint(theirs) and one_series and all(name[-1:].isdecimal() for name in names)

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 import click
 
+from ciphe.wording import counted
 from service.cli import main
 from service.cli.output import format_option, plain, print_json, print_table, say, working
 from service.cli.store import actor
@@ -84,16 +85,17 @@ def _describe(plan: "Plan", number: int | None, output_format: str) -> None:
         rows = [row._asdict() for row in contents.skipped]
         print_json({"import": number, **summary, "skipped_rows": rows, "notes": contents.notes})
         return
-    lines = [f"Read {contents.responses:,} responses ({contents.format})."]
+    lines = [f"Read {counted(contents.responses, 'response')} ({contents.format})."]
     if summary["judgments"]:
         changed = f", {summary['changed']:,} in place of earlier answers" if summary["changed"] else ""
         lines += [
-            f"New: {summary['judgments']:,} judgments by {summary['participants']:,} participants{changed}.",
+            f"New: {counted(summary['judgments'], 'judgment')} by "
+            f"{counted(summary['participants'], 'participant')}{changed}.",
             "Screening: {accepted:,} accepted, {flagged:,} flagged, {failed:,} failed. "
-            "{seated:,} have a seat.".format(**summary),
+            "Seats filled: {seated:,}.".format(**summary),
         ]
     if summary["submissions"]:
-        lines.append(f"New: the status or demography of {summary['submissions']:,} submissions.")
+        lines.append(f"New: the status or demography of {counted(summary['submissions'], 'submission')}.")
     click.echo(plain("\n".join([*lines, *contents.skipped_lines(), *contents.notes])))
 
 

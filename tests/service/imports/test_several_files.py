@@ -36,6 +36,12 @@ def test_two_studies_that_share_a_label_and_an_id_are_kept_apart(run):
     assert found["participants"]["scored"] == 2
 
 
+def test_samples_that_are_numbered_in_turn_are_of_one_study(run):
+    write("a.jsonl", judged("p1", "7", "abcd", sample="s1"))
+    write("b.jsonl", judged("p2", "7", "wxyz", sample="s2"))
+    assert list(precisions(scores(run, "a.jsonl", "b.jsonl")).values()) == [(2, 0.75)]
+
+
 def test_two_clusterings_of_one_corpus_are_kept_apart_though_they_agree_on_a_cluster(run):
     write("a.jsonl", judged("ann", "0", "abcd"), judged("ann", "1", "efgh"), judged("ann", "2", "ijkl"))
     write("b.jsonl", judged("bo", "0", "abcd"), judged("bo", "1", "ijmn"), judged("bo", "2", "efop"))
