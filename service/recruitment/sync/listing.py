@@ -1,24 +1,22 @@
 """Bringing what we know of the study and its submissions up to date."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from datetime import datetime
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from sqlalchemy import select
-from sqlalchemy.orm import Session, joinedload
+from sqlalchemy.orm import Session
 
 from adapters.prolific import values
 from adapters.prolific.status import ENDED, KEEPS_PLACE, PAID, StudyStatus
-from service import clock, participants, states, studies
+from service import clock, studies
 from service.imports.batches import batched
-from service.recruitment import submissions
+from service.recruitment import listings, submissions
 from service.recruitment.sync.run import Run
-from service.storage.models import Identity, Participant, Payment, Source, Study
+from service.storage.models import Identity, Participant, Source, Study
 from service.storage.prolific_models import ProlificLink
 
 ROWS_PER_TRANSACTION = 50
-_COPIED = ("person", "status", "code", "started_at", "completed_at", "return_requested")
 
 
 class Snapshot(NamedTuple):
@@ -43,7 +41,7 @@ def refresh(run: Run) -> Snapshot:
     for batch in batched(changed + absent, ROWS_PER_TRANSACTION):
         with run.write() as (session, study, _):
             if not study.ids_erased_at:
-                _store(session, study, batch, listed)
+                listings.store(session, study, batch, listed)
 
     same_stage = before.status == after.status or {before.status, after.status} <= ENDED
     steady = same_stage and before.places == after.places
@@ -76,17 +74,6 @@ def _read(run: Run) -> dict[str, values.Submission]:
     return {submission.id: submission for submission in run.client.submissions(run.prolific_id)}
 
 
-def _copy(submission: values.Submission) -> tuple[Any, ...]:
-    return (
-        submission.participant_id,
-        Payment[submission.status.name],
-        submission.code,
-        submission.started_at,
-        submission.completed_at,
-        submission.return_requested,
-    )
-
-
 def _differences(
     session: Session, study: Study, listed: Mapping[str, values.Submission], began: datetime
 ) -> tuple[list[str], list[str]]:
@@ -96,44 +83,12 @@ def _differences(
     expected = (
         (Participant.source == Source.PROLIFIC) & ~Participant.unlisted & (Participant.arrived_at < began)
     )
-    columns = [getattr(Identity, name) for name in _COPIED]
+    columns = [getattr(Identity, name) for name in listings.COPIED]
     query = submissions.of(study, Identity.submission, expected | Identity.status.is_not(None), *columns)
     stored = {row[0]: row for row in session.execute(query)}
     changed = [
-        key for key, each in listed.items() if key not in stored or tuple(stored[key][2:]) != _copy(each)
+        key
+        for key, each in listed.items()
+        if key not in stored or tuple(stored[key][2:]) != listings.copy(each)
     ]
     return changed, [key for key, row in stored.items() if row[1] and key not in listed]
-
-
-def _store(
-    session: Session, study: Study, keys: Sequence[str], listed: Mapping[str, values.Submission]
-) -> None:
-    query = select(Identity).where(Identity.study_id == study.id, Identity.submission.in_(keys))
-    known = {
-        each.submission: each for each in session.scalars(query.options(joinedload(Identity.participant)))
-    }
-    for key in keys:
-        identity, submission = known.get(key), listed.get(key)
-        if identity and (submission is None or submission.participant_id != identity.person):
-            _disown(session, identity)
-            if submission:  # They came with someone else's submission. Leave it to its owner.
-                identity.submission = None
-                session.flush()
-                identity = None
-        if submission is None:
-            continue
-        identity = identity or Identity(study_id=study.id, submission=key)
-        for name, value in zip(_COPIED, _copy(submission), strict=True):
-            setattr(identity, name, value)
-        session.add(identity)
-        if (participant := identity.participant) and identity.status:
-            if identity.status == Payment.REJECTED and participant.payment != Payment.REJECTED:
-                participants.fail_as_rejected(session, participant, states.PROLIFIC)
-            states.set_unlisted(session, participant, False)
-            states.set_payment(session, participant, identity.status, "listed by Prolific")
-
-
-def _disown(session: Session, identity: Identity) -> None:
-    identity.status = None
-    if identity.participant and identity.participant.source == Source.PROLIFIC:
-        states.set_unlisted(session, identity.participant, True)
