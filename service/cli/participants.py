@@ -106,37 +106,3 @@ def retake(name: str, who: str, pages: Sequence[int], reason: str) -> None:
         participants.ask_retake(session, participant, pages, actor(), reason)
         messaged = participant.source == Source.PROLIFIC and seats.can_sync(session, study)
     say("They get a message on Prolific." if messaged else "Ask them to open their study link again.")
-
-
-@main.command()
-@study_argument
-@participant_argument
-@click.confirmation_option(prompt="Erase this participant's answers for good?")
-def withdraw(name: str, who: str) -> None:
-    """Erase a participant's answers at their request. Their pay stands."""
-    from service import participants, privacy
-
-    with on_study(name, write=True) as (session, study):
-        participant = participants.get(session, study, who)
-        privacy.withdraw(session, participant, actor())
-    say(f"The answers of {participant.pseudonym} are erased.")
-
-
-@main.command("erase-ids")
-@study_argument
-@click.option("--yes", is_flag=True, help="Do not ask.")
-def erase_ids(name: str, yes: bool) -> None:
-    """Erase a closed study's Prolific ids and invited names for good."""
-    from service import privacy
-    from service.recruitment.overview import overview
-
-    with on_study(name) as (session, study):
-        for debt in overview(session, study).debts():
-            say(debt)
-    if not yes:
-        click.confirm(
-            "After this nobody can be paid or found from here. Erase the ids?", abort=True, err=True
-        )
-    with on_study(name, write=True) as (session, study):
-        privacy.erase_ids(session, study, actor())
-    say("The ids are erased.")

@@ -1,4 +1,4 @@
-"""Participants: the list, the review of one, the ledger and invitations."""
+"""Participants: the list, the review of one and the ledger."""
 
 from flask import g, request
 from flask.typing import ResponseReturnValue
@@ -7,18 +7,14 @@ from sqlalchemy.orm import Session
 
 from ciphe import instrument
 from ciphe.judgments import Verdict
-from service import ledger, links, participants, privacy, studies
+from service import ledger, links, participants, studies
 from service.dashboard import people, progress, review
 from service.states import Standing
 from service.storage.models import Identity, Study
-from service.survey import invitations, seats
+from service.survey import seats
 from service.web.admin import forms
-from service.web.admin.forms import Invalid, Question
 from service.web.admin.routing import PER_PAGE, page_number, show, study_form, study_page
 from service.web.admin.wording import count
-
-MOST_INVITED_AT_ONCE = 50
-LONGEST_INVITED_NAME = 200
 
 _read_filter = forms.reader(
     standing=forms.choice(Standing, "Choose a standing from the list"), condition=forms.text(), q=forms.text()
@@ -35,7 +31,6 @@ _read_retake = forms.reader(
     ),
     retake_reason=forms.text("Say why they should answer again", 2000),
 )
-_read_invitees = forms.reader(names=forms.text("Give at least one name", 20_000), condition=forms.text())
 
 
 @study_page("/participants")
@@ -100,19 +95,6 @@ def ask_retake(session: Session, study: Study, who: str) -> str:
     return f"Reopened {count(len(found.retake), 'page')}."
 
 
-@study_form("/participants/<who>/withdraw", on=participant)
-def withdraw(session: Session, study: Study, who: str) -> str:
-    found = participants.get(session, study, who)
-    Question(
-        f"Withdraw {found.pseudonym}?",
-        ["Their answers are erased for good, and their seat opens. A finisher keeps their pay."],
-        "Erase their answers",
-        danger=True,
-    ).ask()
-    privacy.withdraw(session, found, g.admin)
-    return "They have withdrawn, and their answers are erased."
-
-
 @study_page("/ledger")
 def seat_ledger(session: Session, study: Study) -> ResponseReturnValue:
     held = ledger.histories(session, study)
@@ -128,22 +110,3 @@ def seat_ledger(session: Session, study: Study) -> ResponseReturnValue:
         counts=(len(changed), len(held)),
         paging=(page_number(), PER_PAGE),
     )
-
-
-@study_page("/invitations")
-def every_invitation(session: Session, study: Study) -> ResponseReturnValue:
-    base = links.base(session)
-    invited = [(identity, links.invitation(base, identity)) for identity in invitations.every(session, study)]
-    return show("invitations", session, study, invited=invited, base=base, paging=(page_number(), PER_PAGE))
-
-
-@study_form("/invitations", on=every_invitation)
-def invite(session: Session, study: Study) -> str:
-    given = _read_invitees()
-    names = list(dict.fromkeys(filter(None, map(str.strip, given["names"].splitlines()))))
-    if len(names) > MOST_INVITED_AT_ONCE or max(map(len, names)) > LONGEST_INVITED_NAME:
-        limits = f"{MOST_INVITED_AT_ONCE} names at a time, of up to {LONGEST_INVITED_NAME} characters"
-        raise Invalid({"names": f"Give up to {limits}"})
-    for name in names:
-        invitations.invite(session, study, name, given.get("condition"))
-    return f"Invited {count(len(names), 'person', 'people')}. Send each their own link."

@@ -1,12 +1,11 @@
-"""A study's design and record, and pausing, closing, erasing and deleting it."""
+"""A study's design and record, and pausing, closing and deleting it."""
 
 from flask import g
 from flask.typing import ResponseReturnValue
 from sqlalchemy.orm import Session
 
-from service import privacy, studies
+from service import studies
 from service.dashboard import progress
-from service.recruitment.overview import overview as recruitment
 from service.storage.models import Study, StudyState
 from service.web import context
 from service.web.admin import forms
@@ -36,24 +35,6 @@ def set_state(session: Session, study: Study) -> str:
     state = _read_state()["state"]
     studies.set_state(session, study, state, g.admin)
     return f"The study is {state}." + ("" if state == StudyState.OPEN else " Anyone at work can finish.")
-
-
-@study_form("/settings/erase-ids", on=settings)
-def erase_ids(session: Session, study: Study) -> str:
-    studies.lock(session, study)
-    debts = recruitment(session, study).debts()
-    privacy.erase_ids(session, study, g.admin)
-    Question(
-        f"Erase the ids of “{study.name}”?",
-        [
-            "Every Prolific id, invited name and imported id is erased for good. The answers stay.",
-            "After this nobody can be paid or found from here, and the study cannot be opened again.",
-        ],
-        "Erase the ids anyway" if debts else "Erase the ids",
-        danger=True,
-        warnings=debts,
-    ).ask()
-    return "The ids are erased."
 
 
 @form(f"{STUDY}/settings/delete", on=settings)

@@ -1,0 +1,36 @@
+"""Personal links."""
+
+from flask.typing import ResponseReturnValue
+from sqlalchemy.orm import Session
+
+from service import links
+from service.storage.models import Study
+from service.survey import invitations
+from service.web.admin import forms
+from service.web.admin.forms import Invalid
+from service.web.admin.routing import PER_PAGE, page_number, show, study_form, study_page
+from service.web.admin.wording import count
+
+MOST_INVITED_AT_ONCE = 50
+LONGEST_INVITED_NAME = 200
+
+_read_invitees = forms.reader(names=forms.text("Give at least one name", 20_000), condition=forms.text())
+
+
+@study_page("/invitations")
+def every_invitation(session: Session, study: Study) -> ResponseReturnValue:
+    base = links.base(session)
+    invited = [(identity, links.invitation(base, identity)) for identity in invitations.every(session, study)]
+    return show("invitations", session, study, invited=invited, base=base, paging=(page_number(), PER_PAGE))
+
+
+@study_form("/invitations", on=every_invitation)
+def invite(session: Session, study: Study) -> str:
+    given = _read_invitees()
+    names = list(dict.fromkeys(filter(None, map(str.strip, given["names"].splitlines()))))
+    if len(names) > MOST_INVITED_AT_ONCE or max(map(len, names)) > LONGEST_INVITED_NAME:
+        limits = f"{MOST_INVITED_AT_ONCE} names at a time, of up to {LONGEST_INVITED_NAME} characters"
+        raise Invalid({"names": f"Give up to {limits}"})
+    for name in names:
+        invitations.invite(session, study, name, given.get("condition"))
+    return f"Invited {count(len(names), 'person', 'people')}. Send each their own link."
