@@ -148,7 +148,7 @@ def decide(session: Session, participant: Participant, verdict: Verdict, actor: 
     """Accept or fail someone, or flag them again. Any verdict can be reversed. Raises Conflict."""
     if not reason.strip():
         raise CipheError("Give a reason: it goes into the study's record.")
-    _require_answers(session, participant)
+    require_answers(session, participant)
     participant.decided_by = None if verdict == Verdict.FLAGGED else actor
     states.set_verdict(session, participant, verdict, actor, reason.strip())
     studies.request_sync(session, participant.study)
@@ -162,25 +162,7 @@ def fail_as_rejected(session: Session, participant: Participant, actor: str) -> 
         decide(session, participant, Verdict.FAILED, actor, "rejected on Prolific")
 
 
-def ask_retake(
-    session: Session, participant: Participant, pages: Iterable[int], actor: str, reason: str
-) -> None:
-    """Reopen `pages`, counted from 1. Both versions are kept, and the later counts. Raises Conflict."""
-    _require_answers(session, participant)
-    if participant.source == Source.IMPORT:
-        raise Conflict("These answers were imported, so there is no survey to send this person back to.")
-    if identity(session, participant) is None:
-        raise Conflict("This study's ids were erased, so this person can no longer come back.")
-    wanted = sorted(set(pages))
-    if not wanted or not all(1 <= page <= len(participant.pages) for page in wanted):
-        raise CipheError(f"Choose the pages to retake, from 1 to {len(participant.pages)}.")
-    participant.attempt += 1
-    participant.retake = wanted
-    states.record(session, participant, "retake", ", ".join(map(str, wanted)), actor, reason.strip())
-    studies.request_sync(session, participant.study)
-
-
-def _require_answers(session: Session, participant: Participant) -> None:
+def require_answers(session: Session, participant: Participant) -> None:
     studies.lock(session, participant.study)
     lock(session, participant)
     if participant.withdrawn_at:

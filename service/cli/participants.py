@@ -1,7 +1,5 @@
 """Commands about a study's participants. PARTICIPANT is a pseudonym, a Prolific id or an invited name."""
 
-from collections.abc import Sequence
-
 import click
 
 from service.cli import main
@@ -88,21 +86,3 @@ def verdict(name: str, who: str, decision: str, reason: str) -> None:
         participant = participants.get(session, study, who)
         participants.decide(session, participant, Verdict(decision), actor(), reason)
     say(f"{participant.pseudonym} is {decision}.")
-
-
-@main.command()
-@study_argument
-@participant_argument
-@click.argument("pages", metavar="PAGE...", type=int, nargs=-1, required=True)
-@click.option("--reason", required=True, help="Goes into the study's record.")
-def retake(name: str, who: str, pages: Sequence[int], reason: str) -> None:
-    """Ask a participant to answer some pages again."""
-    from service import participants
-    from service.storage.models import Source
-    from service.survey import seats
-
-    with on_study(name, write=True) as (session, study):
-        participant = participants.get(session, study, who)
-        participants.ask_retake(session, participant, pages, actor(), reason)
-        messaged = participant.source == Source.PROLIFIC and seats.can_sync(session, study)
-    say("They get a message on Prolific." if messaged else "Ask them to open their study link again.")

@@ -7,7 +7,7 @@ from ciphe import embeddings
 from ciphe.errors import CipheError
 from ciphe.home import home as data_folder
 from ciphe.judgments import Verdict
-from service import clock, participants, privacy, results, states, studies
+from service import clock, participants, privacy, results, retakes, states, studies
 from service.errors import Conflict, NotFound
 from service.storage.models import Event, Identity, Participant, StoredJudgment, StudyState
 from tests.service.builders import answer, consent, current, fetch, finish, make_study, prolific_ids, quotas
@@ -25,7 +25,7 @@ def decide(db, participant, verdict, reason="Read the answers"):
 
 def retake(db, participant, pages):
     with db.write() as session:
-        participants.ask_retake(session, fetch(session, participant), pages, "admin", "Names were unclear")
+        retakes.ask(session, fetch(session, participant), pages, "admin", "Names were unclear")
 
 
 def test_finishing_screens_and_keeps_the_rule_with_its_evidence(db):

@@ -20,6 +20,7 @@ from service.web.admin import (  # noqa: F401  (Each adds its pages to the bluep
     privacy,
     prolific,
     results,
+    retaking,
     settings,
     wording,
 )

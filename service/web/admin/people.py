@@ -2,7 +2,6 @@
 
 from flask import g, request
 from flask.typing import ResponseReturnValue
-from marshmallow import fields
 from sqlalchemy.orm import Session
 
 from ciphe import instrument
@@ -14,7 +13,6 @@ from service.storage.models import Identity, Study
 from service.survey import seats
 from service.web.admin import forms
 from service.web.admin.routing import PER_PAGE, page_number, show, study_form, study_page
-from service.web.admin.wording import count
 
 _read_filter = forms.reader(
     standing=forms.choice(Standing, "Choose a standing from the list"), condition=forms.text(), q=forms.text()
@@ -22,14 +20,6 @@ _read_filter = forms.reader(
 _read_verdict = forms.reader(
     verdict=forms.choice(Verdict, "Choose a verdict", required=True),
     reason=forms.text("Give a reason for the study's record", 2000),
-)
-_read_retake = forms.reader(
-    pages=fields.List(
-        forms.whole("each page", 1, 10_000),
-        required=True,
-        error_messages={"required": "Choose the pages to answer again"},
-    ),
-    retake_reason=forms.text("Say why they should answer again", 2000),
 )
 
 
@@ -85,14 +75,6 @@ def decide(session: Session, study: Study, who: str) -> str:
         Verdict.FAILED: "Failed. Their answers are left out of the scores, and their pay is unchanged.",
         Verdict.FLAGGED: "Flagged. Their answers count until someone decides.",
     }[given["verdict"]]
-
-
-@study_form("/participants/<who>/retake", on=participant)
-def ask_retake(session: Session, study: Study, who: str) -> str:
-    given = _read_retake()
-    found = participants.get(session, study, who)
-    participants.ask_retake(session, found, given["pages"], g.admin, given["retake_reason"])
-    return f"Reopened {count(len(found.retake), 'page')}."
 
 
 @study_page("/ledger")

@@ -8,7 +8,7 @@ from playwright.sync_api import expect
 from ciphe.design import ClusterKey, Corpus, Document
 from ciphe.judgments import Verdict
 from ciphe.settings import ProlificSettings, ScreeningSettings, SurveySettings
-from service import participants
+from service import participants, retakes
 from service.dashboard import accounts, current_scores
 from service.demo.walker import Walker
 from service.recruitment import orders
@@ -160,7 +160,7 @@ def test_every_page_is_accessible_on_a_phone_and_hostile_text_stays_text(
         study = fetch(session, world.study)
         invitations.invite(session, study, HOSTILE)
         orders.give_bonus(session, study, unfinished["id"], 100, HOSTILE, "test")
-        participants.ask_retake(session, fetch(session, reviewed), [1], "test", HOSTILE)
+        retakes.ask(session, fetch(session, reviewed), [1], "test", HOSTILE)
     answer(db, reviewed, name=HOSTILE + " again")
     current_scores.refresh(db)
     tab = open_browser(PHONE)

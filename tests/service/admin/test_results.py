@@ -10,7 +10,7 @@ import ciphe
 from ciphe import embeddings
 from ciphe.errors import CipheError
 from ciphe.judgments import Verdict
-from service import clock, participants, privacy
+from service import clock, participants, privacy, retakes
 from service.dashboard import current_scores
 from service.imports import history
 from service.jobs import runner
@@ -109,7 +109,7 @@ def test_scores_that_lack_newer_answers_say_so_until_they_catch_up(db, admin, st
 
 def test_one_page_of_a_retake_makes_the_scores_out_of_date(db, admin, people):
     with db.write() as session:
-        participants.ask_retake(session, fetch(session, people[2]), [1, 2], "test", "")
+        retakes.ask(session, fetch(session, people[2]), [1, 2], "test", "")
     current_scores.refresh(db)
     answer(db, people[2], upto=1)
     assert "Newer answers" in shown(admin)[1]

@@ -5,7 +5,7 @@ from sqlalchemy import event, update
 
 from ciphe.judgments import Verdict
 from ciphe.settings import DesignSettings, ScreeningSettings
-from service import clock, participants
+from service import clock, participants, retakes
 from service.dashboard import current_scores
 from service.storage.models import Participant
 from service.survey import invitations, seats
@@ -92,7 +92,7 @@ def test_the_review_sets_answers_beside_those_of_others_who_count_on_the_same_sa
     answer(db, failed, excluded=(), name="failed")
     answer(db, next(each for each in everyone if each.pages != own.pages), name="other sample")
     with db.write() as session:
-        participants.ask_retake(session, fetch(session, retaker), [1], "test", "")
+        retakes.ask(session, fetch(session, retaker), [1], "test", "")
     answer(db, retaker, name="theirs")
     store(db, answers_file(pages(study, "imported", own.seat, excluded=0, verdict=Verdict.ACCEPTED)))
 
@@ -210,7 +210,7 @@ def test_no_pages_query_count_grows_with_the_study(db, admin, token):
             consent(db, study, f"working {who}")
             with db.write() as session:
                 participants.decide(session, fetch(session, flagged), Verdict.FLAGGED, "test", "unsure")
-                participants.ask_retake(session, fetch(session, flagged), [1], "test", "")
+                retakes.ask(session, fetch(session, flagged), [1], "test", "")
                 invitations.invite(session, fetch(session, study), f"expert {who}")
             failed = finish(db, study, f"failed {who}")
             with db.write() as session:

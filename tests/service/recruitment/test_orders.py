@@ -3,7 +3,7 @@ import requests
 
 from ciphe.errors import CipheError
 from ciphe.judgments import Verdict
-from service import participants
+from service import participants, retakes
 from service.errors import Conflict, NotFound
 from service.recruitment import controls, orders
 from tests.prolific_stand_in import TOKEN, Died
@@ -39,7 +39,7 @@ def survive(world, times=3):
 def ask_retake(world, submission, pages=(1,)):
     with world.admin() as (session, study):
         person = participants.get(session, study, submission["id"])
-        participants.ask_retake(session, person, pages, "ada", "a private note")
+        retakes.ask(session, person, pages, "ada", "a private note")
 
 
 def test_a_bonus_is_paid_once_and_counted_with_its_fee(world, paid):

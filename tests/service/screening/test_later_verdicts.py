@@ -9,7 +9,7 @@ import pytest
 from ciphe import embeddings, screening
 from ciphe.errors import CipheError
 from ciphe.judgments import Verdict
-from service import clock, participants, privacy, verdicts
+from service import clock, participants, privacy, retakes, verdicts
 from service.jobs import runner
 from tests.service.builders import answer, consent, current, fetch, finish, flow, make_study, quotas
 from tests.service.imports.builders import answers_file, pages, store, stored
@@ -104,7 +104,7 @@ def test_a_retake_is_read_afresh(db):
     study = make_study(db)
     person = finish(db, study)
     with db.write() as session:
-        participants.ask_retake(session, fetch(session, person), [1, 2, 3], "ada", "Again")
+        retakes.ask(session, fetch(session, person), [1, 2, 3], "ada", "Again")
     assert answer(db, person, name=GIBBERISH, settle=False).verdict is None
     verdicts.settle(db, "news")
     assert current(db, person).verdict == Verdict.FLAGGED

@@ -7,7 +7,7 @@ from sqlalchemy.exc import OperationalError
 
 from ciphe.design import ClusterKey, Corpus, Document
 from ciphe.settings import ProlificSettings, SurveySettings
-from service import links, participants, results, studies, verdicts
+from service import links, participants, results, retakes, studies, verdicts
 from service.demo.walker import Page, Walker
 from service.links import filled_in
 from service.storage.models import ConsentText, Participant, StoredJudgment, StudyState
@@ -176,7 +176,7 @@ def test_a_tab_left_from_the_first_attempt_does_not_answer_a_retake(db, study, w
     old = begin(walker, link(study))
     walker.answer_all(old, typed)
     with db.write() as session:
-        participants.ask_retake(session, session.scalar(select(Participant)), [1], "admin", "")
+        retakes.ask(session, session.scalar(select(Participant)), [1], "admin", "")
     assert "answer some groups again" in walker.submit(old, typed(old)).html
     assert {judgment.attempt for judgment in stored(db)} == {1}
 
@@ -277,7 +277,7 @@ def test_an_invitation_keeps_its_condition_never_expires_and_gives_no_code(db, w
 def test_a_retake_opens_only_the_chosen_pages(db, study, walker):
     walker.answer_all(begin(walker, link(study)), typed)
     with db.write() as session:
-        participants.ask_retake(session, session.scalar(select(Participant)), [2], "admin", "")
+        retakes.ask(session, session.scalar(select(Participant)), [2], "admin", "")
     page = walker.open(link(study))
     assert "answer some groups again" in page.html
     page = walker.submit(page)

@@ -1,0 +1,28 @@
+"""The command for retakes."""
+
+from collections.abc import Sequence
+
+import click
+
+from service.cli import main
+from service.cli.output import say
+from service.cli.participants import participant_argument, study_argument
+from service.cli.store import actor, on_study
+
+
+@main.command()
+@study_argument
+@participant_argument
+@click.argument("pages", metavar="PAGE...", type=int, nargs=-1, required=True)
+@click.option("--reason", required=True, help="Goes into the study's record.")
+def retake(name: str, who: str, pages: Sequence[int], reason: str) -> None:
+    """Ask a participant to answer some pages again."""
+    from service import participants, retakes
+    from service.storage.models import Source
+    from service.survey import seats
+
+    with on_study(name, write=True) as (session, study):
+        participant = participants.get(session, study, who)
+        retakes.ask(session, participant, pages, actor(), reason)
+        messaged = participant.source == Source.PROLIFIC and seats.can_sync(session, study)
+    say("They get a message on Prolific." if messaged else "Ask them to open their study link again.")

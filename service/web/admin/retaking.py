@@ -1,0 +1,29 @@
+"""The forms for retakes, on a participant's page."""
+
+from flask import g
+from marshmallow import fields
+from sqlalchemy.orm import Session
+
+from service import participants, retakes
+from service.storage.models import Study
+from service.web.admin import forms
+from service.web.admin.people import participant
+from service.web.admin.routing import study_form
+from service.web.admin.wording import count
+
+_read_retake = forms.reader(
+    pages=fields.List(
+        forms.whole("each page", 1, 10_000),
+        required=True,
+        error_messages={"required": "Choose the pages to answer again"},
+    ),
+    retake_reason=forms.text("Say why they should answer again", 2000),
+)
+
+
+@study_form("/participants/<who>/retake", on=participant)
+def ask_retake(session: Session, study: Study, who: str) -> str:
+    given = _read_retake()
+    found = participants.get(session, study, who)
+    retakes.ask(session, found, given["pages"], g.admin, given["retake_reason"])
+    return f"Reopened {count(len(found.retake), 'page')}."
