@@ -172,17 +172,6 @@ def hold(study: str, hours: int) -> None:
 
 @prolific.command()
 @click.argument("study")
-def resume(study: str) -> None:
-    """Recruit again after the study was paused or stopped, here or on Prolific."""
-    from service.recruitment import controls
-
-    with store.on_study(study, write=True) as (session, found):
-        controls.resume(session, found, store.actor())
-    say("The next sync restarts the study if it has seats to fill.")
-
-
-@prolific.command()
-@click.argument("study")
 def webhooks(study: str) -> None:
     """Have Prolific tell the server of changes at once. Polling goes on as well."""
     from service.recruitment.webhooks import enable

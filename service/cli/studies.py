@@ -122,23 +122,6 @@ def list_studies(output_format: str) -> None:
     print_records(rows, output_format, "No study has been created yet.", text_columns=3)
 
 
-def _state_command(command: str, state: str, summary: str) -> None:
-    @main.command(command, help=summary)
-    @click.argument("name", metavar="STUDY")
-    def set_state(name: str) -> None:
-        from service import studies
-        from service.storage.models import StudyState
-
-        with on_study(name, write=True) as (session, study):
-            studies.set_state(session, study, StudyState(state), actor())
-        say(f"“{name}” is {state}.")
-
-
-_state_command("pause", "paused", "Take no new participants for now. Those at work can finish.")
-_state_command("close", "closed", "Take no more participants. Those at work can finish.")
-_state_command("open", "open", "Take participants again after a pause or close.")
-
-
 @main.command()
 @click.argument("name", metavar="STUDY")
 def reopen(name: str) -> None:

@@ -19,6 +19,7 @@ from service.web.admin import (  # noqa: F401  (Each adds its pages to the bluep
     planner,
     privacy,
     prolific,
+    recruiting,
     results,
     retaking,
     settings,

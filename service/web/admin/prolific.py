@@ -120,12 +120,6 @@ def set_review_hours(session: Session, study: Study) -> str:
     return f"Flagged and failed participants are approved after {count(hours, 'hour')}, or once you decide."
 
 
-@study_form("/prolific/resume", on=prolific)
-def resume(session: Session, study: Study) -> str:
-    controls.resume(session, study, g.admin)
-    return "The study restarts on Prolific within half a minute."
-
-
 @study_form("/prolific/pay-owed", on=prolific)
 def pay_owed(session: Session, study: Study) -> str:
     people = len(orders.pay_owed(session, study, g.admin))

@@ -1,19 +1,15 @@
-"""A study's design and record, and pausing, closing and deleting it."""
+"""A study's design and record, and deleting it."""
 
-from flask import g
 from flask.typing import ResponseReturnValue
 from sqlalchemy.orm import Session
 
 from service import studies
 from service.dashboard import progress
-from service.storage.models import Study, StudyState
+from service.storage.models import Study
 from service.web import context
-from service.web.admin import forms
 from service.web.admin.forms import Question
 from service.web.admin.overview import every_study
-from service.web.admin.routing import STUDY, done, form, show, study_form, study_page
-
-_read_state = forms.reader(state=forms.choice(StudyState, "Choose a state", required=True))
+from service.web.admin.routing import STUDY, done, form, show, study_page
 
 
 @study_page("/settings")
@@ -28,13 +24,6 @@ def settings(session: Session, study: Study) -> ResponseReturnValue:
         minutes=studies.minutes(study),
         history=progress.history(session, study, None),
     )
-
-
-@study_form("/settings/state", on=settings)
-def set_state(session: Session, study: Study) -> str:
-    state = _read_state()["state"]
-    studies.set_state(session, study, state, g.admin)
-    return f"The study is {state}." + ("" if state == StudyState.OPEN else " Anyone at work can finish.")
 
 
 @form(f"{STUDY}/settings/delete", on=settings)
