@@ -8,7 +8,7 @@ from decimal import Decimal
 from typing import NamedTuple
 from urllib.parse import parse_qsl, urlencode, urlsplit
 
-from tests.prolific_stand_in.people import FEE, Platform, now
+from tests.prolific_stand_in.people import Platform, now
 
 TOKEN = "stand-in-token"
 EDUCATION = (
@@ -59,6 +59,10 @@ class StandIn(Platform):
         self.lock = threading.RLock()
         self.fault = lambda call: None
         """Gives a call's fault as (outcome, after): a status or exception, and whether it still acts."""
+        self.oddity = lambda call, reply: reply
+        """Gives what is answered in place of the true reply. Nothing at Prolific changes."""
+        self.restarts_stopped = True
+        """The API description lets more places restart a stopped study; the help calls a stop final."""
 
     def fail(self, method, path, outcome, *, times=1, after=False):
         """Make the next calls whose path matches the pattern end in a status or an exception."""
@@ -71,6 +75,18 @@ class StandIn(Platform):
             return earlier(call)
 
         self.fault = fault
+
+    def misreport(self, path, change, *, times=1):
+        """Answer the next readings of a path that matches the pattern with `change(reply)`."""
+        left, earlier = [times], self.oddity
+
+        def oddity(call, reply):
+            if left[0] and re.search(path, call.path):
+                left[0] -= 1
+                return change(reply)
+            return earlier(call, reply)
+
+        self.oddity = oddity
 
     def called(self, method, path):
         return [call for call in self.calls if call.method == method and re.search(path, call.path)]
@@ -99,6 +115,8 @@ class StandIn(Platform):
                 raise outcome
             if self.contract:
                 self.contract.check(call, status, reply)
+            if method == "GET" and status == 200:
+                reply = self.oddity(call, reply)
             return status, dict(*extra), "" if reply is None else json.dumps(reply)
 
     def _dispatch(self, call):
@@ -119,6 +137,11 @@ class StandIn(Platform):
             "_links": {"next": {"href": following if page < last else None, "title": "Next"}},
         }
 
+    def _slice(self, call, items):
+        """Page by offset, with a count and no link to the next page."""
+        offset, limit = int(call.query.get("offset", 0)), min(int(call.query.get("limit", 20)), 100)
+        return 200, {"results": items[offset : offset + limit], "meta": {"count": len(items)}}
+
     def _find(self, table, key):
         if key not in table:
             raise Refusal("Not found.", 404)
@@ -131,11 +154,11 @@ class StandIn(Platform):
 
     @route("GET", "/workspaces/")
     def _workspaces(self, call):
-        return self._page(call, self.workspaces)
+        return self._slice(call, self.workspaces)
 
     @route("GET", "/workspaces/{}/projects/")
     def _projects(self, call, workspace):
-        return self._page(call, self._find(self.projects, workspace))
+        return self._slice(call, self._find(self.projects, workspace))
 
     @route("GET", "/workspaces/{}/balance/")
     def _balance(self, call, workspace):
@@ -143,7 +166,21 @@ class StandIn(Platform):
 
     @route("POST", "/study-cost-calculator/")
     def _calculator(self, call):
-        return 200, {"total_cost": self.cost(call.body["reward"], call.body["total_available_places"])}
+        rewards = call.body["reward"] * call.body["total_available_places"]
+        return 200, {"total_cost": round(rewards * (1 + self.account_fee))}
+
+    @route("GET", "/studies/{}/cost/")
+    def _study_cost(self, call, key):
+        def parts(rewards):
+            fees = round(rewards * self.fee)
+            amounts = {"rewards": rewards, "fees": fees, "tax": self.cost(rewards, 1) - rewards - fees}
+            return {name: {"amount": amount, "currency": self.currency} for name, amount in amounts.items()}
+
+        study = self._find(self.studies, key)
+        projected = call.query.get("is_projected", "").lower() == "true"
+        places = study["total_available_places"] if projected else self.counts(study)["APPROVED"]
+        bonuses = sum(sum(submission["bonus_payments"]) for submission in self.of(study))
+        return 200, {"rewards": parts(study["reward"] * places), "bonuses": parts(bonuses)}
 
     @route("GET", "/filters/")
     def _filters(self, call):
@@ -162,6 +199,8 @@ class StandIn(Platform):
         codes = [code["code"] for code in call.body["completion_codes"]]
         if len(set(codes)) < max(len(codes), 1):
             raise Refusal({"completion_codes": ["Give at least one code, and no code twice."]})
+        if len(call.body.get("content_warnings", [])) > 1:
+            raise Refusal({"content_warnings": ["Only one warning can be chosen."]})
         return 201, self.add_study(**call.body)
 
     @route("GET", "/studies/")
@@ -183,6 +222,8 @@ class StandIn(Platform):
         added = call.body["total_available_places"] - study["total_available_places"]
         if added < 0:
             raise Refusal({"total_available_places": ["Places can only be increased."]})
+        if study.get("stopped") and not self.restarts_stopped:
+            raise Refusal("A stopped study cannot be started again.")
         self._charge(self.cost(study["reward"], added))
         study.update(call.body)
         if added and study["status"] != "PAUSED":
@@ -245,7 +286,7 @@ class StandIn(Platform):
         batch = self.new_id()
         self.batches[batch] = [(key, int(Decimal(amount) * 100)) for key, amount in lines]
         amount = sum(amount for _, amount in self.batches[batch])
-        return 201, {"id": batch, "amount": amount, "total_amount": round(amount * (1 + FEE))}
+        return 201, {"id": batch, "amount": amount, "total_amount": self.cost(amount, 1)}
 
     @route("POST", "/bulk-bonus-payments/{}/pay/")
     def _pay_bonus(self, call, batch):
@@ -304,7 +345,9 @@ class StandIn(Platform):
 
     @route("GET", "/hooks/subscriptions/")
     def _subscriptions(self, call):
-        return self._page(call, list(self.subscriptions.values()))
+        # Whether "false" also gives the enabled ones is not documented, so nothing may rely on that.
+        enabled = call.query.get("is_enabled", "true").lower() == "true"
+        return self._page(call, [s for s in self.subscriptions.values() if s["is_enabled"] == enabled])
 
     @route("POST", "/hooks/subscriptions/")
     def _subscribe(self, call):
@@ -319,6 +362,11 @@ class StandIn(Platform):
         if call.body["secret"] != f"confirm-{key}":
             raise Refusal("Wrong secret.")
         self.subscriptions[key]["is_enabled"] = True
+        return 200, self.subscriptions[key]
+
+    @route("PATCH", "/hooks/subscriptions/{}/")
+    def _change_subscription(self, call, key):
+        self._find(self.subscriptions, key).update(call.body)
         return 200, self.subscriptions[key]
 
     @route("DELETE", "/hooks/subscriptions/{}/")

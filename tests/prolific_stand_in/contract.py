@@ -45,7 +45,8 @@ class Contract:
             p["name"]: p.get("required") for p in operation.get("parameters", []) if p["in"] == "query"
         }
         # The description leaves paging out.
-        self.breaches += [f"{place} takes no {name}" for name in call.query.keys() - parameters - {"page"}]
+        unknown = call.query.keys() - parameters - {"page", "limit", "offset"}
+        self.breaches += [f"{place} takes no {name}" for name in unknown]
         self.breaches += [
             f"{place} needs {n}" for n, needed in parameters.items() if needed and n not in call.query
         ]

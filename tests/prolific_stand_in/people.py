@@ -29,6 +29,10 @@ class Platform:
             self.workspace["id"]: [{"id": self.new_id(), "title": "Clusters", "type": "PRIVATE"}]
         }
         self.currency = "GBP"
+        self.fee, self.vat = FEE, 0
+        """What the workspace pays: a share of the reward, and a share of that fee."""
+        self.account_fee = FEE
+        """What the cost calculator reckons with, whichever workspace is to pay."""
         self.funds = 100_000_000
         self.studies = {}
         self.submissions = {}
@@ -48,7 +52,7 @@ class Platform:
         return list(self.studies.values())[-1]
 
     def cost(self, reward, places):
-        return round(reward * places * (1 + FEE))
+        return round(reward * places * (1 + self.fee * (1 + self.vat)))
 
     def of(self, study):
         return [s for s in self.submissions.values() if s["study_id"] == study["id"]]
@@ -61,10 +65,12 @@ class Platform:
         counts = self.counts(study)
         return study["total_available_places"] - sum(counts[status] for status in TAKES_PLACE)
 
-    def arrive(self, study=None):
+    def arrive(self, study=None, device="desktop"):
         """Send the next person, if Prolific would. Return their submission."""
         study = study or self.study
         if study["status"] != "ACTIVE" or self.free_places(study) <= 0:
+            return None
+        if device not in (study.get("device_compatibility") or [device]):
             return None
         return self.add_submission("ACTIVE", study)
 
@@ -102,13 +108,14 @@ class Platform:
             "submission.status.change", submission["id"], status, participant_id=submission["participant"]
         )
         study = self.studies[submission["study_id"]]
-        if study["status"] in ("ACTIVE", "AWAITING REVIEW", "COMPLETED") and status not in (
-            "RESERVED",
-            "ACTIVE",
-        ):
+        ended = study["status"] in ("AWAITING REVIEW", "COMPLETED")
+        if ended and not study.get("stopped") and self.free_places(study) > 0:
+            self.set_study_status(study, "PAUSED")  # A full study that loses a submission waits for START.
+        elif (ended or study["status"] == "ACTIVE") and status not in ("RESERVED", "ACTIVE"):
             self.follow_places(study)
 
     def follow_places(self, study):
+        """Give the study the status that its places call for."""
         counts = self.counts(study)
         if study.get("stopped") or sum(counts[s] for s in SUBMITTED) >= study["total_available_places"]:
             self.set_study_status(study, "AWAITING REVIEW" if counts["AWAITING REVIEW"] else "COMPLETED")
