@@ -7,6 +7,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from ciphe.settings import Settings, SurveySettings
+from ciphe.wording import counted
 
 CITATION = (
     "Eklund, Forsman and Drewes (2024), CIPHE: A Framework for Document Cluster Interpretation and "
@@ -39,6 +40,11 @@ make sense to people. You will look through some groups, mark what does not belo
   you. Please do not type personal details.
 - **Your choice:** taking part is voluntary, and you can stop at any time. You can also withdraw, now or
   after finishing, for as long as we hold your ID. Your answers are then erased.
+"""
+
+_RETENTION = """\
+- **How long:** we erase your ID within {period} of your taking part. Your answers are kept after that,
+  as research data.
 """
 
 _KEPT = (
@@ -161,8 +167,24 @@ def consent(survey: SurveySettings, kept: str | None = None) -> str:
     Our own survey counts keys and pasting, so it adds that to a study's own text too.
     """
     if not survey.consent:
-        return _CONSENT.format(items=survey.plural, no_ai=NO_AI, kept=kept or _KEPT)
+        return _CONSENT.format(items=survey.plural, no_ai=NO_AI, kept=kept or _KEPT) + _terms(survey)
     return survey.consent if kept else f"{survey.consent.rstrip()}\n\n{NO_AI} {_TYPING}\n"
+
+
+def _terms(survey: SurveySettings) -> str:
+    """Return the consent's lines on the retention period and the legal basis, for those that are given."""
+    text = ""
+    if survey.retention_months:
+        text += _RETENTION.format(period=counted(survey.retention_months, "month"))
+    if survey.legal_basis:
+        text += f"- **Legal basis:** {' '.join(survey.legal_basis.split()).removesuffix('.')}.\n"
+    return text
+
+
+def missing_terms(survey: SurveySettings) -> list[str]:
+    """Return the keys that the default consent should state and lacks. A study's own text needs none."""
+    keys = () if survey.consent else ("retention_months", "legal_basis")
+    return [key for key in keys if getattr(survey, key) is None]
 
 
 def minutes(settings: Settings, pages: int) -> int:

@@ -10,6 +10,8 @@ TAXONOMY = (
     "Business & Finance", "Personal Finance", "Automotive", "Weather", "Technology", "Environment",
     "Real Estate", "Other",
 )  # fmt: skip
+CONTENT_WARNINGS = ("sensitive", "explicit")
+DEVICES = ("desktop", "tablet", "mobile")
 
 
 @dataclass(frozen=True)
@@ -43,6 +45,10 @@ class SurveySettings:
     contact: str | None = None
     consent: str | None = None
     """Markdown, in place of the default text."""
+    retention_months: int | None = None
+    """How long a participant's id is kept after they take part. The default consent promises it."""
+    legal_basis: str | None = None
+    """For processing participants' data, as the default consent states it. Markdown."""
     item: str = "article"
     items: str | None = None
     """The plural of `item`, where adding an s is wrong."""
@@ -89,6 +95,11 @@ class ProlificSettings:
     project: str | None = None
     filters: Mapping[str, tuple[str, ...]] | None = None
     """Prolific's filter titles or ids, each with the labels to accept; the paper's by default."""
+    devices: tuple[str, ...] = DEVICES
+    """Those on which Prolific offers the study."""
+    content_warning: str | None = None
+    """One of `CONTENT_WARNINGS`, which Prolific shows before anyone takes a place."""
+    content_warning_details: str | None = None
 
     def reward_for(self, minutes: float) -> int:
         """Return the reward in pence or cents, rounded up so that the hourly pay is met."""

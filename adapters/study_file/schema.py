@@ -27,6 +27,8 @@ from ciphe.errors import InputError
 from ciphe.instrument import BUILT_IN_CONDITIONS, PAPER_STATEMENTS
 from ciphe.name_models import LAMBDAS
 from ciphe.settings import (
+    CONTENT_WARNINGS,
+    DEVICES,
     DesignSettings,
     InstructionSettings,
     ProlificSettings,
@@ -91,6 +93,8 @@ class _Survey(_Table):
     title = text(LINE)
     contact = text(LINE)
     consent = text(PAGE)
+    retention_months = whole(1, 600)
+    legal_basis = text(LINE)
     item = text(40)
     items = text(40)
     language = matching("[A-Za-z]{2,3}(-[A-Za-z0-9]{2,8})*", 'a language tag such as "en" or "pt-BR"')
@@ -128,6 +132,15 @@ class _Prolific(_Table):
     description = text(PAGE)
     project = text(LINE)
     filters = table(text(LINE), several(word(), 1, 500), 50)
+    devices = several(one_of(*DEVICES), 1, len(DEVICES))
+    content_warning = one_of(*CONTENT_WARNINGS)
+    content_warning_details = text(2000)
+
+    @validates_schema
+    def pair_details_with_their_warning(self, data: dict[str, Any], **_: Any) -> None:
+        if "content_warning_details" in data and "content_warning" not in data:
+            message = "is shown only with a warning, so set content_warning too"
+            raise ValidationError(message, "content_warning_details")
 
     @validates_schema
     def keep_codes_apart(self, data: dict[str, Any], **_: Any) -> None:
