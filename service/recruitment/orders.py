@@ -14,6 +14,7 @@ from ciphe.errors import CipheError
 from service import clock, participants, states, studies
 from service.errors import Conflict, NotFound
 from service.recruitment import controls, money, submissions
+from service.recruitment.submissions import PAY, Pay
 from service.storage.models import Identity, Participant, Payment, Study
 from service.storage.prolific_models import Order, OrderKind, OrderState
 
@@ -74,7 +75,7 @@ def pay_owed(session: Session, study: Study, actor: str, who: str | None = None)
     """Pay the reward to one, or all, of those who finished but timed out or returned on Prolific."""
     link = controls.to_change(session, study)
     under_way = submissions.ordered([OrderKind.OWED_PAY], [OrderState.WAITING, OrderState.IN_DOUBT])
-    query = submissions.of(study, Identity).where(submissions.OWED, ~under_way)
+    query = submissions.of(study, Identity).where(PAY == Pay.OWED, ~under_way)
     if who is not None:
         query = query.where(Identity.id == find(session, study, who).id)
     owed = session.scalars(query).all()

@@ -5,7 +5,7 @@ from dataclasses import asdict, dataclass
 from datetime import datetime
 from typing import Any, NamedTuple
 
-from sqlalchemy import ColumnElement, case, func, select
+from sqlalchemy import Select, case, func, select
 from sqlalchemy.orm import Session
 
 from adapters.prolific.policy import APPROVES_BY_ITSELF_AFTER
@@ -13,13 +13,14 @@ from adapters.prolific.status import ENDED, StudyStatus
 from service import studies
 from service.recruitment import money, submissions
 from service.recruitment.places import Count, places
-from service.storage.models import Identity, Participant, Payment, Progress, Study, StudyState
+from service.recruitment.submissions import PAY, Pay
+from service.storage.models import GAVE_UP_PLACE, Identity, Participant, Payment, Progress, Study, StudyState
 from service.storage.prolific_models import Order, OrderKind, OrderState, ProlificLink
 from service.survey import seats
 
 
 class Submission(NamedTuple):
-    submission: str
+    submission: str | None
     """Prolific's id for it, which every function in `orders` takes."""
     person: str
     pseudonym: str | None
@@ -29,12 +30,27 @@ class Submission(NamedTuple):
     code: str | None
     return_requested: bool
     completed_at: datetime | None
+    pay: str | None
+    """A `Pay`, if they finished here."""
 
     @property
     def approves_itself_at(self) -> datetime | None:
         """When Prolific will pay it unless someone reviews it."""
         waits = self.status == Payment.AWAITING_REVIEW
         return self.completed_at + APPROVES_BY_ITSELF_AFTER if waits and self.completed_at else None
+
+
+_SUBMISSION = (
+    Identity.submission,
+    Identity.person,
+    Participant.pseudonym,
+    Identity.status,
+    Participant.progress,
+    Identity.code,
+    Identity.return_requested,
+    Identity.completed_at,
+    PAY,
+)
 
 
 class OpenOrder(NamedTuple):
@@ -89,7 +105,9 @@ class Overview:
     unpaid: list[Submission]
     """Finished here, and not yet approved there."""
     owed: list[Submission]
-    """Finished here, but timed out or returned there."""
+    """Finished here, but the sync cannot approve them there."""
+    held: list[Submission]
+    """Finished here, and not approved because an admin asked for a return or a rejection."""
     unfinished: list[Submission]
     """Submitted there, but not finished here."""
     paid_by_bonus: list[Submission]
@@ -109,11 +127,12 @@ class Overview:
     @property
     def ids_to_approve(self) -> list[str]:
         """Participant ids, for Prolific's bulk approval."""
-        return [each.person for each in self.unpaid]
+        elsewhere = [each for each in self.owed if each.status not in GAVE_UP_PLACE]
+        return [each.person for each in self.unpaid + elsewhere]
 
     def debts(self) -> list[str]:
         """Say what could no longer be settled if the study's ids were erased."""
-        unpaid = len(self.unpaid) + len(self.owed)
+        unpaid = len(self.unpaid) + len(self.owed) + len(self.held)
         counts = {
             "People who finished with no payment on record, and may be owed": unpaid,
             "Orders for Prolific, such as bonuses, that would never be sent": len(self.orders),
@@ -126,7 +145,7 @@ class Overview:
                 each._asdict() | {"approves_itself_at": each.approves_itself_at}
                 for each in getattr(self, name)
             ]
-            for name in ("unpaid", "owed", "unfinished", "paid_by_bonus")
+            for name in ("unpaid", "owed", "held", "unfinished", "paid_by_bonus")
         }
         derived = {name: getattr(self, name) for name in ("stalled", "places_to_add", "ids_to_approve")}
         orders = [order._asdict() for order in self.orders]
@@ -140,6 +159,8 @@ def overview(session: Session, study: Study) -> Overview:
     bought = link.places if link else len(study.layout.seats)
     recruiting = count.unfilled > 0 and study.state != StudyState.CLOSED
     short = places(count, bought, link.cap).short if link and recruiting else 0
+    unsettled = _listed(session, submissions.people(study, *_SUBMISSION).where(submissions.UNSETTLED))
+    awaiting = submissions.of(study, *_SUBMISSION).where(submissions.AWAITING)
     return Overview(
         automatic=automatic,
         prolific_id=link.prolific_id if link else None,
@@ -155,27 +176,17 @@ def overview(session: Session, study: Study) -> Overview:
         cap=link.cap if link else None,
         allowance_needed=link.allowance + short if link and short else None,
         money=_money(session, study, link, count) if link else _rewards(session, study, count),
-        unpaid=_listed(session, study, submissions.UNPAID & ~submissions.MADE_GOOD),
-        owed=_listed(session, study, submissions.OWED),
-        unfinished=_listed(session, study, submissions.UNFINISHED),
-        paid_by_bonus=_listed(session, study, submissions.AWAITING & submissions.PAID_BY_BONUS),
+        unpaid=[each for each in unsettled if each.pay == Pay.AWAITING_APPROVAL],
+        owed=[each for each in unsettled if each.pay == Pay.OWED],
+        held=[each for each in unsettled if each.pay == Pay.HELD],
+        unfinished=_listed(session, awaiting.where(submissions.UNFINISHED)),
+        paid_by_bonus=_listed(session, awaiting.where(submissions.PAY_SENT)),
         orders=_open_orders(session, study),
     )
 
 
-def _listed(session: Session, study: Study, group: ColumnElement[bool]) -> list[Submission]:
-    i, p = Identity, Participant
-    columns = (
-        i.submission,
-        i.person,
-        p.pseudonym,
-        i.status,
-        p.progress,
-        i.code,
-        i.return_requested,
-        i.completed_at,
-    )
-    rows = session.execute(submissions.of(study, *columns).where(group).order_by(i.id))
+def _listed(session: Session, query: Select[*tuple[Any, ...]]) -> list[Submission]:
+    rows = session.execute(query.where(Identity.id.is_not(None)).order_by(Identity.id))
     return [Submission(*row) for row in rows]
 
 

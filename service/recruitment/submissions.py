@@ -1,17 +1,28 @@
 """Where Prolific's submissions and our participants stand with each other. Each group is defined once."""
 
 from datetime import timedelta
+from enum import StrEnum
 from typing import Any
 
 from sqlalchemy import ColumnElement, Select, case, func, select
 from sqlalchemy.orm import Session
 
 from adapters.prolific import status
+from ciphe.judgments import Verdict
 from service import clock
 from service.recruitment.places import Count
 from service.states import REAL
-from service.storage.models import Identity, Participant, Payment, Progress, Study
-from service.storage.prolific_models import Order, OrderKind, OrderState
+from service.storage.models import (
+    GAVE_UP_PLACE,
+    Event,
+    Identity,
+    Participant,
+    Payment,
+    Progress,
+    Source,
+    Study,
+)
+from service.storage.prolific_models import Order, OrderKind, OrderState, ProlificLink
 from service.survey import seats
 
 TIME_TO_RETURN = timedelta(minutes=10)
@@ -29,22 +40,93 @@ def ordered(
     orders = select(Order.id).where(
         Order.identity_id == Identity.id, Order.kind.in_(kinds), Order.state.in_(states), *where
     )
-    return orders.exists()
+    return orders.correlate_except(Order).exists()
+
+
+def _on_record(*where: ColumnElement[bool]) -> ColumnElement[bool]:
+    """Whether the participant's history has such a change."""
+    changes = select(Event.id).where(Event.participant_id == Participant.id, *where)
+    return changes.correlate_except(Event).exists()
 
 
 WORKING = _among(status.WORKING)
-PAID = _among(status.PAID)
 KEEPS_PLACE = _among(status.KEEPS_PLACE)
 AWAITING = Identity.status == Payment.AWAITING_REVIEW
 
 HAS_FINISHED = Participant.progress.is_not_distinct_from(Progress.FINISHED)
 FINISHER = HAS_FINISHED & REAL & ~Participant.unlisted
-LAPSED = FINISHER & _among(status.LAPSED)
-MADE_GOOD = ordered([OrderKind.OWED_PAY], [OrderState.DONE])
-PAID_BY_BONUS = ordered([OrderKind.OWED_PAY], [OrderState.IN_DOUBT, OrderState.DONE], Order.cost > 0)
-OWED = LAPSED & ~MADE_GOOD
-UNPAID = FINISHER & (Identity.status.is_(None) | WORKING | AWAITING | (Identity.status == Payment.UNKNOWN))
 UNFINISHED = AWAITING & ~HAS_FINISHED
+
+
+class Pay(StrEnum):
+    """Whether a finisher has been paid, and if not, why."""
+
+    PAID = "paid"
+    PAID_BY_BONUS = "paid_by_bonus"
+    AWAITING_APPROVAL = "awaiting_approval"
+    """The sync approves them once they submit. Without a token, the admin does."""
+    HELD = "held"
+    """An admin asked for a return or a rejection, which has not happened."""
+    OWED = "owed"
+    """The sync cannot approve them: they gave up their place, or are not in the linked study."""
+    REJECTED = "rejected"
+
+
+APPROVED = (Payment.APPROVED, Payment.PARTIALLY_APPROVED)
+_USABLE = Participant.verdict.is_not(None) & (Participant.verdict != Verdict.FAILED)
+REFUSALS = [OrderKind.REJECTION, OrderKind.RETURN_REQUEST]
+OVERRULED = _USABLE & _on_record(Event.subject == "verdict", Event.at > Order.created_at)
+"""Whether a verdict since an order has taken the answers into the scores, so that they must be paid for."""
+
+PAY_SENT = ordered([OrderKind.OWED_PAY], [OrderState.IN_DOUBT, OrderState.DONE])
+_BONUS_SENT = ordered([OrderKind.OWED_PAY], [OrderState.IN_DOUBT, OrderState.DONE], Order.cost > 0)
+# The history, unlike an order, is still tied to the participant once the ids are erased.
+_MADE_GOOD = ordered([OrderKind.OWED_PAY], [OrderState.DONE]) | _on_record(
+    Event.subject == OrderKind.OWED_PAY.value, Event.value.endswith(OrderState.DONE.value)
+)
+_STATUS = func.coalesce(Identity.status, Participant.payment)
+# A rejection fails a finisher, unless they had withdrawn. A usable verdict has therefore come since.
+_TAKEN_BACK = _USABLE & (Participant.withdrawn_at.is_(None) | Participant.decided_by.is_not(None))
+_LISTED_AT = (
+    select(ProlificLink.listed_at).where(ProlificLink.study_id == Participant.study_id).scalar_subquery()
+)
+_ELSEWHERE = Identity.status.is_(None) & (Participant.arrived_at < _LISTED_AT)
+_FROM_PROLIFIC = (
+    (Participant.source == Source.PROLIFIC) | Identity.submission.is_not(None) | _STATUS.is_not(None)
+)
+
+PAY = case(
+    (~(FINISHER & _FROM_PROLIFIC) | Participant.id.is_(None), None),
+    (_STATUS.in_(APPROVED), Pay.PAID.value),
+    (ordered([OrderKind.OWED_PAY], [OrderState.DONE], Order.cost > 0), Pay.PAID_BY_BONUS.value),
+    (_MADE_GOOD, Pay.PAID.value),
+    ((_STATUS == Payment.REJECTED) & ~_TAKEN_BACK, Pay.REJECTED.value),
+    (_STATUS.in_(GAVE_UP_PLACE) | _ELSEWHERE | PAY_SENT, Pay.OWED.value),
+    (ordered(REFUSALS, list(OrderState), ~OVERRULED), Pay.HELD.value),
+    else_=Pay.AWAITING_APPROVAL.value,
+)
+"""The `Pay` of a finisher from Prolific, and null for anyone else. It needs Participant and Identity."""
+SETTLED = (Pay.PAID.value, Pay.PAID_BY_BONUS.value, Pay.REJECTED.value)
+UNSETTLED = PAY.not_in(SETTLED)
+
+
+def shown_payment(payment: Payment | None, pay: str | None) -> Payment | Pay | None:
+    """Return Prolific's status, unless that hides that the person was paid in another way."""
+    paid_otherwise = pay in (Pay.PAID, Pay.PAID_BY_BONUS) and payment not in APPROVED
+    return Pay(str(pay)) if paid_otherwise else payment
+
+
+def people(study: Study, *columns: Any) -> Select[*tuple[Any, ...]]:
+    """Select from a study's participants, each with their identity unless that was erased."""
+    return (
+        select(*columns).select_from(Participant).outerjoin(Identity).where(Participant.study_id == study.id)
+    )
+
+
+def pay_of(session: Session, identity: Identity) -> Pay | None:
+    theirs = select(PAY).select_from(Identity).outerjoin(Participant).where(Identity.id == identity.id)
+    found = session.scalar(theirs)
+    return Pay(found) if found else None
 
 
 def of(study: Study, *columns: Any) -> Select[*tuple[Any, ...]]:
@@ -65,9 +147,10 @@ def count(session: Session, study: Study, *, linked: bool) -> Count:
     """Without a link, nothing confirms a submission, so every finisher is taken to hold a place."""
     just_now = Identity.completed_at.is_not(None) & (Identity.completed_at > clock.now() - TIME_TO_RETURN)
     returning = UNFINISHED & Identity.return_requested & just_now
-    rejecting = ordered([OrderKind.REJECTION], [OrderState.WAITING])
+    rejecting = ordered([OrderKind.REJECTION], [OrderState.WAITING], ~OVERRULED)
+    on_top = (FINISHER & Identity.status.in_(GAVE_UP_PLACE) & (PAY != Pay.REJECTED)) | _BONUS_SENT
     finishing = FINISHER & (WORKING if linked else WORKING | Identity.status.is_(None))
     submitted, working, lapsed = tally(
-        session, study, KEEPS_PLACE & ~returning & ~rejecting, finishing, LAPSED | PAID_BY_BONUS
+        session, study, KEEPS_PLACE & ~returning & ~rejecting, finishing, on_top
     )
     return Count(submitted, working, seats.wanted(session, study), lapsed)

@@ -6,12 +6,9 @@ from adapters.prolific.transport import ProlificError
 from ciphe.judgments import Verdict
 from service import clock
 from service.recruitment import submissions
+from service.recruitment.submissions import PAY, Pay
 from service.recruitment.sync.run import Run
 from service.storage.models import Identity, Participant
-from service.storage.prolific_models import OrderKind, OrderState
-
-_IN_AN_ADMINS_HANDS = submissions.ordered([OrderKind.REJECTION, OrderKind.RETURN_REQUEST], list(OrderState))
-_PAID_OTHERWISE = submissions.ordered([OrderKind.OWED_PAY], [OrderState.IN_DOUBT, OrderState.DONE])
 
 
 def approve_finishers(run: Run) -> None:
@@ -23,7 +20,7 @@ def approve_finishers(run: Run) -> None:
             | Participant.withdrawn_at.is_not(None)
             | (Participant.finished_at <= clock.now() - timedelta(hours=link.review_hours))
         )
-        due = submissions.AWAITING & submissions.FINISHER & reviewed & ~_IN_AN_ADMINS_HANDS & ~_PAID_OTHERWISE
+        due = submissions.AWAITING & (PAY == Pay.AWAITING_APPROVAL) & reviewed
         ids = session.scalars(submissions.of(study, Identity.submission).where(due)).all()
     try:
         run.client.approve_all(ids)

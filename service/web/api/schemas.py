@@ -7,6 +7,7 @@ from marshmallow import INCLUDE, Schema, fields, validate
 
 from ciphe.answers import Flow as FlowValue
 from ciphe.judgments import Rating, Verdict
+from service.recruitment.submissions import Pay
 from service.states import Standing
 from service.storage.models import Payment, Progress, Source, StudyState
 
@@ -121,7 +122,14 @@ class Participant(Schema):
     standing = fields.Enum(Standing, by_value=True, required=True)
     progress = fields.Enum(Progress, by_value=True, required=True)
     verdict = fields.Enum(Verdict, by_value=True, allow_none=True)
-    payment = fields.Enum(Payment, by_value=True, allow_none=True)
+    payment = fields.String(
+        allow_none=True,
+        validate=validate.OneOf([each.value for each in (*Payment, Pay.PAID, Pay.PAID_BY_BONUS)]),
+        metadata=_about("Their status on Prolific, unless they were paid in another way."),
+    )
+    pay = fields.Enum(
+        Pay, by_value=True, allow_none=True, metadata=_about("Whether a finisher was paid, and if not, why.")
+    )
     decided_by = fields.String(allow_none=True)
     findings = fields.List(fields.Nested(Finding), required=True)
     condition = fields.String(allow_none=True)
