@@ -4,7 +4,7 @@ import secrets
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from sqlalchemy import bindparam, func, select
+from sqlalchemy import Select, bindparam, func, select
 from sqlalchemy.orm import Session
 
 from ciphe import screening
@@ -17,7 +17,7 @@ from service import clock, results, states, studies
 from service.errors import Conflict, NotFound
 from service.failures import DUPLICATE
 from service.states import FILLS_A_SEAT, REAL, STANDING
-from service.storage.models import Identity, Participant, Progress, Source, StoredDocument, Study
+from service.storage.models import Event, Identity, Participant, Progress, Source, StoredDocument, Study
 
 # These run with every last page, so they are built once.
 _PERSON = select(Identity.person).filter_by(participant_id=bindparam("participant")).scalar_subquery()
@@ -58,7 +58,14 @@ def get(session: Session, study: Study, who: str) -> Participant:
         .where(
             Participant.study_id == study.id, REAL, (Participant.pseudonym == who) | Participant.id.in_(named)
         )
-        .order_by(Participant.unlisted, Participant.id)
+        # Of several with one Prolific id, the likeliest to be its owner.
+        .order_by(
+            Participant.unlisted,
+            Participant.progress == Progress.DECLINED,
+            Participant.payment.is_(None),
+            Participant.pages_saved.desc(),
+            Participant.id,
+        )
     )
     if participant is None:
         raise NotFound(f"The study “{study.name}” has no participant “{who}”.")
@@ -69,16 +76,32 @@ def identity(session: Session, participant: Participant) -> Identity | None:
     return session.scalar(select(Identity).filter_by(participant_id=participant.id))
 
 
-def other_records(session: Session, participant: Participant, *, seated: bool = False) -> list[Participant]:
+def other_records(session: Session, participant: Participant) -> list[Participant]:
     """Return the same person's other records, as when they began here and were imported from another tool.
 
-    `seated` keeps those that fill a seat. Someone unlisted is nobody's other record and has none, since they
-    may have borrowed the id.
+    Leaves out any that is unlisted or came by another Prolific link, since it may have borrowed the id.
     """
-    if participant.unlisted:
-        return []
+    others = _others(session, participant, _OTHER_RECORDS)
+    return [other for other in others if not other.source == participant.source == Source.PROLIFIC]
+
+
+def _others(session: Session, participant: Participant, query: Select[Participant]) -> list[Participant]:
     keys = {"participant": participant.id, "study": participant.study_id}
-    return list(session.scalars(_SEATED_RECORDS if seated else _OTHER_RECORDS, keys))
+    return [] if participant.unlisted else list(session.scalars(query, keys))
+
+
+def set_unlisted(session: Session, participant: Participant, unlisted: bool, actor: str, reason: str) -> None:
+    """Unlist or list someone, and settle anew which of the records with their id counts."""
+    if not states.set_unlisted(session, participant, unlisted, actor, reason):
+        return
+    keys = {"participant": participant.id, "study": participant.study_id}
+    for record in [participant, *session.scalars(_OTHER_RECORDS, keys)]:
+        lock(session, record)
+        screened_here = record.source == Source.PROLIFIC and record.progress == Progress.FINISHED
+        if screened_here and not record.decided_by and not record.withdrawn_at:
+            was_duplicate = any(finding.rule == DUPLICATE for finding in findings(record))
+            if was_duplicate != bool(_others(session, record, _SEATED_RECORDS)):
+                screen(session, record)
 
 
 def lock(session: Session, participant: Participant) -> None:
@@ -102,7 +125,7 @@ def finish(session: Session, participant: Participant) -> None:
 
 def screen(session: Session, participant: Participant) -> None:
     """Screen someone who has finished the survey or a retake, or leave that to `service.verdicts`."""
-    others = other_records(session, participant, seated=True)
+    others = _others(session, participant, _SEATED_RECORDS)
     known = [Finding(DUPLICATE, f"Already counts as {other.pseudonym}", fails=True) for other in others]
     if participant.decided_by and participant.verdict == Verdict.FAILED:
         # Only the admin who failed them can tell whether the retake is any better.
@@ -144,14 +167,57 @@ def findings(participant: Participant) -> list[Finding]:
     return [Finding(*row) for row in participant.findings]
 
 
-def decide(session: Session, participant: Participant, verdict: Verdict, actor: str, reason: str) -> None:
-    """Accept or fail someone, or flag them again. Any verdict can be reversed. Raises Conflict."""
-    if not reason.strip():
+def decide(
+    session: Session,
+    participant: Participant,
+    verdict: Verdict,
+    actor: str,
+    reason: str,
+    seen: int | None = None,
+) -> None:
+    """Accept or fail someone, or flag them again. Any verdict can be reversed. Raises Conflict.
+
+    Accepting someone unlisted counts them for good. `seen` is the `verdict_version` that the admin was shown.
+    """
+    if not (reason := reason.strip()):
         raise CipheError("Give a reason: it goes into the study's record.")
     require_answers(session, participant)
+    last = _last_ruling(session, participant)
+    if last and seen not in (None, last.id):
+        if (last.actor, last.value, last.reason) == (actor, verdict, reason):  # A second click.
+            return
+        raise Conflict(
+            f"Since you looked, {participant.pseudonym} was marked {last.value} by {last.actor} "
+            f"({last.reason}). Your verdict was not recorded. Give it again if it stands."
+        )
+    if participant.unlisted:
+        if verdict != Verdict.ACCEPTED:
+            raise Conflict(
+                f"Prolific does not list {participant.pseudonym}, so they are already left out and unpaid. "
+                "If you know that they are real, accept them, which counts them."
+            )
+        participant.counted = True
+        states.set_unlisted(session, participant, False, actor, "counted without Prolific's confirmation")
+    _give(session, participant, verdict, actor, reason)
+
+
+def _give(session: Session, participant: Participant, verdict: Verdict, actor: str, reason: str) -> None:
     participant.decided_by = None if verdict == Verdict.FLAGGED else actor
-    states.set_verdict(session, participant, verdict, actor, reason.strip())
+    states.set_verdict(session, participant, verdict, actor, reason)
     studies.request_sync(session, participant.study)
+
+
+def verdict_version(session: Session, participant: Participant) -> int:
+    """Return a number that changes whenever their verdict or their listing does."""
+    last = _last_ruling(session, participant)
+    return last.id if last else 0
+
+
+def _last_ruling(session: Session, participant: Participant) -> Event | None:
+    rulings = select(Event).where(
+        Event.participant_id == participant.id, Event.subject.in_(["verdict", "listing"])
+    )
+    return session.scalar(rulings.order_by(Event.id.desc()).limit(1))
 
 
 def fail_as_rejected(session: Session, participant: Participant, actor: str) -> None:
@@ -159,7 +225,7 @@ def fail_as_rejected(session: Session, participant: Participant, actor: str) -> 
     lock(session, participant)
     failed_for_good = participant.decided_by and participant.verdict == Verdict.FAILED
     if participant.progress == Progress.FINISHED and not participant.withdrawn_at and not failed_for_good:
-        decide(session, participant, Verdict.FAILED, actor, "rejected on Prolific")
+        _give(session, participant, Verdict.FAILED, actor, "rejected on Prolific")
 
 
 def require_answers(session: Session, participant: Participant) -> None:

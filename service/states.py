@@ -7,7 +7,7 @@ from sqlalchemy.orm import Session
 
 from ciphe.judgments import Verdict
 from service import clock
-from service.storage.models import GAVE_UP_PLACE, Event, Participant, Payment, Progress, Source
+from service.storage.models import GAVE_UP_PLACE, Event, Identity, Participant, Payment, Progress, Source
 
 # Who made a change, when it was not an admin.
 PARTICIPANT = "participant"
@@ -49,6 +49,13 @@ REAL = Participant.source.in_([Source.PROLIFIC, Source.INVITATION]) | (
     (Participant.source == Source.IMPORT) & ~Participant.simulated
 )
 """Those who can hold a seat and count in the flow. An imported simulation cannot; the demo's stands in."""
+UNCONFIRMED = (
+    (Participant.source == Source.PROLIFIC)
+    & Identity.status.is_(None)
+    & ~Participant.unlisted
+    & ~Participant.counted
+)
+"""Those whose Prolific ids nobody has yet confirmed or denied. It needs a join with `Identity`."""
 
 
 def is_live() -> ColumnElement[bool]:
@@ -58,8 +65,8 @@ def is_live() -> ColumnElement[bool]:
 
 
 _MAY_FOLLOW = {
-    Progress.ACTIVE: {Progress.FINISHED, Progress.ABANDONED},
-    Progress.ABANDONED: {Progress.ACTIVE, Progress.FINISHED},
+    Progress.ACTIVE: {Progress.FINISHED, Progress.ABANDONED, Progress.DECLINED},
+    Progress.ABANDONED: {Progress.ACTIVE, Progress.FINISHED, Progress.DECLINED},
     Progress.DECLINED: {Progress.ACTIVE},
     Progress.FINISHED: set(),
 }
@@ -96,11 +103,14 @@ def set_payment(session: Session, participant: Participant, payment: Payment, re
         set_progress(session, participant, Progress.ABANDONED, PROLIFIC, left)
 
 
-def set_unlisted(session: Session, participant: Participant, unlisted: bool) -> None:
-    if participant.unlisted != unlisted:
-        participant.unlisted = unlisted
-        reason = "Prolific lists no such submission" if unlisted else "Prolific now lists the submission"
-        record(session, participant, "listing", "unlisted" if unlisted else "listed", PROLIFIC, reason)
+def set_unlisted(session: Session, participant: Participant, unlisted: bool, actor: str, reason: str) -> bool:
+    """Return whether it changed. Nobody is unlisted who was counted, or did not come by a Prolific link."""
+    unlisted = unlisted and participant.source == Source.PROLIFIC and not participant.counted
+    if participant.unlisted == unlisted:
+        return False
+    participant.unlisted = unlisted
+    record(session, participant, "listing", "unlisted" if unlisted else "listed", actor, reason)
+    return True
 
 
 def record(

@@ -2,6 +2,7 @@
 
 import click
 
+from ciphe.wording import counted
 from service.cli import main
 from service.cli.output import format_option, print_json, print_records, say
 from service.cli.store import actor, on_study
@@ -78,11 +79,34 @@ def verdict(name: str, who: str, decision: str, reason: str) -> None:
     """Accept or fail a participant, or reverse that.
 
     Someone failed is still paid. They leave the scores, and their seat opens.
+    Accepting someone whom Prolific does not list counts them for good.
     """
     from ciphe.judgments import Verdict
     from service import participants
 
     with on_study(name, write=True) as (session, study):
         participant = participants.get(session, study, who)
+        unlisted = participant.unlisted
         participants.decide(session, participant, Verdict(decision), actor(), reason)
-    say(f"{participant.pseudonym} is {decision}.")
+    counts = " They now count, and are to be paid, although Prolific does not list them." if unlisted else ""
+    say(f"{participant.pseudonym} is {decision}.{counts}")
+
+
+@main.command()
+@study_argument
+@click.option("--yes", is_flag=True, help="Do not ask.")
+def unlist(name: str, yes: bool) -> None:
+    """Leave out the finishers who are missing from Prolific's export.
+
+    An import does this by itself for those who came before the last time in the export.
+    """
+    from service.recruitment import listings
+
+    with on_study(name) as (session, study):
+        missing = {identity.id: identity.person for identity in listings.to_unlist(session, study)}
+    say("\n".join([listings.UNLISTING, *missing.values()]))
+    if not yes:
+        click.confirm(f"Leave out {counted(len(missing), 'finisher')}?", abort=True, err=True)
+    with on_study(name, write=True) as (session, study):
+        left = listings.unlist_missing(session, study, missing, actor())
+    say(f"Left out {counted(left, 'finisher')}.")

@@ -1,16 +1,117 @@
-"""Applying a list of Prolific's submissions to the people of a study."""
+"""Applying a list of Prolific's submissions, from the sync or from an export, to the people of a study.
 
-from collections.abc import Mapping, Sequence
+A list may be stale or incomplete, so none removes what Prolific has confirmed before: only someone whom it
+never listed can be unlisted, a known status never becomes unknown, and nobody who was paid becomes unpaid.
+"""
+
+from collections.abc import Collection, Mapping, Sequence
+from datetime import datetime
 from typing import Any
 
-from sqlalchemy import select
-from sqlalchemy.orm import Session, joinedload
+from sqlalchemy import Select, select
+from sqlalchemy.orm import Session, contains_eager, joinedload
 
 from adapters.prolific import values
-from service import participants, states
-from service.storage.models import Identity, Payment, Source, Study
+from service import participants, states, studies
+from service.errors import Conflict
+from service.storage.models import Identity, Participant, Payment, Progress, Study
+from service.survey import seats
 
 COPIED = ("person", "status", "code", "started_at", "completed_at", "return_requested")
+UNLISTING = (
+    "These people are in no export that you have imported. Go on only if you downloaded the latest after "
+    "they came. They leave the scores and the list to pay, and their seats open. An export that lists them, "
+    "or accepting them, brings them back."
+)
+_PAID = (Payment.APPROVED, Payment.PARTIALLY_APPROVED)
+
+
+def may_follow(earlier: Payment | None, status: Payment) -> bool:
+    """Whether a listed status may take the place of the stored one."""
+    if earlier in _PAID:
+        return status in _PAID
+    return earlier is None or status != Payment.UNKNOWN
+
+
+def confirm(session: Session, identity: Identity, status: Payment, reason: str) -> None:
+    """Store the status of a listed submission. A return or time-out opens a seat, and a rejection fails."""
+    if not may_follow(identity.status, status):
+        return
+    identity.status = status
+    if participant := identity.participant:
+        participants.set_unlisted(session, participant, False, states.PROLIFIC, reason)
+        if status == Payment.REJECTED and participant.payment != Payment.REJECTED:
+            participants.fail_as_rejected(session, participant, states.PROLIFIC)
+        states.set_payment(session, participant, status, reason)
+
+
+def unlist(session: Session, identity: Identity, reason: str, actor: str = states.PROLIFIC) -> None:
+    """Leave out someone whom a list should hold and does not, unless they are confirmed or counted."""
+    if identity.status is None and identity.participant:
+        participants.set_unlisted(session, identity.participant, True, actor, reason)
+
+
+def _unconfirmed(study: Study) -> Select[Identity]:
+    return (
+        select(Identity)
+        .join(Identity.participant)
+        .options(contains_eager(Identity.participant))
+        .where(Identity.study_id == study.id, states.UNCONFIRMED)
+        .order_by(Identity.id)
+    )
+
+
+# The sync's lists, which are of the linked study.
+
+
+def differences(
+    session: Session, study: Study, listed: Mapping[str, values.Submission], began: datetime
+) -> tuple[list[str], list[str]]:
+    """Return the submissions that are new or changed, and those that are newly found to be absent."""
+    if study.ids_erased_at:
+        return [], []
+    linked = _linked(session, study)
+    columns = [getattr(Identity, name) for name in COPIED]
+    rows = session.execute(
+        select(Identity.submission, *columns).filter_by(study_id=study.id, prolific_study=linked)
+    )
+    stored = {row[0]: tuple(row[1:]) for row in rows}
+    expected = _unconfirmed(study).where(Identity.prolific_study == linked, Participant.arrived_at < began)
+    return (
+        [key for key, each in listed.items() if stored.get(key) != copy(each)],
+        [i.submission for i in session.scalars(expected) if i.submission and i.submission not in listed],
+    )
+
+
+def store(
+    session: Session, study: Study, keys: Sequence[str], listed: Mapping[str, values.Submission]
+) -> None:
+    """Apply the list to the submissions that `differences` named. The caller holds the study's lock."""
+    linked = _linked(session, study)
+    query = select(Identity).where(Identity.study_id == study.id, Identity.submission.in_(keys))
+    known = {
+        each.submission: each for each in session.scalars(query.options(joinedload(Identity.participant)))
+    }
+    for key in keys:
+        identity, submission = known.get(key), listed.get(key)
+        if submission is None:
+            if identity and identity.prolific_study == linked:
+                unlist(session, identity, "Prolific lists no such submission")
+            continue
+        if identity and identity.person != submission.participant_id:
+            if identity.status:
+                continue
+            unlist(session, identity, "Prolific lists the submission as someone else's")
+            identity.submission = None
+            session.flush()
+            identity = None
+        identity = identity or Identity(study_id=study.id, person=submission.participant_id, submission=key)
+        session.add(identity)
+        identity.prolific_study, status = linked, Payment[submission.status.name]
+        if may_follow(identity.status, status):
+            identity.code, identity.return_requested = submission.code, submission.return_requested
+            identity.started_at, identity.completed_at = submission.started_at, submission.completed_at
+            confirm(session, identity, status, "listed by Prolific")
 
 
 def copy(submission: values.Submission) -> tuple[Any, ...]:
@@ -24,35 +125,61 @@ def copy(submission: values.Submission) -> tuple[Any, ...]:
     )
 
 
-def store(
-    session: Session, study: Study, keys: Sequence[str], listed: Mapping[str, values.Submission]
-) -> None:
-    query = select(Identity).where(Identity.study_id == study.id, Identity.submission.in_(keys))
-    known = {
-        each.submission: each for each in session.scalars(query.options(joinedload(Identity.participant)))
-    }
-    for key in keys:
-        identity, submission = known.get(key), listed.get(key)
-        if identity and (submission is None or submission.participant_id != identity.person):
-            _disown(session, identity)
-            if submission:  # They came with someone else's submission. Leave it to its owner.
-                identity.submission = None
-                session.flush()
-                identity = None
-        if submission is None:
-            continue
-        identity = identity or Identity(study_id=study.id, submission=key)
-        for name, value in zip(COPIED, copy(submission), strict=True):
-            setattr(identity, name, value)
-        session.add(identity)
-        if (participant := identity.participant) and identity.status:
-            if identity.status == Payment.REJECTED and participant.payment != Payment.REJECTED:
-                participants.fail_as_rejected(session, participant, states.PROLIFIC)
-            states.set_unlisted(session, participant, False)
-            states.set_payment(session, participant, identity.status, "listed by Prolific")
+def _linked(session: Session, study: Study) -> str | None:
+    link = studies.prolific_link(session, study)
+    return link.prolific_id if link else None
 
 
-def _disown(session: Session, identity: Identity) -> None:
-    identity.status = None
-    if identity.participant and identity.participant.source == Source.PROLIFIC:
-        states.set_unlisted(session, identity.participant, True)
+# Exports, which say neither which study they are of nor when they were taken.
+
+
+def missing(session: Session, study: Study, listed: Collection[Identity]) -> list[Identity]:
+    """Return the unconfirmed people who belong in an export of `listed`, if it was taken after they came.
+
+    Those who came before all of `listed`, through another Prolific study, are a pilot's. The people of the
+    study that is synced are left to the sync.
+    """
+    synced = seats.synced_study(session, study)
+    came = {i: i.participant.arrived_at for i in listed if i.participant and not is_synced(i, synced)}
+    if not came:
+        return []
+    theirs, first = {identity.prolific_study for identity in came}, min(came.values())
+    return [
+        identity
+        for identity in session.scalars(_unconfirmed(study))
+        if identity not in came and not is_synced(identity, synced)
+        if identity.prolific_study in theirs
+        or (identity.participant and identity.participant.arrived_at > first)
+    ]
+
+
+def is_synced(identity: Identity | None, synced: str | None) -> bool:
+    """Whether the sync of the Prolific study `synced` answers for a submission, as it does for a new one."""
+    return synced is not None and (identity is None or identity.prolific_study == synced)
+
+
+def missing_finishers(session: Session, study: Study) -> list[Identity]:
+    """Return the finishers who are in none of the imported exports, and still count."""
+    unconfirmed = _unconfirmed(study).where(Participant.progress == Progress.FINISHED)
+    finishers = set(session.scalars(unconfirmed))
+    if not finishers:
+        return []
+    confirmed = select(Identity).where(Identity.study_id == study.id, Identity.status.is_not(None))
+    listed = session.scalars(confirmed.options(joinedload(Identity.participant))).all()
+    return [identity for identity in missing(session, study, listed) if identity in finishers]
+
+
+def to_unlist(session: Session, study: Study) -> list[Identity]:
+    """Return `missing_finishers`. Raises Conflict if there are none."""
+    if found := missing_finishers(session, study):
+        return found
+    raise Conflict("No finisher is missing from an export that was imported. Import Prolific's export first.")
+
+
+def unlist_missing(session: Session, study: Study, shown: Collection[int], actor: str) -> int:
+    """Leave out the missing finishers whose identities an admin was `shown`, and return how many."""
+    studies.lock(session, study)
+    found = [identity for identity in to_unlist(session, study) if identity.id in shown]
+    for identity in found:
+        unlist(session, identity, "absent from an export that is up to date", actor)
+    return len(found)

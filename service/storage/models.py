@@ -128,7 +128,9 @@ class Participant(Base):
     verdict: Mapped[Verdict | None]
     payment: Mapped[Payment | None]
     unlisted: Mapped[bool] = mapped_column(default=False)
-    """Absent from a full list of Prolific's submissions that was taken after they arrived."""
+    """Never listed by Prolific, and absent from a full list that was taken after they arrived."""
+    counted: Mapped[bool] = mapped_column(default=False, server_default=false())
+    """An admin has accepted them although they were unlisted, and no list undoes that."""
     withdrawn_at: Mapped[datetime | None]
 
     findings: Mapped[list[Any]] = mapped_column(default=list)
@@ -180,6 +182,8 @@ class Identity(Base):
     person: Mapped[str]
     """Prolific's participant id, the invitee's name, or the id in the imported file."""
     submission: Mapped[str | None]
+    prolific_study: Mapped[str | None]
+    """The Prolific study of the submission: as their link said, until the sync has listed it."""
     status: Mapped[Payment | None]
     """`None` until Prolific has listed the submission."""
     code: Mapped[str | None]

@@ -2,6 +2,7 @@
 
 import random
 import re
+import string
 from dataclasses import dataclass
 from enum import StrEnum
 
@@ -23,7 +24,12 @@ from service.storage.models import (
 )
 from service.survey import seats
 
-_PROLIFIC_ID = re.compile(r"[0-9a-f]{24}")
+_ID_LENGTH = 24
+_ID_OR_STUMP = re.compile(r"[\W_]*([0-9a-f]{20,24})(?:[\W_].*)?", re.DOTALL)
+"""A Prolific id, or most of one, with any punctuation that a message put around it."""
+_TRACE_OF_ID = re.compile(r"[0-9a-f]{20}")
+_DUMMY_SUBMISSION = re.compile(r"(?=.*[g-z])[0-9a-z]{12}")
+"""What Prolific's preview sends, perhaps with the researcher's own id. No damaged id looks like it."""
 
 
 class Refusal(StrEnum):
@@ -53,6 +59,7 @@ class Arrival:
     identity: Identity | None = None
     """Not stored until they answer the consent question; a preview has none."""
     preview_condition: str | None = None
+    prolific_study: str | None = None
 
     @property
     def participant(self) -> Participant | None:
@@ -66,36 +73,66 @@ class Arrival:
 def from_prolific(
     session: Session, key: str, person: str, prolific_study: str, submission: str, *, lock: bool
 ) -> Arrival:
-    """Check the three parameters of a Prolific link. Raises TurnedAway."""
+    """Check the three parameters of a Prolific link, mending what is certain. Raises TurnedAway."""
     study = _study(session, key)
-    ids = person, prolific_study, submission = [
-        v.strip().lower() for v in (person, prolific_study, submission)
-    ]
-    if any("{" in value or "%" in value for value in ids):
+    given = [value.strip().lower() for value in (person, prolific_study, submission)]
+    person, prolific_study, submission = map(_bare, given)
+    if any("{" in value or "%" in value for value in given if not _bare(value)):
         raise TurnedAway(Refusal.PLACEHOLDER, study)
-    if not all(ids):
+    if all(given) and _are_dummies(given[0], given[2]):
+        return Arrival(study, Source.PREVIEW)
+    if not (person and submission and all(given)):
         raise TurnedAway(Refusal.BROKEN_LINK, study)
-    if not (_PROLIFIC_ID.fullmatch(person) and _PROLIFIC_ID.fullmatch(submission)):
-        return Arrival(study, Source.PREVIEW)  # Prolific's own preview sends dummy ids.
 
     if lock:
         studies.lock(session, study)
+    identity = _identity(session, study, person, submission, lock=lock)
+    whole = prolific_study if len(prolific_study) == _ID_LENGTH else None
     link = studies.prolific_link(session, study)
-    if link and link.prolific_id and link.prolific_id != prolific_study:
-        raise TurnedAway(Refusal.WRONG_STUDY, study)
+    linked = link.prolific_id if link else None
+    arrival = Arrival(study, Source.PROLIFIC, identity, prolific_study=linked or whole)
+    if not arrival.has_consented:  # Whoever has may come back, from a pilot too.
+        if linked and not (prolific_study and linked.startswith(prolific_study)):
+            raise TurnedAway(Refusal.WRONG_STUDY if whole else Refusal.BROKEN_LINK, study)
+        if _has_taken_part(session, study, identity.person):
+            raise TurnedAway(Refusal.OTHER_SUBMISSION, study)
+    return _admitted(session, arrival)
 
-    identity = session.scalar(select(Identity).filter_by(study_id=study.id, submission=submission))
-    if identity and identity.person != person:
-        raise TurnedAway(Refusal.OTHER_SUBMISSION, study)
-    identity = identity or Identity(study_id=study.id, person=person, submission=submission)
-    if identity.participant is None and _has_taken_part(session, study, person):
-        raise TurnedAway(Refusal.OTHER_SUBMISSION, study)
-    return _admitted(session, Arrival(study, Source.PROLIFIC, identity))
+
+def _are_dummies(person: str, submission: str) -> bool:
+    return bool(_DUMMY_SUBMISSION.fullmatch(submission)) or not _TRACE_OF_ID.search(f"{person} {submission}")
+
+
+def _bare(value: str) -> str:
+    match = _ID_OR_STUMP.fullmatch(value)
+    return match[1] if match else ""
+
+
+def _identity(session: Session, study: Study, person: str, submission: str, *, lock: bool) -> Identity:
+    """Return the stored identity with these ids, or a new one. An id that lost its end must be stored."""
+    here = select(Identity).filter_by(study_id=study.id)
+    if min(len(person), len(submission)) < _ID_LENGTH:
+        fitting = here.where(Identity.person.startswith(person), Identity.submission.startswith(submission))
+        if len(found := session.scalars(fitting).all()) != 1:
+            raise TurnedAway(Refusal.BROKEN_LINK, study)
+        return found[0]
+
+    stored = session.scalar(here.filter_by(submission=submission))
+    if stored and stored.person == person:
+        return stored
+    if stored:
+        holder = stored.participant
+        if stored.status or not holder or not (holder.unlisted or holder.progress == Progress.DECLINED):
+            raise TurnedAway(Refusal.OTHER_SUBMISSION, study)
+        if lock:  # Its holder had borrowed it, and must not keep its owner out.
+            stored.submission = None
+            session.flush()
+    return Identity(study_id=study.id, person=person, submission=submission)
 
 
 def from_invitation(session: Session, invitation: str, *, lock: bool) -> Arrival:
     """Raises TurnedAway."""
-    identity = session.scalar(select(Identity).filter_by(invitation=invitation))
+    identity = session.scalar(select(Identity).filter_by(invitation=invitation.rstrip(string.punctuation)))
     if identity is None:
         raise TurnedAway(Refusal.BROKEN_LINK)
     study = session.get_one(Study, identity.study_id)
@@ -121,11 +158,19 @@ def _study(session: Session, key: str) -> Study:
 
 
 def _has_taken_part(session: Session, study: Study, person: str) -> bool:
-    """Someone unlisted does not count, or a stranger could lock a person out by using their id first."""
+    """Whether the person has consented before, as far as can be known.
+
+    Anyone can type a Prolific id. So an unconfirmed record counts only if it is finished, and no sync will
+    check it; otherwise a stranger could lock a person out by using their id first.
+    """
+    unchecked = (Participant.progress == Progress.FINISHED) & ~seats.awaits_list(session, study)
     earlier = (
         select(Identity.id)
         .join(Identity.participant)
-        .where(Identity.study_id == study.id, Identity.person == person, ~Participant.unlisted)
+        .where(Identity.study_id == study.id, Identity.person == person)
+        .where(
+            ~Participant.unlisted, Participant.progress != Progress.DECLINED, ~states.UNCONFIRMED | unchecked
+        )
     )
     return session.scalar(earlier.limit(1)) is not None
 
@@ -141,7 +186,7 @@ def _admitted(session: Session, arrival: Arrival) -> Arrival:
     if study.state != StudyState.OPEN:
         raise TurnedAway(Refusal(study.state), study)
     may_be_confirmed = arrival.source == Source.PROLIFIC and seats.can_sync(session, study)
-    if not may_be_confirmed and seats.is_full(session, study):
+    if not may_be_confirmed and seats.is_full(session, study) and not seats.in_doubt(session, study):
         raise TurnedAway(Refusal.FULL, study)
     return arrival
 
@@ -149,7 +194,8 @@ def _admitted(session: Session, arrival: Arrival) -> Arrival:
 def answer_consent(session: Session, arrival: Arrival, agreed: bool, version: str) -> Participant:
     """Record the answer to the consent text of that `version`, and claim a seat if it was yes.
 
-    The arrival must have been checked with `lock`. Repeating an answer changes nothing.
+    The arrival must have been checked with `lock`. Repeating an answer changes nothing, and nor does
+    declining once a page is saved: that takes a withdrawal.
     """
     participant = arrival.participant
     progress = Progress.ACTIVE if agreed else Progress.DECLINED
@@ -157,7 +203,10 @@ def answer_consent(session: Session, arrival: Arrival, agreed: bool, version: st
     if participant is None:
         participant = _enrol(session, arrival, progress)
         states.record(session, participant, "progress", progress, states.PARTICIPANT, reason)
-    elif arrival.has_consented or not agreed:
+    elif agreed == arrival.has_consented:
+        return participant
+    elif not agreed:
+        _take_back_consent(session, participant, reason)
         return participant
     else:
         participant.arrived_at = participant.last_seen_at = clock.now()
@@ -165,6 +214,7 @@ def answer_consent(session: Session, arrival: Arrival, agreed: bool, version: st
     participant.consent_version = version
     participant.counts_typing = True
     if arrival.identity:
+        arrival.identity.prolific_study = arrival.prolific_study
         # The default wording changes between releases, so a running study may not have this one yet.
         text = instrument.consent(arrival.study.settings.survey)
         session.merge(ConsentText(study_id=arrival.study.id, version=version, text=text))
@@ -174,6 +224,15 @@ def answer_consent(session: Session, arrival: Arrival, agreed: bool, version: st
     elif agreed:
         _deal_preview(participant, arrival.preview_condition)
     return participant
+
+
+def _take_back_consent(session: Session, participant: Participant, reason: str) -> None:
+    participants.lock(session, participant)
+    if participant.pages_saved or participant.withdrawn_at:
+        return
+    states.set_progress(session, participant, Progress.DECLINED, states.PARTICIPANT, reason)
+    participant.seat = participant.condition = participant.hold_until = participant.started_at = None
+    participant.pages = []
 
 
 def _enrol(session: Session, arrival: Arrival, progress: Progress) -> Participant:

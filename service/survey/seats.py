@@ -9,7 +9,7 @@ from enum import Enum, auto
 from itertools import chain
 from typing import NamedTuple
 
-from sqlalchemy import ColumnElement, Select, case, exists, func, select
+from sqlalchemy import ColumnElement, Select, case, exists, false, func, select
 from sqlalchemy.orm import Session
 
 from ciphe.sampling import page_order
@@ -94,6 +94,16 @@ def claim(session: Session, participant: Participant, identity: Identity) -> Cla
     closed = blocked(session, study).keys()
     by_condition = {condition: study.layout.seats_by_condition[condition] for condition in conditions}
 
+    # Only one of the records with a Prolific id can count, so they need only one seat.
+    if participant.source == Source.PROLIFIC:
+        same_id = (
+            _held(study)
+            .join(Identity)
+            .where(Identity.study_id == study.id, Identity.person == identity.person)
+        )
+        if (theirs := session.scalar(same_id.limit(1))) is not None:
+            return _seat(session, participant, theirs, "shared with another arrival under the same id")
+
     # Every condition has the same number of seats, so the least filled has the most open.
     taken = set(session.connection().scalars(_held(study)).all()) | closed
     if free := max((its_seats - taken for its_seats in by_condition.values()), key=len):
@@ -111,6 +121,10 @@ def claim(session: Session, participant: Participant, identity: Identity) -> Cla
         seat = min(shared, key=lambda i: (held[i].live, idle.get(i, clock.now())))
         return _seat(session, participant, seat, "shared, as no seat was open")
 
+    if not participant.unlisted and (doubtful := sorted(in_doubt(session, study).intersection(eligible))):
+        seat = _least_crowded(study, held, doubtful)
+        return _seat(session, participant, seat, "shared, as Prolific has not confirmed its finishers")
+
     if holds_a_place(identity):
         # They are owed the work, even if only blocked seats are left to give it.
         usable = [i for i in eligible if i not in closed] or eligible
@@ -125,9 +139,33 @@ def holds_a_place(identity: Identity | None) -> bool:
     return identity is not None and identity.status not in (None, Payment.UNKNOWN, *GAVE_UP_PLACE)
 
 
-def can_sync(session: Session, study: Study) -> bool:
+def in_doubt(session: Session, study: Study) -> set[int]:
+    """Return the seats that are filled or blocked only by people whom the sync has yet to confirm."""
+    finished = select(Participant.seat).where(_seated(study), Participant.progress == Progress.FINISHED)
+    awaited = (
+        select(Participant.id)
+        .join(Identity)
+        .where(Identity.study_id == study.id, awaits_list(session, study))
+    )
+    doubted = set(session.scalars(finished.where(Participant.id.in_(awaited))))
+    settled = set(session.scalars(finished.where(_FILLS, Participant.id.not_in(awaited))))
+    return {seat for seat in doubted - settled if seat is not None}
+
+
+def awaits_list(session: Session, study: Study) -> ColumnElement[bool]:
+    """Whether the next list that the sync reads will confirm or unlist someone. Needs `Identity` joined."""
+    synced = synced_study(session, study)
+    return states.UNCONFIRMED & Identity.prolific_study.is_not_distinct_from(synced) if synced else false()
+
+
+def synced_study(session: Session, study: Study) -> str | None:
+    """Return the id of the Prolific study whose submissions the sync reads, if there is one."""
     link = studies.prolific_link(session, study)
-    return config.has_prolific_token() and link is not None and link.prolific_id is not None
+    return link.prolific_id if link and config.has_prolific_token() else None
+
+
+def can_sync(session: Session, study: Study) -> bool:
+    return synced_study(session, study) is not None
 
 
 def _awaits_sync(session: Session, participant: Participant) -> bool:

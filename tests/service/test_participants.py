@@ -149,7 +149,7 @@ def test_a_stranger_who_used_someones_id_cannot_withdraw_them(db):
     study = make_study(db)
     stranger = consent(db, study, ids=(prolific_ids(1)[0], "0" * 24))
     with db.write() as session:
-        states.set_unlisted(session, fetch(session, stranger), True)
+        states.set_unlisted(session, fetch(session, stranger), True, "test", "")
     finish(db, study, 1, name="stays")
     with db.write() as session:
         privacy.withdraw(session, fetch(session, stranger), "participant")

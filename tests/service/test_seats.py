@@ -104,7 +104,7 @@ def expire(db, study, holder):
 def unlist(db, study, holder):
     answer(db, holder)
     with db.write() as session:
-        states.set_unlisted(session, fetch(session, holder), True)
+        states.set_unlisted(session, fetch(session, holder), True, "test", "")
 
 
 @pytest.mark.parametrize(
@@ -219,6 +219,7 @@ def test_with_every_seat_filled_only_someone_whom_prolific_confirms_gets_in(db, 
         consent(db, study, 2)
 
     link_to_prolific(db, study, monkeypatch)
+    listed(db, study, 1)
     sent, stranger = consent(db, study, "sent"), consent(db, study, "stranger")
     listed(db, study, "sent")
     assert (retry(db, sent), retry(db, stranger)) == (Claim.SEATED, Claim.FULL)

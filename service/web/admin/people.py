@@ -6,12 +6,15 @@ from sqlalchemy.orm import Session
 
 from ciphe import instrument
 from ciphe.judgments import Verdict
+from ciphe.wording import counted
 from service import ledger, links, participants, studies
 from service.dashboard import people, progress, review
+from service.recruitment import listings
 from service.states import Standing
 from service.storage.models import Identity, Study
 from service.survey import seats
 from service.web.admin import forms
+from service.web.admin.forms import Question
 from service.web.admin.routing import PER_PAGE, page_number, show, study_form, study_page
 
 _read_filter = forms.reader(
@@ -20,6 +23,7 @@ _read_filter = forms.reader(
 _read_verdict = forms.reader(
     verdict=forms.choice(Verdict, "Choose a verdict", required=True),
     reason=forms.text("Give a reason for the study's record", 2000),
+    seen=forms.whole("the version of the verdict", 0, 2**63),
 )
 
 
@@ -29,8 +33,27 @@ def every_participant(session: Session, study: Study) -> ResponseReturnValue:
     found = people.search(session, study, **_read_filter(), offset=(number - 1) * PER_PAGE, limit=PER_PAGE)
     flow = ledger.flow(session, study)
     return show(
-        "participants", session, study, found=found, flow=flow, standings=Standing, paging=(number, PER_PAGE)
+        "participants",
+        session,
+        study,
+        found=found,
+        flow=flow,
+        standings=Standing,
+        paging=(number, PER_PAGE),
+        missing=len(listings.missing_finishers(session, study)),
     )
+
+
+@study_form("/participants/unlist", on=every_participant)
+def unlist(session: Session, study: Study) -> str:
+    missing = listings.to_unlist(session, study)
+    Question(
+        f"Leave out {counted(len(missing), 'finisher')}?",
+        [listings.UNLISTING, ", ".join(identity.person for identity in missing)],
+        "Leave them out",
+    ).ask()
+    left = listings.unlist_missing(session, study, {identity.id for identity in missing}, g.admin)
+    return f"Left out {counted(left, 'finisher')}."
 
 
 @study_page("/participants/<who>")
@@ -43,6 +66,7 @@ def participant(session: Session, study: Study, who: str) -> ResponseReturnValue
         session,
         study,
         person=people.one(session, found),
+        verdict_version=participants.verdict_version(session, found),
         pages=review.pages(session, study, found),
         history=progress.history(session, study, found),
         statements=instrument.statements(study.settings.survey),
@@ -55,13 +79,12 @@ def participant(session: Session, study: Study, who: str) -> ResponseReturnValue
 
 def _own_link(session: Session, study: Study, identity: Identity) -> str | None:
     """Return the link that takes someone back to their own pages."""
-    base, link = links.base(session), studies.prolific_link(session, study)
+    base = links.base(session)
     if identity.invitation:
         return links.invitation(base, identity)
     if identity.submission is None:
         return None
-    # Until a study is linked, any id will do for it.
-    prolific_study = (link and link.prolific_id) or "retake"
+    prolific_study = identity.prolific_study or "retake"  # Any will do for someone who has consented.
     return links.filled_in(links.prolific(base, study), identity.person, prolific_study, identity.submission)
 
 
@@ -69,7 +92,7 @@ def _own_link(session: Session, study: Study, identity: Identity) -> str | None:
 def decide(session: Session, study: Study, who: str) -> str:
     given = _read_verdict()
     found = participants.get(session, study, who)
-    participants.decide(session, found, given["verdict"], g.admin, given["reason"])
+    participants.decide(session, found, given["verdict"], g.admin, given["reason"], given.get("seen"))
     return {
         Verdict.ACCEPTED: "Accepted. Their answers count in the scores.",
         Verdict.FAILED: "Failed. Their answers are left out of the scores, and their pay is unchanged.",

@@ -30,17 +30,20 @@ def entrance(check_link: Callable[..., Arrival]) -> Callable[..., ResponseReturn
     def view(**link: str) -> ResponseReturnValue:
         answering = request.method == "POST"
         version = request.form.get("version")  # Read first, so that a slow sender holds no lock.
+        declining = answering and "decline" in request.form
         if answering:
             protections.limit_rate(ARRIVALS_PER_ADDRESS, "arrive")
         with context.database().write() if answering else context.database().read() as session:
             arrival = check_link(session, answering, **link)
-            if arrival.participant and arrival.has_consented:
+            if arrival.participant and arrival.has_consented and not declining:
                 return _let_in(arrival.participant)
             current = studies.consent_version(arrival.study.settings)
+            if declining:
+                participant = arrivals.answer_consent(session, arrival, False, current)
+                # Declining after giving answers is withdrawing, and that page asks before it erases them.
+                return _let_in(participant, "withdraw" if participant.pages_saved else "resume")
             if answering and version == current:
-                return _let_in(
-                    arrivals.answer_consent(session, arrival, "decline" not in request.form, current)
-                )
+                return _let_in(arrivals.answer_consent(session, arrival, True, current))
             return _consent_page(arrival, current, reworded=answering)
 
     return declare(view, "link")
@@ -80,9 +83,9 @@ def _consent_page(arrival: Arrival, version: str, reworded: bool) -> str:
     )
 
 
-def _let_in(participant: Participant) -> ResponseReturnValue:
+def _let_in(participant: Participant, to: str = "resume") -> ResponseReturnValue:
     home = url_for("survey.session.resume", pseudonym=participant.pseudonym)
-    response = redirect(home, 303)
+    response = redirect(url_for(f"survey.session.{to}", pseudonym=participant.pseudonym), 303)
     # Scoped to their own pages, so that two people or studies in one browser never mix.
     response.set_cookie(
         COOKIE,
