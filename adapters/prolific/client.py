@@ -27,6 +27,7 @@ from adapters.prolific.values import (
 API_URL = "https://api.prolific.com/api/v1"
 APPROVALS_PER_CALL = 1000
 
+_LIMIT = {"limit": "100"}
 _TEXT = fields.String(required=True)
 _OPTIONAL_TEXT = fields.String(load_default=None)
 _NUMBER = fields.Float(required=True)
@@ -34,6 +35,8 @@ _TITLED = shape(id=_TEXT, title=_TEXT)
 _LISTED_STUDY = shape(id=_TEXT, internal_name=_OPTIONAL_TEXT)
 _FILTER = shape(filter_id=_TEXT, title=_OPTIONAL_TEXT, choices=fields.Dict(load_default=None))
 _MESSAGE = shape(body=_TEXT)
+_AMOUNT = fields.Nested(shape(amount=_NUMBER), load_default={"amount": 0})
+_COST = shape(rewards=fields.Nested(shape(rewards=_AMOUNT, fees=_AMOUNT, tax=_AMOUNT), required=True))
 _SUBSCRIPTION = shape(
     id=_TEXT, event_type=_TEXT, target_url=_TEXT, is_enabled=fields.Boolean(load_default=False)
 )
@@ -55,8 +58,8 @@ class Client:
 
     def projects(self) -> list[Project]:
         found = []
-        for workspace in (read(_TITLED, item) for item in self._http.results("/workspaces/")):
-            for item in self._http.results(f"/workspaces/{_id(workspace['id'])}/projects/"):
+        for workspace in (read(_TITLED, item) for item in self._http.results("/workspaces/", _LIMIT)):
+            for item in self._http.results(f"/workspaces/{_id(workspace['id'])}/projects/", _LIMIT):
                 project = read(_TITLED, item)
                 found.append(Project(project["id"], project["title"], workspace["id"], workspace["title"]))
         return found
@@ -67,7 +70,7 @@ class Client:
         return Balance(balance["currency_code"], int(balance["available_balance"]))
 
     def cost(self, reward: int, places: int) -> int:
-        """Return what that many places cost with fees and VAT."""
+        """Return what that many places cost at the account's fees and VAT, which a workspace's may exceed."""
         body = {"reward": reward, "total_available_places": places}
         reply = self._http.call("POST", "/study-cost-calculator/", body).body
         total: float = read(shape(total_cost=_NUMBER), reply)["total_cost"]
@@ -103,6 +106,15 @@ class Client:
     def study(self, study_id: str) -> Study:
         return _study(self._get(f"/studies/{_id(study_id)}/"))
 
+    def delete_draft(self, study_id: str) -> None:
+        self._http.call("DELETE", f"/studies/{_id(study_id)}/")
+
+    def markup(self, study_id: str) -> float | None:
+        """Return a study's own projected cost over its rewards, or None if it projects no rewards."""
+        reply = self._http.call("GET", f"/studies/{_id(study_id)}/cost/", query={"is_projected": "true"})
+        parts = {name: part["amount"] for name, part in read(_COST, reply.body)["rewards"].items()}
+        return sum(parts.values()) / parts["rewards"] if parts["rewards"] else None
+
     def set_places(self, study_id: str, total: int) -> Study:
         reply = self._http.call("PATCH", f"/studies/{_id(study_id)}/", {"total_available_places": total})
         return _study(reply.body, written=True)
@@ -122,6 +134,16 @@ class Client:
     def submission(self, submission_id: str) -> Submission:
         submission: Submission = read(SUBMISSION, self._get(f"/submissions/{_id(submission_id)}/"))
         return submission
+
+    def has_submission(self, study_id: str, submission_id: str) -> bool:
+        """Whether Prolific, asked about this one submission, says that it is of the study."""
+        try:
+            reply = self._get(f"/submissions/{_id(submission_id)}/")
+        except ProlificError as error:
+            if error.refused:
+                return False
+            raise
+        return bool(read(shape(study_id=_TEXT), reply)["study_id"] == study_id)
 
     def approve(self, submission_id: str) -> None:
         self._http.call("POST", f"/submissions/{_id(submission_id)}/transition/", {"action": "APPROVE"})
@@ -174,16 +196,23 @@ class Client:
         reply = self._http.call("POST", "/hooks/secrets/", {"workspace_id": workspace_id}, repeatable=False)
         return str(read(shape(value=_TEXT), reply.body, written=True)["value"])
 
-    def subscribe(self, workspace_id: str, event_type: str, url: str) -> None:
-        """Leave one working subscription of that URL to the event."""
-        for item in list(self._http.results("/hooks/subscriptions/", {"workspace_id": workspace_id})):
-            known = read(_SUBSCRIPTION, item)
-            if (known["event_type"], known["target_url"]) == (event_type, url):
-                if known["is_enabled"]:
-                    return
-                # The value that confirms a subscription is given only once, so start again.
-                self._http.call("DELETE", f"/hooks/subscriptions/{_id(known['id'])}/")
+    def subscribe(self, workspace_id: str, event_type: str, url: str) -> bool:
+        """Leave one working subscription of that URL to the event. Return whether one had been disabled."""
+        disabled = self._subscriptions(workspace_id, event_type, url, enabled=False)
+        for subscription_id in disabled:
+            # The value that confirms a subscription is given only once, so start again.
+            self._http.call("DELETE", f"/hooks/subscriptions/{_id(subscription_id)}/")
+        if not self._subscriptions(workspace_id, event_type, url, enabled=True):
+            self._add_subscription(workspace_id, event_type, url)
+        return bool(disabled)
 
+    def _subscriptions(self, workspace_id: str, event_type: str, url: str, *, enabled: bool) -> list[str]:
+        query = {"workspace_id": workspace_id, "is_enabled": str(enabled).lower()}
+        listed = (read(_SUBSCRIPTION, item) for item in self._http.results("/hooks/subscriptions/", query))
+        wanted = event_type, url, enabled
+        return [s["id"] for s in listed if (s["event_type"], s["target_url"], s["is_enabled"]) == wanted]
+
+    def _add_subscription(self, workspace_id: str, event_type: str, url: str) -> None:
         body = {"workspace_id": workspace_id, "event_type": event_type, "target_url": url}
         reply = self._http.call("POST", "/hooks/subscriptions/", body, repeatable=False)
         # Prolific's API description gives a list here, and its guide a single object.

@@ -85,11 +85,13 @@ class Transport:
     def results(self, path: str, query: Mapping[str, str] | None = None) -> Iterator[Any]:
         """Yield the items of every page of a list."""
         position: dict[str, str] = {}
+        seen = 0
         for _ in range(MOST_PAGES):
             page = self.call("GET", path, query={**position, **(query or {})}).body
             try:
                 items = list(page["results"])
-                following = ((page.get("_links") or {}).get("next") or {}).get("href")
+                seen += len(items)
+                following = _next_link(page, seen)
                 # Only the link's query is used, so no link can lead the token elsewhere.
                 before, position = position, dict(parse_qsl(urlsplit(following or "").query))
             except (AttributeError, KeyError, TypeError, ValueError) as error:
@@ -142,6 +144,14 @@ class Transport:
         except (ValueError, AttributeError):
             text = ""
         return (text or response.reason or "no reason given").replace(self._token, "[token]")[:500]
+
+
+def _next_link(page: Any, seen: int) -> str | None:
+    """Return the link to the next page. Some lists have a count and no links, and are read by offset."""
+    if page.get("_links"):
+        link: str | None = (page["_links"].get("next") or {}).get("href")
+        return link
+    return f"?offset={seen}" if seen < ((page.get("meta") or {}).get("count") or 0) else None
 
 
 def _words(detail: object) -> str:

@@ -52,6 +52,10 @@ class Draft:
     no_consent_code: str
     filters: Mapping[str, Sequence[str]]
     """The ids of the accepted choices, by filter id."""
+    devices: Sequence[str] = ()
+    """Empty for all."""
+    content_warning: str | None = None
+    content_warning_details: str | None = None
 
     def to_json(self) -> dict[str, Any]:
         ask_to_return = {"action": "REQUEST_RETURN", "return_reason": "Did not consent to take part"}
@@ -77,6 +81,9 @@ class Draft:
                 {"filter_id": key, "selected_values": list(ids)} for key, ids in self.filters.items()
             ],
             "study_labels": ["annotation"],
+            "device_compatibility": list(self.devices),
+            "content_warnings": [self.content_warning] if self.content_warning else [],
+            "content_warning_details": self.content_warning_details or "",
         }
 
 
@@ -93,6 +100,8 @@ class Study:
     project_id: str | None
     codes: Mapping[str, tuple[str, ...]]
     """The actions of each completion code."""
+    devices: Sequence[str] = ()
+    content_warning: str | None = None
 
 
 class Submission(NamedTuple):
@@ -136,6 +145,8 @@ class _Study(_Reply):
     url = fields.String(load_default=None, data_key="external_study_url")
     project_id = fields.String(load_default=None, data_key="project")
     codes = fields.List(fields.Nested(_Code), load_default=list, data_key="completion_codes")
+    devices = fields.List(fields.String(), load_default=None, data_key="device_compatibility")
+    content_warnings = fields.List(fields.String(), load_default=None)
 
     @post_load
     def value(self, data: dict[str, Any], **_: Any) -> Study:
@@ -143,6 +154,8 @@ class _Study(_Reply):
             c["code"]: tuple(a["action"] for a in c["actions"]) for c in data["codes"] if c["code"]
         }
         data["status"] = StudyStatus.parse(data["status"])
+        data["devices"] = tuple(data["devices"] or ())
+        data["content_warning"] = ", ".join(data.pop("content_warnings") or ()) or None
         return Study(**data)
 
 

@@ -173,8 +173,11 @@ def hold(study: str, hours: int) -> None:
 @prolific.command()
 @click.argument("study")
 def webhooks(study: str) -> None:
-    """Have Prolific tell the server of changes at once. Polling goes on as well."""
+    """Have Prolific tell the server of changes at once. Polling goes on as well.
+
+    Run it again to replace webhooks that Prolific has disabled, as it does after five days of failures.
+    """
     from service.recruitment.webhooks import enable
 
     with connected() as (database, client):
-        say(f"Prolific now sends events to {enable(database, client, study, store.actor())}")
+        say(enable(database, client, study, store.actor()))

@@ -1,10 +1,12 @@
-"""What publishing or linking would commit an admin to. A quote changes nothing, here or on Prolific."""
+"""What publishing or linking would commit an admin to. A quote leaves everything as it was."""
 
 import html
 import math
 import re
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import partial
 
 from sqlalchemy import func, select
 from sqlalchemy.orm import Session
@@ -16,6 +18,7 @@ from adapters.prolific.status import StudyStatus
 from adapters.prolific.transport import ProlificError
 from ciphe import instrument
 from ciphe.errors import CipheError
+from ciphe.wording import listed
 from service import links, studies
 from service.errors import Conflict
 from service.recruitment import filters, money, submissions
@@ -96,10 +99,12 @@ def to_publish(db: Database, client: Client, name: str) -> Quote:
         completion_code=str(terms.completion_code),
         no_consent_code=str(terms.no_consent_code),
         filters={each.id: list(each.choices) for each in chosen},
+        devices=terms.devices,
+        content_warning=terms.content_warning,
+        content_warning_details=terms.content_warning_details,
     )
     target = earlier if earlier and published else draft
     quote = _priced(client, facts, target, project, chosen, _strangers(len(facts.finishers)))
-    _check_pay(quote)
     if not published and quote.balance.available < quote.cost:
         raise CipheError(
             f"Publishing costs {quote.written(quote.cost)}, but the workspace “{project.workspace}” has "
@@ -129,8 +134,10 @@ def to_link(db: Database, client: Client, name: str, prolific_id: str) -> Quote:
             f"prolific.completion_code to one of its own ({', '.join(remote.codes)}) "
             "and create the study again."
         )
-    listed = {submission.id for submission in client.submissions(remote.id)}
-    warnings = _strangers(sum(finisher not in listed for finisher in facts.finishers))
+    theirs = {submission.id for submission in client.submissions(remote.id)}
+    warnings = _strangers(sum(finisher not in theirs for finisher in facts.finishers))
+    if facts.study.settings.prolific.content_warning and not remote.content_warning:
+        warnings.append("It has no content warning, although this study's settings give one. Add it there.")
     if "AUTOMATICALLY_APPROVE" in remote.codes[code]:
         warnings.append("Its completion code approves at once, so anyone who learns the code is paid.")
     if (declining := facts.study.settings.prolific.no_consent_code) not in remote.codes:
@@ -198,31 +205,73 @@ def _priced(
     chosen: Sequence[values.Filter],
     warnings: list[str],
 ) -> Quote:
-    allowance = facts.study.settings.prolific.allowance_for(len(facts.study.layout.seats))
+    study, balance = facts.study, client.balance(project.workspace_id)
+    if isinstance(target, values.Draft):
+        _check_pay(target, balance.currency)
+    allowance = study.settings.prolific.allowance_for(len(study.layout.seats))
     places = max(facts.places, target.places)
-    cost, at_most = client.cost(target.reward, places), client.cost(target.reward, places + allowance)
-    balance = client.balance(project.workspace_id)
+    if markup := _markup(client, target):
+        cost, at_most = (
+            math.ceil(round(target.reward * n * markup, 6)) for n in (places, places + allowance)
+        )
+    else:
+        cost, at_most = (client.cost(target.reward, n) for n in (places, places + allowance))
+        warnings.append(
+            "Prolific projects no cost for this study, so these figures use your account's fees and VAT. "
+            "The workspace's may differ."
+        )
     to_pay = at_most if isinstance(target, values.Draft) else at_most - cost
     if balance.available < to_pay:
         warnings.append(
             "The workspace's funds do not cover the whole allowance, so replacements may have to wait."
         )
-    study = facts.study
+    if missing := instrument.missing_terms(study.settings.survey):
+        warnings.append(
+            "Prolific asks that consent states how long personal data is kept, and on what legal basis. "
+            f"Set {listed(f'survey.{key}' for key in missing)} in the study's settings before anyone starts."
+        )
     return Quote(
         study.id, study.revision, target, project, balance, places, allowance, cost, at_most, chosen, warnings
     )
 
 
-def _check_pay(quote: Quote) -> None:
-    least = MINIMUM_HOURLY_PAY.get(quote.balance.currency)
+def _markup(client: Client, target: values.Draft | values.Study) -> float | None:
+    """Return the study's own cost over its rewards, if Prolific says.
+
+    Only a study that exists has one, so a new study is priced through a copy, which is then deleted.
+    """
+    if isinstance(target, values.Draft):
+        name = f"{target.internal_name} (for a quote)"
+        if left_over := client.find_study(name):
+            _discard(client, left_over)
+        copy = client.create_study(replace(target, internal_name=name))
+        try:
+            return _markup(client, copy)
+        finally:
+            _discard(client, copy)
+    try:
+        return client.markup(target.id)
+    except ProlificError as error:
+        if not error.refused:
+            raise
+        return None
+
+
+def _discard(client: Client, copy: values.Study) -> None:
+    with suppress(ProlificError):  # A draft costs nothing, and the next quote tries again.
+        client.delete_draft(copy.id)
+
+
+def _check_pay(draft: values.Draft, currency: str) -> None:
+    least = MINIMUM_HOURLY_PAY.get(currency)
     if least is None:
-        raise CipheError(f"Prolific's minimum pay in {quote.balance.currency} is not known to this release.")
-    if quote.hourly_pay < least:
-        minutes, hourly = quote.target.minutes, quote.written(quote.hourly_pay)
+        raise CipheError(f"Prolific's minimum pay in {currency} is not known to this release.")
+    written, hourly = partial(money.written, currency=currency), draft.reward * 60 / draft.minutes
+    if hourly < least:
         raise CipheError(
-            f"{quote.written(quote.target.reward)} for {minutes:g} minutes is {hourly} "
-            f"an hour, below Prolific's minimum of {quote.written(least)}. The reward must be at least "
-            f"{quote.written(math.ceil(least * minutes / 60))}."
+            f"{written(draft.reward)} for {draft.minutes:g} minutes is {written(hourly)} "
+            f"an hour, below Prolific's minimum of {written(least)}. The reward must be at least "
+            f"{written(math.ceil(least * draft.minutes / 60))}."
         )
 
 

@@ -19,7 +19,7 @@ EVENTS = ("submission.status.change", "study.status.change")
 
 
 def enable(db: Database, client: Client, name: str, actor: str) -> str:
-    """Subscribe to the study's workspace, and return the address that events go to. Safe to repeat."""
+    """Subscribe to the study's workspace, in place of any disabled subscription, and say what was done."""
     with db.read() as session:
         workspace = str(controls.linked(session, studies.get(session, name)).workspace_id)
         url = links.base(session) + PATH
@@ -31,9 +31,9 @@ def enable(db: Database, client: Client, name: str, actor: str) -> str:
         study = studies.get(session, name)
         controls.to_change(session, study).webhook_secret = secret
         studies.record(session, study, "webhooks", "enabled", actor, "")
-    for event in EVENTS:
-        client.subscribe(workspace, event, url)
-    return url
+    replaced = [client.subscribe(workspace, event, url) for event in EVENTS]
+    mended = "Webhooks that were disabled on Prolific have been replaced. " if any(replaced) else ""
+    return f"{mended}Prolific now sends events to {url}"
 
 
 def receive(db: Database, body: bytes, timestamp: str, signature: str) -> bool:

@@ -20,6 +20,9 @@ def quote(quote: "Quote") -> Iterator[str]:
     yield f"Project     {quote.project.title}, in the workspace {quote.project.workspace}"
     for each in quote.filters:
         yield f"Filter      {each.title}: {'; '.join(each.choices.values())}"
+    yield f"Devices     {', '.join(target.devices) or 'all'}"
+    unwarned = "no warning, which Prolific requires if the documents may upset people"
+    yield f"Content     {f'marked as {target.content_warning}' if target.content_warning else unwarned}"
     hourly = written(quote.hourly_pay)
     yield f"Reward      {written(target.reward)} for {target.minutes:g} minutes, which is {hourly} an hour"
     yield f"Places      {quote.places}, for {written(quote.cost)} with fees and VAT"

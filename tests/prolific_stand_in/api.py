@@ -211,6 +211,13 @@ class StandIn(Platform):
     def _study(self, call, key):
         return 200, self._find(self.studies, key)
 
+    @route("DELETE", "/studies/{}/")
+    def _delete(self, call, key):
+        if self._find(self.studies, key)["status"] != "UNPUBLISHED":
+            raise Refusal("Only a draft can be deleted.")
+        del self.studies[key]
+        return 200, None
+
     @route("PATCH", "/studies/{}/")
     def _change(self, call, key):
         study = self._find(self.studies, key)

@@ -70,8 +70,7 @@ def link(name: str) -> ResponseReturnValue:
 def enable_webhooks(name: str) -> ResponseReturnValue:
     from service.recruitment import webhooks
 
-    webhooks.enable(context.database(), _client(), name, g.admin)
-    return done("Prolific now tells this server of changes at once.", prolific, name=name)
+    return done(webhooks.enable(context.database(), _client(), name, g.admin), prolific, name=name)
 
 
 def _client() -> "Client":

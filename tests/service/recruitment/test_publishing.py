@@ -1,3 +1,5 @@
+from contextlib import suppress
+
 import pytest
 import requests
 
@@ -95,15 +97,14 @@ def test_there_is_no_guessing_between_workspaces(make_world, prolific):
 @pytest.mark.parametrize("path", ["/studies/$", "/transition/"])
 def test_publishing_again_after_any_interruption_leaves_one_study(make_world, prolific, path, outcome, after):
     world, funds = make_world(), prolific.funds
-    cost = world.quote().cost
+    quote = world.quote()
     prolific.fail("POST", path, outcome, after=after)
-    for _ in range(2):
-        try:
-            world.publish()
-        except (Died, Conflict):
-            continue
+    with suppress(Died, Conflict):
+        publishing.accept(world.db, world.api, quote, "ada")
+    with suppress(Conflict):
+        world.publish()
     assert [study["status"] for study in prolific.studies.values()] == ["ACTIVE"]
-    assert funds - prolific.funds == cost
+    assert funds - prolific.funds == quote.cost
     assert world.sync().status == "active"
 
 
@@ -168,7 +169,7 @@ def test_a_linked_study_is_run_like_a_published_one(make_world):
     )
     failure = world.finish(fails=True)
     quote = quotes.to_link(world.db, world.api, world.name, address)
-    assert (quote.cost_at_most, len(quote.warnings)) == (600, 1)
+    assert (quote.cost_at_most, "no-consent code" in quote.warnings[0]) == (600, True)
     publishing.accept(world.db, world.api, quote, "ada")
     world.sync(2)
     assert (world.places, failure["status"]) == (3, "APPROVED")
