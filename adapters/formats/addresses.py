@@ -41,16 +41,20 @@ def masked(contents: Contents, key: str | None) -> Contents:
     key = key or _own_key()
     ids, former = {}, {}
     for address in addresses:
-        if known := prolific_id(address):
-            ids[address], former[known] = known, _keyed_hash(address, key)
-        else:
-            unkeyed = hashlib.sha256(address.casefold().encode(errors="replace")).hexdigest()[:12]
-            ids[address] = _keyed_hash(address, key)
-            former[ids[address]] = _keyed_hash(f"person-{unkeyed}", key)
+        id, former_id = stand_ins(address, key)
+        ids[address], former[id] = id, former_id
     judgments = [
         replace(j, participant=ids[j.participant]) if j.participant in ids else j for j in contents.judgments
     ]
     return replace(contents, judgments=judgments, former_ids=former)
+
+
+def stand_ins(address: str, key: str) -> tuple[str, str]:
+    """Return the id that is stored in place of an address, and the one that earlier imports stored."""
+    if known := prolific_id(address):
+        return known, _keyed_hash(address, key)
+    unkeyed = hashlib.sha256(address.casefold().encode(errors="replace")).hexdigest()[:12]
+    return _keyed_hash(address, key), _keyed_hash(f"person-{unkeyed}", key)
 
 
 def _keyed_hash(address: str, key: str) -> str:

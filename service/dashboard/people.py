@@ -3,12 +3,14 @@
 from datetime import datetime
 from typing import Any, NamedTuple
 
-from sqlalchemy import ColumnElement, func, or_, select, true
+from sqlalchemy import ColumnElement, func, select, true
 from sqlalchemy.orm import Session
 
 from ciphe.judgments import Verdict
 from ciphe.screening import Finding
-from service import participants, states
+from service import lookup, participants, states
+from service.recruitment import submissions
+from service.recruitment.submissions import Pay
 from service.states import REAL, STANDING, Standing
 from service.storage.models import Identity, Participant, Payment, Progress, Source, Study
 
@@ -23,7 +25,8 @@ class Person(NamedTuple):
     standing: Standing
     progress: Progress
     verdict: Verdict | None
-    payment: Payment | None
+    payment: Payment | Pay | None
+    pay: Pay | None
     decided_by: str | None
     findings: list[Finding]
     screened: bool
@@ -54,16 +57,32 @@ def search(
     offset: int = 0,
     limit: int | None,
 ) -> Listing:
-    """Return those who match, newest first. `q` is any part of a pseudonym, an id or an invited name."""
+    """Return those who match, newest first.
+
+    `q` is any part of a pseudonym, an id or an invited name, in any letter case, or a whole imported address.
+    """
     where: ColumnElement[bool] = true()
     if standing:
         where &= STANDING.in_([standing.value])
     if condition:
         where &= Participant.condition == condition
     if q:
-        names = Participant.pseudonym, Identity.person, Identity.submission
-        where &= or_(*(name.icontains(q.strip(), autoescape=True) for name in names))
+        found = _matching(session, study, where, q)
+        shown = Participant.id.in_(found[offset:][:limit])
+        return Listing(_list(session, study, shown, 0, None).people, len(found))
     return _list(session, study, where, offset, limit)
+
+
+def _matching(session: Session, study: Study, where: ColumnElement[bool], q: str) -> list[int]:
+    """Return the ids of the participants whom `q` matches, newest first."""
+    rows = session.execute(
+        select(Participant.id, Participant.pseudonym, Identity.person, Identity.submission)
+        .outerjoin(Identity)
+        .where(Participant.study_id == study.id, REAL, where)
+        .order_by(Participant.id.desc())
+    )
+    parts = lookup.stored_forms(study, q)
+    return [id for id, *names in rows if any(p in lookup.folded(n) for n in names if n for p in parts)]
 
 
 def working(session: Session, study: Study, limit: int) -> Listing:
@@ -88,7 +107,7 @@ def _list(
     session: Session, study: Study, where: ColumnElement[bool], offset: int, limit: int | None
 ) -> Listing:
     rows = (
-        select(Participant, Identity.person, Identity.submission, STANDING)
+        select(Participant, Identity.person, Identity.submission, STANDING, submissions.PAY)
         .outerjoin(Identity)
         .where(Participant.study_id == study.id, REAL, where)
     )
@@ -97,11 +116,15 @@ def _list(
     return Listing([_person(*row) for row in page], total)
 
 
-def _person(p: Participant, person: str | None, submission: str | None, standing: str) -> Person:
+def _person(
+    p: Participant, person: str | None, submission: str | None, standing: str, pay: str | None
+) -> Person:
     derived: dict[str, Any] = {
         "person": person,
         "submission": submission,
         "standing": Standing(standing),
+        "payment": submissions.shown_payment(p.payment, pay),
+        "pay": Pay(pay) if pay else None,
         "findings": participants.findings(p),
         "screened": p.finished_at is not None and p.rules_version is not None,
         "seat": None if p.seat is None else p.seat + 1,
