@@ -104,7 +104,7 @@ class _Writer:
             self._commit(session, [entry for entry in plan.entries if entry.known], plan.files)
 
         # Each status is a fact by itself, and importing the file again sets any that a crash missed.
-        for updates in batched([row for row in plan.updates if row.status], batches.STATUSES):
+        for updates in batched(plan.updates, batches.STATUSES):
             with self._turn() as session:
                 submissions.apply(session, self._record.study_id, updates)
 

@@ -55,5 +55,7 @@ class ImportedSubmission(Base):
     status: Mapped[Payment | None]
     """`None` if it left the status as it was."""
     earlier_status: Mapped[Payment | None]
+    earlier_unlisted: Mapped[bool | None]
+    """Whether their owner was unlisted before. `None` if the row left that as it was."""
     introduced: Mapped[bool]
     """Whether the study first heard of the submission from this row."""
