@@ -20,6 +20,7 @@ _COLUMNS = {
     "status": ("Status",),
     "started": ("Started at", "started_datetime"),
     "completed": ("Completed at", "completed_date_time"),
+    "reviewed": ("Reviewed at", "reviewed_at_datetime"),
     "code": ("Completion code", "entered_code"),
     "country": ("Country of residence", "Current Country of Residence"),
     "age": ("Age",),
@@ -107,6 +108,7 @@ def _submission(cells: dict[str, str], file: str, row: int) -> SubmissionRow:
         status=status,
         started_at=_time(cells["started"]),
         completed_at=_time(cells["completed"]),
+        reviewed_at=_time(cells["reviewed"]),
         code=cells["code"] or None,
         profile=_profile(cells),
         file=file,
@@ -128,7 +130,7 @@ def _profile(cells: dict[str, str]) -> demography.Profile:
 
 
 def _time(cell: str) -> datetime | None:
-    """A spreadsheet rewrites times in local forms that cannot be told apart. No result depends on them."""
+    """Read an ISO time. The local forms that a spreadsheet writes are ambiguous, and count as unknown."""
     try:
         time = datetime.fromisoformat(cell)
     except ValueError:

@@ -62,6 +62,7 @@ class SubmissionRow(NamedTuple):
     profile: Profile
     file: str
     row: int
+    reviewed_at: datetime | None = None
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -1,20 +1,33 @@
-"""Taking statuses and demography from Prolific's export."""
+"""Taking statuses and demography from Prolific's export, and unlisting those who are absent from it."""
 
 from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
+from datetime import datetime
 from typing import NamedTuple
 
 from sqlalchemy import insert, select
 from sqlalchemy.orm import Session
 
 from adapters.formats import Contents, SubmissionRow
+from adapters.prolific.status import KEEPS_PLACE, SubmissionStatus
 from ciphe.demography import Profile
 from ciphe.errors import InputError
 from ciphe.judgments import Verdict
+from ciphe.wording import counted
 from service import participants, states
 from service.imports.people import People
+from service.recruitment import listings
 from service.storage.import_models import Import, ImportedSubmission
-from service.storage.models import GAVE_UP_PLACE, Event, Identity, Participant, Payment, Source, Study
+from service.storage.models import (
+    GAVE_UP_PLACE,
+    Event,
+    Identity,
+    Participant,
+    Payment,
+    Progress,
+    Source,
+    Study,
+)
 from service.survey import seats
 
 # An older export must not take a submission back to an earlier stage. Nothing follows an approval.
@@ -27,6 +40,7 @@ _STAGES = {
     Payment.PARTIALLY_APPROVED: 4,
     Payment.APPROVED: 5,
 }
+_UNDONE = "the import of Prolific's export was undone"
 
 
 class Update(NamedTuple):
@@ -34,6 +48,8 @@ class Update(NamedTuple):
     status: Payment | None
     """`None` leaves it as it is."""
     profile: Profile
+    absent: bool = False
+    """The export should list this submission and does not, so `row` is not one of its own."""
 
 
 def plan(
@@ -57,24 +73,84 @@ def plan(
     notes.append(
         f"{matched:,} of Prolific's {len(contents.submissions):,} submissions match a participant here."
     )
-    synced = seats.can_sync(session, study)
+    synced = seats.synced_study(session, study)
     if synced:
-        notes.append("Statuses were left as they are, since this study gets them from Prolific itself.")
+        notes.append(
+            "The linked study's statuses were left as they are, since they come from Prolific itself."
+        )
 
     stored, profiles = _stored_profiles(session, study), contents.profiles
-    updates = []
+    updates, listed, borrowed = [], {}, []
     for row in sorted(contents.submissions, key=lambda row: claim_to_answers(_payment(row)), reverse=True):
         identity = identities.get(row.id)
+        if identity and identity.person != row.participant_id:
+            borrowed.append(identity)
+            continue
+        if identity:
+            listed[identity] = row
+        left_to_sync = synced and not (
+            identity and identity.participant and identity.prolific_study != synced
+        )
         earlier, status = identity.status if identity else None, _payment(row)
         stale = earlier is not None and _STAGES[status] < _STAGES[earlier]
         known = people.known.get(row.participant_id)
         profile = {} if known and known.withdrawn_at else profiles[row.participant_id]
         if identity and profile.items() <= stored[identity.id].items():
             profile = {}
-        update = Update(row, None if synced or stale or status == earlier else status, profile)
+        update = Update(row, None if left_to_sync or stale or status == earlier else status, profile)
         if update.status or update.profile:
             updates.append(update)
-    return updates
+    return updates + _absences(session, study, contents.submissions, listed, borrowed, notes)
+
+
+def _absences(
+    session: Session,
+    study: Study,
+    rows: Sequence[SubmissionRow],
+    listed: Mapping[Identity, SubmissionRow],
+    borrowed: Collection[Identity],
+    notes: list[str],
+) -> list[Update]:
+    """Return an update for each person who is shown to have no submission, and add to `notes`."""
+    taken = _taken_after(study, rows, listed)
+    absent, later = [], 0
+    for identity in listings.missing(session, study, listed):
+        if not identity.submission or not (participant := identity.participant):
+            continue
+        if identity in borrowed or (taken and participant.arrived_at < taken):
+            unknown = SubmissionStatus.UNKNOWN
+            row = SubmissionRow(identity.submission, identity.person, unknown, None, None, None, {}, "", 0)
+            absent.append(Update(row, None, {}, absent=True))
+        elif participant.progress == Progress.FINISHED:
+            later += 1
+    if absent:
+        notes.append(
+            f"Unlisted: {counted(len(absent), 'participant')} who came before the export was taken, but whom it "
+            "lacks. They leave the scores and the list to pay. A later export that has them brings them back."
+        )
+    if later:
+        notes.append(
+            f"Still counted: {counted(later, 'finisher')} whom the export lacks, but who may have come after it "
+            f"was taken. If it is up to date, leave them out with `ciphe unlist {study.name}`, or on the "
+            "dashboard's Participants page."
+        )
+    return absent
+
+
+def _taken_after(
+    study: Study, rows: Sequence[SubmissionRow], listed: Mapping[Identity, SubmissionRow]
+) -> datetime | None:
+    """Return the time of the last event that the export knows of, since it has no date of its own."""
+    times = [time for row in rows for time in (row.started_at, row.completed_at, row.reviewed_at)]
+    # A spreadsheet may have spoilt those, but whoever has submitted our code had finished here.
+    codes = (None, study.settings.prolific.completion_code)
+    times += [
+        identity.participant.finished_at
+        for identity, row in listed.items()
+        if identity.participant and identity.participant.source == Source.PROLIFIC
+        if row.status in KEEPS_PLACE and row.code in codes
+    ]
+    return max(filter(None, times), default=None)
 
 
 def claim_to_answers(status: Payment | None) -> tuple[bool, bool]:
@@ -102,10 +178,12 @@ def stage(session: Session, record: Import, updates: Sequence[Update]) -> None:
     by_submission = {identity.submission: identity for identity in found}
     imported = {i.person: i for i in found if i.submission is None and i.invitation is None}
     staged = []
-    for row, status, profile in updates:
+    for row, status, profile, absent in updates:
         identity = by_submission.get(row.id) or imported.pop(row.participant_id, None)
         identity = identity or Identity(study_id=record.study_id, person=row.participant_id)
+        participant = identity.participant if status or absent else None
         values = {
+            "earlier_unlisted": participant.unlisted if participant else None,
             "status": status,
             "earlier_status": identity.status,
             "introduced": identity.submission is None,
@@ -119,16 +197,21 @@ def stage(session: Session, record: Import, updates: Sequence[Update]) -> None:
 
 
 def apply(session: Session, study_id: int, updates: Sequence[Update]) -> None:
-    """Set the statuses of a committed import. A return or time-out opens a seat, and a rejection fails."""
-    changes = {update.row.id: update for update in updates if update.status}
+    """Set the statuses of a committed import, and unlist the absent."""
+    changes = {update.row.id: update for update in updates if update.status or update.absent}
     for identity in session.scalars(
         select(Identity).where(Identity.study_id == study_id, Identity.submission.in_(changes))
     ).all():
-        row, status, _ = changes[str(identity.submission)]
-        identity.code, identity.started_at, identity.completed_at = row.code, row.started_at, row.completed_at
-        if status == Payment.REJECTED and identity.participant:
-            participants.fail_as_rejected(session, identity.participant, states.PROLIFIC)
-        _set_status(session, identity, status, "Prolific's export was imported")
+        row, status, *_ = changes[str(identity.submission)]
+        if status:
+            identity.code, identity.started_at, identity.completed_at = (
+                row.code,
+                row.started_at,
+                row.completed_at,
+            )
+            listings.confirm(session, identity, status, "Prolific's export was imported")
+        else:
+            listings.unlist(session, identity, "absent from Prolific's export")
 
 
 def revert(session: Session, row: ImportedSubmission) -> None:
@@ -138,10 +221,13 @@ def revert(session: Session, row: ImportedSubmission) -> None:
     if identity is None:
         return
     if row.status and identity.status == row.status:
-        reason = "the import of Prolific's export was undone"
         if row.status == Payment.REJECTED and identity.participant:
-            _restore_verdict(session, identity.participant, reason)
-        _set_status(session, identity, row.earlier_status, reason)
+            _restore_verdict(session, identity.participant)
+        _restore_status(session, identity, row.earlier_status)
+    if row.earlier_unlisted is not None and identity.participant and identity.status is None:
+        participants.set_unlisted(
+            session, identity.participant, row.earlier_unlisted, states.SERVICE, _UNDONE
+        )
     if row.introduced and identity.status is None:
         if identity.participant is None:
             session.delete(identity)
@@ -149,7 +235,7 @@ def revert(session: Session, row: ImportedSubmission) -> None:
             identity.submission = identity.code = identity.started_at = identity.completed_at = None
 
 
-def _restore_verdict(session: Session, participant: Participant, reason: str) -> None:
+def _restore_verdict(session: Session, participant: Participant) -> None:
     """Give back the verdict from before a rejection, unless an admin has decided since."""
     if participant.decided_by != states.PROLIFIC:
         return
@@ -160,16 +246,16 @@ def _restore_verdict(session: Session, participant: Participant, reason: str) ->
         return
     decided = earlier.actor != states.SCREENING and earlier.value != Verdict.FLAGGED
     participant.decided_by = earlier.actor if decided else None
-    states.set_verdict(session, participant, Verdict(earlier.value), earlier.actor, reason)
+    states.set_verdict(session, participant, Verdict(earlier.value), earlier.actor, _UNDONE)
 
 
-def _set_status(session: Session, identity: Identity, status: Payment | None, reason: str) -> None:
+def _restore_status(session: Session, identity: Identity, status: Payment | None) -> None:
     identity.status = status
     if identity.participant and status:
-        states.set_payment(session, identity.participant, status, reason)
+        states.set_payment(session, identity.participant, status, _UNDONE)
     elif identity.participant:
         identity.participant.payment = None
-        states.record(session, identity.participant, "payment", "none", states.SERVICE, reason)
+        states.record(session, identity.participant, "payment", "none", states.SERVICE, _UNDONE)
 
 
 def _payment(row: SubmissionRow) -> Payment:

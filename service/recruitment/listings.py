@@ -8,20 +8,20 @@ from collections.abc import Collection, Mapping, Sequence
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import Select, select
+from sqlalchemy import Select, func, select
 from sqlalchemy.orm import Session, contains_eager, joinedload
 
 from adapters.prolific import values
 from service import participants, states, studies
 from service.errors import Conflict
-from service.storage.models import Identity, Participant, Payment, Progress, Study
+from service.storage.models import Identity, Participant, Payment, Progress, Source, Study
 from service.survey import seats
 
 COPIED = ("person", "status", "code", "started_at", "completed_at", "return_requested")
 UNLISTING = (
-    "These people are in no export that you have imported. Go on only if you downloaded the latest after "
-    "they came. They leave the scores and the list to pay, and their seats open. An export that lists them, "
-    "or accepting them, brings them back."
+    "These people are in no export that you have imported. Go on only if you have imported an up-to-date "
+    "export of each Prolific study that leads here. They leave the scores and the list to pay, and their "
+    "seats open. An export that lists them, or accepting them, brings them back."
 )
 _PAID = (Payment.APPROVED, Payment.PARTIALLY_APPROVED)
 
@@ -134,39 +134,40 @@ def _linked(session: Session, study: Study) -> str | None:
 
 
 def missing(session: Session, study: Study, listed: Collection[Identity]) -> list[Identity]:
-    """Return the unconfirmed people who belong in an export of `listed`, if it was taken after they came.
-
-    Those who came before all of `listed`, through another Prolific study, are a pilot's. The people of the
-    study that is synced are left to the sync.
-    """
-    synced = seats.synced_study(session, study)
-    came = {i: i.participant.arrived_at for i in listed if i.participant and not is_synced(i, synced)}
-    if not came:
-        return []
-    theirs, first = {identity.prolific_study for identity in came}, min(came.values())
-    return [
-        identity
-        for identity in session.scalars(_unconfirmed(study))
-        if identity not in came and not is_synced(identity, synced)
-        if identity.prolific_study in theirs
-        or (identity.participant and identity.participant.arrived_at > first)
-    ]
+    """Return the unconfirmed people who are not among `listed`, but came through the same Prolific study."""
+    theirs = {identity.prolific_study for identity in listed if _came_by_link(identity)}
+    return [i for i in _unsynced(session, study) if i.prolific_study in theirs and i not in listed]
 
 
-def is_synced(identity: Identity | None, synced: str | None) -> bool:
-    """Whether the sync of the Prolific study `synced` answers for a submission, as it does for a new one."""
-    return synced is not None and (identity is None or identity.prolific_study == synced)
+def _unsynced(session: Session, study: Study) -> list[Identity]:
+    """Return the unconfirmed people whom no sync will confirm or unlist."""
+    return list(session.scalars(_unconfirmed(study).where(~seats.awaits_list(session, study))))
+
+
+def _came_by_link(identity: Identity) -> bool:
+    return identity.participant is not None and identity.participant.source == Source.PROLIFIC
 
 
 def missing_finishers(session: Session, study: Study) -> list[Identity]:
-    """Return the finishers who are in none of the imported exports, and still count."""
-    unconfirmed = _unconfirmed(study).where(Participant.progress == Progress.FINISHED)
-    finishers = set(session.scalars(unconfirmed))
-    if not finishers:
-        return []
-    confirmed = select(Identity).where(Identity.study_id == study.id, Identity.status.is_not(None))
-    listed = session.scalars(confirmed.options(joinedload(Identity.participant))).all()
-    return [identity for identity in missing(session, study, listed) if identity in finishers]
+    """Return the finishers who still count, although the imported exports lack them.
+
+    Those who came earlier than all in the exports, through another Prolific study, are taken to be a pilot's.
+    """
+    firsts = (
+        select(Identity.prolific_study, func.min(Participant.arrived_at))
+        .join(Identity.participant)
+        .where(
+            Identity.study_id == study.id, Identity.status.is_not(None), Participant.source == Source.PROLIFIC
+        )
+        .group_by(Identity.prolific_study)
+    )
+    began = dict(session.execute(firsts).all())
+    return [
+        identity
+        for identity in (_unsynced(session, study) if began else [])
+        if (participant := identity.participant) and participant.progress == Progress.FINISHED
+        if identity.prolific_study in began or participant.arrived_at > min(began.values())
+    ]
 
 
 def to_unlist(session: Session, study: Study) -> list[Identity]:

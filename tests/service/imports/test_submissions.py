@@ -11,7 +11,16 @@ from service.storage.models import Payment, StudyState
 from service.survey import seats
 from tests.adapters.tables.builders import file_of
 from tests.adapters.test_demographics import HEADER
-from tests.service.builders import consent, current, fetch, finish, make_study, prolific_ids, quotas
+from tests.service.builders import (
+    PROLIFIC_STUDY,
+    consent,
+    current,
+    fetch,
+    finish,
+    make_study,
+    prolific_ids,
+    quotas,
+)
 from tests.service.imports.builders import (
     answers_file,
     everything,
@@ -93,7 +102,7 @@ def test_undoing_restores_statuses_and_forgets_the_ids_that_it_brought(db, study
 
 def test_a_study_that_syncs_keeps_prolifics_own_statuses(db, study, monkeypatch):
     finish(db, study, 1)
-    monkeypatch.setattr(seats, "can_sync", lambda *_: True)
+    monkeypatch.setattr(seats, "synced_study", lambda *_: PROLIFIC_STUDY)
     store(db, prolific_file({1: "REJECTED"}))
     assert (payment(db, study, 1), stored(db, study).demography["Age"]) == (None, {"18-29": 1})
 
