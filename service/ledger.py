@@ -125,7 +125,9 @@ def histories(session: Session, study: Study) -> list[SeatHistory]:
     """Return every seat that anyone has held, with its holders in order of arrival."""
     p = Participant
     rows = session.execute(
-        select(p.seat, p.pseudonym, STANDING.label("standing"), p.payment, p.arrived_at, p.finished_at)
+        select(
+            p.seat, p.pseudonym, STANDING.label("standing"), p.source, p.payment, p.arrived_at, p.finished_at
+        )
         .where(p.study_id == study.id, REAL, p.seat.is_not(None))
         .order_by(p.seat, p.arrived_at, p.id)
     )
@@ -140,7 +142,7 @@ def histories(session: Session, study: Study) -> list[SeatHistory]:
         first = min(finishers, key=lambda row: row.finished_at or row.arrived_at, default=None)
         holders = []
         for row in people:
-            left = causes.get(row.pseudonym) or _why_left(Standing(row.standing), row.payment)
+            left = causes.get(row.pseudonym) or _why_left(Standing(row.standing), row.source, row.payment)
             replaced_by = first.pseudonym if left and first else None
             over_quota = row.standing in FILLS_A_SEAT and row is not first
             holders.append(
@@ -150,7 +152,7 @@ def histories(session: Session, study: Study) -> list[SeatHistory]:
     return ledger
 
 
-def _why_left(standing: Standing, payment: Payment | None) -> str | None:
+def _why_left(standing: Standing, source: Source, payment: Payment | None) -> str | None:
     if standing != Standing.ABANDONED:
         return {
             Standing.WITHDRAWN: "withdrew",
@@ -160,4 +162,4 @@ def _why_left(standing: Standing, payment: Payment | None) -> str | None:
         return str(payment).replace("_", " ")
     if payment in (Payment.AWAITING_REVIEW, Payment.APPROVED, Payment.PARTIALLY_APPROVED):
         return "submitted without finishing"
-    return "hold expired"
+    return "invitation revoked" if source == Source.INVITATION else "hold expired"

@@ -13,7 +13,7 @@ from ciphe.errors import CipheError
 from ciphe.judgments import Judgment, Verdict
 from ciphe.screening import Finding
 from ciphe.screening.naming import CHARACTERS_READ
-from service import clock, results, states, studies
+from service import clock, lookup, results, states, studies
 from service.errors import Conflict, NotFound
 from service.failures import DUPLICATE
 from service.states import FILLS_A_SEAT, REAL, STANDING
@@ -50,17 +50,14 @@ def new_columns() -> dict[str, Any]:
 
 def get(session: Session, study: Study, who: str) -> Participant:
     """Find a participant by pseudonym, Prolific id, submission id or invited name. Raises NotFound."""
-    named = select(Identity.participant_id).where(
-        Identity.study_id == study.id, (Identity.person == who) | (Identity.submission == who)
-    )
-    participant = session.scalar(
-        select(Participant)
-        .where(
-            Participant.study_id == study.id, REAL, (Participant.pseudonym == who) | Participant.id.in_(named)
-        )
-        # Of several with one Prolific id, the likeliest to be its owner.
+    ours = select(Participant).where(Participant.study_id == study.id, REAL)
+    participant = session.scalar(ours.filter_by(pseudonym=who)) or session.scalar(
+        ours.join(Identity)
+        .where(Identity.id.in_(lookup.identities(session, study, who)))
+        # Of several records with one id or name, the likeliest to be meant.
         .order_by(
             Participant.unlisted,
+            Participant.withdrawn_at.is_not(None),
             Participant.progress == Progress.DECLINED,
             Participant.payment.is_(None),
             Participant.pages_saved.desc(),

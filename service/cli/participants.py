@@ -34,7 +34,7 @@ def list_participants(name: str, flagged: bool, output_format: str) -> None:
             "condition": p.condition,
             "pages": f"{p.pages_saved}/{p.pages}",
             "standing": p.standing.value,
-            "payment": p.payment and p.payment.replace("_", " "),
+            "payment": _payment(p.payment, p.pay),
             "findings": "; ".join(finding.evidence for finding in p.findings),
         }
         for p in found
@@ -42,6 +42,11 @@ def list_participants(name: str, flagged: bool, output_format: str) -> None:
     print_records(
         rows, output_format, "Nobody is flagged." if flagged else "Nobody has come yet.", text_columns=7
     )
+
+
+def _payment(payment: str | None, pay: str | None) -> str | None:
+    words = payment, pay if pay in ("owed", "held") else None
+    return ", ".join(filter(None, words)).replace("_", " ") or None
 
 
 @main.command("ledger")

@@ -125,14 +125,14 @@ def _absences(
             later += 1
     if absent:
         notes.append(
-            f"Unlisted: {counted(len(absent), 'participant')} who came before the export was taken, but whom it "
-            "lacks. They leave the scores and the list to pay. A later export that has them brings them back."
+            f"Unlisted: {counted(len(absent), 'participant')} who came before the export was taken, but "
+            "whom it lacks. They leave the scores and the list to pay, until a later export lists them."
         )
     if later:
         notes.append(
-            f"Still counted: {counted(later, 'finisher')} whom the export lacks, but who may have come after it "
-            f"was taken. If it is up to date, leave them out with `ciphe unlist {study.name}`, or on the "
-            "dashboard's Participants page."
+            f"Still counted: {counted(later, 'finisher')} whom the export lacks, but who may have come "
+            f"after it was taken. If it is up to date, leave them out with `ciphe unlist {study.name}`, "
+            "or on the dashboard's Participants page."
         )
     return absent
 
@@ -241,8 +241,9 @@ def _restore_verdict(session: Session, participant: Participant) -> None:
         return
     verdicts = select(Event).filter_by(participant_id=participant.id, subject="verdict")
     earlier = session.scalar(verdicts.order_by(Event.id.desc()).offset(1).limit(1))
-    if earlier is None:
-        participant.verdict = participant.decided_by = None
+    if earlier is None or earlier.value == states.Standing.UNSCREENED:
+        participant.decided_by = None
+        participants.screen(session, participant)
         return
     decided = earlier.actor != states.SCREENING and earlier.value != Verdict.FLAGGED
     participant.decided_by = earlier.actor if decided else None

@@ -132,13 +132,14 @@ def _identity(session: Session, study: Study, person: str, submission: str, *, l
 
 def from_invitation(session: Session, invitation: str, *, lock: bool) -> Arrival:
     """Raises TurnedAway."""
-    identity = session.scalar(select(Identity).filter_by(invitation=invitation.rstrip(string.punctuation)))
+    invited = select(Identity).filter_by(invitation=invitation.rstrip(string.punctuation))
+    identity = session.scalar(invited)
+    if identity and lock:
+        studies.lock(session, session.get_one(Study, identity.study_id))
+        identity = session.scalar(invited.execution_options(populate_existing=True))
     if identity is None:
         raise TurnedAway(Refusal.BROKEN_LINK)
     study = session.get_one(Study, identity.study_id)
-    if lock:
-        studies.lock(session, study)
-        session.refresh(identity)
     return _admitted(session, Arrival(study, Source.INVITATION, identity))
 
 
