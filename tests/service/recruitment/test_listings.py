@@ -98,7 +98,7 @@ def test_the_owner_of_an_id_counts_although_a_stranger_finished_under_it_first(w
 
 
 @pytest.mark.parametrize(
-    "odd", [{"status": "PROCESSING"}, {"status": "ACTIVE"}, {"participant": "f" * 24}, None]
+    "odd", [{"status": "UNKNOWN"}, {"status": "ACTIVE"}, {"participant": "f" * 24}, None]
 )
 def test_no_reading_removes_what_prolific_has_confirmed(world, prolific, odd):
     person = world.finish()
