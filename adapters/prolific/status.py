@@ -44,5 +44,6 @@ LAPSED = frozenset({SubmissionStatus.RETURNED, SubmissionStatus.TIMED_OUT})
 REFILLED = LAPSED | {SubmissionStatus.REJECTED, SubmissionStatus.SCREENED_OUT}
 """Prolific replaces these by itself."""
 
+RUNNING = frozenset({StudyStatus.ACTIVE, StudyStatus.PAUSED})
 ENDED = frozenset({StudyStatus.AWAITING_REVIEW, StudyStatus.COMPLETED})
 """Either every place is taken or someone stopped the study. More places restart it in both cases."""

@@ -1,15 +1,16 @@
-"""Commands that pause, close and restart a study's recruitment."""
+"""Commands that pause, close, restart and end a study's recruitment."""
 
 import click
 
+from ciphe.errors import CipheError
 from service.cli import main
-from service.cli.output import say
-from service.cli.prolific import prolific
+from service.cli.output import say, working
+from service.cli.prolific import confirm, connected, prolific, yes_option
 from service.cli.store import actor, on_study
 
 
-def _state_command(command: str, state: str, summary: str) -> None:
-    @main.command(command, help=summary)
+def _resting_command(command: str, state: str, summary: str) -> None:
+    @main.command(command, help=f"{summary} Those at work can finish, and Prolific is paused.")
     @click.argument("name", metavar="STUDY")
     def set_state(name: str) -> None:
         from service import studies
@@ -17,20 +18,73 @@ def _state_command(command: str, state: str, summary: str) -> None:
 
         with on_study(name, write=True) as (session, study):
             studies.set_state(session, study, StudyState(state), actor())
+            link = studies.prolific_link(session, study)
         say(f"“{name}” is {state}.")
+        if link and link.status == "active":
+            say("The next sync pauses it on Prolific. `ciphe prolific stop` ends it there.")
 
 
-_state_command("pause", "paused", "Take no new participants for now. Those at work can finish.")
-_state_command("close", "closed", "Take no more participants. Those at work can finish.")
-_state_command("open", "open", "Take participants again after a pause or close.")
+_resting_command("pause", "paused", "Take no new participants for now.")
+_resting_command("close", "closed", "Take no more participants.")
+
+
+@main.command("open")
+@click.argument("name", metavar="STUDY")
+@yes_option
+def resume(name: str, yes: bool) -> None:
+    """Take participants again after a pause, close or halt, here or on Prolific.
+
+    If that buys a place on Prolific, you are asked first, with the price.
+    """
+    from service import studies
+    from service.recruitment import controls
+
+    with on_study(name) as (session, study):
+        terms, link = controls.restart(session, study), studies.prolific_link(session, study)
+    if terms.needs_consent:
+        for line in (*terms.warnings, terms.purchase):
+            say(line)
+        confirm("Recruit again?", yes)
+    with on_study(name, write=True) as (session, study):
+        if controls.resume(session, study, actor()) != terms:
+            raise CipheError("Nothing was done, because the study has changed meanwhile. Run this again.")
+    say(f"“{name}” is open.")
+    if link:
+        say("The next sync restarts it on Prolific if it has seats to fill.")
+
+
+prolific.add_command(resume, "resume")
 
 
 @prolific.command()
-@click.argument("study")
-def resume(study: str) -> None:
-    """Recruit again after the study was paused or stopped, here or on Prolific."""
+@click.argument("name", metavar="STUDY")
+@yes_option
+def stop(name: str, yes: bool) -> None:
+    """Close STUDY and end it on Prolific, which may be final. `ciphe close` only pauses it there."""
     from service.recruitment import controls
 
-    with on_study(study, write=True) as (session, found):
-        controls.resume(session, found, actor())
-    say("The next sync restarts the study if it has seats to fill.")
+    with on_study(name) as (session, study):
+        controls.linked(session, study)
+    for line in controls.STOPPING:
+        say(line)
+    confirm(f"Stop “{name}” on Prolific?", yes)
+    with on_study(name, write=True) as (session, study):
+        controls.stop(session, study, actor())
+    say(f"“{name}” is closed. The next sync stops it on Prolific.")
+
+
+@prolific.command()
+@click.argument("name", metavar="STUDY")
+@yes_option
+def unlink(name: str, yes: bool) -> None:
+    """Part a paused or closed STUDY from its study on Prolific, to run it by hand or link another."""
+    from service.recruitment import unlinking
+
+    with connected() as (database, client):
+        with working("Reading the study from Prolific"):
+            warnings = unlinking.check(database, client, name)
+        for line in (*warnings, *unlinking.UNLINKING):
+            say(line)
+        confirm(f"Unlink “{name}”?", yes)
+        unlinking.unlink(database, client, name, actor())
+    say(f"“{name}” is no longer linked to Prolific.")

@@ -1,14 +1,19 @@
 """What an admin decides about a linked study as a whole. The sync acts on it. Each raises Conflict."""
 
+from collections.abc import Sequence
+from typing import NamedTuple
+
 from sqlalchemy.orm import Session
 
 from adapters.prolific.policy import APPROVES_BY_ITSELF_AFTER
-from adapters.prolific.status import StudyStatus
+from adapters.prolific.status import RUNNING, StudyStatus
 from ciphe.errors import CipheError
+from ciphe.wording import counted
 from service import studies
 from service.errors import Conflict
-from service.recruitment import submissions
-from service.storage.models import Study, StudyState
+from service.recruitment import money, restores, submissions
+from service.recruitment.places import places
+from service.storage.models import Identity, Study, StudyState
 from service.storage.prolific_models import ProlificLink
 
 MOST_ALLOWANCE = 100_000
@@ -53,18 +58,88 @@ def set_review_hours(session: Session, study: Study, hours: int, actor: str) -> 
     studies.record(session, study, "review hours", str(hours), actor, "")
 
 
-def resume(session: Session, study: Study, actor: str) -> None:
-    """Open the study, and let the sync restart it even if it was paused or stopped on Prolific."""
-    link = to_change(session, study)
-    studies.set_state(session, study, StudyState.OPEN, actor)
-    if not link.halted:
-        return
-    if link.status == StudyStatus.PAUSED:
-        link.our_pause = True
-    elif link.places + submissions.count(session, study, linked=True).lapsed < link.cap:
-        link.restart_places = link.places + 1
-    else:
+class Restart(NamedTuple):
+    """What recruiting again comes to, for an admin to agree to."""
+
+    places: int = 0
+    """Those that the next sync buys."""
+    price: str = ""
+    """Of those places, with fees and VAT."""
+    warnings: tuple[str, ...] = ()
+
+    @property
+    def needs_consent(self) -> bool:
+        return bool(self.places or self.warnings)
+
+    @property
+    def purchase(self) -> str:
+        now = f"This buys {counted(self.places, 'place')} on Prolific, for {self.price} with fees."
+        return f"{now if self.places else 'This buys no place now.'} Later ones stay within the allowance."
+
+
+def restart(session: Session, study: Study) -> Restart:
+    """Say what `resume` would lead to, by what Prolific last said."""
+    link = studies.prolific_link(session, study)
+    if link is None or link.prolific_id is None or (study.state == StudyState.OPEN and not link.halted):
+        return Restart()
+    count = submissions.count(session, study, linked=True)
+    stopped = link.stopped_at is not None and count.unfilled > 0
+    total, short = places(count, link.places, link.cap, link.places + 1 if stopped else 0)
+    more = total - link.places
+    if stopped and not more:
         raise Conflict(
             "Only a further place restarts a stopped study, and the allowance is spent. Raise it first."
         )
-    studies.record(session, study, "Prolific", "resumed", actor, "")
+    warnings = []
+    if stopped:
+        warnings.append("The study was stopped. Only a further place restarts it, and Prolific may refuse.")
+    if link.restored:
+        gone = ", ".join(each.person for each in without_answers(session, study)) or "none any longer"
+        warnings.append(f"Paid or finished on Prolific, with no answers here: {gone}.")
+    if short and (more or warnings):
+        warnings.append(f"Filling every seat takes an allowance of {link.allowance + short:,}.")
+    return Restart(more, money.written(more * link.place_cost, link.currency), tuple(warnings))
+
+
+def without_answers(session: Session, study: Study) -> Sequence[Identity]:
+    query = submissions.of(study, Identity).where(restores.without_answers(study))
+    return session.scalars(query.order_by(Identity.id)).all()
+
+
+def resume(session: Session, study: Study, actor: str) -> Restart:
+    """Open the study, and let the sync restart it, whatever halted it.
+
+    The caller rolls back unless the admin has agreed to what is returned, if that `needs_consent`.
+    """
+    studies.lock(session, study)
+    if link := studies.prolific_link(session, study):
+        session.refresh(link)
+    terms = restart(session, study)
+    studies.set_state(session, study, StudyState.OPEN, actor)
+    if link is None:
+        return terms
+    if link.halted:
+        studies.record(session, study, "Prolific", "resumed", actor, terms.purchase)
+    if link.stopped_at and terms.places:
+        link.restart_places = link.places + 1
+    link.our_pause |= link.status == StudyStatus.PAUSED
+    link.paused_there = link.restored = link.stop_requested = False
+    studies.request_sync(session, study)
+    return terms
+
+
+STOPPING = (
+    "This closes the study here, and ends it on Prolific. People at work can finish, and are paid.",
+    "Treat it as final: starting again takes a further place, and Prolific may refuse even that.",
+)
+
+
+def stop(session: Session, study: Study, actor: str) -> None:
+    """Close the study, and have the sync stop it on Prolific, where closing alone only pauses it."""
+    link = to_change(session, study)
+    if link.status not in RUNNING:
+        raise Conflict(f"The study is {link.status} on Prolific, so there is nothing to stop.")
+    studies.set_state(session, study, StudyState.CLOSED, actor)
+    if not link.stop_requested:
+        link.stop_requested, link.restart_places = True, 0
+        studies.record(session, study, "Prolific", "stop ordered", actor, "")

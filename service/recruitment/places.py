@@ -24,10 +24,13 @@ class Places(NamedTuple):
     """How far the cap must rise for every seat to be filled."""
 
 
-def places(count: Count, bought: int, cap: int) -> Places:
-    """Work the total out afresh, so that no event, however often we hear of it, can buy two places."""
+def places(count: Count, bought: int, cap: int, at_least: int = 0) -> Places:
+    """Work the total out afresh, so that no event, however often we hear of it, can buy two places.
+
+    `at_least` is the total that it takes to restart a stopped study.
+    """
     if not count.unfilled:
         return Places(bought, 0)
     room = cap - count.lapsed
-    total = max(bought, min(count.needed, room))
+    total = max(bought, min(max(count.needed, at_least), room))
     return Places(total, count.needed - room if total < count.needed else 0)

@@ -3,7 +3,7 @@
 from datetime import datetime
 from enum import StrEnum
 
-from sqlalchemy import ForeignKey
+from sqlalchemy import ForeignKey, false
 from sqlalchemy.orm import Mapped, mapped_column
 
 from adapters.prolific.status import StudyStatus
@@ -31,6 +31,7 @@ class ProlificLink(Base):
     """How long the approval of a flagged or failed participant waits."""
     restart_places: Mapped[int] = mapped_column(default=0)
     """The total with which an admin asked to restart the stopped study."""
+    stop_requested: Mapped[bool] = mapped_column(default=False, server_default=false())
 
     # What Prolific last said.
     status: Mapped[StudyStatus] = mapped_column(default=StudyStatus.UNPUBLISHED)
@@ -39,14 +40,29 @@ class ProlificLink(Base):
     """Kept here so that the spending outlives the ids."""
     maximum_minutes: Mapped[int | None]
     """Prolific's maximum allowed time, which is how long a seat is held."""
+    lost: Mapped[int] = mapped_column(default=0, server_default="0")
+    """Submissions that were returned or rejected after they had been submitted."""
+
+    # Why it is not running, which Prolific does not say. See `sync.halts`.
+    lost_while_running: Mapped[int | None]
+    """`lost` when the study was last seen to be active, if it ever was."""
     our_pause: Mapped[bool] = mapped_column(default=False)
-    stopped: Mapped[bool] = mapped_column(default=False)
-    """It ended with places to spare, so someone must have stopped it."""
+    """The pause is the sync's to undo: its own, Prolific's, or one that an admin has ended."""
+    paused_there: Mapped[bool] = mapped_column(default=False, server_default=false())
+    """Someone paused it on Prolific."""
+    stopped_at: Mapped[datetime | None]
+    """When it was found to have ended with places to spare, so that someone must have stopped it."""
+    restored: Mapped[bool] = mapped_column(default=False, server_default=false())
+    """Prolific knows of work that this store has lost, and no admin has yet said to go on."""
+    places_asked: Mapped[int] = mapped_column(default=0, server_default="0")
+    """The last total that the sync asked for, whether or not it heard the answer."""
 
     sync_requested_at: Mapped[datetime | None]
     sync_started_at: Mapped[datetime | None]
     listed_at: Mapped[datetime | None]
-    """When the last complete reading of the submissions began."""
+    """When the last trusted reading of the submissions began."""
+    odd_since: Mapped[datetime | None]
+    """Since when every reading has left something out."""
     answered_at: Mapped[datetime | None]
     error: Mapped[str | None]
     """What went wrong in the last sync."""
@@ -57,9 +73,9 @@ class ProlificLink(Base):
 
     @property
     def halted(self) -> bool:
-        """Whether someone has paused or stopped the study on Prolific, which only an admin may undo."""
-        paused = self.status == StudyStatus.PAUSED and not self.our_pause
-        return paused or (self.stopped and self.places >= self.restart_places)
+        """Whether nothing may be bought or restarted until an admin says so."""
+        stopped = self.stopped_at is not None and self.places >= self.restart_places
+        return stopped or self.paused_there or self.restored
 
 
 class OrderKind(StrEnum):

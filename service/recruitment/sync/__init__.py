@@ -35,9 +35,13 @@ def sync_due(db: Database, client: Client) -> None:
     unsettled = select(Order.id).where(
         Order.study_id == link.study_id, Order.state.in_([OrderState.WAITING, OrderState.IN_DOUBT])
     )
-    working = select(Identity.id).where(Identity.study_id == link.study_id, submissions.WORKING)
-    ended = (Study.state == StudyState.CLOSED) & (link.status == StudyStatus.COMPLETED) & link.error.is_(None)
-    over = ended & ~unsettled.exists() & ~working.exists()
+    pending = select(Identity.id).where(
+        Identity.study_id == link.study_id,
+        Identity.prolific_study == link.prolific_id,
+        submissions.WORKING | submissions.AWAITING,
+    )
+    rests = link.status.in_([StudyStatus.PAUSED, StudyStatus.COMPLETED]) & link.error.is_(None)
+    over = (Study.state == StudyState.CLOSED) & rests & ~unsettled.exists() & ~pending.exists()
     due = (
         link.sync_requested_at.is_not(None)
         | link.sync_started_at.is_(None)
@@ -81,6 +85,8 @@ def _problems(run: Run) -> list[str]:
     problems = []
     try:
         snapshot = listing.refresh(run)
+        if snapshot.problem:
+            problems.append(snapshot.problem)
         steps: list[Callable[[], None]] = [
             lambda: steering.steer(run, snapshot),
             lambda: errands.carry_out(run, snapshot.study),

@@ -2,42 +2,60 @@
 
 from typing import Literal
 
+from sqlalchemy.orm import Session
+
 from adapters.prolific import values
-from adapters.prolific.status import ENDED, StudyStatus
+from adapters.prolific.status import ENDED, RUNNING, StudyStatus
 from adapters.prolific.transport import ProlificError
-from service import states, studies
+from service import clock, states, studies
 from service.recruitment import submissions
-from service.recruitment.places import places
+from service.recruitment.places import Count, places
 from service.recruitment.sync.listing import Snapshot, note_study
 from service.recruitment.sync.run import Run
-from service.storage.models import StudyState
+from service.storage.models import Study, StudyState
+from service.storage.prolific_models import ProlificLink
 from service.survey import seats
-
-RUNNING = (StudyStatus.ACTIVE, StudyStatus.PAUSED)
 
 
 def steer(run: Run, snapshot: Snapshot) -> None:
     remote = snapshot.study
     with run.read() as (session, study, link):
         count = submissions.count(session, study, linked=True)
-        full = "every seat is filled or blocked" if seats.blocked(session, study) else "every seat is filled"
+        rest = _reason_to_rest(session, study, link, count)
 
-    if study.state == StudyState.CLOSED:
-        if remote.status in RUNNING:
-            _move(run, remote, "STOP", "the study was closed")
-    elif study.state == StudyState.PAUSED or not count.unfilled:
+    if link.stop_requested and remote.status in RUNNING:
+        _move(run, remote, "STOP", "an admin asked for it")
+    elif rest:
         if remote.status == StudyStatus.ACTIVE:
-            _pause(run, remote, "the study was paused" if count.unfilled else full)
-    elif snapshot.steady and not link.halted and remote.status in (*RUNNING, *ENDED):
-        total = max(
-            places(count, remote.places, link.cap).total, min(link.restart_places, link.cap - count.lapsed)
-        )
+            _pause(run, remote, rest)
+    elif snapshot.trusted and not link.halted and remote.status in (*RUNNING, *ENDED):
+        total = places(count, remote.places, link.cap, link.restart_places).total
         if total > remote.places:
-            remote = run.client.set_places(remote.id, total)
-            why = f"{count.submitted + count.finishing} taken, and {count.unfilled} seats to fill"
-            _record(run, remote, "places", str(total), why)
+            remote = _buy(run, total, count)
+        elif link.restart_places > remote.places:  # The cap no longer has room, so it shows as halted again.
+            with run.write() as (_, _, link):
+                link.restart_places = 0
         if remote.status == StudyStatus.PAUSED and remote.places > count.submitted:
             _move(run, remote, "START", "seats are open")
+
+
+def _reason_to_rest(session: Session, study: Study, link: ProlificLink, count: Count) -> str | None:
+    if study.state != StudyState.OPEN:
+        return f"the study was {study.state}"
+    if link.restored:
+        return "answers are missing from this store"
+    if count.unfilled:
+        return None
+    return "every seat is filled or blocked" if seats.blocked(session, study) else "every seat is filled"
+
+
+def _buy(run: Run, total: int, count: Count) -> values.Study:
+    with run.write() as (_, _, link):  # After a crash, these places must not pass for a restored backup's.
+        link.places_asked = total
+    remote = run.client.set_places(run.prolific_id, total)
+    why = f"{count.submitted + count.finishing} taken, and {count.unfilled} seats to fill"
+    _record(run, remote, "places", str(total), why)
+    return remote
 
 
 def _pause(run: Run, remote: values.Study, reason: str) -> None:
@@ -63,6 +81,7 @@ def _move(run: Run, remote: values.Study, action: Literal["PAUSE", "START", "STO
 def _record(run: Run, remote: values.Study, subject: str, value: str, reason: str) -> None:
     with run.write() as (session, study, link):
         note_study(link, remote)
-        link.stopped |= value == "stopped"
         link.our_pause |= value == "paused"
+        if value == "stopped":
+            link.stopped_at = clock.now()
         studies.record(session, study, subject, value, states.SERVICE, reason)

@@ -1,14 +1,17 @@
-"""Pausing, closing and restarting a study's recruitment."""
+"""Pausing, closing, restarting and ending a study's recruitment."""
 
 from flask import g
+from flask.typing import ResponseReturnValue
 from sqlalchemy.orm import Session
 
 from service import studies
 from service.recruitment import controls
 from service.storage.models import Study, StudyState
+from service.web import context
 from service.web.admin import forms
-from service.web.admin.prolific import prolific
-from service.web.admin.routing import study_form
+from service.web.admin.forms import Question
+from service.web.admin.prolific import _client, prolific
+from service.web.admin.routing import STUDY, done, form, study_form
 from service.web.admin.settings import settings
 
 _read_state = forms.reader(state=forms.choice(StudyState, "Choose a state", required=True))
@@ -17,11 +20,43 @@ _read_state = forms.reader(state=forms.choice(StudyState, "Choose a state", requ
 @study_form("/settings/state", on=settings)
 def set_state(session: Session, study: Study) -> str:
     state = _read_state()["state"]
+    if state == StudyState.OPEN:
+        return _resume(session, study)
     studies.set_state(session, study, state, g.admin)
-    return f"The study is {state}." + ("" if state == StudyState.OPEN else " Anyone at work can finish.")
+    link = studies.prolific_link(session, study)
+    there = " It is paused on Prolific within half a minute." if link and link.status == "active" else ""
+    return f"The study is {state}. Anyone at work can finish.{there}"
 
 
 @study_form("/prolific/resume", on=prolific)
 def resume(session: Session, study: Study) -> str:
-    controls.resume(session, study, g.admin)
-    return "The study restarts on Prolific within half a minute."
+    return _resume(session, study)
+
+
+def _resume(session: Session, study: Study) -> str:
+    terms = controls.resume(session, study, g.admin)
+    if terms.needs_consent:
+        button = f"Recruit again, and spend {terms.price}" if terms.places else "Recruit again"
+        Question(
+            f"Recruit for “{study.name}” again?", [terms.purchase], button, warnings=terms.warnings
+        ).ask()
+    there = " If it has seats to fill, it restarts on Prolific within half a minute."
+    return f"The study is open.{there if studies.prolific_link(session, study) else ''}"
+
+
+@study_form("/prolific/stop", on=prolific)
+def stop(session: Session, study: Study) -> str:
+    controls.stop(session, study, g.admin)
+    Question(f"Stop “{study.name}” on Prolific?", controls.STOPPING, "Stop it", danger=True).ask()
+    return "The study is closed. It stops on Prolific within half a minute."
+
+
+@form(f"{STUDY}/prolific/unlink", on=prolific)
+def unlink(name: str) -> ResponseReturnValue:
+    from service.recruitment import unlinking  # Only a worker that needs it loads `requests`.
+
+    database, client = context.database(), _client()
+    warnings = unlinking.check(database, client, name)
+    Question(f"Unlink “{name}”?", unlinking.UNLINKING, "Unlink it", danger=True, warnings=warnings).ask()
+    unlinking.unlink(database, client, name, g.admin)
+    return done("The study is no longer linked to Prolific.", prolific, name=name)

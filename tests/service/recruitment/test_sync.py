@@ -153,13 +153,13 @@ def test_prolific_follows_an_admins_pause_and_reopening(world):
     assert (world.places, world.remote["status"]) == (3, "ACTIVE")
 
 
-def test_a_closed_study_is_stopped_and_its_last_finisher_paid(world):
+def test_a_closed_study_is_paused_and_its_last_finisher_paid(world):
     working = world.arrive()
     world.do(studies.set_state, StudyState.CLOSED)
     world.sync()
     world.submit(world.answer(working, fails=True))
     money = world.sync(2).money
-    assert (world.places, world.remote["status"], working["status"]) == (2, "COMPLETED", "APPROVED")
+    assert (world.places, world.remote["status"], working["status"]) == (2, "PAUSED", "APPROVED")
     assert money.spent == money.at_most == world.prolific.cost(world.remote["reward"], 1)
 
 
@@ -169,7 +169,7 @@ def test_erased_ids_never_come_back_and_the_spending_stays(world, db):
     world.do(studies.set_state, StudyState.CLOSED)
     world.do(privacy.erase_ids)
     assert world.sync(2).money.spent == spent > 0
-    assert world.remote["status"] == "COMPLETED"
+    assert world.remote["status"] == "PAUSED"
     assert not {person["id"], person["participant"]} & set(world.stored_words())
 
 

@@ -82,6 +82,9 @@ class World:
     def finish(self, fails=False):
         return self.submit(self.answer(self.arrive(), fails))
 
+    def decline(self):
+        return self.submit(self.arrive(agreed=False), self.codes.no_consent_code)
+
     def lapse(self, submission, status="TIMED-OUT"):
         self.prolific.set_status(submission, status)
         return submission
@@ -106,6 +109,21 @@ class World:
     def withdraw(self, submission):
         with self.admin() as (session, study):
             privacy.withdraw(session, participants.get(session, study, submission["id"]), "ada")
+
+    def back_up(self):
+        with self.db.read() as session:
+            return {
+                table: [dict(row) for row in session.execute(table.select()).mappings()]
+                for table in Base.metadata.sorted_tables
+            }
+
+    def restore(self, backup):
+        with self.db.write() as session:
+            for table in reversed(backup):
+                session.execute(table.delete())
+            for table, rows in backup.items():
+                if rows:
+                    session.execute(table.insert(), rows)
 
     def stored_words(self, *, but=()):
         """Return every word in the database."""

@@ -1,0 +1,109 @@
+"""Parting a study from its counterpart on Prolific, so that it can be run by hand or linked to another."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from sqlalchemy import func, select
+from sqlalchemy.orm import Session
+
+from adapters.prolific.client import Client
+from adapters.prolific.status import ENDED, WORKING, StudyStatus
+from adapters.prolific.transport import ProlificError
+from ciphe.wording import counted
+from service import studies
+from service.errors import Conflict
+from service.recruitment import controls, submissions, sync
+from service.recruitment.sync import listing, steering
+from service.recruitment.sync.run import Run
+from service.storage.database import Database
+from service.storage.models import Identity, Participant, Study, StudyState
+from service.storage.prolific_models import Order, OrderState, ProlificLink
+
+UNLINKING = (
+    "Nobody is replaced, approved or paid from here after this, and Prolific is no longer watched.",
+    "The answers stay, and so does the list of those who are still to be paid.",
+)
+_AT_REST = ENDED | {StudyStatus.PAUSED, StudyStatus.UNPUBLISHED}
+
+
+def check(db: Database, client: Client, name: str) -> list[str]:
+    """Return the warnings that an admin should see before `unlink`. Raises Conflict if it would refuse."""
+    with _cleared(db, client, name) as (_, _, _, warnings):
+        return warnings
+
+
+def unlink(db: Database, client: Client, name: str, actor: str) -> None:
+    """Forget the link. Raises Conflict while the study recruits, or anyone is at work or being paid."""
+    with _cleared(db, client, name) as (session, study, link, _):
+        studies.record(session, study, "Prolific", "unlinked", actor, f"with {link.places} places bought")
+        session.delete(link)
+
+
+@contextmanager
+def _cleared(
+    db: Database, client: Client, name: str
+) -> Iterator[tuple[Session, Study, ProlificLink, list[str]]]:
+    """Look at Prolific afresh, and yield under the study's lock if the link can safely go."""
+    with db.read() as session:
+        study = studies.get(session, name)
+        run = Run(db, client, study.id, str(controls.linked(session, study).prolific_id))
+        _refuse_if_open(study)
+    with sync.exclusively(db, study.id) as alone:
+        if not alone:
+            raise Conflict("Another process is talking to Prolific about this study. Try again in a moment.")
+        visible = _is_visible(run)
+        if visible:
+            _bring_to_rest(run)
+        with run.write() as (session, study, link):
+            _refuse_if_open(study)
+            if visible:
+                _refuse_if_ordered(session, study)
+            yield session, study, link, _warnings(session, study, visible)
+
+
+def _is_visible(run: Run) -> bool:
+    try:
+        run.client.study(run.prolific_id)
+    except ProlificError as error:
+        if error.refused:
+            return False
+        raise
+    return True
+
+
+def _refuse_if_open(study: Study) -> None:
+    if study.state == StudyState.OPEN:
+        raise Conflict("Pause or close the study first, so that Prolific sends nobody whom nobody watches.")
+
+
+def _bring_to_rest(run: Run) -> None:
+    steering.steer(run, listing.refresh(run))
+    snapshot = listing.refresh(run)  # Someone may have taken a place just before the pause.
+    if not snapshot.trusted or snapshot.study.status not in _AT_REST:
+        raise Conflict("Prolific does not yet show the study at rest. Try again in a few minutes.")
+    if working := sum(each.status in WORKING for each in snapshot.listed.values()):
+        raise Conflict(f"Prolific shows {counted(working, 'participant')} still at work. Wait for them.")
+
+
+def _refuse_if_ordered(session: Session, study: Study) -> None:
+    unsettled = select(func.count()).where(Order.study_id == study.id, Order.state != OrderState.DONE)
+    if orders := session.scalar(unsettled):
+        raise Conflict(f"Settle {counted(orders, 'order')} for Prolific first.")
+
+
+def _warnings(session: Session, study: Study, visible: bool) -> list[str]:
+    named = func.coalesce(Identity.person, Participant.pseudonym)
+    unpaid = session.scalars(submissions.people(study, named).where(submissions.UNSETTLED)).all()
+    undecided = session.scalars(submissions.of(study, named).where(submissions.UNFINISHED)).all()
+    warnings = []
+    if not visible:
+        warnings.append(
+            "Prolific does not show the study to this token. Make sure there that it is deleted or stopped."
+        )
+    if unpaid:
+        warnings.append(f"You will have to pay these finishers on Prolific yourself: {', '.join(unpaid)}.")
+    if undecided:
+        warnings.append(
+            f"Prolific pays these unfinished submissions unless you review them: {', '.join(undecided)}."
+        )
+    return warnings
