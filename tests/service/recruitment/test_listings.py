@@ -1,5 +1,6 @@
 """Made-up ids, pilots, and what a list of Prolific's may change."""
 
+from contextlib import closing
 from datetime import timedelta
 
 import pytest
@@ -14,6 +15,7 @@ from tests.adapters.tables.builders import file_of
 from tests.service import builders
 from tests.service.builders import current, fetch, finish, prolific_ids, typed
 from tests.service.imports.builders import prolific_file, store
+from tests.service.screening.test_records import as_released
 
 PILOT = "7" * 24
 
@@ -126,6 +128,13 @@ def test_publishing_keeps_a_pilots_people_and_its_export_settles_them(db, make_w
     assert scored(db, world.study) == {pilot.pseudonym, world.person(worker).pseudonym}
     assert to_pay(db, world.study) == {worker["participant"]}
     assert world.places <= 3
+
+
+def test_the_sync_still_checks_those_who_came_under_the_first_release(world, tmp_path):
+    stranger = made_up(world, 1)
+    with closing(as_released(world.db, tmp_path / "released.sqlite")) as world.db:
+        world.sync()
+        assert current(world.db, stranger).unlisted
 
 
 def test_an_admin_counts_someone_unlisted_for_good(world, run):
