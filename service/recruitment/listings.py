@@ -17,7 +17,7 @@ from service.errors import Conflict
 from service.storage.models import Identity, Participant, Payment, Progress, Source, Study
 from service.survey import seats
 
-COPIED = ("person", "status", "code", "started_at", "completed_at", "return_requested")
+_COPIED = ("person", "status", "code", "started_at", "completed_at", "return_requested")
 UNLISTING = (
     "These people are in no export that you have imported. Go on only if you have imported an up-to-date "
     "export of each Prolific study that leads here. They leave the scores and the list to pay, and their "
@@ -26,7 +26,7 @@ UNLISTING = (
 _PAID = (Payment.APPROVED, Payment.PARTIALLY_APPROVED)
 
 
-def may_follow(earlier: Payment | None, status: Payment) -> bool:
+def _may_follow(earlier: Payment | None, status: Payment) -> bool:
     """Whether a listed status may take the place of the stored one."""
     if earlier in _PAID:
         return status in _PAID
@@ -35,7 +35,7 @@ def may_follow(earlier: Payment | None, status: Payment) -> bool:
 
 def confirm(session: Session, identity: Identity, status: Payment, reason: str) -> None:
     """Store the status of a listed submission. A return or time-out opens a seat, and a rejection fails."""
-    if not may_follow(identity.status, status):
+    if not _may_follow(identity.status, status):
         return
     identity.status = status
     if participant := identity.participant:
@@ -71,14 +71,14 @@ def differences(
     if study.ids_erased_at:
         return [], []
     linked = _linked(session, study)
-    columns = [getattr(Identity, name) for name in COPIED]
+    columns = [getattr(Identity, name) for name in _COPIED]
     rows = session.execute(
         select(Identity.submission, *columns).filter_by(study_id=study.id, prolific_study=linked)
     )
     stored = {row[0]: tuple(row[1:]) for row in rows}
     expected = _unconfirmed(study).where(Identity.prolific_study == linked, Participant.arrived_at < began)
     return (
-        [key for key, each in listed.items() if stored.get(key) != copy(each)],
+        [key for key, each in listed.items() if stored.get(key) != _copy(each)],
         [i.submission for i in session.scalars(expected) if i.submission and i.submission not in listed],
     )
 
@@ -108,13 +108,13 @@ def store(
         identity = identity or Identity(study_id=study.id, person=submission.participant_id, submission=key)
         session.add(identity)
         identity.prolific_study, status = linked, Payment[submission.status.name]
-        if may_follow(identity.status, status):
+        if _may_follow(identity.status, status):
             identity.code, identity.return_requested = submission.code, submission.return_requested
             identity.started_at, identity.completed_at = submission.started_at, submission.completed_at
             confirm(session, identity, status, "listed by Prolific")
 
 
-def copy(submission: values.Submission) -> tuple[Any, ...]:
+def _copy(submission: values.Submission) -> tuple[Any, ...]:
     return (
         submission.participant_id,
         Payment[submission.status.name],

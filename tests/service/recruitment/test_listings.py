@@ -12,6 +12,7 @@ from service.recruitment.overview import overview
 from service.survey import arrivals, seats
 from service.survey.arrivals import Refusal, TurnedAway
 from tests.adapters.tables.builders import file_of
+from tests.prolific_stand_in import oddities
 from tests.service import builders
 from tests.service.builders import current, fetch, finish, prolific_ids, typed
 from tests.service.imports.builders import prolific_file, store
@@ -100,12 +101,18 @@ def test_the_owner_of_an_id_counts_although_a_stranger_finished_under_it_first(w
 
 
 @pytest.mark.parametrize(
-    "odd", [{"status": "UNKNOWN"}, {"status": "ACTIVE"}, {"participant": "f" * 24}, None]
+    "odd",
+    [
+        oddities.empty,
+        oddities.with_status("PROCESSING"),
+        oddities.with_status("ACTIVE"),
+        lambda reply: {"results": [row | {"participant_id": "f" * 24} for row in reply["results"]]},
+    ],
 )
 def test_no_reading_removes_what_prolific_has_confirmed(world, prolific, odd):
     person = world.finish()
     world.sync(2)
-    person.update(odd) if odd else prolific.submissions.pop(person["id"])
+    prolific.misreport(oddities.LIST, odd, times=99)
     world.sync(2)
     assert (world.person(person).payment, world.quota().filled) == ("approved", 1)
 
