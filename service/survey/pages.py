@@ -6,13 +6,13 @@ Loading and flushing `Participant` objects would double the cost of a page.
 
 import hashlib
 import hmac
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, fields
 from datetime import datetime
 from functools import cache
 from typing import Any
 
-from sqlalchemy import Connection, Select, bindparam, func, insert, select, update
+from sqlalchemy import Connection, Select, bindparam, insert, select, update
 
 from ciphe.design import Document, Sample
 from ciphe.judgments import Rating
@@ -38,6 +38,7 @@ class Answer:
     # As in `Judgment`. They say how the answer was entered, and are no part of it.
     keys: int | None = field(default=None, compare=False, repr=False)
     pasted: int | None = field(default=None, compare=False, repr=False)
+    saved_at: datetime | None = field(default=None, compare=False)
 
 
 @dataclass(slots=True)
@@ -55,6 +56,7 @@ class Sitting:
     simulated: bool
     counts_typing: bool
     progress: Progress
+    unlisted: bool
     withdrawn_at: datetime | None
     condition: str | None
     pages: list[int]
@@ -78,12 +80,23 @@ class Sitting:
         """What their forms carry to show that no other site posted them."""
         return self._keyed_hash("form").hex()
 
+    @property
+    def completion_code(self) -> str | None:
+        """The code that a finisher takes back to Prolific, unless Prolific is known not to have sent them."""
+        earned = self.progress == Progress.FINISHED and self.source == Source.PROLIFIC and not self.unlisted
+        return self.settings.prolific.completion_code if earned else None
+
     def sample(self, page: int) -> Sample:
         return self.layout.samples[self.pages[page - 1]]
 
     def sample_token(self, page: int) -> str:
         """Return how a page's form names its sample, without giving away which it is."""
-        return self._keyed_hash(f"sample {self.pages[page - 1]} {self.attempt}").hex()
+        # A form from before they finished must not answer a retake, but one retake's may answer the next.
+        return self._keyed_hash(f"sample {self.pages[page - 1]} {min(self.attempt, 2)}").hex()
+
+    def draft_name(self, page: int, saved: Answer) -> str:
+        """Return what the browser calls unsaved changes to `saved`. Saving again outdates the name."""
+        return self._keyed_hash(f"draft {self.sample_token(page)} {saved.saved_at}").hex()
 
     def shown(self, page: int) -> list[str]:
         """Return the page's document ids in this participant's own order, the same on every visit."""
@@ -100,10 +113,10 @@ _SITTING = (
 )
 _LOCKED_SITTING = _SITTING.with_for_update(of=Participant, key_share=True)
 _UPDATE_PARTICIPANT = update(Participant).where(Participant.id == bindparam("participant"))
-_SAVED = select(StoredJudgment).where(
-    StoredJudgment.participant_id == bindparam("participant"),
-    StoredJudgment.page == bindparam("page"),
-    StoredJudgment.attempt == bindparam("attempt"),
+_SAVED = (
+    select(StoredJudgment)
+    .filter_by(participant_id=bindparam("participant"), page=bindparam("page"))
+    .order_by(StoredJudgment.attempt.desc())
 )
 _INSERT_JUDGMENT = insert(StoredJudgment).inline()
 
@@ -121,21 +134,33 @@ def authenticate(connection: Connection, pseudonym: str, secret: str, *, lock: b
     return Sitting(*layouts.cached(row.revision, stored), *row[1:])
 
 
+def unanswered(connection: Connection, sitting: Sitting) -> list[int]:
+    """Return the pages that the present attempt has yet to save."""
+    if not sitting.retake:
+        return sitting.to_answer[sitting.pages_saved :]
+    retaken = select(StoredJudgment.page).filter_by(participant_id=sitting.id, attempt=sitting.attempt)
+    return sorted(set(sitting.to_answer).difference(connection.scalars(retaken)))
+
+
 def next_page(connection: Connection, sitting: Sitting) -> int | None:
-    """Return the first page that is still unanswered."""
-    pages, saved = sitting.to_answer, sitting.pages_saved
-    if sitting.retake:
-        retaken = select(func.count()).where(
-            StoredJudgment.participant_id == sitting.id, StoredJudgment.attempt == sitting.attempt
-        )
-        saved = connection.execute(retaken).scalar_one()
-    return pages[saved] if saved < len(pages) else None
+    """Return the first unanswered page, or the last page if only finishing remains."""
+    return min(unanswered(connection, sitting) or sitting.to_answer[-1:], default=None)
 
 
-def is_open(connection: Connection, sitting: Sitting, page: int) -> bool:
-    """Whether `page` may be answered now: pages go in order, and earlier ones can be revised."""
-    furthest = next_page(connection, sitting)
-    return furthest is not None and page <= furthest and page in sitting.to_answer
+def is_open(sitting: Sitting, page: int) -> bool:
+    """Whether `page` may be answered now: new pages go in order, and saved ones can be revised."""
+    return page in sitting.to_answer and page <= sitting.pages_saved + 1
+
+
+def left_unsaved(connection: Connection, sitting: Sitting, drafts: Collection[str]) -> list[int]:
+    """Return the pages to which the browser holds unsaved changes, given the names of its drafts."""
+    if not drafts:
+        return []
+    return [
+        page
+        for page in sitting.to_answer
+        if sitting.draft_name(page, saved_answer(connection, sitting, page)) in drafts
+    ]
 
 
 def documents(connection: Connection, sitting: Sitting, page: int) -> list[Document]:
@@ -155,6 +180,7 @@ def _documents_query(count: int) -> Select[str, str, str]:
 
 
 def saved_answer(connection: Connection, sitting: Sitting, page: int) -> Answer:
+    """Return the answer that counts for `page`, from whichever attempt, or else an empty one."""
     stored = _stored(connection, sitting, page)
     if stored is None:
         return Answer()
@@ -166,14 +192,14 @@ def saved_answer(connection: Connection, sitting: Sitting, page: int) -> Answer:
         ratings={statement: Rating(rating) for statement, rating in stored.ratings.items()},
         keys=stored.keys,
         pasted=stored.pasted,
+        saved_at=stored.saved_at,
     )
 
 
 def _stored(connection: Connection, sitting: Sitting, page: int) -> Any:
     if page > sitting.pages_saved:
         return None
-    key = {"participant": sitting.id, "page": page, "attempt": sitting.attempt}
-    return connection.execute(_SAVED, key).first()
+    return connection.execute(_SAVED, {"participant": sitting.id, "page": page}).first()
 
 
 def start(connection: Connection, sitting: Sitting) -> None:
@@ -183,8 +209,11 @@ def start(connection: Connection, sitting: Sitting) -> None:
         _update(connection, sitting, last_seen_at=now, started_at=sitting.started_at or now)
 
 
-def save(connection: Connection, sitting: Sitting, page: int, answer: Answer) -> None:
-    """Store a locked participant's answer to an open page, and finish after the last. Safe to repeat."""
+def save(connection: Connection, sitting: Sitting, page: int, answer: Answer, *, finish: bool = True) -> None:
+    """Store a locked participant's answer to an open page. Safe to repeat.
+
+    With `finish`, this ends the attempt if it leaves no page unanswered.
+    """
     now, sample, shown = clock.now(), sitting.sample(page), sitting.shown(page)
     earlier = _stored(connection, sitting, page)
     entered = {
@@ -198,7 +227,7 @@ def save(connection: Connection, sitting: Sitting, page: int, answer: Answer) ->
         "pasted": answer.pasted if sitting.counts_typing else None,
         "saved_at": now,
     }
-    if earlier:
+    if earlier and earlier.attempt == sitting.attempt:
         connection.execute(update(StoredJudgment).filter_by(id=earlier.id), entered)
     else:
         asked = {
@@ -217,7 +246,7 @@ def save(connection: Connection, sitting: Sitting, page: int, answer: Answer) ->
         connection.execute(_INSERT_JUDGMENT, asked | entered)
 
     _update(connection, sitting, last_seen_at=now, pages_saved=max(sitting.pages_saved, page))
-    if page == sitting.to_answer[-1]:
+    if finish and not unanswered(connection, sitting):
         with session_on(connection) as session:
             participants.finish(session, session.get_one(Participant, sitting.id))
 

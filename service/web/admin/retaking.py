@@ -26,4 +26,10 @@ def ask_retake(session: Session, study: Study, who: str) -> str:
     given = _read_retake()
     found = participants.get(session, study, who)
     retakes.ask(session, found, given["pages"], g.admin, given["retake_reason"])
-    return f"Reopened {count(len(found.retake), 'page')}."
+    return f"Reopened {count(len(set(given['pages'])), 'page')}."
+
+
+@study_form("/participants/<who>/retake/cancel", on=participant)
+def cancel_retake(session: Session, study: Study, who: str) -> str:
+    retakes.cancel(session, participants.get(session, study, who), g.admin)
+    return "The retake is cancelled. Any page that they had already answered again still counts."

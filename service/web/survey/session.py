@@ -1,7 +1,6 @@
 """A participant's own pages, from the instructions to the completion code."""
 
 import hmac
-import zlib
 from collections.abc import Callable
 from functools import lru_cache, wraps
 from typing import Any
@@ -14,7 +13,7 @@ from sqlalchemy import Connection
 from ciphe import instrument
 from ciphe.judgments import Rating
 from ciphe.settings import Settings
-from service import links, privacy, states
+from service import links, privacy, retakes, states
 from service.errors import NotFound
 from service.storage.database import session_on
 from service.storage.models import Participant, Progress, Source
@@ -28,6 +27,7 @@ from service.web.survey import forms
 
 COOKIE = "participant"
 WAIT_REFRESH_SECONDS = 2
+UNLISTED_REFRESH_SECONDS = 15
 
 blueprint = Blueprint("session", __name__, url_prefix="/survey/<pseudonym>")
 
@@ -86,18 +86,18 @@ def _condition(sitting: Sitting) -> instrument.Condition:
 @as_participant
 def resume(connection: Connection, sitting: Sitting) -> ResponseReturnValue:
     """Show or lead to wherever this participant has got to."""
-    codes = sitting.settings.prolific
     if sitting.progress == Progress.DECLINED:
-        code = codes.no_consent_code
+        code = sitting.settings.prolific.no_consent_code
         return _render("declined", sitting, code=code, link=links.completion(code))
     if sitting.progress == Progress.FINISHED and not sitting.retake:
-        code = codes.completion_code if sitting.source == Source.PROLIFIC else None
-        late = "late" in request.args
-        return _render("finished", sitting, code=code, link=links.completion(code), late=late)
+        headers = {"Refresh": str(UNLISTED_REFRESH_SECONDS)} if sitting.unlisted else {}
+        return _render("finished", sitting, link=links.completion(sitting.completion_code)), headers
     if sitting.withdrawn_at:
         return _render("withdrawn", sitting)
     if not sitting.pages:
         return _wait(sitting)
+    if sitting.retake and "late" in request.args:
+        return _go(sitting, "instructions?late")
     if sitting.started_at is None or sitting.retake:
         return _go(sitting, "instructions")
     return _go(sitting, pages.next_page(connection, sitting) or "")
@@ -123,13 +123,23 @@ def instructions(connection: Connection, sitting: Sitting) -> ResponseReturnValu
     if request.method == "POST":
         pages.start(connection, sitting)
         return _go(sitting, upcoming)
-    return _render("instructions", sitting, condition=_condition(sitting))
+    link = links.completion(sitting.completion_code)
+    return _render("instructions", sitting, condition=_condition(sitting), link=link)
+
+
+@blueprint.post("/decline-retake")
+@as_participant
+def decline_retake(connection: Connection, sitting: Sitting) -> ResponseReturnValue:
+    if sitting.retake:
+        with session_on(connection) as session:
+            retakes.decline(session, session.get_one(Participant, sitting.id))
+    return _go(sitting)
 
 
 @blueprint.get("/<int(max=100000):page>")
 @as_participant
 def show_page(connection: Connection, sitting: Sitting, page: int) -> ResponseReturnValue:
-    if not pages.is_open(connection, sitting, page):
+    if not pages.is_open(sitting, page):
         return _go(sitting)
     return _page(connection, sitting, page, pages.saved_answer(connection, sitting, page), {})
 
@@ -140,20 +150,34 @@ def save_page(connection: Connection, sitting: Sitting, page: int) -> ResponseRe
     if not 1 <= page <= len(sitting.pages):
         return _go(sitting)
     answer, errors = forms.read(request.form, _condition(sitting), len(sitting.sample(page).documents))
-    if not pages.is_open(connection, sitting, page) or request.form.get("sample") != sitting.sample_token(
-        page
-    ):
+    if not pages.is_open(sitting, page) or request.form.get("sample") != sitting.sample_token(page):
         # A second click changes nothing; an old tab may, and its owner must hear that it did not count.
         return _go(sitting, "" if answer == pages.saved_answer(connection, sitting, page) else "?late")
     if errors:
         return _page(connection, sitting, page, answer, errors), 422
-    pages.save(connection, sitting, page, answer)
-    return _go(sitting, next((later for later in sitting.to_answer if later > page), ""))
+    if "back" in request.form:
+        pages.save(connection, sitting, page, answer, finish=False)
+        return _go(sitting, _previous(sitting, page))
+    return _go(sitting, _save_and_go_on(connection, sitting, page, answer))
+
+
+def _save_and_go_on(connection: Connection, sitting: Sitting, page: int, answer: Answer) -> int | str:
+    """Save a page and return where that leads. Nobody finishes while another page has unsaved changes."""
+    if others := [each for each in pages.unanswered(connection, sitting) if each != page]:
+        pages.save(connection, sitting, page, answer, finish=False)
+        return next((later for later in sitting.to_answer if later > page), others[0])
+    drafts = request.form.get("drafts", "").split()
+    changed = [each for each in pages.left_unsaved(connection, sitting, drafts) if each != page]
+    pages.save(connection, sitting, page, answer, finish=not changed)
+    return changed[0] if changed else ""
+
+
+def _previous(sitting: Sitting, page: int) -> int | str:
+    return max((earlier for earlier in sitting.to_answer if earlier < page), default="instructions")
 
 
 def _page(connection: Connection, sitting: Sitting, page: int, answer: Answer, errors: dict[str, str]) -> str:
-    condition, order = _condition(sitting), sitting.to_answer
-    position = order.index(page)
+    condition, unanswered = _condition(sitting), pages.unanswered(connection, sitting)
     saved = pages.saved_answer(connection, sitting, page) if errors else answer
     return _render(
         "page",
@@ -162,12 +186,14 @@ def _page(connection: Connection, sitting: Sitting, page: int, answer: Answer, e
         documents=pages.documents(connection, sitting, page),
         sample=sitting.sample_token(page),
         answer=answer,
-        # A draft is restored only over the saved answer that it was made from.
-        version=zlib.crc32(repr(saved).encode()),
+        draft=sitting.draft_name(page, saved),
         errors=errors,
-        number=position + 1,
-        total=len(order),
-        previous=order[position - 1] if position else "instructions",
+        number=page,
+        total=len(sitting.pages),
+        left=len(unanswered),
+        revising=page not in unanswered,
+        finishing=unanswered in ([], [page]),
+        previous=_previous(sitting, page),
         ratings=[
             _rating(key, statement, answer.ratings.get(key), forms.rating_field(key) in errors)
             for key, statement in condition.statements.items()

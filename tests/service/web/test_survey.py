@@ -281,7 +281,7 @@ def test_a_retake_opens_only_the_chosen_pages(db, study, walker):
     page = walker.open(link(study))
     assert "answer some groups again" in page.html
     page = walker.submit(page)
-    assert (page.url[-2:], "Group 1 of 1" in page.html) == ("/2", True)
+    assert (page.url[-2:], "Group 2 of 3" in page.html) == ("/2", True)
     assert not walker.open(page.url[:-1] + "1").documents
     assert "CFINISHED" in walker.submit(page, typed(page, name="better")).html
     assert [judgment.name == "better" for judgment in answers(db, study)] == [False, True, False]
