@@ -7,7 +7,7 @@ from typing import Any
 from sqlalchemy.orm import Session
 
 from ciphe.wording import listed
-from service import ledger, links, verdicts
+from service import ledger, links, retention, verdicts
 from service.failures import Failure
 from service.storage.models import Study
 from service.survey import seats
@@ -33,6 +33,7 @@ def status(session: Session, study: Study) -> dict[str, Any]:
         ],
         "blocked_advice": _advice(blocked) if blocked else None,
         "screening_problem": verdicts.problem(session, study),
+        "retention_reminder": retention.reminder(session, study),
     }
 
 

@@ -23,7 +23,7 @@ def prolific() -> None:
     """Recruit, replace and pay participants on Prolific.
 
     Calls to Prolific need your API token in PROLIFIC_API_TOKEN. So does `ciphe serve`, which keeps the
-    study going. `status` and `ids` also work without one.
+    study going. `status`, `ids` and `record-paid` also work without one.
     """
 
 

@@ -37,13 +37,25 @@ def _order(name: str, place: Callable[["Session", "Study"], Sequence["Order"]]) 
     say(report or "Done.")
 
 
+def _ask(question: str, warnings: Sequence[str], yes: bool) -> None:
+    for warning in warnings:
+        say(f"Warning: {warning}")
+    confirm(question, yes)
+
+
 @prolific.command()
 @click.argument("study")
 @click.argument("who")
-def approve(study: str, who: str) -> None:
+@yes_option
+def approve(study: str, who: str, yes: bool) -> None:
     """Pay a submission that is not approved automatically. WHO is a pseudonym or either Prolific id."""
-    from service.recruitment import orders
+    from service.recruitment import controls, orders
 
+    with store.on_study(study) as (session, found):
+        controls.linked(session, found)
+        warnings = orders.paid_before(session, orders.find(session, found, who))
+    if warnings:
+        _ask(f"Pay {who} all the same?", warnings, yes)
     _order(study, lambda session, found: [orders.approve(session, found, who, store.actor())])
 
 
@@ -81,13 +93,17 @@ def request_return(study: str, who: str, reason: str) -> None:
 @click.option("--reason", required=True, help="For the study's record. The same bonus is never paid twice.")
 @yes_option
 def bonus(study: str, who: str, amount: str, reason: str, yes: bool) -> None:
-    """Pay WHO a bonus of AMOUNT pounds or dollars."""
+    """Pay WHO a bonus of AMOUNT pounds or dollars.
+
+    If they are owed the reward, a bonus that covers it counts as that pay.
+    """
     from service.recruitment import controls, money, orders
 
     pence = money.parse(amount)
     with store.on_study(study) as (session, found):
         currency = controls.linked(session, found).currency
-    confirm(f"Pay {who} {money.written(pence, currency)}, plus Prolific's fee?", yes)
+        warnings = orders.paid_before(session, orders.find(session, found, who))
+    _ask(f"Pay {who} {money.written(pence, currency)}, plus Prolific's fee?", warnings, yes)
     _order(
         study, lambda session, found: [orders.give_bonus(session, found, who, pence, reason, store.actor())]
     )
@@ -98,28 +114,48 @@ def bonus(study: str, who: str, amount: str, reason: str, yes: bool) -> None:
 @click.argument("who", required=False)
 @yes_option
 def pay_owed(study: str, who: str | None, yes: bool) -> None:
-    """Pay WHO, or everyone, who finished but timed out or returned on Prolific."""
-    from service.recruitment import orders, overview
+    """Pay WHO, or everyone, who finished here and is owed the reward."""
+    from service.recruitment import controls, money, orders
 
     with store.on_study(study) as (session, found):
-        standing = overview.overview(session, found)
-    whom = who or f"the {len(standing.owed)} who are owed"
-    if standing.owed:
-        confirm(f"Pay {whom}, at {standing.money.written(standing.money.place_cost)} each with fees?", yes)
+        link = controls.linked(session, found)
+        owed = orders.owed(session, found, who)
+        warnings = orders.paid_before(session, *owed)
+    whom, each = who or f"the {len(owed)} who are owed", money.written(link.place_cost, link.currency)
+    _ask(f"Pay {whom}, at {each} each with fees?", warnings, yes)
     _order(study, lambda session, found: orders.pay_owed(session, found, store.actor(), who))
+
+
+@prolific.command(name="record-paid")
+@click.argument("study")
+@click.argument("who")
+@yes_option
+def record_paid(study: str, who: str, yes: bool) -> None:
+    """Record that you have paid WHO, who was owed the reward, yourself. Nothing is sent to Prolific."""
+    from service.recruitment import orders
+
+    confirm(f"{who} will no longer be listed as owed, and that cannot be undone. Have you paid them?", yes)
+    with store.on_study(study, write=True) as (session, found):
+        orders.record_paid(session, found, who, store.actor())
+    say(f"{who} is on record as paid.")
 
 
 @prolific.command()
 @click.argument("study")
 @click.argument("order", type=int)
 @click.argument("decision", type=click.Choice(["again", "close"]))
-def settle(study: str, order: int, decision: str) -> None:
+@yes_option
+def settle(study: str, order: int, decision: str, yes: bool) -> None:
     """Send an ORDER that is in doubt or was refused `again`, or `close` it.
 
     Look on Prolific first: sending a bonus again that did arrive pays it twice.
     """
     from service.recruitment import orders
 
+    with store.on_study(study) as (session, found):
+        warnings = orders.before_sending_again(session, found, order) if decision == "again" else []
+    if warnings:
+        _ask("Send it again?", warnings, yes)
     with store.on_study(study, write=True) as (session, found):
         orders.settle(session, found, order, again=decision == "again", actor=store.actor())
     say("The next sync sends it again." if decision == "again" else "Closed.")

@@ -6,7 +6,7 @@ Conflict, and the same order twice is a Conflict, so a double click cannot pay t
 
 from typing import Any
 
-from sqlalchemy import select
+from sqlalchemy import ColumnElement, Select, func, select
 from sqlalchemy.orm import Session
 
 from adapters.prolific.policy import REJECTION_CATEGORIES, SHORTEST_REJECTION_MESSAGE
@@ -14,13 +14,15 @@ from ciphe.errors import CipheError
 from service import clock, participants, states, studies
 from service.errors import Conflict, NotFound
 from service.recruitment import controls, money, submissions
-from service.recruitment.submissions import PAY, Pay
+from service.recruitment.submissions import PAY, PAYMENTS, Pay
 from service.storage.models import Identity, Participant, Payment, Study
-from service.storage.prolific_models import Order, OrderKind, OrderState
+from service.storage.prolific_models import Order, OrderKind, OrderState, ProlificLink
 
 LONGEST_TEXT = 5000
 LARGEST_BONUS_IN_REWARDS = 5
 """Stops 150 typed for 1.50."""
+
+_UNDER_WAY = [OrderState.WAITING, OrderState.IN_DOUBT]
 
 
 def approve(session: Session, study: Study, who: str, actor: str) -> Order:
@@ -58,7 +60,10 @@ def request_return(session: Session, study: Study, who: str, reason: str, actor:
 
 
 def give_bonus(session: Session, study: Study, who: str, amount: int, reason: str, actor: str) -> Order:
-    """`amount` is in pence or cents. A second bonus of the same amount needs another reason."""
+    """`amount` is in pence or cents. A second bonus of the same amount needs another reason.
+
+    For someone who is owed the reward, a bonus that covers it is that pay.
+    """
     reason = _text(reason, "a reason for the study's record")
     identity = _in(session, study, who, *Payment)
     link = controls.linked(session, study)
@@ -68,20 +73,81 @@ def give_bonus(session: Session, study: Study, who: str, amount: int, reason: st
             f"A bonus is more than nothing, and at most {money.written(most, link.currency)} "
             f"({LARGEST_BONUS_IN_REWARDS} times the reward)."
         )
+    if amount >= link.reward and session.scalar(_payable(study).where(Identity.id == identity.id)):
+        return _add_owed_pay(session, identity, actor, amount=amount, text=reason)
     return add(session, identity, OrderKind.BONUS, actor, amount=amount, text=reason)
 
 
 def pay_owed(session: Session, study: Study, actor: str, who: str | None = None) -> list[Order]:
-    """Pay the reward to one, or all, of those who finished but timed out or returned on Prolific."""
+    """Pay the reward to one, or all, of those who are owed it."""
     link = controls.to_change(session, study)
-    under_way = submissions.ordered([OrderKind.OWED_PAY], [OrderState.WAITING, OrderState.IN_DOUBT])
-    query = submissions.of(study, Identity).where(PAY == Pay.OWED, ~under_way)
-    if who is not None:
-        query = query.where(Identity.id == find(session, study, who).id)
-    owed = session.scalars(query).all()
-    if not owed:
+    return [_add_owed_pay(session, each, actor, amount=link.reward) for each in owed(session, study, who)]
+
+
+def record_paid(session: Session, study: Study, who: str, actor: str) -> None:
+    """Record that the admin has paid someone who was owed. Nothing is sent, so this needs no link."""
+    studies.lock(session, study)
+    for identity in owed(session, study, who):
+        move(session, _add_owed_pay(session, identity, actor), OrderState.DONE, actor, "paid by hand")
+
+
+def owed(session: Session, study: Study, who: str | None) -> list[Identity]:
+    """Return one, or all, of those who are owed the reward and have none on its way."""
+    query = _payable(study) if who is None else _payable(study).where(_named(who))
+    if not (found := list(session.scalars(query))):
         raise Conflict("Nothing is owed there, apart from any pay that is already on its way.")
-    return [add(session, identity, OrderKind.OWED_PAY, actor, amount=link.reward) for identity in owed]
+    return found
+
+
+def _payable(study: Study) -> Select[*tuple[Any, ...]]:
+    under_way = submissions.ordered([OrderKind.OWED_PAY, OrderKind.APPROVAL], _UNDER_WAY)
+    return submissions.people(study, Identity).where(PAY == Pay.OWED, Identity.id.is_not(None), ~under_way)
+
+
+def _add_owed_pay(session: Session, identity: Identity, actor: str, **details: Any) -> Order:
+    """Order the pay in place of any refused order for it, which could otherwise be sent as well."""
+    refused = {"identity_id": identity.id, "kind": OrderKind.OWED_PAY, "state": OrderState.REFUSED}
+    for earlier in session.scalars(select(Order).filter_by(**refused)).all():
+        drop(session, earlier, actor, "ordered anew")
+    return add(session, identity, OrderKind.OWED_PAY, actor, **details)
+
+
+def paid_before(session: Session, *identities: Identity) -> list[str]:
+    """Return a warning for each of these people who has had money, or has some on its way.
+
+    Whatever orders a payment shows these first, and asks.
+    """
+    return [warning for identity in identities if (warning := _paid_before(session, identity))]
+
+
+def _paid_before(session: Session, identity: Identity) -> str | None:
+    link = session.get(ProlificLink, identity.study_id)
+    bonuses = session.scalar(
+        select(func.sum(Order.amount)).where(
+            Order.identity_id == identity.id, Order.kind == OrderKind.BONUS, Order.state != OrderState.REFUSED
+        )
+    )
+    paying = submissions.ordered([OrderKind.OWED_PAY, OrderKind.APPROVAL], _UNDER_WAY)
+    pay, had = submissions.pay_of(session, identity), []
+    if pay in (Pay.PAID, Pay.PAID_BY_BONUS) or identity.status in submissions.APPROVED:
+        had.append(f"has already been paid the reward{' as a bonus' if pay == Pay.PAID_BY_BONUS else ''}")
+    elif session.scalar(select(Identity.id).where(Identity.id == identity.id, paying)):
+        had.append("already has the reward on its way")
+    if bonuses:
+        had.append(f"has been given {money.written(bonuses, link.currency if link else None)} in bonuses")
+    who = identity.participant.pseudonym if identity.participant else identity.person
+    return f"{who} {', and '.join(had)}. This payment comes on top of that." if had else None
+
+
+def before_sending_again(session: Session, study: Study, order_id: int) -> list[str]:
+    """Return the warnings to show, and ask about, before an order is sent again."""
+    order = get(session, study, order_id)
+    if order.state == OrderState.IN_DOUBT:
+        return ["Look on Prolific first. If a payment did arrive, sending it again pays it twice."]
+    identity = session.get(Identity, order.identity_id) if order.identity_id else None
+    return (
+        paid_before(session, identity) if identity and order.kind in (*PAYMENTS, OrderKind.APPROVAL) else []
+    )
 
 
 def settle(session: Session, study: Study, order_id: int, *, again: bool, actor: str) -> None:
@@ -90,9 +156,7 @@ def settle(session: Session, study: Study, order_id: int, *, again: bool, actor:
     Closing one that is in doubt says that it did arrive. Closing any other drops it.
     """
     controls.to_change(session, study)
-    order = session.scalar(select(Order).filter_by(study_id=study.id, id=min(max(order_id, 0), 2**31 - 1)))
-    if order is None:
-        raise NotFound(f"The study “{study.name}” has no order {order_id}.")
+    order = get(session, study, order_id)
     if order.state == OrderState.DONE or (again and order.state == OrderState.WAITING):
         raise Conflict(f"Order {order_id} is {order.state}.")
     if again:
@@ -103,15 +167,24 @@ def settle(session: Session, study: Study, order_id: int, *, again: bool, actor:
     elif order.kind == OrderKind.RETAKE_MESSAGE:  # Without the row, the sync would order it anew.
         move(session, order, OrderState.DONE, actor, "dropped")
     else:
-        _record(session, order, "dropped", actor, "")
-        session.delete(order)
+        drop(session, order, actor)
+
+
+def drop(session: Session, order: Order, actor: str, reason: str = "") -> None:
+    _record(session, order, "dropped", actor, reason)
+    session.delete(order)
+
+
+def get(session: Session, study: Study, order_id: int) -> Order:
+    order = session.scalar(select(Order).filter_by(study_id=study.id, id=min(max(order_id, 0), 2**31 - 1)))
+    if order is None:
+        raise NotFound(f"The study “{study.name}” has no order {order_id}.")
+    return order
 
 
 def find(session: Session, study: Study, who: str) -> Identity:
-    who = who.strip().lower()
-    named = (Identity.submission == who) | (Identity.person == who) | (Participant.pseudonym == who)
     found: list[Identity] = list(
-        session.scalars(submissions.of(study, Identity).where(named, Identity.status.is_not(None)))
+        session.scalars(submissions.of(study, Identity).where(_named(who), Identity.status.is_not(None)))
     )
     if not found:
         raise NotFound(f"Prolific has listed no submission of “{who}” in the study “{study.name}”.")
@@ -120,6 +193,11 @@ def find(session: Session, study: Study, who: str) -> Identity:
             f"“{who}” has several submissions. Name one: {', '.join(str(i.submission) for i in found)}."
         )
     return found[0]
+
+
+def _named(who: str) -> ColumnElement[bool]:
+    who = who.strip().lower()
+    return (Identity.submission == who) | (Identity.person == who) | (Participant.pseudonym == who)
 
 
 def add(session: Session, identity: Identity, kind: OrderKind, actor: str, **details: Any) -> Order:
@@ -140,7 +218,7 @@ def add(session: Session, identity: Identity, kind: OrderKind, actor: str, **det
 
 def move(session: Session, order: Order, state: OrderState, actor: str, reason: str = "") -> None:
     order.state = state
-    order.error = reason if state == OrderState.REFUSED else None
+    order.error = reason if state in (OrderState.REFUSED, OrderState.IN_DOUBT) else None
     if state in (OrderState.WAITING, OrderState.REFUSED):
         order.cost = 0
     _record(session, order, state, actor, reason)
@@ -181,7 +259,8 @@ def _refuse_if_ordered(session: Session, identity: Identity, *kinds: OrderKind) 
 
 
 def _refuse_repeat(session: Session, order: Order) -> None:
-    alike = {name: getattr(order, name) for name in ("identity_id", "kind", "amount", "text", "attempt")}
+    alike = {name: getattr(order, name) for name in ("identity_id", "amount", "text", "attempt")}
+    kinds = PAYMENTS if order.kind in PAYMENTS else [order.kind]
     others = select(Order).filter_by(**alike).where(Order.id != order.id, Order.state != OrderState.REFUSED)
-    if other := session.scalar(others):
+    if other := session.scalar(others.where(Order.kind.in_(kinds))):
         raise Conflict(f"The same {other.kind} was already ordered, and is {other.state}.")

@@ -8,12 +8,14 @@ from typing import Any, NamedTuple
 from sqlalchemy import Select, case, func, select
 from sqlalchemy.orm import Session
 
-from adapters.prolific.policy import APPROVES_BY_ITSELF_AFTER
+from adapters.prolific.policy import APPROVES_BY_ITSELF_AFTER, MINIMUM_HOURLY_PAY
 from adapters.prolific.status import ENDED, StudyStatus
 from service import studies
+from service.dashboard import progress
 from service.recruitment import money, submissions
 from service.recruitment.places import Count, places
 from service.recruitment.submissions import PAY, Pay
+from service.states import FILLS_A_SEAT, REAL, STANDING
 from service.storage.models import GAVE_UP_PLACE, Identity, Participant, Payment, Progress, Study, StudyState
 from service.storage.prolific_models import Order, OrderKind, OrderState, ProlificLink
 from service.survey import seats
@@ -93,14 +95,18 @@ class Overview:
     review_hours: int
 
     places: int
-    """As bought. With no link, the number of seats."""
+    """As bought. With no link, the seats that invited and imported people have not filled."""
     places_needed: int
     """The total that would fill every seat."""
+    stop_advice: str | None
+    """When Prolific should send nobody more, and only the admin can see to that."""
     allowance: int | None
     cap: int | None
     allowance_needed: int | None
     """The allowance that would fill every seat, when the present one does not."""
     money: Money
+    pay_warning: str | None
+    """When the reward is below Prolific's minimum for the time that the survey takes."""
 
     unpaid: list[Submission]
     """Finished here, and not yet approved there."""
@@ -156,9 +162,11 @@ def overview(session: Session, study: Study) -> Overview:
     link = studies.prolific_link(session, study)
     automatic = seats.can_sync(session, study)
     count = submissions.count(session, study, linked=automatic)
-    bought = link.places if link else len(study.layout.seats)
+    bought = link.places if link else len(study.layout.seats) - _filled_by_others(session, study)
     recruiting = count.unfilled > 0 and study.state != StudyState.CLOSED
     short = places(count, bought, link.cap).short if link and recruiting else 0
+    amounts = _money(session, study, link, count) if link else _rewards(session, study, count)
+    to_fill = count.needed if recruiting else count.needed - count.unfilled
     unsettled = _listed(session, submissions.people(study, *_SUBMISSION).where(submissions.UNSETTLED))
     awaiting = submissions.of(study, *_SUBMISSION).where(submissions.AWAITING)
     return Overview(
@@ -171,17 +179,56 @@ def overview(session: Session, study: Study) -> Overview:
         webhooks=link is not None and link.webhook_secret is not None,
         review_hours=link.review_hours if link else 0,
         places=bought,
-        places_needed=max(count.needed, bought) if recruiting else bought,
+        places_needed=bought if link and not recruiting else max(to_fill, bought),
+        stop_advice=None if automatic else _stop_advice(study, count, link),
         allowance=link.allowance if link else None,
         cap=link.cap if link else None,
         allowance_needed=link.allowance + short if link and short else None,
-        money=_money(session, study, link, count) if link else _rewards(session, study, count),
+        money=amounts,
+        pay_warning=_pay_warning(session, study, amounts),
         unpaid=[each for each in unsettled if each.pay == Pay.AWAITING_APPROVAL],
         owed=[each for each in unsettled if each.pay == Pay.OWED],
         held=[each for each in unsettled if each.pay == Pay.HELD],
         unfinished=_listed(session, awaiting.where(submissions.UNFINISHED)),
         paid_by_bonus=_listed(session, awaiting.where(submissions.PAY_SENT)),
         orders=_open_orders(session, study),
+    )
+
+
+def _filled_by_others(session: Session, study: Study) -> int:
+    """Count the seats that are filled by people whom Prolific did not send."""
+    filled = submissions.people(study, func.count(Participant.seat.distinct()))
+    return session.scalar(filled.where(REAL, STANDING.in_(FILLS_A_SEAT), PAY.is_(None))) or 0
+
+
+def _stop_advice(study: Study, count: Count, link: ProlificLink | None) -> str | None:
+    if study.ids_erased_at or (link and link.status != StudyStatus.ACTIVE):
+        return None
+    if study.state != StudyState.OPEN:
+        return f"The study is {study.state} here. Pause or stop it on Prolific too, if it is running there."
+    if not count.unfilled:
+        return "No seat is open. Stop the study on Prolific, if it is running there, and then close it here."
+    return None
+
+
+def _pay_warning(session: Session, study: Study, amounts: Money) -> str | None:
+    """With no link, the currency is unknown and nothing has checked the planned pay."""
+    pace = progress.pace(session, study)
+    if pace and pace.paid and pace.minutes >= 1:
+        minutes, time, mend = pace.minutes, "real median", "Make it up on Prolific, or with bonuses."
+    elif amounts.currency is None:
+        minutes, time, mend = studies.minutes(study), "planned", "Raise the reward."
+    else:
+        return None
+    hourly = amounts.reward * 60 / minutes
+    possible = {c: least for c, least in MINIMUM_HOURLY_PAY.items() if amounts.currency in (c, None)}
+    missed = [money.written(least, currency) for currency, least in possible.items() if hourly < least]
+    if not missed:
+        return None
+    unsure = ", if you pay in that currency" if len(missed) < len(possible) else ""
+    return (
+        f"At the {time} time, the pay is {amounts.written(hourly)} an hour. That is below Prolific’s minimum "
+        f"of {' or '.join(missed)}{unsure}. {mend}"
     )
 
 
@@ -231,11 +278,8 @@ def _money(session: Session, study: Study, link: ProlificLink, count: Count) -> 
 
 def _rewards(session: Session, study: Study, count: Count) -> Money:
     reward = money.reward(study)
-    paid = select(func.count()).where(
-        Participant.study_id == study.id,
-        Participant.payment.in_([Payment.APPROVED, Payment.PARTIALLY_APPROVED]),
-    )
-    spent = reward * (session.scalar(paid) or 0)
+    paid = PAY.in_([Pay.PAID.value, Pay.PAID_BY_BONUS.value]) | Participant.payment.in_(submissions.APPROVED)
+    spent = reward * (session.scalar(submissions.people(study, func.count()).where(paid)) or 0)
     to_come = 0 if study.state == StudyState.CLOSED else count.unfilled
     most = count.submitted + count.finishing + count.lapsed + to_come
     return Money(None, reward, reward, spent, max(reward * most, spent))

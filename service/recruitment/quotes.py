@@ -3,13 +3,10 @@
 import html
 import math
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
-
-from sqlalchemy import func, select
-from sqlalchemy.orm import Session
 
 from adapters.prolific import values
 from adapters.prolific.client import Client
@@ -22,10 +19,11 @@ from ciphe.wording import listed
 from service import links, studies
 from service.errors import Conflict
 from service.recruitment import filters, money, submissions
-from service.states import FILLS_A_SEAT, REAL, STANDING
+from service.states import FILLS_A_SEAT, STANDING
 from service.storage.database import Database
-from service.storage.models import Identity, Participant, Source, Study, StudyState
+from service.storage.models import Identity, Study, StudyState
 from service.storage.prolific_models import ProlificLink
+from service.survey import seats
 
 
 @dataclass(frozen=True)
@@ -64,7 +62,8 @@ class _Facts:
     link: ProlificLink | None
     url: str
     places: int
-    finishers: Collection[str]
+    finishers: Mapping[str, str | None]
+    """The Prolific study of each submission that fills a seat."""
 
 
 def to_publish(db: Database, client: Client, name: str) -> Quote:
@@ -104,7 +103,7 @@ def to_publish(db: Database, client: Client, name: str) -> Quote:
         content_warning_details=terms.content_warning_details,
     )
     target = earlier if earlier and published else draft
-    quote = _priced(client, facts, target, project, chosen, _strangers(len(facts.finishers)))
+    quote = _priced(client, facts, target, project, chosen, _pilot(len(facts.finishers)))
     if not published and quote.balance.available < quote.cost:
         raise CipheError(
             f"Publishing costs {quote.written(quote.cost)}, but the workspace “{project.workspace}” has "
@@ -134,8 +133,11 @@ def to_link(db: Database, client: Client, name: str, prolific_id: str) -> Quote:
             f"prolific.completion_code to one of its own ({', '.join(remote.codes)}) "
             "and create the study again."
         )
-    theirs = {submission.id for submission in client.submissions(remote.id)}
-    warnings = _strangers(sum(finisher not in theirs for finisher in facts.finishers))
+    theirs = facts.finishers.keys() & {submission.id for submission in client.submissions(remote.id)}
+    others = [came_from for key, came_from in facts.finishers.items() if key not in theirs]
+    warnings = _pilot(len(others) - others.count(remote.id))
+    if absent := others.count(remote.id):
+        warnings.append(f"Finishers whom it does not list will leave the scores: {absent} of them.")
     if facts.study.settings.prolific.content_warning and not remote.content_warning:
         warnings.append("It has no content warning, although this study's settings give one. Add it there.")
     if "AUTOMATICALLY_APPROVE" in remote.codes[code]:
@@ -143,7 +145,7 @@ def to_link(db: Database, client: Client, name: str, prolific_id: str) -> Quote:
     if (declining := facts.study.settings.prolific.no_consent_code) not in remote.codes:
         warnings.append(f"It does not know the no-consent code, {declining}, so it asks nobody to return.")
     project = _project(client.projects(), remote.project_id or facts.study.settings.prolific.project)
-    return _priced(client, facts, remote, project, (), warnings)
+    return _priced(client, replace(facts, places=facts.places + len(theirs)), remote, project, (), warnings)
 
 
 def created_earlier(client: Client, study: Study, link: ProlificLink | None) -> values.Study | None:
@@ -170,29 +172,20 @@ def _facts(db: Database, name: str) -> _Facts:
         study = studies.get(session, name)
         if study.ids_erased_at:
             raise Conflict("This study's ids were erased, so it can recruit nobody more.")
-        finished_here = submissions.FINISHER & (Participant.source == Source.PROLIFIC)
+        finishers = submissions.of(study, Identity.submission, Identity.prolific_study)
         return _Facts(
             study,
             studies.prolific_link(session, study),
             links.prolific(links.base(session), study),
-            len(study.layout.seats) - _filled_by_others(session, study),
-            session.scalars(submissions.of(study, Identity.submission).where(finished_here)).all(),
+            seats.unfilled(session, study),
+            dict(session.execute(finishers.where(STANDING.in_(FILLS_A_SEAT))).all()),
         )
 
 
-def _filled_by_others(session: Session, study: Study) -> int:
-    filled = select(func.count(Participant.seat.distinct())).where(
-        Participant.study_id == study.id,
-        REAL,
-        Participant.source != Source.PROLIFIC,
-        STANDING.in_(FILLS_A_SEAT),
-    )
-    return session.scalar(filled) or 0
-
-
-def _strangers(count: int) -> list[str]:
+def _pilot(count: int) -> list[str]:
     warning = (
-        f"Finished participants who are not in this Prolific study will leave the scores: {count} of them."
+        f"People who finished through another Prolific study keep their seats and their scores: {count} of "
+        "them. Any who are not on record as paid will be listed as owed."
     )
     return [warning] if count else []
 

@@ -74,6 +74,7 @@ class Pay(StrEnum):
 
 APPROVED = (Payment.APPROVED, Payment.PARTIALLY_APPROVED)
 _USABLE = Participant.verdict.is_not(None) & (Participant.verdict != Verdict.FAILED)
+PAYMENTS = [OrderKind.BONUS, OrderKind.OWED_PAY]
 REFUSALS = [OrderKind.REJECTION, OrderKind.RETURN_REQUEST]
 OVERRULED = _USABLE & _on_record(Event.subject == "verdict", Event.at > Order.created_at)
 """Whether a verdict since an order has taken the answers into the scores, so that they must be paid for."""
@@ -87,10 +88,10 @@ _MADE_GOOD = ordered([OrderKind.OWED_PAY], [OrderState.DONE]) | _on_record(
 _STATUS = func.coalesce(Identity.status, Participant.payment)
 # A rejection fails a finisher, unless they had withdrawn. A usable verdict has therefore come since.
 _TAKEN_BACK = _USABLE & (Participant.withdrawn_at.is_(None) | Participant.decided_by.is_not(None))
-_LISTED_AT = (
-    select(ProlificLink.listed_at).where(ProlificLink.study_id == Participant.study_id).scalar_subquery()
-)
-_ELSEWHERE = Identity.status.is_(None) & (Participant.arrived_at < _LISTED_AT)
+_LINKED = select(ProlificLink.prolific_id).where(ProlificLink.study_id == Identity.study_id).scalar_subquery()
+_IN_LINKED_STUDY = _LINKED.is_(None) | Identity.prolific_study.is_not_distinct_from(_LINKED)
+"""False for a pilot's submissions, once another Prolific study is linked."""
+_COUNTED_UNLISTED = Participant.counted & _STATUS.is_(None)
 _FROM_PROLIFIC = (
     (Participant.source == Source.PROLIFIC) | Identity.submission.is_not(None) | _STATUS.is_not(None)
 )
@@ -101,8 +102,9 @@ PAY = case(
     (ordered([OrderKind.OWED_PAY], [OrderState.DONE], Order.cost > 0), Pay.PAID_BY_BONUS.value),
     (_MADE_GOOD, Pay.PAID.value),
     ((_STATUS == Payment.REJECTED) & ~_TAKEN_BACK, Pay.REJECTED.value),
-    (_STATUS.in_(GAVE_UP_PLACE) | _ELSEWHERE | PAY_SENT, Pay.OWED.value),
+    (_STATUS.in_(GAVE_UP_PLACE) | PAY_SENT, Pay.OWED.value),
     (ordered(REFUSALS, list(OrderState), ~OVERRULED), Pay.HELD.value),
+    (_COUNTED_UNLISTED | ~_IN_LINKED_STUDY, Pay.OWED.value),
     else_=Pay.AWAITING_APPROVAL.value,
 )
 """The `Pay` of a finisher from Prolific, and null for anyone else. It needs Participant and Identity."""
@@ -140,7 +142,9 @@ def of(study: Study, *columns: Any) -> Select[*tuple[Any, ...]]:
 
 
 def tally(session: Session, study: Study, *groups: ColumnElement[bool]) -> list[int]:
-    return list(session.execute(of(study, *(func.count(case((group, 1))) for group in groups))).one())
+    """Count the submissions in each group, leaving out a pilot's."""
+    counts = of(study, *(func.count(case((group, 1))) for group in groups)).where(_IN_LINKED_STUDY)
+    return list(session.execute(counts).one())
 
 
 def count(session: Session, study: Study, *, linked: bool) -> Count:
@@ -148,8 +152,11 @@ def count(session: Session, study: Study, *, linked: bool) -> Count:
     just_now = Identity.completed_at.is_not(None) & (Identity.completed_at > clock.now() - TIME_TO_RETURN)
     returning = UNFINISHED & Identity.return_requested & just_now
     rejecting = ordered([OrderKind.REJECTION], [OrderState.WAITING], ~OVERRULED)
-    on_top = (FINISHER & Identity.status.in_(GAVE_UP_PLACE) & (PAY != Pay.REJECTED)) | _BONUS_SENT
-    finishing = FINISHER & (WORKING if linked else WORKING | Identity.status.is_(None))
+    placeless = Identity.status.in_(GAVE_UP_PLACE) | _COUNTED_UNLISTED
+    on_top = (placeless & (PAY != Pay.REJECTED)) | _BONUS_SENT
+    finishing = FINISHER & (
+        WORKING if linked else WORKING | (Identity.status.is_(None) & ~Participant.counted)
+    )
     submitted, working, lapsed = tally(
         session, study, KEEPS_PLACE & ~returning & ~rejecting, finishing, on_top
     )

@@ -40,9 +40,14 @@ def overview(standing: Overview, name: str) -> Iterator[str]:
         yield f"Places      {standing.places} of at most {standing.cap} (allowance {standing.allowance})"
         yield f"Spent       {money.written(money.spent)}, of at most {money.written(money.at_most)}"
     else:
+        more = f"{standing.places_to_add} more"
         yield "Prolific    not linked, so add places and approve submissions there yourself"
-        yield f"Places      {standing.places_needed} in all: the seats, and {standing.places_to_add} more"
+        yield f"Places      {standing.places_needed} in all: {standing.places} for the seats, and {more}"
         yield f"Rewards     {money.written(money.at_most)} in all, before Prolific's fee"
+    if standing.stop_advice:
+        yield f"Stop        {standing.stop_advice}"
+    if standing.pay_warning:
+        yield f"Low pay     {standing.pay_warning}"
     if standing.error:
         yield f"Error       {standing.error}"
     if standing.halted:
@@ -53,8 +58,13 @@ def overview(standing: Overview, name: str) -> Iterator[str]:
     if standing.unpaid:
         how = "approved once they submit" if standing.automatic else f"their ids: {_command('ids', name)}"
         yield f"Unpaid      {len(standing.unpaid)} finished here; {how}"
-    pay = _command("pay-owed", name) if standing.prolific_id else "approve them on Prolific"
-    yield from _people(f"Finished here, but timed out or returned there. To pay: {pay}", standing.owed)
+    by_hand = f"on Prolific, then: {_command('record-paid', name, 'WHO')}"
+    pay = f"Pay them with `{_command('pay-owed', name)}`, or" if standing.prolific_id else "Pay them"
+    yield from _people(f"Finished here, and owed the reward. {pay} {by_hand}", standing.owed)
+    yield from _people(
+        "Held, since you asked for a return or a rejection. To pay, approve or accept them:",
+        standing.held,
+    )
     yield from _people(
         "Submitted there, but not finished here. Approve, or ask for a return:", standing.unfinished
     )
@@ -71,7 +81,8 @@ def order(order: OpenOrder, name: str) -> str:
     line = f"Order {order.id}, the {order.kind} for {order.pseudonym or order.submission}, is {order.state}."
     settle = _command("settle", name, order.id, "again|close")
     if order.state == OrderState.IN_DOUBT:
-        return f"{line} If Prolific does not confirm it within minutes, look there, then: {settle}"
+        doubt = order.error or "It may have been sent, and Prolific can take minutes to show it."
+        return f"{line} {doubt} Look there, then: {settle}"
     return f"{line} {order.error} Then: {settle}" if order.error else line
 
 
@@ -81,7 +92,7 @@ def _people(heading: str, people: Sequence[Submission]) -> Iterator[str]:
     for each in people[:MOST_LISTED]:
         notes = [
             each.pseudonym or "never came",
-            str(each.status).replace("_", " "),
+            str(each.status or "not listed").replace("_", " "),
             each.code and f"code {each.code}",
             each.return_requested and "asked to return",
             each.approves_itself_at and f"Prolific approves it on {each.approves_itself_at:%Y-%m-%d}",

@@ -4,8 +4,7 @@ from flask import g, render_template
 from flask.typing import ResponseReturnValue
 from sqlalchemy.orm import Session
 
-from adapters.prolific.policy import MINIMUM_HOURLY_PAY
-from service import studies
+from service import retention, studies
 from service.dashboard import current_scores, people, progress
 from service.recruitment.overview import overview as recruitment
 from service.states import Standing
@@ -24,7 +23,8 @@ def every_study() -> ResponseReturnValue:
     with context.database().read() as session:
         totals = progress.totals(session)
         rows = [(study, totals.get(study.id, progress.Totals())) for study in studies.every(session)]
-        return render_template("admin/studies.html", rows=rows[::-1])
+        to_erase = {study.id for study, _ in rows if retention.reminder(session, study)}
+        return render_template("admin/studies.html", rows=rows[::-1], to_erase=to_erase)
 
 
 @study_page("")
@@ -41,7 +41,6 @@ def overview(session: Session, study: Study) -> ResponseReturnValue:
         drop_out=progress.drop_out(session, study),
         pace=progress.pace(session, study),
         estimate=studies.minutes(study),
-        minimum_pay=MINIMUM_HOURLY_PAY,
         scores_problem=current_scores.problem(session, study),
     )
 

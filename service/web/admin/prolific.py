@@ -7,13 +7,14 @@ from flask.typing import ResponseReturnValue
 from sqlalchemy.orm import Session
 
 from adapters.prolific import policy
+from ciphe import instrument
 from ciphe.errors import CipheError
 from service import config, studies
-from service.recruitment import controls, money, orders
+from service.recruitment import controls, money, orders, submissions
 from service.recruitment.overview import overview as recruitment
 from service.status import status
 from service.storage.models import Study
-from service.storage.prolific_models import OrderState
+from service.storage.prolific_models import OrderKind
 from service.web import context
 from service.web.admin import forms
 from service.web.admin.forms import Question
@@ -32,6 +33,7 @@ _read_allowance = forms.reader(
     allowance=forms.whole("the allowance", 0, controls.MOST_ALLOWANCE, required=True)
 )
 _read_hours = forms.reader(hours=forms.whole("the hours", 0, 10_000, required=True))
+_read_who = forms.reader(who=forms.text("Say who was paid"))
 _read_order = forms.reader(order=forms.whole("the order", 1, 2**31 - 1, required=True))
 
 
@@ -45,6 +47,7 @@ def prolific(session: Session, study: Study) -> ResponseReturnValue:
         prolific=recruitment(session, study),
         has_token=config.has_prolific_token(),
         minutes=studies.minutes(study),
+        missing_terms=instrument.missing_terms(study.settings.survey),
     )
 
 
@@ -121,26 +124,35 @@ def set_review_hours(session: Session, study: Study) -> str:
 
 @study_form("/prolific/pay-owed", on=prolific)
 def pay_owed(session: Session, study: Study) -> str:
-    people = len(orders.pay_owed(session, study, g.admin))
-    terms = controls.linked(session, study)
+    terms = controls.to_change(session, study)
+    owed = orders.owed(session, study, None)
     Question(
-        f"Pay {count(people, 'person', 'people')}?",
+        f"Pay {count(len(owed), 'person', 'people')}?",
         [f"Each gets the reward, {money.written(terms.reward, terms.currency)}, once."],
-        f"Pay {money.written(people * terms.place_cost, terms.currency)}, with fees",
+        f"Pay {money.written(len(owed) * terms.place_cost, terms.currency)}, with fees",
+        warnings=orders.paid_before(session, *owed),
     ).ask()
+    orders.pay_owed(session, study, g.admin)
     return f"The pay is ordered. {ORDERED}"
+
+
+@study_form("/prolific/record-paid", on=prolific)
+def record_paid(session: Session, study: Study) -> str:
+    who = _read_who()["who"]
+    orders.record_paid(session, study, who, g.admin)
+    lines = ["Nothing is sent to Prolific. They are no longer listed as owed, and that cannot be undone."]
+    Question(f"Have you paid {who} yourself?", lines, "Record them as paid").ask()
+    return f"{who} is on record as paid."
 
 
 @study_form("/prolific/settle", on=prolific)
 def settle(session: Session, study: Study) -> str:
     number, again = _read_order()["order"], "again" in request.form
-    in_doubt = {
-        order.id for order in recruitment(session, study).orders if order.state == OrderState.IN_DOUBT
-    }
+    warnings = orders.before_sending_again(session, study, number) if again else []
     orders.settle(session, study, number, again=again, actor=g.admin)
-    if again and number in in_doubt:
-        lines = ["Look on Prolific first. If a payment did arrive, sending it again pays it twice."]
-        Question("Send this order again?", lines, "It never arrived: send it again", danger=True).ask()
+    if warnings:
+        button = "It never arrived: send it again"
+        Question("Send this order again?", [], button, danger=True, warnings=warnings).ask()
     return f"The order is waiting again. {ORDERED}" if again else "The order is closed."
 
 
@@ -153,6 +165,7 @@ def submission(session: Session, study: Study, who: str) -> ResponseReturnValue:
         session,
         study,
         identity=identity,
+        pay=submissions.pay_of(session, identity),
         prolific=standing,
         orders=[order for order in standing.orders if order.submission == identity.submission],
         policy=policy,
@@ -161,20 +174,24 @@ def submission(session: Session, study: Study, who: str) -> ResponseReturnValue:
 
 @study_form(f"{SUBMISSION}/approve", on=submission)
 def approve(session: Session, study: Study, who: str) -> str:
+    warnings = orders.paid_before(session, orders.find(session, study, who))
     orders.approve(session, study, who, g.admin)
     terms = controls.linked(session, study)
     pay = f"Approve, and pay {money.written(terms.reward, terms.currency)}"
-    Question("Approve this submission?", ["An approval cannot be taken back."], pay).ask()
+    Question("Approve this submission?", ["An approval cannot be taken back."], pay, warnings=warnings).ask()
     return f"The approval is ordered. {ORDERED}"
 
 
 @study_form(f"{SUBMISSION}/bonus", on=submission)
 def give_bonus(session: Session, study: Study, who: str) -> str:
     amount = money.parse(request.form.get("amount", ""))
-    orders.give_bonus(session, study, who, amount, request.form.get("bonus_reason", ""), g.admin)
+    warnings = orders.paid_before(session, orders.find(session, study, who))
+    order = orders.give_bonus(session, study, who, amount, request.form.get("bonus_reason", ""), g.admin)
     written = money.written(amount, controls.linked(session, study).currency)
     lines = ["Prolific adds its fee. A bonus cannot be taken back."]
-    Question(f"Pay a bonus of {written}?", lines, f"Pay {written}").ask()
+    if order.kind == OrderKind.OWED_PAY:
+        lines.append("They are owed the reward, and this counts as that pay.")
+    Question(f"Pay a bonus of {written}?", lines, f"Pay {written}", warnings=warnings).ask()
     return f"The bonus is ordered. {ORDERED}"
 
 

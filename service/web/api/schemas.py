@@ -74,6 +74,17 @@ class Money(Schema):
     at_most = fields.Integer()
 
 
+class Submission(Schema):
+    submission = fields.String(allow_none=True)
+    person = fields.String(required=True)
+    pseudonym = fields.String(allow_none=True)
+    status = fields.Enum(Payment, by_value=True, allow_none=True)
+
+
+def _submissions(about: str) -> fields.List[Any]:
+    return fields.List(fields.Nested(Submission), metadata=_about(about))
+
+
 class Recruitment(Schema):
     automatic = fields.Boolean(metadata=_about("Whether ciphe adds places and approves by itself."))
     prolific_id = fields.String(allow_none=True)
@@ -84,8 +95,15 @@ class Recruitment(Schema):
     stalled = fields.Boolean()
     places = fields.Integer()
     places_needed = fields.Integer()
+    stop_advice = fields.String(allow_none=True, metadata=_about("When you should stop it on Prolific."))
+    pay_warning = fields.String(allow_none=True, metadata=_about("When the pay is below Prolific's minimum."))
     allowance = fields.Integer(allow_none=True)
     ids_to_approve = fields.List(fields.String())
+    unpaid = _submissions("Finishers who await approval.")
+    owed = _submissions("Finishers who are owed the reward, and whom the sync cannot approve.")
+    held = _submissions("Finishers of whom an admin asked a return, or whose rejection is ordered.")
+    unfinished = _submissions("Submitted on Prolific without finishing here.")
+    paid_by_bonus = _submissions("Paid by bonus and submitted since, so that Prolific would pay them again.")
     money = fields.Nested(Money, metadata=_about("In pence or cents."))
 
 
@@ -102,6 +120,7 @@ class Status(Schema):
     blocked_seats = fields.List(fields.Nested(BlockedSeat), required=True)
     blocked_advice = fields.String(allow_none=True, metadata=_about("What happened there, and what to do."))
     screening_problem = fields.String(allow_none=True, metadata=_about("Why verdicts are held up."))
+    retention_reminder = fields.String(allow_none=True, metadata=_about("When the ids are due to be erased."))
     recruitment = fields.Nested(Recruitment, required=True)
 
 
@@ -181,11 +200,16 @@ class Change(Schema):
 class Review(Participant):
     judgments = fields.List(fields.Nested(Judgment), required=True)
     history = fields.List(fields.Nested(Change), required=True)
+    verdict_version = fields.Integer(required=True, metadata=_about("Changes with every verdict."))
 
 
 class Decision(Schema):
     verdict = fields.Enum(Verdict, by_value=True, required=True)
     reason = _text(2000, required=True)
+    verdict_version = fields.Integer(
+        load_default=None,
+        metadata=_about("As you read it. A verdict given since then gives 409."),
+    )
 
 
 class Summary(Schema):

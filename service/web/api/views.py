@@ -67,20 +67,22 @@ def get_participant(name: str, who: str) -> object:
 
 
 @Endpoint("PUT", f"{STUDY}/participants/<who>/verdict", schemas.Review, body=schemas.Decision)
-def set_verdict(name: str, who: str, verdict: Verdict, reason: str) -> object:
+def set_verdict(name: str, who: str, verdict: Verdict, reason: str, verdict_version: int | None) -> object:
     """Accept, fail or flag a participant who has finished.
 
-    Any verdict can be reversed, and none changes their pay.
+    Any verdict can be reversed, and none takes pay away. Accepting someone whom Prolific does not list
+    counts them for good.
     """
     with context.database().write() as session:
         participant = participants.get(session, studies.get(session, name), who)
-        participants.decide(session, participant, verdict, g.admin, reason)
+        participants.decide(session, participant, verdict, g.admin, reason, seen=verdict_version)
         return _review(session, participant)
 
 
 def _review(session: Session, participant: Participant) -> dict[str, Any]:
     return people.one(session, participant)._asdict() | {
         "history": progress.history(session, participant.study, participant),
+        "verdict_version": participants.verdict_version(session, participant),
         "judgments": results.judgments_of(session, participant),
     }
 

@@ -1,10 +1,13 @@
 """The dashboard's Prolific pages, against the stand-in."""
 
-from ciphe.settings import ProlificSettings
+from datetime import UTC, datetime
+
+from ciphe.settings import ProlificSettings, SurveySettings
+from service import clock, retention
 from service.recruitment import orders
 from service.storage.prolific_models import OrderState
 from tests.service.admin.visitor import STUDY
-from tests.service.builders import fetch
+from tests.service.builders import fetch, finish
 
 PROLIFIC = f"{STUDY}/prolific"
 
@@ -97,6 +100,75 @@ def test_a_bonus_is_paid_once_and_only_when_confirmed(admin, world):
     assert question.press("Pay £1.50").status == 409
     world.sync(2)
     assert submission["bonus_payments"] == [150]
+
+
+def test_someone_paid_by_bonus_shows_as_paid_and_a_second_payment_is_warned_of(admin, world, token, app):
+    late = world.answer(world.lapse(world.arrive()))
+    world.sync()
+    question = submission_page(admin, late).press("Give the bonus", amount="1", bonus_reason="Timed out")
+    assert "this counts as that pay" in question.text()
+    question.press("Pay £1.00")
+    world.sync(2)
+    for path in ("participants", f"participants/{late['id']}", f"prolific/submissions/{late['id']}"):
+        assert "paid by bonus" in admin.open(f"{STUDY}/{path}").text().lower()
+    person = app.test_client().get(f"/api/v1/studies/news/participants/{late['id']}", headers=token).json
+    assert (person["payment"], person["pay"]) == ("paid_by_bonus", "paid_by_bonus")
+    again = submission_page(admin, late).press("Give the bonus", amount="1", bonus_reason="Pay")
+    assert "has already been paid the reward as a bonus" in again.text()
+    assert (world.sync().orders, late["bonus_payments"]) == ([], [100])
+
+
+def test_someone_owed_is_listed_by_the_api_until_recorded_as_paid(admin, world, token, app):
+    def owed():
+        return app.test_client().get("/api/v1/studies/news", headers=token).json["recruitment"]["owed"]
+
+    late = world.answer(world.lapse(world.arrive()))
+    world.sync()
+    question = admin.open(PROLIFIC).press("I have paid them")
+    assert [(each["person"], each["status"]) for each in owed()] == [(late["participant"], "timed_out")]
+    question.press("Record them as paid")
+    assert (owed(), world.sync().orders, late["bonus_payments"]) == ([], [], [])
+
+
+def test_without_a_token_the_dashboard_and_api_say_to_stop_and_to_pay_more(db, admin, make_world, token, app):
+    world = make_world(seats=1, terms=ProlificSettings(reward=0.1))
+    finish(db, world.study)
+    advice = app.test_client().get("/api/v1/studies/news", headers=token).json["recruitment"]
+    for page in (admin.open(STUDY), admin.open(PROLIFIC)):
+        assert advice["stop_advice"] in page.text() and advice["pay_warning"] in page.text()
+    assert "Set its places" not in page.text()
+
+
+def test_the_retention_period_is_asked_for_and_its_end_is_announced(db, admin, make_world, token, app):
+    def reminder():
+        return app.test_client().get("/api/v1/studies/news", headers=token).json["retention_reminder"]
+
+    make_world()
+    assert "how long personal data is kept" in admin.open(PROLIFIC).text()
+    world = make_world(survey=SurveySettings(retention_months=2, legal_basis="consent"))
+    assert "how long personal data is kept" not in admin.open(PROLIFIC).text()
+    person = finish(db, world.study)
+    assert reminder() is None
+    with db.write() as session:
+        fetch(session, person).arrived_at = clock.now() - retention.NOTICE * 1.2
+    assert "within 2 months. The first is due on" in reminder()
+    with db.write() as session:
+        fetch(session, person).arrived_at = datetime(2023, 12, 31, tzinfo=UTC)
+    assert "was due on 2024-02-29" in admin.open(STUDY).text("#attention")
+    assert "Its ids are due to be erased" in admin.open("/admin/").text()
+    with db.write() as session:
+        fetch(session, world.study).ids_erased_at = clock.now()
+    assert reminder() is None
+
+
+def test_a_verdict_through_the_api_does_not_overwrite_a_newer_one(db, study, token, app):
+    path, client = f"/api/v1/studies/news/participants/{finish(db, study).pseudonym}", app.test_client()
+    decision = {"reason": "why", "verdict_version": client.get(path, headers=token).json["verdict_version"]}
+    replies = [
+        client.put(f"{path}/verdict", headers=token, json=decision | {"verdict": verdict})
+        for verdict in ("failed", "accepted")
+    ]
+    assert [reply.status_code for reply in replies] == [200, 409]
 
 
 def test_a_waiting_order_can_be_dropped(admin, world):

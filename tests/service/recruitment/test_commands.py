@@ -24,7 +24,7 @@ def test_without_a_token_only_the_advice_works(make_world, monkeypatch, run, db)
     builders.finish(db, make_world().study, 1, excluded=())
     monkeypatch.delenv("PROLIFIC_API_TOKEN")
     assert "PROLIFIC_API_TOKEN" in run("prolific", "publish", "news").stderr
-    assert "3 in all: the seats, and 1 more" in run("prolific", "status", "news").stdout
+    assert "3 in all: 2 for the seats, and 1 more" in run("prolific", "status", "news").stdout
     assert run("prolific", "ids", "news").stdout == builders.prolific_ids(1)[0] + "\n"
 
 

@@ -9,7 +9,6 @@ from service import links, studies
 from service.errors import Conflict
 from service.recruitment import publishing, quotes, sync
 from tests.prolific_stand_in import Died
-from tests.service import builders
 
 
 def is_linked(world):
@@ -143,12 +142,6 @@ def test_a_quote_for_a_study_that_has_since_changed_is_refused(make_world, proli
     with pytest.raises(Conflict, match="changed"):
         publishing.accept(world.db, world.api, quote, "ada")
     assert not prolific.studies
-
-
-def test_a_quote_warns_that_earlier_finishers_will_leave_the_scores(make_world, db):
-    world = make_world()
-    builders.finish(db, world.study)
-    assert "1 of them" in world.quote().warnings[0]
 
 
 def made_by_hand(world, **changes):
