@@ -9,10 +9,10 @@ from sqlalchemy import Select, case, func, select
 from sqlalchemy.orm import Session
 
 from adapters.prolific.policy import APPROVES_BY_ITSELF_AFTER, MINIMUM_HOURLY_PAY
-from adapters.prolific.status import ENDED, StudyStatus
+from adapters.prolific.status import StudyStatus
 from service import studies
 from service.dashboard import progress
-from service.recruitment import money, submissions
+from service.recruitment import money, restores, submissions
 from service.recruitment.places import Count, places
 from service.recruitment.submissions import PAY, Pay
 from service.states import FILLS_A_SEAT, REAL, STANDING
@@ -89,6 +89,8 @@ class Overview:
     status: StudyStatus | None
     halted: bool
     """Paused or stopped on Prolific. `controls.resume` undoes that."""
+    restored: bool
+    """Halted because Prolific knows of work that this store has lost."""
     answered_at: datetime | None
     error: str | None
     webhooks: bool
@@ -118,6 +120,8 @@ class Overview:
     """Submitted there, but not finished here."""
     paid_by_bonus: list[Submission]
     """Paid what was owed as a bonus, but now awaiting review, so that Prolific would pay them again."""
+    without_answers: list[Submission]
+    """While `restored`: paid or finished there, with no answers here."""
     orders: list[OpenOrder]
     """Those that are waiting, in doubt or refused."""
 
@@ -151,7 +155,7 @@ class Overview:
                 each._asdict() | {"approves_itself_at": each.approves_itself_at}
                 for each in getattr(self, name)
             ]
-            for name in ("unpaid", "owed", "held", "unfinished", "paid_by_bonus")
+            for name in ("unpaid", "owed", "held", "unfinished", "paid_by_bonus", "without_answers")
         }
         derived = {name: getattr(self, name) for name in ("stalled", "places_to_add", "ids_to_approve")}
         orders = [order._asdict() for order in self.orders]
@@ -168,12 +172,13 @@ def overview(session: Session, study: Study) -> Overview:
     amounts = _money(session, study, link, count) if link else _rewards(session, study, count)
     to_fill = count.needed if recruiting else count.needed - count.unfilled
     unsettled = _listed(session, submissions.people(study, *_SUBMISSION).where(submissions.UNSETTLED))
-    awaiting = submissions.of(study, *_SUBMISSION).where(submissions.AWAITING)
+    every, restored = submissions.of(study, *_SUBMISSION), link is not None and link.restored
     return Overview(
         automatic=automatic,
         prolific_id=link.prolific_id if link else None,
         status=link.status if link else None,
-        halted=link is not None and link.halted and recruiting,
+        halted=restored or (link is not None and link.halted and recruiting),
+        restored=restored,
         answered_at=link.answered_at if link else None,
         error=link.error if link else None,
         webhooks=link is not None and link.webhook_secret is not None,
@@ -189,8 +194,9 @@ def overview(session: Session, study: Study) -> Overview:
         unpaid=[each for each in unsettled if each.pay == Pay.AWAITING_APPROVAL],
         owed=[each for each in unsettled if each.pay == Pay.OWED],
         held=[each for each in unsettled if each.pay == Pay.HELD],
-        unfinished=_listed(session, awaiting.where(submissions.UNFINISHED)),
-        paid_by_bonus=_listed(session, awaiting.where(submissions.PAY_SENT)),
+        unfinished=_listed(session, every.where(submissions.UNFINISHED)),
+        paid_by_bonus=_listed(session, every.where(submissions.AWAITING, submissions.PAY_SENT)),
+        without_answers=_listed(session, every.where(restores.without_answers(study))) if restored else [],
         orders=_open_orders(session, study),
     )
 
@@ -268,7 +274,7 @@ def _money(session: Session, study: Study, link: ProlificLink, count: Count) -> 
     ).one()
     (taken,) = submissions.tally(session, study, submissions.KEEPS_PLACE | submissions.WORKING)
     most = taken + count.lapsed
-    if study.state != StudyState.CLOSED or link.status not in ENDED:
+    if study.state != StudyState.CLOSED or link.status == StudyStatus.ACTIVE:
         most = max(most, link.places + count.lapsed, link.cap)
     spent = round(link.approved * link.place_cost) + sent
     with_fees = link.place_cost / link.reward if link.reward else 1

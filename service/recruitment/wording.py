@@ -50,7 +50,10 @@ def overview(standing: Overview, name: str) -> Iterator[str]:
         yield f"Low pay     {standing.pay_warning}"
     if standing.error:
         yield f"Error       {standing.error}"
-    if standing.halted:
+    if standing.restored:
+        yield "Halted      since Prolific knows of work that is not here, as after restoring a backup"
+        yield f"            Restore a newer copy. Or, to go on without it: {_command('resume', name)}"
+    elif standing.halted:
         yield f"Halted      on Prolific, so no place is added. To go on: {_command('resume', name)}"
     if standing.stalled:
         mend = _command("allowance", name, standing.allowance_needed)
@@ -58,6 +61,7 @@ def overview(standing: Overview, name: str) -> Iterator[str]:
     if standing.unpaid:
         how = "approved once they submit" if standing.automatic else f"their ids: {_command('ids', name)}"
         yield f"Unpaid      {len(standing.unpaid)} finished here; {how}"
+    yield from _people("Paid or finished there, with no answers here:", standing.without_answers)
     by_hand = f"on Prolific, then: {_command('record-paid', name, 'WHO')}"
     pay = f"Pay them with `{_command('pay-owed', name)}`, or" if standing.prolific_id else "Pay them"
     yield from _people(f"Finished here, and owed the reward. {pay} {by_hand}", standing.owed)

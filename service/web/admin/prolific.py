@@ -55,7 +55,7 @@ def prolific(session: Session, study: Study) -> ResponseReturnValue:
 def publish(name: str) -> ResponseReturnValue:
     from service.recruitment import quotes
 
-    _accept(quotes.to_publish(context.database(), _client(), name), "Publish")
+    _accept(quotes.to_publish(context.database(), prolific_client(), name), "Publish")
     return done(
         "The study is published. Replacements and approvals now run by themselves.", prolific, name=name
     )
@@ -65,7 +65,9 @@ def publish(name: str) -> ResponseReturnValue:
 def link(name: str) -> ResponseReturnValue:
     from service.recruitment import quotes
 
-    _accept(quotes.to_link(context.database(), _client(), name, _read_study()["prolific_study"]), "Link")
+    _accept(
+        quotes.to_link(context.database(), prolific_client(), name, _read_study()["prolific_study"]), "Link"
+    )
     return done("The study is linked. Replacements and approvals now run by themselves.", prolific, name=name)
 
 
@@ -73,16 +75,16 @@ def link(name: str) -> ResponseReturnValue:
 def enable_webhooks(name: str) -> ResponseReturnValue:
     from service.recruitment import webhooks
 
-    return done(webhooks.enable(context.database(), _client(), name, g.admin), prolific, name=name)
+    return done(webhooks.enable(context.database(), prolific_client(), name, g.admin), prolific, name=name)
 
 
-def _client() -> "Client":
+def prolific_client() -> "Client":
     from adapters.prolific.client import from_environment  # Only a worker that needs it loads `requests`.
 
-    client = from_environment()
-    if client is None:
+    found = from_environment()
+    if found is None:
         raise CipheError("The server was started without PROLIFIC_API_TOKEN, so it cannot talk to Prolific.")
-    return client
+    return found
 
 
 def _accept(quote: "Quote", verb: str) -> None:
@@ -98,7 +100,7 @@ def _accept(quote: "Quote", verb: str) -> None:
         facts=[fact for fact in facts if fact[0] != "Warning"],
         warnings=quote.warnings,
     ).ask()
-    publishing.accept(context.database(), _client(), quote, g.admin)
+    publishing.accept(context.database(), prolific_client(), quote, g.admin)
 
 
 @study_form("/prolific/allowance", on=prolific)

@@ -92,6 +92,7 @@ class Recruitment(Schema):
     answered_at = fields.DateTime(allow_none=True)
     error = fields.String(allow_none=True)
     halted = fields.Boolean()
+    restored = fields.Boolean(metadata=_about("Halted because Prolific knows of work that is not here."))
     stalled = fields.Boolean()
     places = fields.Integer()
     places_needed = fields.Integer()
@@ -104,6 +105,7 @@ class Recruitment(Schema):
     held = _submissions("Finishers of whom an admin asked a return, or whose rejection is ordered.")
     unfinished = _submissions("Submitted on Prolific without finishing here.")
     paid_by_bonus = _submissions("Paid by bonus and submitted since, so that Prolific would pay them again.")
+    without_answers = _submissions("While `restored`: paid or finished on Prolific, with no answers here.")
     money = fields.Nested(Money, metadata=_about("In pence or cents."))
 
 
@@ -210,6 +212,11 @@ class Decision(Schema):
         load_default=None,
         metadata=_about("As you read it. A verdict given since then gives 409."),
     )
+
+
+class Retake(Schema):
+    pages = fields.List(fields.Integer(strict=True), required=True, metadata=_about("Counted from 1."))
+    reason = _text(2000, required=True)
 
 
 class Summary(Schema):

@@ -6,7 +6,7 @@ from flask import Response, g, jsonify
 from sqlalchemy.orm import Session
 
 from ciphe.judgments import Verdict
-from service import participants, results, studies, verdicts
+from service import participants, results, retakes, studies, verdicts
 from service.dashboard import current_scores, people, progress
 from service.imports import history
 from service.jobs import importing, runner
@@ -76,6 +76,24 @@ def set_verdict(name: str, who: str, verdict: Verdict, reason: str, verdict_vers
     with context.database().write() as session:
         participant = participants.get(session, studies.get(session, name), who)
         participants.decide(session, participant, verdict, g.admin, reason, seen=verdict_version)
+        return _review(session, participant)
+
+
+@Endpoint("POST", f"{STUDY}/participants/<who>/retake", schemas.Review, body=schemas.Retake)
+def ask_retake(name: str, who: str, pages: list[int], reason: str) -> object:
+    """Ask a participant to answer some pages again. A second request adds to the first."""
+    with context.database().write() as session:
+        participant = participants.get(session, studies.get(session, name), who)
+        retakes.ask(session, participant, pages, g.admin, reason)
+        return _review(session, participant)
+
+
+@Endpoint("DELETE", f"{STUDY}/participants/<who>/retake", schemas.Review)
+def cancel_retake(name: str, who: str) -> object:
+    """Cancel a retake. Pages that were already answered again still count."""
+    with context.database().write() as session:
+        participant = participants.get(session, studies.get(session, name), who)
+        retakes.cancel(session, participant, g.admin)
         return _review(session, participant)
 
 
