@@ -78,10 +78,13 @@ def as_released(db, file):
     with engine.begin() as connection, db.read() as session:
         command.upgrade(schema.alembic_config(connection), "0001")
         released.reflect(connection)
-        for table in Base.metadata.sorted_tables:
-            old = released.tables[table.name]
-            for row in session.execute(select(*(table.c[name] for name in old.c.keys()))):  # noqa: SIM118
-                connection.execute(old.insert().values(row._asdict()))
+        for old in released.sorted_tables:
+            if (table := Base.metadata.tables.get(old.name)) is None:
+                continue
+            kept = [table.c[column.name] for column in old.c if column.name in table.c]
+            dropped = {column.name: False for column in old.c if column.name not in table.c}
+            for row in session.execute(select(*kept)):
+                connection.execute(old.insert().values(row._asdict() | dropped))
     engine.dispose()
     return Database(f"sqlite:///{file}")
 
