@@ -9,10 +9,9 @@ import hmac
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, fields
 from datetime import datetime
-from functools import cache
 from typing import Any
 
-from sqlalchemy import Connection, Select, bindparam, insert, select, update
+from sqlalchemy import Connection, bindparam, insert, select, update
 
 from ciphe.design import Document, Sample
 from ciphe.judgments import Rating
@@ -23,6 +22,9 @@ from service.errors import NotFound
 from service.storage import layouts
 from service.storage.database import session_on
 from service.storage.models import Participant, Progress, Source, StoredDocument, StoredJudgment, Study
+
+CACHED_SAMPLES = 300
+"""How many samples' documents a worker keeps in memory, since everyone on a sample reads the same ones."""
 
 
 @dataclass(frozen=True)
@@ -43,11 +45,12 @@ class Answer:
 
 @dataclass(slots=True)
 class Sitting:
-    """A participant at the survey, as one request sees them. After `demo` come columns of `Participant`."""
+    """A participant at the survey, as one request sees them. After `revision` come columns of `Participant`."""
 
     settings: Settings
     layout: layouts.Layout
     demo: bool
+    revision: str
     id: int
     study_id: int
     pseudonym: str
@@ -107,7 +110,7 @@ class Sitting:
 
 
 _SITTING = (
-    select(Study.revision, Study.demo, *(getattr(Participant, each.name) for each in fields(Sitting)[3:]))
+    select(Study.demo, Study.revision, *(getattr(Participant, each.name) for each in fields(Sitting)[4:]))
     .join_from(Participant, Study)
     .where(Participant.pseudonym == bindparam("pseudonym"))
 )
@@ -119,6 +122,11 @@ _SAVED = (
     .order_by(StoredJudgment.attempt.desc())
 )
 _INSERT_JUDGMENT = insert(StoredJudgment).inline()
+_DOCUMENTS = select(StoredDocument.id, StoredDocument.title, StoredDocument.text).where(
+    StoredDocument.study_id == bindparam("study"), StoredDocument.id.in_(bindparam("ids", expanding=True))
+)
+
+_samples: dict[tuple[str, int], dict[str, Document]] = {}
 
 
 def authenticate(connection: Connection, pseudonym: str, secret: str, *, lock: bool = False) -> Sitting:
@@ -131,7 +139,7 @@ def authenticate(connection: Connection, pseudonym: str, secret: str, *, lock: b
         query = select(Study.settings_json, Study.layout_json).where(Study.id == row.study_id)
         return connection.execute(query).one()
 
-    return Sitting(*layouts.cached(row.revision, stored), *row[1:])
+    return Sitting(*layouts.cached(row.revision, stored), *row)
 
 
 def unanswered(connection: Connection, sitting: Sitting) -> list[int]:
@@ -164,19 +172,14 @@ def left_unsaved(connection: Connection, sitting: Sitting, drafts: Collection[st
 
 
 def documents(connection: Connection, sitting: Sitting, page: int) -> list[Document]:
-    ids = sitting.shown(page)
-    wanted = {f"id{number}": id for number, id in enumerate(ids)}
-    rows = connection.execute(_documents_query(len(ids)), {"study": sitting.study_id, **wanted}).all()
-    by_id = {row[0]: Document(*row) for row in rows}
+    ids, key = sitting.shown(page), (sitting.revision, sitting.pages[page - 1])
+    by_id = _samples.get(key)
+    if by_id is None:
+        if len(_samples) >= CACHED_SAMPLES:
+            _samples.clear()
+        rows = connection.execute(_DOCUMENTS, {"study": sitting.study_id, "ids": ids})
+        by_id = _samples[key] = {row[0]: Document(*row) for row in rows}
     return [by_id[id] for id in ids]
-
-
-@cache
-def _documents_query(count: int) -> Select[str, str, str]:
-    return select(StoredDocument.id, StoredDocument.title, StoredDocument.text).where(
-        StoredDocument.study_id == bindparam("study"),
-        StoredDocument.id.in_([bindparam(f"id{number}") for number in range(count)]),
-    )
 
 
 def saved_answer(connection: Connection, sitting: Sitting, page: int) -> Answer:

@@ -121,7 +121,7 @@ def test_one_of_the_two_ids_is_not_enough_to_resume(db, study, app, walker):
     (person, submission), (other_person, other_submission) = prolific_ids(1), prolific_ids(2)
     for ids in ((person, PROLIFIC_STUDY, other_submission), (other_person, PROLIFIC_STUDY, submission)):
         page = Walker(app).open(filled_in(links.prolific("", study), *ids))
-        assert (page.status, page.documents) == (403, {})
+        assert (page.url[:3], page.documents) == ("/s/", {})
     assert quotas(db, study)[0].active == 1
 
 
