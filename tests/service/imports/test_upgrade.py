@@ -3,10 +3,11 @@
 import hashlib
 
 import pytest
+from alembic import command
 from sqlalchemy import text
 
 from service.imports import history
-from service.storage.database import Database
+from service.storage import schema
 from tests.service.builders import finish, make_study, prolific_ids, quotas
 from tests.service.imports.builders import answers_file, everything, pages, prolific_file, store, stored
 
@@ -17,11 +18,12 @@ def study(db):
 
 
 def upgrade_from(db, *statements):
-    """Put rows as 0.1 wrote them, and open the store."""
+    """Put rows as 0.1 wrote them, and run the migration that corrects them."""
     with db.transaction(write=True) as connection:
         for statement in (*statements, "UPDATE alembic_version SET version_num = '0002'"):
             connection.execute(text(statement))
-    Database().close()
+        command.upgrade(schema.alembic_config(connection), "0003")
+        connection.execute(text(f"UPDATE alembic_version SET version_num = '{schema.revisions()[-1]}'"))
 
 
 def test_simulated_participants_give_up_their_seats(db, study):
