@@ -1,6 +1,9 @@
 """A consistent copy of a running SQLite store."""
 
 import os
+import subprocess
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from tempfile import NamedTemporaryFile
 
@@ -16,11 +19,21 @@ def back_up(database: Database, target: Path) -> None:
         raise CipheError(f"{target} exists. Give the backup another name.")
     if not target.parent.is_dir():
         raise CipheError(f"There is no folder {target.parent}.")
-    with NamedTemporaryFile(dir=target.parent, prefix=".backup-", delete=False) as partial:
-        try:
-            with unavailable_as_error(), database.engine.connect() as connection:
-                connection.exec_driver_sql("VACUUM INTO ?", (partial.name,))
-            os.fsync(partial.fileno())
-            Path(partial.name).rename(target)
-        finally:
-            Path(partial.name).unlink(missing_ok=True)
+    with (
+        NamedTemporaryFile(
+            dir=target.parent, prefix=f"{target.name}.", suffix=".partial", delete=False
+        ) as draft,
+        _removed_afterwards(draft.name, f"{draft.name}-journal"),
+    ):
+        with unavailable_as_error(), database.engine.connect() as connection:
+            connection.exec_driver_sql("VACUUM INTO ?", (draft.name,))
+        os.fsync(draft.fileno())
+        Path(draft.name).rename(target)
+
+
+@contextmanager
+def _removed_afterwards(*files: str) -> Iterator[None]:
+    """Have a second process remove the files once its input closes, as it does even if this one is killed."""
+    command = ["sh", "-c", 'read -r _; rm -f -- "$@"', "sh", *files]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, start_new_session=True):
+        yield
