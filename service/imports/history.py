@@ -13,7 +13,7 @@ from service.errors import Conflict, NotFound
 from service.imports import batches, submissions
 from service.storage.database import Database
 from service.storage.import_models import Import, ImportedSubmission
-from service.storage.models import Identity, Participant, Source, StoredJudgment, Study
+from service.storage.models import Event, Identity, Participant, Source, StoredJudgment, Study
 
 STALLED_AFTER = timedelta(hours=1)
 
@@ -22,6 +22,22 @@ def every(session: Session, study: Study) -> list[Import]:
     """Return the study's imports, oldest first."""
     committed = select(Import).where(Import.study_id == study.id, Import.committed_at.is_not(None))
     return list(session.scalars(committed.order_by(Import.number)))
+
+
+def get(session: Session, study: Study, number: int) -> Import:
+    """Raises NotFound, naming the imports that there are."""
+    imports = {each.number: each for each in every(session, study)}
+    if number not in imports:
+        listed = ", ".join(map(str, imports)) or "none"
+        raise NotFound(f"The study “{study.name}” has no import {number}. Its imports are: {listed}.")
+    return imports[number]
+
+
+def next_number(session: Session, study: Study) -> int:
+    """Return a number that no import has had, so that an old request to undo one cannot hit another."""
+    recorded = session.scalars(select(Event.value).filter_by(study_id=study.id, subject="import"))
+    present = session.scalars(select(Import.number).filter_by(study_id=study.id))
+    return max([0, *(int(value) for value in recorded if value.isdigit()), *present]) + 1
 
 
 def undoing_order(session: Session, study: Study, numbers: Collection[int]) -> list[int]:
@@ -38,11 +54,8 @@ def undo(database: Database, study_name: str, number: int, actor: str) -> Import
     with database.write() as session:
         study = studies.get(session, study_name)
         drop_unfinished(session, study)
-        imports = {each.number: each for each in every(session, study)}
-        if (record := imports.get(number)) is None:
-            listed = ", ".join(map(str, imports)) or "none"
-            raise NotFound(f"The study “{study.name}” has no import {number}. Its imports are: {listed}.")
-        if later := [each.number for each in imports.values() if number in each.builds_on]:
+        record = get(session, study, number)
+        if later := [each.number for each in every(session, study) if number in each.builds_on]:
             raise Conflict(
                 f"Import {later[-1]} holds some of the same people as import {number}. Undo it first."
             )

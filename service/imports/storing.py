@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from typing import Any
 
-from sqlalchemy import func, insert, select, update
+from sqlalchemy import insert, select, update
 from sqlalchemy.orm import Session
 
 from adapters.tables import File, in_bulk
@@ -51,8 +51,8 @@ def store(
     with database.write() as session:
         study = studies.get(session, study_name)
         history.drop_unfinished(session, study)
-        last = session.scalar(select(func.max(Import.number)).filter_by(study_id=study.id))
-        record = Import(study_id=study.id, number=(last or 0) + 1, actor=actor, started_at=clock.now())
+        number = history.next_number(session, study)
+        record = Import(study_id=study.id, number=number, actor=actor, started_at=clock.now())
         session.add(record)
     writer = _Writer(database, record, study.revision)
     try:

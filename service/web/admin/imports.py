@@ -4,6 +4,7 @@ from flask import g, request
 from flask.typing import ResponseReturnValue
 from sqlalchemy.orm import Session
 
+from service import studies
 from service.imports import history
 from service.jobs import importing, runner
 from service.jobs.uploads import Uploads
@@ -43,8 +44,15 @@ def draft_mapping(name: str) -> ResponseReturnValue:
 @form(f"{STUDY}/imports/undo", on=imports)
 def undo_import(name: str) -> ResponseReturnValue:
     number = _read_number()["number"]
-    lines = ["What it added leaves the study and its scores, with any verdicts that you gave those people."]
-    Question(f"Undo import {number}?", lines, "Undo the import", danger=True).ask()
+    with context.database().read() as session:
+        record = history.get(session, studies.get(session, name), number)
+    Question(
+        f"Undo import {number}?",
+        ["What it added leaves the study and its scores, with any verdicts that you gave those people."],
+        "Undo the import",
+        danger=True,
+        facts=[("Files", ", ".join(record.summary["files"])), ("Added", _contents(record.summary))],
+    ).ask()
     summary = runner.run(context.database(), importing.undo, name, number, g.admin)
     return done(f"Removed {_contents(summary)}.", imports, name=name)
 
