@@ -85,9 +85,13 @@ def get(session: Session, name: str) -> Admin:
     """Raises NotFound, naming the admins that there are."""
     admin = find(session, name)
     if admin is None:
-        names = ", ".join(session.scalars(select(Admin.name).order_by(Admin.name))) or "none"
+        names = ", ".join(each.name for each in every(session)) or "none"
         raise NotFound(f"There is no admin called “{name}”. The admins are: {names}.")
     return admin
+
+
+def every(session: Session) -> list[Admin]:
+    return list(session.scalars(select(Admin).order_by(Admin.name)))
 
 
 def any_exist(session: Session) -> bool:
@@ -103,6 +107,16 @@ def set_password(session: Session, admin: Admin, password: PasswordHash) -> None
 def remove(session: Session, admin: Admin) -> None:
     """Delete the account with its logins and tokens. Its name stays in the studies' records."""
     session.delete(admin)
+
+
+def colleague(session: Session, name: str, of: str) -> Admin:
+    """Return another admin, whom the admin `of` may remove. Raises NotFound or Conflict."""
+    # Two admins who removed each other at once would leave nobody.
+    session.execute(select(Admin.id).order_by(Admin.id).with_for_update())
+    admin = get(session, name)
+    if admin is get(session, of):
+        raise Conflict("You cannot remove your own account. Ask a colleague to.")
+    return admin
 
 
 def first_account_link(session: Session) -> str | None:

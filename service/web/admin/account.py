@@ -1,4 +1,4 @@
-"""Logging in and out, the first account, and an admin's own password and tokens."""
+"""Logging in and out, the first account, an admin's own password and tokens, and their colleagues."""
 
 import secrets
 import threading
@@ -15,10 +15,11 @@ from limits import RateLimitItemPerMinute
 from ciphe.errors import CipheError
 from service.dashboard import accounts, login_throttle
 from service.dashboard.accounts import PasswordHash
+from service.errors import NotFound
 from service.storage.admin_models import Admin
 from service.web import context, protections
 from service.web.admin import access, forms
-from service.web.admin.forms import Invalid
+from service.web.admin.forms import Invalid, Question
 from service.web.admin.routing import blueprint, done, form, page, with_problem
 from service.web.guards import declare, public
 
@@ -28,6 +29,7 @@ BROWSER_COOKIE_SECONDS = 365 * 24 * 3600
 
 _hashing = threading.Lock()
 _read_label = forms.reader(label=forms.text("Say what the token is for", 80))
+_read_colleague = forms.reader(colleague=forms.text("Give the name that they will log in with"))
 
 
 @blueprint.route("/login", methods=["GET", "POST"])
@@ -73,7 +75,11 @@ def account(token: str | None = None) -> ResponseReturnValue:
     with context.database().read() as session:
         tokens = accounts.tokens(session, accounts.get(session, g.admin))
         return render_template(
-            "admin/account.html", tokens=tokens, token=token, shortest=accounts.PASSWORD_LENGTH
+            "admin/account.html",
+            tokens=tokens,
+            token=token,
+            admins=accounts.every(session),
+            shortest=accounts.PASSWORD_LENGTH,
         )
 
 
@@ -100,15 +106,45 @@ def change_password() -> ResponseReturnValue:
 def issue_token() -> ResponseReturnValue:
     label = _read_label()["label"]
     with context.database().write() as session:
-        token = accounts.issue_token(session, accounts.get(session, g.admin), label)
+        admin = accounts.get(session, g.admin)
+        # Reloading the page that shows a new token sends its form again.
+        if present := next((each for each in accounts.tokens(session, admin) if each.label == label), None):
+            lines = ["It keeps working unless you replace it, but it cannot be shown again."]
+            heading = f"You already have a token called “{label}”"
+            Question(heading, lines, "Replace the token", danger=True, about=present.digest).ask()
+        token = accounts.issue_token(session, admin, label)
     return account(token)  # A redirect would have to carry the token in a cookie.
 
 
 @form("/account/tokens/revoke", on=account)
 def revoke_token() -> ResponseReturnValue:
     with context.database().write() as session:
-        accounts.revoke_token(session, accounts.get(session, g.admin), request.form.get("revoke", ""))
+        admin = accounts.get(session, g.admin)
+        labels = {each.digest: each.label for each in accounts.tokens(session, admin)}
+        if (label := labels.get(request.form.get("revoke", ""))) is None:
+            raise NotFound("That token has already been revoked or replaced.")
+        accounts.revoke_token(session, admin, label)
     return done("The token is revoked.", account)
+
+
+@form("/account/colleagues", on=account)
+def add_colleague() -> ResponseReturnValue:
+    name, password = _read_colleague()["colleague"], _new_password("their_")
+    with context.database().write() as session:
+        name = accounts.add(session, name, password).name
+    return done(f"Added {name}. Give them the password yourself, and ask them to change it.", account)
+
+
+@form("/account/colleagues/remove", on=account)
+def remove_colleague() -> ResponseReturnValue:
+    with context.database().write() as session:
+        admin = accounts.colleague(session, request.form.get("remove", ""), of=g.admin)
+        lines = [
+            "They are logged out, and their API tokens stop working. The studies' records keep their name."
+        ]
+        Question(f"Remove {admin.name}?", lines, "Remove the admin", danger=True).ask()
+        accounts.remove(session, admin)
+    return done(f"Removed {admin.name}.", account)
 
 
 def _checked(name: str, password: str, wrong: str = "The name or the password is wrong") -> Admin:
@@ -126,15 +162,16 @@ def _checked(name: str, password: str, wrong: str = "The name or the password is
     return admin
 
 
-def _new_password() -> PasswordHash:
-    password = request.form.get("new_password", "")
-    if password != request.form.get("repeated"):
-        raise Invalid({"repeated": "Type the same new password in both fields"})
+def _new_password(prefix: str = "") -> PasswordHash:
+    field, repeated = f"{prefix}new_password", f"{prefix}repeated"
+    password = request.form.get(field, "")
+    if password != request.form.get(repeated):
+        raise Invalid({repeated: "Type the same new password in both fields"})
     with _one_hash_at_a_time():
         try:
             return accounts.hashed(password)
         except CipheError as error:
-            raise Invalid({"new_password": str(error)}) from error
+            raise Invalid({field: str(error)}) from error
 
 
 @contextmanager

@@ -82,6 +82,8 @@ class Question(Exception):
     danger: bool = False
     facts: Sequence[tuple[str, str]] = ()
     warnings: Sequence[str] = ()
+    about: str | None = None
+    """Never shown. It tells apart things that read alike, such as a token and its successor."""
 
     @property
     def seal(self) -> str:
