@@ -5,12 +5,14 @@ Names are compared in Python, since SQLite folds the case of ASCII alone, and Po
 
 import unicodedata
 
-from sqlalchemy import select
+from sqlalchemy import ColumnElement, select, true
 from sqlalchemy.orm import Session
 
 from adapters.formats import addresses
 from service.errors import Conflict
 from service.storage.models import Identity, Study
+
+_ALL = true()
 
 
 def folded(text: str) -> str:
@@ -28,12 +30,14 @@ def stored_forms(study: Study, who: str) -> set[str]:
     return {folded(who), *masks(study, who)}
 
 
-def identities(session: Session, study: Study, who: str) -> list[int]:
+def identities(session: Session, study: Study, who: str, among: ColumnElement[bool] = _ALL) -> list[int]:
     """Return the ids of the identities with that Prolific id, submission id, name or address.
 
     The exact spelling comes first. Raises Conflict if there is none, and several differ only in their case.
     """
-    ours = select(Identity.id, Identity.person, Identity.submission).filter_by(study_id=study.id)
+    ours = select(Identity.id, Identity.person, Identity.submission).where(
+        Identity.study_id == study.id, among
+    )
     if exact := list(session.scalars(ours.where((Identity.person == who) | (Identity.submission == who)))):
         return exact
     wanted, rows = folded(who), session.execute(ours).all()

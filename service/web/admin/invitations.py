@@ -1,13 +1,14 @@
 """Personal links."""
 
+from flask import g
 from flask.typing import ResponseReturnValue
 from sqlalchemy.orm import Session
 
-from service import links
+from service import links, studies
 from service.storage.models import Study
 from service.survey import invitations
 from service.web.admin import forms
-from service.web.admin.forms import Invalid
+from service.web.admin.forms import Invalid, Question
 from service.web.admin.routing import PER_PAGE, page_number, show, study_form, study_page
 from service.web.admin.wording import count
 
@@ -15,12 +16,16 @@ MOST_INVITED_AT_ONCE = 50
 LONGEST_INVITED_NAME = 200
 
 _read_invitees = forms.reader(names=forms.text("Give at least one name", 20_000), condition=forms.text())
+_read_invitee = forms.reader(invitee=forms.text("Choose an invitation", 20_000))
 
 
 @study_page("/invitations")
 def every_invitation(session: Session, study: Study) -> ResponseReturnValue:
     base = links.base(session)
-    invited = [(identity, links.invitation(base, identity)) for identity in invitations.every(session, study)]
+    invited = [
+        (identity, invitations.progress(identity), links.invitation(base, identity))
+        for identity in invitations.every(session, study)
+    ]
     return show("invitations", session, study, invited=invited, base=base, paging=(page_number(), PER_PAGE))
 
 
@@ -31,6 +36,17 @@ def invite(session: Session, study: Study) -> str:
     if len(names) > MOST_INVITED_AT_ONCE or max(map(len, names)) > LONGEST_INVITED_NAME:
         limits = f"{MOST_INVITED_AT_ONCE} names at a time, of up to {LONGEST_INVITED_NAME} characters"
         raise Invalid({"names": f"Give up to {limits}"})
-    for name in names:
-        invitations.invite(session, study, name, given.get("condition"))
-    return f"Invited {count(len(names), 'person', 'people')}. Send each their own link."
+    invited = {invitations.invite(session, study, name, given.get("condition"), g.admin) for name in names}
+    return f"Invited {count(len(invited), 'person', 'people')}. Send each their own link."
+
+
+@study_form("/invitations/revoke", on=every_invitation)
+def revoke_invitation(session: Session, study: Study) -> str:
+    studies.lock(session, study)
+    identity = invitations.get(session, study, _read_invitee()["invitee"])
+    effect = [invitations.effect_of_revoking(identity)]
+    Question(
+        "Revoke this invitation?", effect, "Revoke the invitation", danger=True, about=identity.invitation
+    ).ask()
+    invitations.revoke(session, identity, g.admin)
+    return "The invitation is revoked."
