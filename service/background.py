@@ -34,6 +34,7 @@ def tidy(database: Database) -> None:
         seats.expire_holds(session)
         privacy.forget_previews(session)
     clear_dropped(database)
+    database.finish_erasure()
 
 
 def duties() -> list[Duty]:

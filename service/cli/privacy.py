@@ -1,10 +1,15 @@
 """Commands that erase answers and ids."""
 
+from contextlib import closing
+
 import click
 
+from ciphe.errors import CipheError
 from service.cli import main
 from service.cli.output import say
 from service.cli.store import actor, on_study
+
+WAIT_SECONDS = 60
 
 
 @main.command()
@@ -12,30 +17,52 @@ from service.cli.store import actor, on_study
 @click.argument("who", metavar="PARTICIPANT")
 @click.confirmation_option(prompt="Erase this participant's answers for good?")
 def withdraw(name: str, who: str) -> None:
-    """Erase a participant's answers at their request. Their pay stands."""
+    """Erase a participant's answers at their request. Their pay stands.
+
+    PARTICIPANT is a pseudonym, a Prolific id, an invited name, or an imported id or e-mail address.
+    """
     from service import participants, privacy
 
     with on_study(name, write=True) as (session, study):
         participant = participants.get(session, study, who)
         privacy.withdraw(session, participant, actor())
-    say(f"The answers of {participant.pseudonym} are erased.")
+    _finish(f"The answers of {participant.pseudonym}")
 
 
 @main.command("erase-ids")
 @click.argument("name", metavar="STUDY")
-@click.option("--yes", is_flag=True, help="Do not ask.")
-def erase_ids(name: str, yes: bool) -> None:
-    """Erase a closed study's Prolific ids and invited names for good."""
-    from service import privacy
-    from service.recruitment.overview import overview
+@click.option("--yes", is_flag=True, help="Do not ask. This stops if anyone is unsettled.")
+@click.option("--anyway", is_flag=True, help="With --yes, erase even if some people are unpaid or at work.")
+def erase_ids(name: str, yes: bool, anyway: bool) -> None:
+    """Erase a closed study's Prolific ids, invited names and imported ids for good."""
+    from service import privacy, studies
 
     with on_study(name) as (session, study):
-        for debt in overview(session, study).debts():
-            say(debt)
+        shown = privacy.review_erasure(session, study)
+    for line in [*shown.unsettled, *shown.effects]:
+        say(line)
     if not yes:
-        click.confirm(
-            "After this nobody can be paid or found from here. Erase the ids?", abort=True, err=True
-        )
+        click.confirm("Erase the ids anyway?" if shown.unsettled else "Erase the ids?", abort=True, err=True)
+    elif shown.unsettled and not anyway:
+        raise CipheError("Nothing was erased. Settle with the people above first, or add --anyway.")
     with on_study(name, write=True) as (session, study):
+        studies.lock(session, study)
+        if privacy.review_erasure(session, study) != shown:
+            raise CipheError(
+                "Nothing was erased, because the study changed meanwhile. Run the command again."
+            )
         privacy.erase_ids(session, study, actor())
-    say("The ids are erased.")
+    _finish("The ids")
+
+
+def _finish(what: str) -> None:
+    """Say that `what` are erased once no copy is left, or raise CipheError."""
+    from service import privacy
+    from service.storage.database import Database
+
+    with closing(Database()) as database:
+        if not database.finish_erasure():
+            say(f"{what} have left the study. Waiting up to {WAIT_SECONDS} s to wipe them from the disk.")
+            if not database.finish_erasure(WAIT_SECONDS):
+                raise CipheError(f"{privacy.STILL_ON_DISK} Without a server, run this command again.")
+        say(privacy.erased(database, what))

@@ -3,24 +3,28 @@
 import fcntl
 import json
 import threading
+import time
 from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager, nullcontext, suppress
 from pathlib import Path
 from typing import Any
 
-from sqlalchemy import URL, Connection, Engine, create_engine, event, exc, make_url
+from sqlalchemy import URL, Connection, Engine, create_engine, delete, event, exc, make_url
 from sqlalchemy.orm import Session
 
 from ciphe.errors import CipheError
 from service import config
 from service.errors import StorageUnavailable
-from service.storage import schema
+from service.storage import schema, server_values
 from service.storage.base import Base
+from service.storage.models import ServerValue
 
 WAIT_SECONDS = 15
 """How long to wait for a connection or a lock before giving up, and letting the user try again."""
 
-_ERASED = "erased"
+_ERASING = "erasing"
+_WAIT_FOR_READERS_MS = 250
+"""Short, since no page can be saved meanwhile."""
 
 
 class Database:
@@ -62,6 +66,7 @@ class Database:
             else:
                 connection.execution_options(isolation_level="READ COMMITTED" if write else "REPEATABLE READ")
                 connection.begin()
+            connection.info.pop(_ERASING, None)  # Left by a transaction that rolled back.
             yield connection
             if write:
                 self._commit(connection)
@@ -72,8 +77,26 @@ class Database:
         except exc.DBAPIError:
             connection.invalidate()  # It may still be in the transaction, which nobody else must inherit.
             raise
-        if connection.info.pop(_ERASED, False) and self.file:
-            connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)")
+        if connection.info.pop(_ERASING, False):
+            with suppress(exc.DBAPIError):  # The change is made, and `finish_erasure` will try again.
+                _rewrite(connection)
+
+    def finish_erasure(self, seconds: float = 0) -> bool:
+        """Return whether SQLite's files are rid of all that was erased, after trying for up to `seconds`.
+
+        They cannot be while another connection is still reading. Raises StorageUnavailable.
+        """
+        deadline = time.monotonic() + seconds
+        with self.read() as session:
+            if not erasure_pending(session):
+                return True
+        while True:
+            with self._turn(), unavailable_as_error(), self.engine.connect() as connection:
+                if _rewrite(connection):
+                    return True
+            if time.monotonic() >= deadline:
+                return False
+            time.sleep(0.5)
 
     @contextmanager
     def _turn(self) -> Iterator[None]:
@@ -100,8 +123,38 @@ def session_on(connection: Connection) -> Iterator[Session]:
 
 
 def leave_no_copy(session: Session) -> None:
-    """Have the commit also drop the copies of deleted rows that SQLite's write-ahead log would keep."""
-    session.connection().info[_ERASED] = True
+    """Have the commit also rid SQLite's files of what was deleted, or else leave the erasure pending."""
+    connection = session.connection()
+    if connection.dialect.name == "sqlite":
+        server_values.put(session, _ERASING, "")
+        connection.info[_ERASING] = True
+
+
+def erasure_pending(session: Session) -> bool:
+    """Whether SQLite's files may still hold something that was erased."""
+    return server_values.get(session, _ERASING) is not None
+
+
+def _rewrite(connection: Connection) -> bool:
+    """Write SQLite's file anew and empty its log. Return `False` if a reader is in the way.
+
+    `secure_delete` is not enough: it misses the copies that a row leaves behind when it moves between pages.
+    """
+    if not _empty_log(connection):  # First, or each vain attempt would add the whole file to the log.
+        return False
+    connection.exec_driver_sql("VACUUM")
+    if not _empty_log(connection):
+        return False
+    connection.execute(delete(ServerValue).filter_by(name=_ERASING))
+    return True
+
+
+def _empty_log(connection: Connection) -> bool:
+    connection.exec_driver_sql(f"PRAGMA busy_timeout = {_WAIT_FOR_READERS_MS}")
+    try:
+        return not connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").one().busy
+    finally:
+        connection.exec_driver_sql(f"PRAGMA busy_timeout = {WAIT_SECONDS * 1000}")
 
 
 @contextmanager

@@ -1,43 +1,47 @@
 """Withdrawing a participant, and erasing a study's ids."""
 
 from flask import g
-from sqlalchemy.orm import Session
+from flask.typing import ResponseReturnValue
 
 from service import participants, privacy, studies
-from service.recruitment.overview import overview as recruitment
-from service.storage.models import Study
+from service.web import context
 from service.web.admin.forms import Question
 from service.web.admin.people import participant
-from service.web.admin.routing import study_form
+from service.web.admin.routing import STUDY, done, form
 from service.web.admin.settings import settings
 
-
-@study_form("/participants/<who>/withdraw", on=participant)
-def withdraw(session: Session, study: Study, who: str) -> str:
-    found = participants.get(session, study, who)
-    Question(
-        f"Withdraw {found.pseudonym}?",
-        ["Their answers are erased for good, and their seat opens. A finisher keeps their pay."],
-        "Erase their answers",
-        danger=True,
-    ).ask()
-    privacy.withdraw(session, found, g.admin)
-    return "They have withdrawn, and their answers are erased."
+WAIT_SECONDS = 5
 
 
-@study_form("/settings/erase-ids", on=settings)
-def erase_ids(session: Session, study: Study) -> str:
-    studies.lock(session, study)
-    debts = recruitment(session, study).debts()
-    privacy.erase_ids(session, study, g.admin)
-    Question(
-        f"Erase the ids of “{study.name}”?",
-        [
-            "Every Prolific id, invited name and imported id is erased for good. The answers stay.",
-            "After this nobody can be paid or found from here, and the study cannot be opened again.",
-        ],
-        "Erase the ids anyway" if debts else "Erase the ids",
-        danger=True,
-        warnings=debts,
-    ).ask()
-    return "The ids are erased."
+@form(f"{STUDY}/participants/<who>/withdraw", on=participant)
+def withdraw(name: str, who: str) -> ResponseReturnValue:
+    with context.database().write() as session:
+        found = participants.get(session, studies.get(session, name), who)
+        Question(
+            f"Withdraw {found.pseudonym}?",
+            ["Their answers are erased for good, and their seat opens. A finisher keeps their pay."],
+            "Erase their answers",
+            danger=True,
+        ).ask()
+        privacy.withdraw(session, found, g.admin)
+    return done(f"They have withdrawn. {_finish('Their answers')}", participant, name=name, who=who)
+
+
+@form(f"{STUDY}/settings/erase-ids", on=settings)
+def erase_ids(name: str) -> ResponseReturnValue:
+    with context.database().write() as session:
+        study = studies.get(session, name)
+        studies.lock(session, study)
+        unsettled, effects = privacy.review_erasure(session, study)
+        button = "Erase the ids anyway" if unsettled else "Erase the ids"
+        Question(f"Erase the ids of “{study.name}”?", effects, button, danger=True, warnings=unsettled).ask()
+        privacy.erase_ids(session, study, g.admin)
+    return done(_finish("The ids"), settings, name=name)
+
+
+def _finish(what: str) -> str:
+    """Wait until no copy of `what` is left, and return what can truly be said of them."""
+    database = context.database()
+    if database.finish_erasure(WAIT_SECONDS):
+        return privacy.erased(database, what)
+    return f"{what} have left the study, but are not yet wiped from the disk."

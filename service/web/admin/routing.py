@@ -10,8 +10,9 @@ from flask_wtf.csrf import generate_csrf
 from sqlalchemy.orm import Session
 
 from ciphe.errors import CipheError
-from service import studies
+from service import privacy, studies
 from service.dashboard import people
+from service.storage.database import erasure_pending
 from service.storage.models import Study
 from service.web import context, statuses
 from service.web.admin.access import PREFIX, View, as_admin
@@ -100,7 +101,10 @@ def study_form(rule: str, on: View) -> Callable[[Callable[..., str]], View]:
 
 def show(template: str, session: Session, study: Study, **values: Any) -> str:
     simulated = people.simulated(session, study)
-    return render_template(f"admin/{template}.html", study=study, simulated=simulated, **values)
+    erasing = privacy.STILL_ON_DISK if erasure_pending(session) else None
+    return render_template(
+        f"admin/{template}.html", study=study, simulated=simulated, erasing=erasing, **values
+    )
 
 
 def page_number() -> int:
