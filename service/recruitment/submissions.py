@@ -73,9 +73,10 @@ class Pay(StrEnum):
 
 
 APPROVED = (Payment.APPROVED, Payment.PARTIALLY_APPROVED)
-_USABLE = Participant.verdict.is_not(None) & (Participant.verdict != Verdict.FAILED)
 PAYMENTS = [OrderKind.BONUS, OrderKind.OWED_PAY]
 REFUSALS = [OrderKind.REJECTION, OrderKind.RETURN_REQUEST]
+
+_USABLE = Participant.verdict.is_not(None) & (Participant.verdict != Verdict.FAILED)
 OVERRULED = _USABLE & _on_record(Event.subject == "verdict", Event.at > Order.created_at)
 """Whether a verdict since an order has taken the answers into the scores, so that they must be paid for."""
 
@@ -108,8 +109,7 @@ PAY = case(
     else_=Pay.AWAITING_APPROVAL.value,
 )
 """The `Pay` of a finisher from Prolific, and null for anyone else. It needs Participant and Identity."""
-SETTLED = (Pay.PAID.value, Pay.PAID_BY_BONUS.value, Pay.REJECTED.value)
-UNSETTLED = PAY.not_in(SETTLED)
+UNSETTLED = PAY.in_([Pay.AWAITING_APPROVAL.value, Pay.HELD.value, Pay.OWED.value])
 
 
 def shown_payment(payment: Payment | None, pay: str | None) -> Payment | Pay | None:
@@ -154,9 +154,8 @@ def count(session: Session, study: Study, *, linked: bool) -> Count:
     rejecting = ordered([OrderKind.REJECTION], [OrderState.WAITING], ~OVERRULED)
     placeless = Identity.status.in_(GAVE_UP_PLACE) | _COUNTED_UNLISTED
     on_top = (placeless & (PAY != Pay.REJECTED)) | _BONUS_SENT
-    finishing = FINISHER & (
-        WORKING if linked else WORKING | (Identity.status.is_(None) & ~Participant.counted)
-    )
+    unconfirmed = Identity.status.is_(None) & ~Participant.counted
+    finishing = FINISHER & (WORKING if linked else WORKING | unconfirmed)
     submitted, working, lapsed = tally(
         session, study, KEEPS_PLACE & ~returning & ~rejecting, finishing, on_top
     )
