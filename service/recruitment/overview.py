@@ -140,15 +140,6 @@ class Overview:
         elsewhere = [each for each in self.owed if each.status not in GAVE_UP_PLACE]
         return [each.person for each in self.unpaid + elsewhere]
 
-    def debts(self) -> list[str]:
-        """Say what could no longer be settled if the study's ids were erased."""
-        unpaid = len(self.unpaid) + len(self.owed) + len(self.held)
-        counts = {
-            "People who finished with no payment on record, and may be owed": unpaid,
-            "Orders for Prolific, such as bonuses, that would never be sent": len(self.orders),
-        }
-        return [f"{what}: {count:,}." for what, count in counts.items() if count]
-
     def to_dict(self) -> dict[str, Any]:
         people = {
             name: [
