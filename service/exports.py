@@ -14,7 +14,7 @@ from service import results, studies
 from service.imports import additions
 from service.storage.models import Study
 
-_SURVEY_WRITERS = {"qualtrics": "adapters.qualtrics.writing", "label-studio": "adapters.label_studio.writing"}
+SURVEY_WRITERS = {"qualtrics": "adapters.qualtrics.writing", "label-studio": "adapters.label_studio.writing"}
 _PERSONAL = re.compile(r"\w@\w[\w-]*\.\w|\b[0-9a-f]{24}\b", re.IGNORECASE)
 
 
@@ -36,7 +36,7 @@ def archive(answers: Answers, *, titles: bool = True) -> bytes:
 
 def survey(session: Session, study: Study, tool: str) -> dict[str, str]:
     """Return the files that set the study up in "qualtrics" or "label-studio", by name."""
-    return dict(import_module(_SURVEY_WRITERS[tool]).export(study.settings, studies.design(session, study)))
+    return dict(import_module(SURVEY_WRITERS[tool]).export(study.settings, studies.design(session, study)))
 
 
 def survey_zip(session: Session, study: Study, tool: str) -> bytes:

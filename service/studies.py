@@ -1,18 +1,21 @@
-"""Creating, finding, pausing and deleting studies."""
+"""Creating, changing, finding, pausing and deleting studies."""
 
 import hashlib
 import secrets
-from dataclasses import replace
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
 
-from sqlalchemy import delete, exists, insert, select, update
+from sqlalchemy import bindparam, delete, exists, insert, select, update
 from sqlalchemy.orm import Session
 
 from adapters.study_file import dump_settings
 from ciphe import instrument
 from ciphe.design import Design, Document
 from ciphe.settings import Settings
-from service import clock
+from service import clock, design_changes, setting_changes
 from service.errors import Conflict, NotFound
+from service.setting_changes import Change, Edits
 from service.states import REAL
 from service.storage import layouts
 from service.storage.models import (
@@ -30,81 +33,135 @@ from service.storage.prolific_models import ProlificLink
 _CODE_CHARACTERS = "ABCDEFGHJKMNPQRSTUVWXYZ23456789"  # None that people confuse when typing.
 
 
-def create(session: Session, settings: Settings, design: Design, actor: str, *, demo: bool = False) -> Study:
-    """Store a study, or update the one of that name, whose links and codes stay the same.
+@dataclass(frozen=True)
+class Update:
+    """What a change of settings or documents does to a study."""
 
-    Raises Conflict if that would change a frozen design.
-    """
-    study = session.scalar(select(Study).filter_by(name=settings.name))
-    if study:
-        return _update(session, study, settings, design, actor)
+    settings: Settings
+    design: Design
+    changes: Sequence[Change]
+    warnings: Sequence[str]
+    redraws: bool
+
+
+def create(session: Session, settings: Settings, design: Design, actor: str, *, demo: bool = False) -> Study:
+    """Store a study, or `change` the one of that name to this."""
+    if study := find(session, settings.name):
+        change(session, study, setting_changes.values(settings), actor, design)
+        return study
 
     study = Study(name=settings.name, key=secrets.token_hex(8), demo=demo, created_at=clock.now())
-    _store(session, study, _with_codes(settings, None), design)
+    codes: dict[str, Any] = {
+        name: getattr(settings.prolific, name) or _new_code() for name in setting_changes.CODES
+    }
+    _store(session, study, replace(settings, prolific=replace(settings.prolific, **codes)), design)
     _store_documents(session, study, design)
     record(session, study, "state", StudyState.OPEN, actor, "created")
     return study
 
 
-def _update(session: Session, study: Study, settings: Settings, new: Design, actor: str) -> Study:
+def _new_code() -> str:
+    return "C" + "".join(secrets.choice(_CODE_CHARACTERS) for _ in range(7))
+
+
+def change(session: Session, study: Study, edits: Edits, actor: str, drawn: Design | None = None) -> Update:
+    """Make the update that `preview` describes, and return it. The study's links stay the same."""
     lock(session, study)
-    settings = _with_codes(settings, study.settings)
-    published = prolific_link(session, study) is not None
-    if published or has_participants(session, study):
-        since = "is linked to Prolific" if published else "has participants"
-        changed = _frozen_changes(study.settings, settings, published)
-        old = design(session, study)
-        if not changed and _questions(old) != _questions(new):
-            changed = ["the sampled documents"]
-        if changed:
-            raise Conflict(
-                f"The study “{study.name}” {since}, so its design is frozen, but this would change "
-                f"{', '.join(changed)}. Give the new study another name."
-            )
-        # Participants' pages point at the stored samples, and controls may be drawn differently by now.
-        new = replace(old, cluster_sizes=new.cluster_sizes, corpus_size=new.corpus_size)
-    else:
-        # Previews point at the samples that are being replaced.
+    made = preview(session, study, edits, drawn)
+    if made.redraws or made.design.seats != study.layout.seats:
+        # Previews point at the samples and seats that are being replaced.
         session.execute(delete(Participant).filter_by(study_id=study.id, source=Source.PREVIEW))
-        session.execute(delete(StoredDocument).filter_by(study_id=study.id))
-        _store_documents(session, study, new)
-        dropped = Identity.invited_condition.not_in(settings.conditions)
+        dropped = Identity.invited_condition.not_in(made.settings.conditions)
         session.execute(
             update(Identity).filter_by(study_id=study.id).where(dropped).values(invited_condition=None)
         )
-    _store(session, study, settings, new)
-    record(session, study, "settings", "updated", actor, "created again")
-    return study
+    if drawn:
+        _replace_documents(session, study, made.design)
+    if drawn or made.changes:
+        _store(session, study, made.settings, made.design)
+    if made.changes:
+        record(session, study, "settings", "changed", actor, ", ".join(each.key for each in made.changes))
+    if made.redraws:
+        record(session, study, "samples", "redrawn", actor, "")
+    return made
 
 
-def _questions(design: Design) -> tuple[object, ...]:
-    """Return the scored samples with their documents, and who is to judge them."""
-    samples = {index: sample for index, sample in enumerate(design.samples) if not sample.control}
-    documents = {id: design.documents[id] for sample in samples.values() for id in sample.documents}
-    seats = [(seat.condition, [i for i in seat.samples if i in samples]) for seat in design.seats]
-    return samples, documents, seats
+def preview(session: Session, study: Study, edits: Edits, drawn: Design | None = None) -> Update:
+    """Return what the edits would change, with samples that were `drawn` under them, and store nothing.
+
+    Raises InputError for a bad value, and Conflict for what is frozen or needs samples that were not given.
+    """
+    old, settings = study.settings, setting_changes.edited(study.settings, edits)
+    changes, reasons = setting_changes.between(old, settings), frozen(session, study)
+    if refused := [each.key for each in changes if each.key in reasons]:
+        raise _frozen(study, refused, [reasons[key] for key in refused])
+    if has_participants(session, study):
+        setting_changes.keep_promises(old, settings)
+
+    stored = design(session, study)
+    if drawn is None:
+        if waiting := [each.key for each in changes if setting_changes.needs_documents(each.key)]:
+            raise Conflict(f"To change {', '.join(waiting)}, give the documents again.")
+        new = design_changes.reseated(stored, settings.conditions)
+    elif reason := reasons.get("design.seed"):
+        if design_changes.questions(stored) != design_changes.questions(drawn):
+            raise _frozen(study, ["the sampled documents"], [reason])
+        # Participants' pages point at the stored samples, and controls may be drawn differently by now.
+        new = replace(stored, cluster_sizes=drawn.cluster_sizes, corpus_size=drawn.corpus_size)
+    else:
+        new = drawn
+    redraws = list(new.samples) != list(stored.samples)
+    warnings = _warnings(session, study, [each.key for each in changes], redraws)
+    return Update(settings, new, [*changes, *design_changes.between(stored, new)], warnings, redraws)
 
 
-def _frozen_changes(old: Settings, new: Settings, published: bool) -> list[str]:
-    """Name the changed settings that would make earlier and later answers differ in meaning."""
-    before, after = dump_settings(old), dump_settings(new)
-    changed = [] if old.conditions == new.conditions else ["conditions"]
-    for table in ("design", "screening", "survey", "instructions", *(["prolific"] if published else [])):
-        was, now = before.get(table, {}), after.get(table, {})
-        changed += [f"{table}.{key}" for key in was | now if was.get(key) != now.get(key)]
-    free = {"survey.title", "survey.contact", "survey.consent", "survey.credit", "survey.language"}
-    return [name for name in changed if name not in free]
+def frozen(session: Session, study: Study) -> dict[str, str]:
+    """Return the reason why each setting that is frozen cannot change, by key."""
+    published = prolific_link(session, study) is not None
+    participants = has_participants(session, study)
+    return setting_changes.frozen(study.settings, participants=participants, published=published)
 
 
-def _with_codes(settings: Settings, earlier: Settings | None) -> Settings:
-    def code(name: str) -> str:
-        given = getattr(settings.prolific, name) or (earlier and getattr(earlier.prolific, name))
-        return given or "C" + "".join(secrets.choice(_CODE_CHARACTERS) for _ in range(7))
-
-    codes = replace(
-        settings.prolific, completion_code=code("completion_code"), no_consent_code=code("no_consent_code")
+def _frozen(study: Study, names: Sequence[str], reasons: Sequence[str]) -> Conflict:
+    return Conflict(
+        f"Part of “{study.name}” is frozen, but this would change {', '.join(names)}. "
+        f"{' '.join(dict.fromkeys(reasons))} Leave that as it was, or give the new study another name."
     )
-    return replace(settings, prolific=codes)
+
+
+def _warnings(session: Session, study: Study, keys: Sequence[str], redraws: bool) -> list[str]:
+    """Say which copies outside ciphe the update leaves behind."""
+    warnings, download = [], last_download(session, study)
+    if download:
+        when = f"{download.at.day} {download.at:%b %Y}"
+        survey = f"The survey for {download.reason} was downloaded on {when}"
+        if redraws:
+            warnings.append(
+                f"{survey}, and this draws the samples anew. Answers to that survey will still import and be "
+                "scored, but those to the old samples fill no seat. If the clusters have changed too, they "
+                "are scored apart."
+            )
+        if any(map(setting_changes.in_downloads, keys)):
+            warnings.append(f"{survey}, and keeps its old wording and codes until you download it again.")
+    if any(map(setting_changes.is_code, keys)):
+        warnings.append("If you have set the study up on Prolific by hand, change its codes there too.")
+    return warnings
+
+
+def note_download(session: Session, study: Study, tool: str, actor: str) -> None:
+    """Record that the survey was written for "qualtrics" or "label-studio", where it may now be running."""
+    record(session, study, "survey", "downloaded", actor, tool.replace("-", " ").title())
+
+
+def last_download(session: Session, study: Study) -> Event | None:
+    downloads = select(Event).filter_by(study_id=study.id, subject="survey", value="downloaded")
+    return session.scalar(downloads.order_by(Event.id.desc()).limit(1))
+
+
+def was_redrawn(session: Session, study: Study) -> bool:
+    """Whether the study may once have had other samples. Of an update, ciphe 0.1 recorded only the fact."""
+    updates = (Event.subject == "samples") | ((Event.subject == "settings") & (Event.value == "updated"))
+    return bool(session.scalar(select(exists().where(Event.study_id == study.id, updates))))
 
 
 def _store(session: Session, study: Study, settings: Settings, design: Design) -> None:
@@ -122,13 +179,28 @@ def _store_documents(session: Session, study: Study, design: Design) -> None:
     session.execute(insert(StoredDocument), rows)
 
 
+def _replace_documents(session: Session, study: Study, design: Design) -> None:
+    """Store a design's documents. Those of a downloaded survey stay too, for screening its answers."""
+    earlier = delete(StoredDocument).filter_by(study_id=study.id)
+    if last_download(session, study):
+        ids = [{"replaced": id} for id in design.documents]
+        session.connection().execute(earlier.where(StoredDocument.id == bindparam("replaced")), ids)
+    else:
+        session.execute(earlier)
+    _store_documents(session, study, design)
+
+
 def consent_version(settings: Settings) -> str:
     return hashlib.sha256(instrument.consent(settings.survey).encode()).hexdigest()[:12]
 
 
+def find(session: Session, name: str) -> Study | None:
+    return session.scalar(select(Study).filter_by(name=name))
+
+
 def get(session: Session, name: str) -> Study:
     """Raises NotFound, naming the studies that there are."""
-    study = session.scalar(select(Study).filter_by(name=name))
+    study = find(session, name)
     if study is None:
         names = ", ".join(other.name for other in every(session))
         hint = f"The studies are: {names}." if names else "None has been created yet."

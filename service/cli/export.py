@@ -8,7 +8,7 @@ import click
 from ciphe.errors import CipheError
 from service.cli import main
 from service.cli.output import force_option, say, write_files
-from service.cli.store import on_study
+from service.cli.store import actor, on_study
 
 
 @main.command()
@@ -30,7 +30,7 @@ def export(study_name: str, kind: str, output: Path, without_titles: bool, force
 
     Without --force, the only file that it overwrites is an earlier export of answers that the study holds.
     """
-    from service import earlier_outputs, exports, survey_cautions
+    from service import earlier_outputs, exports, studies, survey_cautions
 
     suffix = output.suffix.lower()
     superseded = None
@@ -58,6 +58,9 @@ def export(study_name: str, kind: str, output: Path, without_titles: bool, force
                 say(caution)
 
     write_files(files, force=force, replaceable=superseded)
+    if kind in exports.SURVEY_WRITERS:
+        with on_study(study_name, write=True) as (session, study):
+            studies.note_download(session, study, kind, actor())
     if output.is_dir():
         say(f"Wrote {len(files)} files in {output}. Start with SETUP.md.")
     else:

@@ -1,8 +1,9 @@
 """Commands that create and run studies."""
 
-from collections.abc import Mapping
+import sys
+from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -10,21 +11,25 @@ from service.cli import main
 from service.cli.output import format_option, plain, print_json, print_records, print_table, say, working
 from service.cli.store import actor, on_study, transaction
 
+if TYPE_CHECKING:
+    from service.setting_changes import Change
+
 
 @main.command()
 @click.argument("study_file", metavar="STUDY.toml", type=click.Path(path_type=Path))
+@click.option("--yes", is_flag=True, help="Do not ask before an update that comes with a warning.")
 @format_option
-def create(study_file: Path, output_format: str) -> None:
+def create(study_file: Path, yes: bool, output_format: str) -> None:
     """Check, sample and store a study, and print its links.
 
-    Run it again after editing the file. The links stay the same, and the design can change until the first
-    real participant.
+    Run it again after editing the file, and it says what it changed. The links stay the same, and the design
+    can change until the first real participant.
     """
     from adapters.study_file import read_study
     from ciphe.errors import InputError
     from ciphe.sampling import compile_design
     from ciphe.scoring.notes import planned_coverage
-    from service import studies
+    from service import setting_changes, studies
     from service.status import status
 
     with working("Reading and sampling the documents"):
@@ -33,11 +38,24 @@ def create(study_file: Path, output_format: str) -> None:
             design = compile_design(corpus, settings)
         except InputError as error:
             raise InputError(error.cause, str(study_file)) from error
+    edits, update = setting_changes.values(settings), None
+    with transaction() as session:
+        if study := studies.find(session, settings.name):
+            update = studies.preview(session, study, edits, design)
+    if update and update.warnings:
+        say("\n".join(update.warnings))
+        if not yes and sys.stdin.isatty():  # A script cannot answer, and the update loses nothing.
+            click.confirm("Update the study?", abort=True, err=True)
     with transaction(write=True) as session:
-        study = studies.create(session, settings, design, actor())
+        if study := studies.find(session, settings.name):
+            update = studies.change(session, study, edits, actor(), design)
+        else:
+            study = studies.create(session, settings, design, actor())
         stored, minutes = status(session, study), studies.minutes(study)
         notes = study.layout.notes  # A frozen study keeps its controls, whatever would be drawn today.
 
+    if update:
+        _say_changes(update.changes)
     samples = [sample for sample in design.samples if not sample.control]
     clusters = {(sample.clustering, sample.cluster) for sample in samples}
     say(
@@ -50,6 +68,15 @@ def create(study_file: Path, output_format: str) -> None:
         print_json(stored)
     else:
         print_links(stored)
+
+
+def _say_changes(changes: Sequence["Change"]) -> None:
+    def line(text: str) -> str:
+        return text.strip().replace("\n", "\n" + " " * 9) or "(not set)"
+
+    say("Changed:" if changes else "Nothing has changed.")
+    for key, old, new in changes:
+        say(f"  {key}\n    was  {line(old)}\n    now  {line(new)}")
 
 
 @main.command("status")
@@ -79,6 +106,8 @@ def print_quotas(status: Mapping[str, Any]) -> None:
     if advice := status["blocked_advice"]:
         name = status["study"]
         click.echo(f"\n{advice} See `ciphe ledger {name}`, `ciphe verdict` and `ciphe reopen {name}`.")
+    if reminder := status["retention_reminder"]:
+        click.echo(f"\n{reminder}")
     if unscreened := status["flow"]["unscreened"]:
         click.echo(f"\nFinished and waiting for a verdict: {unscreened}.")
     if flagged := status["flow"]["flagged"]:

@@ -1,26 +1,23 @@
-"""Creating a study from uploaded files, once the admin has seen what they hold."""
+"""Creating or updating a study from uploaded files, once the admin has seen what they hold."""
 
 import tomllib
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import PurePath
-from typing import Any
-
-from sqlalchemy import exists, select
 
 from adapters.documents.layout import Columns
-from adapters.study_file import load_settings, read_uploaded_study
+from adapters.study_file import read_uploaded_study
 from adapters.study_file.drafting import draft_study
 from adapters.tables import File
 from ciphe import instrument
-from ciphe.design import Corpus, Document
+from ciphe.design import Document
 from ciphe.errors import InputError
 from ciphe.sampling import compile_design
 from ciphe.settings import Settings
-from service import studies
+from service import setting_changes, studies
 from service.jobs.uploads import Uploads, seal
+from service.setting_changes import Change, Edits
 from service.storage.database import Database
-from service.storage.models import Study
 
 CLUSTERS_LISTED = 8
 
@@ -34,6 +31,8 @@ class Found:
     stored: bool
     replaces: bool
     """Whether there is a study of that name, which this one updates."""
+    changes: Sequence[Change]
+    warnings: Sequence[str]
     documents: int
     clusters: int
     clusters_judged: int
@@ -48,23 +47,38 @@ class Found:
 def create(
     database: Database,
     uploads: Uploads,
-    choices: Mapping[str, Any],
+    name: str | None,
+    edits: Edits,
     columns: Columns,
     confirmed: str | None,
     actor: str,
 ) -> Found:
     """Store the study if `confirmed` is the seal of an earlier answer, and otherwise only describe it.
 
-    Without a study file among the uploads, `choices` are its settings. Raises InputError or Conflict.
+    Without a study file among the uploads, the `edits` are made to the present settings of the study of that
+    name, or to the defaults if there is none. Raises InputError or Conflict.
     """
     files, matrices = uploads.open("files"), uploads.open("matrices")
-    settings, corpus, notes = _read(files, matrices, choices, columns)
+    study_files = [file for file in files if file.name.lower().endswith(".toml")]
+    if len(study_files) == 1:
+        settings, corpus = read_uploaded_study(study_files[0], [*files, *matrices])
+        edits = setting_changes.values(settings)
+        notes = [f"The settings are those of {study_files[0].name}, and not of this form."]
+    else:
+        text, corpus, notes = draft_study(_documents(files), name=name, columns=columns, matrices=matrices)
+        settings = setting_changes.edited(_present(database, tomllib.loads(text)["name"]), edits)
     design = compile_design(corpus, settings)
-    with database.read() as session:
-        replaces = bool(session.scalar(select(exists().where(Study.name == settings.name))))
-    expected = seal([*files, *matrices], settings, columns, replaces)
-    if confirmed == expected:
-        with database.write() as session:
+    upload = seal([*files, *matrices], settings, columns)
+
+    with database.write() if confirmed else database.read() as session:
+        study = studies.find(session, settings.name)
+        if study and confirmed:
+            studies.lock(session, study)
+        update = studies.preview(session, study, edits, design) if study else None
+        expected = seal([], upload, update and (update.settings, update.changes, update.warnings))
+        if confirmed == expected and study:
+            studies.change(session, study, edits, actor, design)
+        elif confirmed == expected:
             studies.create(session, settings, design, actor)
 
     samples = [sample for sample in design.samples if not sample.control]
@@ -72,7 +86,9 @@ def create(
         settings=settings,
         seal=expected,
         stored=confirmed == expected,
-        replaces=replaces,
+        replaces=update is not None,
+        changes=update.changes if update else (),
+        warnings=update.warnings if update else (),
         documents=len({document.id for members in corpus.clusters.values() for document in members}),
         clusters=len(corpus.clusters),
         clusters_judged=len({(sample.clustering, sample.cluster) for sample in samples}),
@@ -87,16 +103,10 @@ def create(
     )
 
 
-def _read(
-    files: Sequence[File], matrices: Sequence[File], choices: Mapping[str, Any], columns: Columns
-) -> tuple[Settings, Corpus, list[str]]:
-    study_files = [file for file in files if file.name.lower().endswith(".toml")]
-    if len(study_files) == 1:
-        settings, corpus = read_uploaded_study(study_files[0], [*files, *matrices])
-        return settings, corpus, [f"The settings are those of {study_files[0].name}, and not of this form."]
-    draft = draft_study(_documents(files), name=choices.get("name"), columns=columns, matrices=matrices)
-    name = tomllib.loads(draft.text)["name"]
-    return load_settings({**choices, "name": name}), draft.corpus, draft.notes
+def _present(database: Database, name: str) -> Settings:
+    with database.read() as session:
+        study = studies.find(session, name)
+        return study.settings if study else Settings(name)
 
 
 def _documents(files: Sequence[File]) -> File:

@@ -59,11 +59,14 @@ def archive(database: Database, name: str, *, titles: bool) -> bytes:
     return exports.archive(_answers(database, name), titles=titles)
 
 
-def survey(database: Database, name: str, *, tool: str) -> bytes:
+def survey(database: Database, name: str, *, tool: str, actor: str) -> bytes:
     from service import exports
 
     with database.read() as session:
-        return exports.survey_zip(session, studies.get(session, name), tool)
+        data = exports.survey_zip(session, studies.get(session, name), tool)
+    with database.write() as session:
+        studies.note_download(session, studies.get(session, name), tool, actor)
+    return data
 
 
 def plan(

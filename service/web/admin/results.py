@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import IO, Any
 
-from flask import abort, request
+from flask import abort, g, request
 from flask.typing import ResponseReturnValue
 from marshmallow import fields, validate
 from sqlalchemy.orm import Session
@@ -36,9 +36,8 @@ _PLAIN: dict[str, Callable[..., bytes]] = {
     "judgments.jsonl": partial(results.judgments, csv=False),
     "archive.zip": partial(results.archive, titles=True),
     "archive-without-titles.zip": partial(results.archive, titles=False),
-    "qualtrics.zip": partial(results.survey, tool="qualtrics"),
-    "label-studio.zip": partial(results.survey, tool="label-studio"),
 }
+_SURVEYS = {"qualtrics.zip": "qualtrics", "label-studio.zip": "label-studio"}
 _read_scoring = forms.reader(
     version=fields.String(validate=validate.OneOf(["2024", "2025"], error="The versions are {choices}")),
     pool=fields.Boolean(),
@@ -101,6 +100,8 @@ def _made(name: str, file: str) -> IO[bytes]:
         studies.get(session, name)
     if file in _SCORED:
         return runner.to_file(database, _SCORED[file], name, _read_scoring())
+    if file in _SURVEYS:
+        return runner.to_file(database, results.survey, name, tool=_SURVEYS[file], actor=g.admin)
     if file not in _PLAIN:
         abort(404)
     return runner.to_file(database, _PLAIN[file], name)

@@ -1,15 +1,27 @@
-"""A study's design and record, and deleting it."""
+"""A study's design and record, the editing of its settings, and its deletion."""
 
+from typing import Any
+
+from flask import g, request
 from flask.typing import ResponseReturnValue
 from sqlalchemy.orm import Session
 
-from service import studies
+from ciphe.errors import InputError
+from ciphe.name_models import is_official
+from ciphe.wording import listed
+from service import setting_changes, studies
 from service.dashboard import progress
+from service.jobs.uploads import seal
 from service.storage.models import Study
 from service.web import context
+from service.web.admin import setting_forms
 from service.web.admin.forms import Question
 from service.web.admin.overview import every_study
-from service.web.admin.routing import STUDY, done, form, show, study_page
+from service.web.admin.routing import STUDY, blueprint, done, form, show, study_page
+from service.web.admin.setting_forms import Field
+
+blueprint.add_app_template_filter(setting_forms.label, "setting_label")
+blueprint.add_app_template_filter(setting_forms.compared)
 
 
 @study_page("/settings")
@@ -22,8 +34,48 @@ def settings(session: Session, study: Study) -> ResponseReturnValue:
         samples=len(samples),
         clusters=len({(sample.clustering, sample.cluster) for sample in samples}),
         minutes=studies.minutes(study),
+        frozen=studies.frozen(session, study).get("design.seed"),
         history=progress.history(session, study, None),
     )
+
+
+@study_page("/settings/edit")
+def edit_settings(session: Session, study: Study, **preview: Any) -> ResponseReturnValue:
+    return show("edit_settings", session, study, fields=_fields(session, study), **preview)
+
+
+@form(f"{STUDY}/settings/edit", on=edit_settings)
+def save_settings(name: str) -> ResponseReturnValue:
+    """Save the edits if these very changes were confirmed, and otherwise show them."""
+    with context.database().write() as session:
+        study = studies.get(session, name)
+        studies.lock(session, study)
+        fields = _fields(session, study)
+        with setting_forms.problems_by_field(fields):
+            edits = _edits(study, fields)
+            update = studies.preview(session, study, edits)
+        warnings = [*setting_forms.overwritten(fields, update.changes), *update.warnings]
+        expected = seal([], update.changes, warnings)
+        if confirmed := update.changes and request.form.get("confirmed") == expected:
+            studies.change(session, study, edits, g.admin)
+    if not confirmed:
+        return edit_settings(name, update=update, warnings=warnings, seal=expected)
+    changed = listed(f"“{setting_forms.label(change.key)}”" for change in update.changes)
+    return done(f"Changed {changed}.", settings, name=name)
+
+
+def _fields(session: Session, study: Study) -> list[Field]:
+    frozen = studies.frozen(session, study)
+    return setting_forms.fields(study.settings, frozen, lambda key: not setting_changes.needs_documents(key))
+
+
+def _edits(study: Study, fields: list[Field]) -> dict[str, Any]:
+    edits = setting_forms.edits(fields)
+    if own := request.form.get("own_condition", "").strip():
+        edits["conditions"] = [*edits.get("conditions", study.settings.conditions), own]
+    if (model := edits.get("scoring.model")) and not is_official(model):
+        raise InputError("scoring.model must be under sentence-transformers/. `ciphe create` takes any other")
+    return edits
 
 
 @form(f"{STUDY}/settings/delete", on=settings)

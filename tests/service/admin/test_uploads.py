@@ -73,7 +73,9 @@ def test_a_study_file_brings_its_own_settings_and_cannot_name_the_servers_files(
 
 
 def test_a_taken_name_is_said_to_update_that_study_which_is_refused_once_frozen(db, admin, study):
-    preview = admin.open("/admin/new").press("Check the files", files=documents(), name="news")
+    preview = admin.open("/admin/new").press(
+        "Check the files", files=documents(), name="news", documents_per_sample="5"
+    )
     assert "already a study called “news”" in preview.text()
     finish(db, study)
     refused = preview.press("Update the study", files=documents())

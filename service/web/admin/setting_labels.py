@@ -1,0 +1,74 @@
+"""What the forms say about each setting, by the last part of its key. That is also its default label."""
+
+from ciphe.settings import CONTENT_WARNINGS, DEVICES
+
+LABELS = {
+    "conditions": "Instruction sets",
+    "clusters": "Clusters to judge",
+    "controls": "Control pages",
+    "first": "Easy clusters",
+    "no_exclusions": "Someone who excludes nothing",
+    "min_seconds_per_page": "Fewest seconds a page",
+    "consent": "Consent text",
+    "retention_months": "Months that ids are kept",
+    "item": "What participants call a document",
+    "items": "Its plural",
+    "language": "Language of the documents",
+    "text_length": "Characters shown of a text",
+    "taxonomy": "Categories for TAX",
+    "statements": "More statements to rate",
+    "text": "Instructions",
+    "comment": "Comment box",
+    "no_consent_code": "No-consent code",
+    "minutes": "Time estimate in minutes",
+    "reward": "Reward (£ or $)",
+    "hourly_pay": "Hourly pay (£ or $)",
+    "description": "Description on Prolific",
+    "project": "Prolific project",
+    "model": "Model that compares names",
+}
+
+HINTS = {
+    "conditions": "Each has its own participants.",
+    "clusters": "All by default. Give a number to draw, or labels with a comma after each.",
+    "first": "Their labels, one on each line. One of them opens the survey.",
+    "min_seconds_per_page": "A faster median is one sign of careless work.",
+    "title": "The survey’s heading. A study that is already on Prolific keeps its title there.",
+    "contact": "Your name and e-mail address, which participants see.",
+    "consent": "In Markdown, in place of the general text. Each participant’s record keeps the text that "
+    "they agreed to.",
+    "retention_months": "The general consent text promises this, and you are reminded to erase the ids. Once "
+    "the study has participants, it can only be shortened.",
+    "legal_basis": "For the general consent text, such as “your consent, by Article 6(1)(a) of the GDPR”.",
+    "items": "Only where adding an s is wrong.",
+    "language": "A tag such as en or pt-BR.",
+    "credit": "Shown under the documents, for texts whose licence asks for it.",
+    "taxonomy": "One on each line.",
+    "statements": "One on each line, after a short name: emotion = The articles upset me",
+    "text": "In Markdown, in place of the built-in instructions.",
+    "categories": "One on each line, in place of the built-in ones. Write “none” to ask for no category.",
+    "minutes": "By default it follows from the pages.",
+    "reward": "By default it follows from the hourly pay.",
+    "allowance": "Extra places for replacements. By default 20% of the seats.",
+    "project": "Its title or id, if you have several.",
+    "filters": "In place of the paper’s, one on each line: Fluent languages = English | Swedish. Write "
+    "“none” to take everyone.",
+    "content_warning": "Prolific requires one if the documents may upset people.",
+    "model": "A name under sentence-transformers/. By default it follows from the language.",
+    "lambda": "The cosine at which that model’s A_name is 0.",
+}
+
+OPTIONS = {
+    "conditions": {
+        "FT": "FT: name the group in free text",
+        "UF": "UF: first say whether an event or a theme unites it",
+        "TAX": "TAX: first choose a category",
+    },
+    "baselines": {"random": "A random cluster", "split": "A cluster that is split between two subjects"},
+    "no_exclusions": {"control": "Fails if they saw a control", "fail": "Fails", "flag": "Is flagged"},
+    "comment": {"": "As built in", "yes": "Ask why documents were excluded", "no": "Do not ask"},
+    "devices": {device: device.capitalize() for device in DEVICES},
+    "content_warning": {"": "None", **{warning: warning.capitalize() for warning in CONTENT_WARNINGS}},
+}
+
+LONG = {"consent", "credit", "text", "description", "content_warning_details"}
