@@ -6,7 +6,7 @@ from contextlib import suppress
 
 from adapters.formats import Skipped, Study
 from adapters.label_studio.annotations import Export, OwnTask
-from adapters.mapping.key import PageKey
+from adapters.mapping.key import PageKey, fingerprint
 from adapters.mapping.sheet import Sheet
 from ciphe.errors import InputError
 from ciphe.settings import DesignSettings
@@ -36,7 +36,7 @@ def skip_unfinished(exports: Sequence[Export], sheets: Sequence[Sheet], study: S
 
 def _seat_lengths(exports: Sequence[Export], study: Study | None) -> dict[str, int]:
     """Return each seat's pages by its number, and the fewest under "", for tasks that do not give them."""
-    if study:
+    if study and _has_seats_of(exports, study):
         lengths = {str(number): len(seat.samples) for number, seat in enumerate(study.design.seats, 1)}
         return lengths | {"": min(lengths.values())}
     seats: defaultdict[str, set[OwnTask]] = defaultdict(set)
@@ -51,6 +51,18 @@ def _seat_lengths(exports: Sequence[Export], study: Study | None) -> dict[str, i
         seat: max(longest - 1, len(tasks) + 1 if ended and seat not in ended else len(tasks))
         for seat, tasks in seats.items()
     }
+
+
+def _has_seats_of(exports: Sequence[Export], study: Study) -> bool:
+    """Whether the study still has the samples and seats that the tasks were written from."""
+    design, present = study.design, fingerprint(*study)
+    seats = {str(n): {design.samples[i].key for i in seat.samples} for n, seat in enumerate(design.seats, 1)}
+    for task in {task for export in exports for task in export.own_tasks if not task.pages}:
+        with suppress(InputError):  # Reading the answer reports a damaged key, with its row.
+            key = PageKey.decode(task.key)
+            if key.fingerprint != present or (task.seat and key.sample.key not in seats.get(task.seat, ())):
+                return False
+    return True
 
 
 def _is_control(task: OwnTask) -> bool:

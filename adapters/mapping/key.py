@@ -5,12 +5,14 @@ import hashlib
 import json
 import zlib
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import asdict, dataclass, replace
 from typing import Any
 
 from marshmallow import Schema, ValidationError, fields, validate
 
 from adapters.formats import Contents, Study
+from adapters.mapping.earlier_draws import EarlierDraw
 from adapters.mapping.file import PageMap
 from ciphe.design import ClusterKey, Design, Sample
 from ciphe.errors import InputError
@@ -74,10 +76,10 @@ class PageKey:
 
 
 class Keys:
-    """The keys met in some files, which must all be of one study."""
+    """The keys met in some files. All must be of one study, and without it at hand, of one of its draws."""
 
     def __init__(self, study: Study | None) -> None:
-        self._importing = study is not None
+        self._study = study
         self._expected = (study.settings.name, fingerprint(*study)) if study else None
         self._keys: list[PageKey] = []
 
@@ -87,45 +89,74 @@ class Keys:
         except InputError as error:
             raise InputError(error.cause, file, row) from None
         name, expected = self._expected = self._expected or (key.study, key.fingerprint)
-        if key.fingerprint != expected:
-            other = f"the study “{key.study}”" if key.study != name else f"another study called “{name}”"
-            wanted = f"not for “{name}”" if key.study != name else "which drew other samples"
-            advice = "" if self._importing else ". Score one study at a time"
-            raise InputError(f"this survey was written for {other}, {wanted}{advice}", file, row)
+        if key.study != name:
+            advice = "" if self._study else ". Score one study at a time"
+            cause = f"this survey was written for the study “{key.study}”, not for “{name}”{advice}"
+            raise InputError(cause, file, row)
+        if key.fingerprint != expected and not self._study:
+            cause = f"this survey of a study called “{name}” has other samples than the one before it"
+            raise InputError(f"{cause}. Score one study at a time, or import both into theirs", file, row)
         self._keys.append(key)
         return key
 
     def complete(self, contents: Contents) -> Contents:
         """Add what the keys know, and screen by the study's rules where the study is not at hand."""
+        samples = {key.sample.key for key in self._keys}
+        keyed = {str(j.file) for j in contents.judgments if sample_of(j) in samples}
+        contents = replace(contents, keyed_files=keyed)
+        if self._study:
+            return self._placed(contents, self._study)
+
         judgments = contents.judgments
-        if self._keys and not self._importing and self._keys[0].screening != ScreeningSettings():
+        if self._keys and self._keys[0].screening != ScreeningSettings():
             judgments = with_verdicts(judgments, self._keys[0].screening)
-        titles = {
-            id: title for k in self._keys for id, title in zip(k.sample.documents, k.titles, strict=False)
-        }
-        sizes = {
-            ClusterKey(k.sample.clustering, k.sample.cluster): k.cluster_size
-            for k in self._keys
-            if k.cluster_size
-        }
+        sizes = _sizes(self._keys)
         # The sizes of only some would pass for all, and narrow the intervals of the clustering's means.
         met = Counter(cluster.clustering for cluster in sizes)
         if any(k.cluster_size and met[k.sample.clustering] < k.clusters for k in self._keys):
             sizes = {}
-        samples = {key.sample.key for key in self._keys}
-        keyed = {str(j.file) for j in judgments if sample_of(j) in samples}
         return replace(
             contents,
             judgments=judgments,
-            titles={**contents.titles, **titles},
-            keyed_files=keyed,
+            titles={**contents.titles, **_titles(self._keys)},
             cluster_sizes=sizes,
             corpus_size=self._keys[0].corpus_size if sizes else None,
         )
 
+    def _placed(self, contents: Contents, study: Study) -> Contents:
+        """Put the answers to earlier draws under the names that their clusters and documents have now."""
+        present = fingerprint(*study)
+        # A sample that two draws share belongs to the present one, which comes last.
+        keys = sorted(self._keys, key=lambda key: key.fingerprint == present)
+        draw_of = {key.sample.key: key.fingerprint for key in keys}
+        drawn_by = [draw_of.get(sample_of(judgment)) for judgment in contents.judgments]
+        judgments, titles, notes = contents.judgments, dict(contents.titles), list(contents.notes)
+        for name, count in Counter(drawn_by).items():
+            own = [key for key in keys if key.fingerprint == name]
+            if name in (None, present):
+                titles |= _titles(own)
+                continue
+            draw = EarlierDraw(
+                own[0].fingerprint, {k.sample for k in own}, _titles(own), _sizes(own), study.design
+            )
+            judgments = [
+                draw.placed(j) if by == name else j for j, by in zip(judgments, drawn_by, strict=True)
+            ]
+            titles |= draw.titles
+            notes.append(draw.note(count))
+        return replace(contents, judgments=judgments, titles=titles, notes=notes)
+
+
+def _titles(keys: Iterable[PageKey]) -> dict[str, str]:
+    return {id: title for k in keys for id, title in zip(k.sample.documents, k.titles, strict=False)}
+
+
+def _sizes(keys: Iterable[PageKey]) -> dict[ClusterKey, int]:
+    return {ClusterKey(k.sample.clustering, k.sample.cluster): k.cluster_size for k in keys if k.cluster_size}
+
 
 def fingerprint(settings: Settings, design: Design) -> str:
-    """Tell a study from any other, even from one that took its name and drew other samples."""
+    """Return a word that changes with the study's name, and whenever it draws other samples."""
     samples = [(s.clustering, s.cluster, s.name, sorted(s.documents)) for s in design.samples]
     return hashlib.sha256(json.dumps([settings.name, samples]).encode()).hexdigest()[:8]
 

@@ -2,20 +2,17 @@
 
 import html
 import random
-import re
 from collections import Counter
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from adapters.mapping.key import PageKey, fingerprint
-from adapters.mapping.text import short
+from adapters.mapping.text import key_title, writable
 from ciphe import instrument
 from ciphe.design import ClusterKey, Design, Document
 from ciphe.instrument import OWN_GESTURES, Condition, Gestures
 from ciphe.settings import Settings, SurveySettings
 
-# Half of a surrogate pair makes Label Studio's export fail, and control characters are not valid XML.
-_UNWRITABLE = re.compile("[\x00-\x08\x0e-\x1f\ud800-\udfff]")
 # Both tools fill in variables after a $, and Qualtrics' text format has commands in square brackets.
 _INERT = str.maketrans({"$": "&#36;", "[": "&#91;", "]": "&#93;", "{": "&#123;"})
 
@@ -62,7 +59,7 @@ def lay_out(
                 screening=settings.screening,
                 condition=name,
                 sample=replace(sample, documents=order),
-                titles=tuple(short(writable(design.documents[document].title)) for document in order),
+                titles=tuple(key_title(design.documents[document].title) for document in order),
                 cluster_size=design.cluster_sizes.get(ClusterKey(sample.clustering, sample.cluster)),
                 clusters=spoken_for[sample.clustering],
                 statements=tuple(condition.statements),
@@ -122,10 +119,6 @@ def document_html(document: Document, survey: SurveySettings) -> str:
 def category_html(condition: Condition, category: str) -> str:
     hint = condition.categories[category]
     return escape(f"{category}: {hint}" if hint else category)
-
-
-def writable(text: str) -> str:
-    return _UNWRITABLE.sub("\ufffd", text)
 
 
 def _inert(markup: str) -> str:

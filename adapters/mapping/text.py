@@ -8,6 +8,8 @@ from collections.abc import Iterable
 _HIDDEN = re.compile(r"<(style|script)\b[^<]*</\1>", re.IGNORECASE)
 _BREAK = re.compile(r"</?(br|p|div|li|h\d)\b[^<>]*>", re.IGNORECASE)
 _TAG = re.compile(r"</?[a-z][^<>]*>", re.IGNORECASE)
+# Half of a surrogate pair makes Label Studio's export fail, and control characters are not valid XML.
+_UNWRITABLE = re.compile("[\x00-\x08\x0e-\x1f\ud800-\udfff]")
 
 
 def shown_text(markup: str) -> str:
@@ -29,6 +31,15 @@ def whole(cell: str) -> str:
 def short(text: str, length: int = 100) -> str:
     text = " ".join(text[: length * 10].split())
     return text if len(text) <= length else f"{text[: length - 1]}…"
+
+
+def writable(text: str) -> str:
+    return _UNWRITABLE.sub("\ufffd", text)
+
+
+def key_title(title: str) -> str:
+    """Return a document's title as a page's key holds it."""
+    return short(writable(title))
 
 
 def quoted(values: Iterable[str], most: int = 12) -> str:

@@ -9,8 +9,8 @@ from typing import Any
 from urllib.parse import quote
 from uuid import NAMESPACE_OID, uuid5
 
-from adapters.mapping.layout import Page, SeatPages, writable
-from adapters.mapping.text import shown_text
+from adapters.mapping.layout import Page, SeatPages
+from adapters.mapping.text import shown_text, writable
 from adapters.qualtrics.survey import PROLIFIC_FIELDS, Block, Question, key_field, page_tag
 from ciphe import instrument
 from ciphe.settings import Settings

@@ -1,7 +1,7 @@
 """Matching imported judgments with a study's samples, conditions and seats."""
 
 from collections import defaultdict
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence, Set
 from dataclasses import replace
 from typing import Any
 
@@ -34,9 +34,14 @@ class Matcher:
     def knows(self, judgment: Judgment) -> bool:
         return sample_of(judgment) in self._samples
 
-    def completed(self, judgments: Sequence[Judgment]) -> list[Judgment]:
-        """Return the judgments with what the study knows of their pages. Raises `InputError`."""
-        return list(map(self._completed, self._clusterings.assign(list(map(self._as_control, judgments)))))
+    def completed(self, judgments: Sequence[Judgment], keyed_files: Set[str]) -> list[Judgment]:
+        """Return the judgments with what the study knows of their pages. Raises `InputError`.
+
+        Those in `keyed_files` are of a survey that the study wrote, and already name their clustering.
+        """
+        others = [self._as_control(j) for j in judgments if j.file not in keyed_files]
+        assigned = iter(self._clusterings.assign(others))
+        return [self._completed(j if j.file in keyed_files else next(assigned)) for j in judgments]
 
     def _as_control(self, judgment: Judgment) -> Judgment:
         """A control is known by its documents alone, since it is of no cluster."""

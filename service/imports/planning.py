@@ -1,7 +1,7 @@
 """What files would add to a study. Planning changes nothing, so a plan is also the preview."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Sequence, Set
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -81,6 +81,8 @@ def plan(
 
     people, matcher = People(session, study), Matcher(study, seats.holders(session, study))
     result = Plan([short_name(file.name) for file in files], contents)
+    if not studies.was_redrawn(session, study):
+        _refuse_namesakes(study, contents, matcher)
     by_person, skipped = _by_person(contents, people, matcher)
     again = rereading.find(study, people, by_person, contents.unmapped_ids)
     _refuse_conflicts(session, study, people, again)
@@ -93,7 +95,7 @@ def plan(
             result.entries.append(
                 entry_of(study, design.documents, judgments, pages, people, matcher, person in rejected)
             )
-    _refuse_other_studies(design, people, result.entries)
+    _refuse_other_studies(design, people, result.entries, contents.keyed_files)
 
     added = [page.judgment for entry in result.entries for page in entry.pages]
     shown = {id for judgment in added for id in judgment.shown} - design.documents.keys()
@@ -116,7 +118,7 @@ def plan(
 def _by_person(
     contents: Contents, people: People, matcher: Matcher
 ) -> tuple[dict[str, list[Judgment]], list[Skipped]]:
-    completed = matcher.completed(contents.judgments)
+    completed = matcher.completed(contents.judgments, contents.keyed_files)
     judgments, repeats = distinct(replace(j, participant=people.person(j, contents)) for j in completed)
     by_person = defaultdict(list)
     for judgment in judgments:
@@ -140,8 +142,19 @@ def _refuse_conflicts(session: Session, study: Study, people: People, again: Rer
     )
 
 
-def _refuse_other_studies(design: Design, people: People, entries: Sequence[Entry]) -> None:
-    """Raise `InputError` for a file that plainly means other clusters by the study's labels."""
+def _refuse_namesakes(study: Study, contents: Contents, matcher: Matcher) -> None:
+    """Raise `InputError` for a survey that has the study's name, and clusters that the study never had."""
+    ours = {*matcher.models, BASELINES}
+    for judgment in contents.judgments:
+        if judgment.file in contents.keyed_files and not judgment.control and judgment.clustering not in ours:
+            cause = f"this survey was written for another study called “{study.name}”, with other clusters"
+            raise InputError(f"{cause}. Score it by itself with `ciphe score`", judgment.file, judgment.row)
+
+
+def _refuse_other_studies(
+    design: Design, people: People, entries: Sequence[Entry], keyed_files: Set[str]
+) -> None:
+    """Raise `InputError` for a file without keys that plainly means other clusters by the study's labels."""
     changing = {entry.known.pseudonym for entry in entries if entry.known}
     stored = (p.judgment for name, own in people.pages.items() if name not in changing for p in own.values())
     titles = {id: document.title for id, document in design.documents.items()}
@@ -150,7 +163,8 @@ def _refuse_other_studies(design: Design, people: People, entries: Sequence[Entr
     by_file = defaultdict(list)
     for entry in entries:
         for page in entry.pages:
-            by_file[page.judgment.file, page.judgment.fingerprint].append(page.judgment)
+            if page.judgment.file not in keyed_files:
+                by_file[page.judgment.file, page.judgment.fingerprint].append(page.judgment)
     for (file, _), judgments in by_file.items():
         theirs = Traces(judgments)
         others = [ours for ours in (drawn, answered) if ours.relation(theirs) is Relation.DIFFERENT]

@@ -195,20 +195,14 @@ def test_answers_from_someone_who_declined_are_left_out(labels):
     assert (contents.judgments, contents.skipped_counts) == ([], {"declined": 12})
 
 
-@pytest.mark.parametrize(
-    ("other", "message"),
-    [
-        ({"name": "sport"}, "written for the study “news”, not for “sport”"),
-        ({"seed": 2}, "drew other samples"),
-    ],
-)
-def test_an_export_of_another_studys_survey_is_refused(other, message):
-    with pytest.raises(InputError, match=message):
-        read(as_csv(rows()), study=study(**other))
+def test_an_export_of_another_studys_survey_is_refused():
+    with pytest.raises(InputError, match="written for the study “news”, not for “sport”"):
+        read(as_csv(rows()), study=study(name="sport"))
 
 
-def test_exports_of_two_studies_are_not_scored_together():
-    other = Survey(qualtrics.export(*study(name="sport"))["survey.qsf"])
+@pytest.mark.parametrize("differs", [{"name": "sport"}, {"seed": 2}])
+def test_exports_of_two_studies_are_not_scored_together(differs):
+    other = Survey(qualtrics.export(*study(**differs))["survey.qsf"])
 
     with pytest.raises(InputError, match="one study at a time"):
         read(as_csv(rows()), as_csv(other.table([other.take()])))
