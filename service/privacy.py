@@ -27,11 +27,9 @@ log = logging.getLogger("ciphe.privacy")
 
 def withdraw(session: Session, participant: Participant, actor: str) -> None:
     """Erase someone's answers and open their seat. Whoever had finished is still owed their pay."""
-    for record in [
-        participant,
-        *participants.other_records(session, participant),
-        *_imported(session, participant),
-    ]:
+    others = participants.other_records(session, participant) + _imported(session, participant)
+    leave_no_copy(session)
+    for record in [participant, *others]:
         participants.lock(session, record)
         if not record.withdrawn_at:
             _erase_answers(session, record, actor)
@@ -48,7 +46,6 @@ def _imported(session: Session, participant: Participant) -> list[Participant]:
 def _erase_answers(session: Session, participant: Participant, actor: str) -> None:
     theirs = delete(StoredJudgment).filter_by(participant_id=participant.id)
     names = {name for name in session.scalars(theirs.returning(StoredJudgment.name)) if name}
-    leave_no_copy(session)
     participant.withdrawn_at = clock.now()
     participant.findings = []
     participant.retake = []
@@ -112,7 +109,7 @@ def _unsettled_if_erasable(session: Session, study: Study) -> list[str]:
     if study.state != StudyState.CLOSED:
         raise Conflict("Close the study first: without the ids, it cannot tell who has already taken part.")
     found = unsettled.by_reason(session, study)
-    sentences = [f"{reason}: {len(people):,}. {', '.join(people)}." for reason, people in found.items()]
+    sentences = [f"{reason} ({len(people):,}): {', '.join(people)}." for reason, people in found.items()]
     if unsettled.AT_WORK in found:
         cause = "Some participants are still at work, and could not be paid without their ids."
         raise Conflict(" ".join([cause, *sentences]))

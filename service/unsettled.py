@@ -18,7 +18,7 @@ _OPEN_ORDER = submissions.ordered(
 
 
 def by_reason(session: Session, study: Study) -> dict[str, list[str]]:
-    """Return the id or name of everyone unsettled, with any pseudonym, under the first reason that fits."""
+    """Return the id or name of everyone unsettled, under the first reason that fits."""
     reason = case(
         (states.is_live() & (Participant.source == Source.PROLIFIC), AT_WORK),
         (states.is_live(), "Invited and at work"),
@@ -29,14 +29,14 @@ def by_reason(session: Session, study: Study) -> dict[str, list[str]]:
         (_OPEN_ORDER, "With an order for Prolific, such as a bonus, that is not done"),
     )
     rows = session.execute(
-        select(reason, Identity.person, Participant.pseudonym)
+        select(reason, Identity.person)
         .select_from(Identity)
         .outerjoin(Participant)
         .where(Identity.study_id == study.id)
         .order_by(Identity.id)
     )
     found = defaultdict(list)
-    for why, person, pseudonym in rows:
+    for why, person in rows:
         if why:
-            found[why].append(f"{person} ({pseudonym})" if pseudonym else person)
+            found[why].append(person)
     return dict(found)

@@ -173,10 +173,10 @@ def test_erasing_ids_warns_of_unpaid_people_and_asks_again_if_that_changes(db, a
     page = admin.open(f"{STUDY}/settings")
     assert "Close the study first" in page.press("Erase the ids").text()
     question = page.press("Close").press("Erase the ids")
-    assert "no payment on record, and may be owed: 2." in question.text()
+    assert "no payment on record, and may be owed (2)" in question.text()
     store(db, prolific_file({1: "APPROVED"}))
     question = question.press("Erase the ids anyway")
-    assert "may be owed: 1." in question.text() and prolific_ids(1)[0] in repr(everything(db))
+    assert "may be owed (1)" in question.text() and prolific_ids(1)[0] in repr(everything(db))
     question.press("Erase the ids anyway")
     assert prolific_ids(1)[0] not in repr(everything(db))
     assert {admin.open(STUDY + tab).status for tab in TABS} == {200}
