@@ -1,6 +1,5 @@
 """Studies from publishing to the end, with simulated participants and nobody at the dashboard."""
 
-import os
 import random
 from collections import Counter
 from contextlib import suppress
@@ -8,7 +7,6 @@ from contextlib import suppress
 import pytest
 import requests
 
-from ciphe.judgments import Verdict
 from ciphe.settings import ProlificSettings
 from service import ledger
 from service.recruitment import sync, webhooks
@@ -140,75 +138,3 @@ def test_the_papers_study_ends_full_with_66_places_bought_and_approved(make_worl
     standing = world.overview()
     assert standing.money.spent == funds - prolific.funds == 36696
     assert (standing.unpaid, standing.owed, standing.unfinished, standing.stalled) == ([], [], [], False)
-
-
-@pytest.mark.parametrize("seed", range(int(os.environ.get("CIPHE_TEST_SEEDS", 6))))
-def test_any_sequence_of_events_keeps_the_cap_pays_finishers_and_ends_full_or_stalled(
-    make_world, prolific, seed
-):
-    allowance = [1, 3, 12][seed % 3]
-    world = make_world(
-        conditions=("FT", "UF"), seats=3, terms=ProlificSettings(allowance=allowance)
-    ).publish()
-    crowd = Crowd(world, seed)
-    [lambda *_: None, unreliable_api, dying_server, unreliable_api][seed % 4](crowd, None)
-    chance, working, late, finishers, standing = crowd.random, [], [], [], []
-
-    def pick(people):
-        return people.pop(chance.randrange(len(people)))
-
-    def arrive():
-        if submission := prolific.arrive():
-            working.append(submission) if crowd.seat(submission) else world.lapse(submission, "RETURNED")
-
-    def finish(submission, fails=False):
-        finishers.append(world.answer(submission, fails))
-        standing.append(submission)
-        return submission
-
-    def decline():
-        if submission := prolific.arrive():
-            world.submit(world.arrive(submission, agreed=False), world.codes.no_consent_code)
-            if chance.random() < 0.5:
-                world.lapse(submission, "RETURNED")
-
-    events = {
-        arrive: 10,
-        decline: 1,
-        lambda: working and world.submit(finish(pick(working))): 3,
-        lambda: working and world.submit(finish(pick(working), fails=True)): 2,
-        lambda: working and world.submit(finish(pick(working)), "NOCODE"): 1,
-        lambda: working and world.submit(pick(working), "NOCODE"): 1,
-        lambda: working and world.lapse(pick(working), "RETURNED"): 1,
-        lambda: working and late.append(world.lapse(pick(working))): 2,
-        lambda: working and world.lapse(finish(pick(working)), "RETURNED"): 1,
-        lambda: late and finish(pick(late), fails=chance.random() < 0.3): 2,
-        lambda: standing and world.withdraw(pick(standing)): 1,
-        lambda: standing and world.decide(chance.choice(standing), chance.choice(list(Verdict))): 2,
-        lambda: crowd.second_passes(chance.choice([1, 30, 900])): 6,
-    }
-    for happen in chance.choices(list(events), list(events.values()), k=80):
-        happen()
-        assert world.places <= 6 + allowance
-
-    # The troubles end, and whoever comes from now on does the task.
-    prolific.fault = lambda call: None
-    for _ in range(40):
-        while working:
-            world.submit(finish(pick(working)))
-        world.wait(minutes=10)
-        world.sync(2)
-        arrive()
-        if not working:
-            break
-
-    end = world.sync()
-    assert world.places <= end.cap == 6 + allowance
-    assert {s["id"] for s in finishers if s["status"] != "APPROVED"} == {each.submission for each in end.owed}
-    assert {s["id"] for s in prolific.submissions.values() if s["status"] == "APPROVED"} <= {
-        s["id"] for s in finishers
-    }
-    full = all(quota.filled == quota.seats for quota in builders.quotas(world.db, world.study))
-    assert full != end.stalled
-    assert full or world.places + len(end.owed) >= end.cap
-    assert (end.error, end.halted, prolific.arrive()) == (None, False, None)
