@@ -189,7 +189,7 @@ def test_any_study_keeps_its_cap_pays_each_finisher_once_and_ends_full_or_visibl
         restored |= happen == story.restore
         assert world.places <= SEATS + allowance
         assert not story.paused_there or world.remote["status"] == "PAUSED"
-        assert story.lost or not world.overview().restored
+        assert story.lost or "halted" not in world.history("Prolific")
 
     end = story.settle()
     closed = builders.current(world.db, world.study).state != StudyState.OPEN
@@ -200,8 +200,10 @@ def test_any_study_keeps_its_cap_pays_each_finisher_once_and_ends_full_or_visibl
 
     assert world.places <= end.cap == SEATS + allowance
     owed = {each.submission for each in end.owed}
-    assert [times_paid(each) + (each["id"] in owed) for each in story.finishers] == [1] * len(story.finishers)
-    assert owed <= {each["id"] for each in story.finishers} and not end.unpaid
+    unpaid = {each["id"] for each in story.finishers if not times_paid(each)}
+    # A restore forgets bonuses, so those people are listed too, and paying them is put in doubt.
+    forgotten = {each["id"] for each in story.finishers if restored and each["bonus_payments"]}
+    assert unpaid <= owed <= unpaid | forgotten and not end.unpaid
     for each in story.lost:
         listed = each["id"] in {unfinished.submission for unfinished in end.unfinished}
         assert times_paid(each) <= 1 and listed == (each["status"] == "AWAITING REVIEW")
@@ -214,3 +216,7 @@ def test_any_study_keeps_its_cap_pays_each_finisher_once_and_ends_full_or_visibl
     on_top = [each for each in story.finishers if each["status"] != "APPROVED"]
     assert full or world.places + len(on_top) >= end.cap
     assert (end.error, end.halted, prolific.arrive()) == (None, False, None)
+
+    story.pay_owed()
+    assert {order.submission for order in world.sync(2).orders} <= forgotten
+    assert [times_paid(each) for each in story.finishers] == [1] * len(story.finishers)
