@@ -40,8 +40,14 @@ WORKING = frozenset({SubmissionStatus.RESERVED, SubmissionStatus.ACTIVE})
 PAID = frozenset({SubmissionStatus.APPROVED, SubmissionStatus.PARTIALLY_APPROVED})
 KEEPS_PLACE = PAID | {SubmissionStatus.AWAITING_REVIEW}
 """Prolific sends nobody in place of these, however unusable the answers are."""
-LAPSED = frozenset({SubmissionStatus.RETURNED, SubmissionStatus.TIMED_OUT})
-REFILLED = LAPSED | {SubmissionStatus.REJECTED, SubmissionStatus.SCREENED_OUT}
+REFILLED = frozenset(
+    {
+        SubmissionStatus.RETURNED,
+        SubmissionStatus.TIMED_OUT,
+        SubmissionStatus.REJECTED,
+        SubmissionStatus.SCREENED_OUT,
+    }
+)
 """Prolific replaces these by itself."""
 
 RUNNING = frozenset({StudyStatus.ACTIVE, StudyStatus.PAUSED})

@@ -59,6 +59,8 @@ def refresh(run: Run) -> Snapshot:
         link.odd_since = (link.odd_since or began) if odd else None
         lasting = link.odd_since is not None and began - link.odd_since >= PATIENCE
         believed = lasting or not odd
+        if study.ids_erased_at:  # Nobody is left to name, and nothing can be resumed.
+            link.restored = False
         link.approved = max(link.approved, sum(each.status in PAID for each in listed.values()))
         if believed:
             link.listed_at, link.lost = began, halts.lost(listed.values())

@@ -1,10 +1,15 @@
 """What the sync makes of a pause, and of readings that are not what Prolific really holds."""
 
+from contextlib import closing
+
 import pytest
+from sqlalchemy import create_engine
 
 from service.recruitment import controls
+from service.storage.database import Database
 from tests.prolific_stand_in import Died
 from tests.prolific_stand_in.oddities import LIST, ODDITIES, empty, with_status, without
+from tests.service.screening import test_records
 
 
 @pytest.mark.parametrize("status", ["RETURNED", "REJECTED"])
@@ -143,3 +148,22 @@ def test_a_stop_is_not_lifted_by_an_odd_reading(world, prolific):
     assert (world.sync(3).halted, world.places) == (True, 2)
     world.do(controls.resume)
     assert world.sync().status == "active"
+
+
+@pytest.mark.parametrize("halt", ["PAUSE", "STOP"])
+def test_a_halt_stored_by_the_first_release_stands(world, tmp_path, monkeypatch, halt):
+    working = [world.arrive(), world.arrive()]
+    world.api.move_study(world.remote["id"], halt)
+    world.sync()
+    for person in working:
+        world.submit(world.answer(person, fails=True))
+    world.sync(2)
+
+    monkeypatch.setattr(test_records, "Database", create_engine)  # Which does not migrate.
+    released = test_records.as_released(world.db, tmp_path / "released.sqlite")
+    with released.begin() as connection:
+        connection.exec_driver_sql("UPDATE prolific_links SET stopped = ?", (halt == "STOP",))
+    released.dispose()
+    with closing(Database(str(released.url))) as world.db:
+        assert world.overview().halted
+        assert (world.sync(2).halted, world.places) == (True, 2)

@@ -2,7 +2,9 @@
 
 import pytest
 
+from service import privacy, studies
 from service.recruitment import controls
+from service.storage.models import StudyState
 from tests.prolific_stand_in import Died
 from tests.prolific_stand_in.oddities import LIST, empty
 
@@ -45,6 +47,15 @@ def test_a_running_study_is_paused_after_a_restore_and_its_finishers_are_still_p
     assert (world.sync(2).halted, world.remote["status"], working["status"]) == (True, "PAUSED", "APPROVED")
     world.do(controls.resume)
     assert (world.sync().places, world.remote["status"]) == (4, "ACTIVE")
+
+
+def test_a_restored_study_that_is_closed_and_erased_asks_nothing_more(world):
+    lose_a_finished_study(world)
+    world.do(studies.set_state, StudyState.CLOSED)
+    assert world.sync().restored
+    world.do(privacy.erase_ids)
+    world.wait(hours=1)
+    assert (world.sync().halted, world.places) == (False, 2)
 
 
 def test_a_restore_is_noticed_after_an_empty_list(world, prolific):
