@@ -95,13 +95,13 @@ class Story(Crowd):
         self.late, self.made_up = [], []
         self.world.restore(rows)
         self.calm()
-        places, status = self.world.places, self.world.remote["status"]
+        places = self.world.places
         code = self.world.codes.completion_code
         paid = {each["id"] for each in lost if (each["status"], each["entered_code"]) == ("APPROVED", code)}
         standing = self.world.sync()
         if paid:
             assert standing.halted and paid <= {each.submission for each in standing.without_answers}
-            assert self.world.places == places and self.world.remote["status"] in (status, "PAUSED")
+            assert self.world.places == places and self.world.remote["status"] != "ACTIVE"
         self.returning += [each for each in self.working if not self.seat(each)]
         self.working = [each for each in self.working if each not in self.returning]
 
@@ -218,5 +218,8 @@ def test_any_study_keeps_its_cap_pays_each_finisher_once_and_ends_full_or_visibl
     assert (end.error, end.halted, prolific.arrive()) == (None, False, None)
 
     story.pay_owed()
-    assert {order.submission for order in world.sync(2).orders} <= forgotten
+    for order in world.sync(2).orders:  # In doubt, so the admin looks on Prolific.
+        assert order.state == "in doubt"
+        world.do(orders.settle, order.id, again=not times_paid(prolific.submissions[order.submission]))
+    assert not world.sync(2).owed
     assert [times_paid(each) for each in story.finishers] == [1] * len(story.finishers)
