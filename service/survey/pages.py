@@ -45,7 +45,7 @@ class Answer:
 
 @dataclass(slots=True)
 class Sitting:
-    """A participant at the survey, as one request sees them. After `revision` come columns of `Participant`."""
+    """A participant at the survey, as one request sees them. From `id` on come columns of `Participant`."""
 
     settings: Settings
     layout: layouts.Layout

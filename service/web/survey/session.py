@@ -15,7 +15,7 @@ from ciphe.judgments import Rating
 from ciphe.settings import Settings
 from service import links, privacy, retakes, states
 from service.errors import NotFound
-from service.storage.database import session_on
+from service.storage.database import erasure_pending, session_on
 from service.storage.models import Participant, Progress, Source
 from service.survey import arrivals, pages
 from service.survey.arrivals import Refusal
@@ -89,11 +89,16 @@ def resume(connection: Connection, sitting: Sitting) -> ResponseReturnValue:
     if sitting.progress == Progress.DECLINED:
         code = sitting.settings.prolific.no_consent_code
         return _render("declined", sitting, code=code, link=links.completion(code))
+    erasing = False
+    if sitting.withdrawn_at:
+        with session_on(connection) as session:
+            erasing = erasure_pending(session)
     if sitting.progress == Progress.FINISHED and not sitting.retake:
         headers = {"Refresh": str(UNLISTED_REFRESH_SECONDS)} if sitting.unlisted else {}
-        return _render("finished", sitting, link=links.completion(sitting.completion_code)), headers
+        link = links.completion(sitting.completion_code)
+        return _render("finished", sitting, link=link, erasing=erasing), headers
     if sitting.withdrawn_at:
-        return _render("withdrawn", sitting)
+        return _render("withdrawn", sitting, erasing=erasing)
     if not sitting.pages:
         return _wait(sitting)
     if sitting.retake and "late" in request.args:

@@ -7,7 +7,7 @@ from sqlalchemy.exc import OperationalError
 
 from ciphe.design import ClusterKey, Corpus, Document
 from ciphe.settings import ProlificSettings, SurveySettings
-from service import links, participants, results, retakes, studies, verdicts
+from service import background, links, participants, results, retakes, studies, verdicts
 from service.demo.walker import Page, Walker
 from service.links import filled_in
 from service.storage.models import ConsentText, Participant, StoredJudgment, StudyState
@@ -298,6 +298,21 @@ def test_withdrawal_erases_the_answers_and_keeps_the_code_only_for_a_finisher(db
     assert ("CFINISHED" in end.html) == finished
     walker.submit(first, typed(first))
     assert (stored(db), flow(db, study)) == ([], {"withdrawn": 1})
+
+
+@pytest.mark.parametrize("finished", [False, True])
+def test_answers_are_not_called_erased_while_a_reader_keeps_a_copy(db, study, walker, finished):
+    if db.file is None:
+        pytest.skip("only SQLite has a file")
+    first = begin(walker, link(study))
+    if finished:
+        walker.answer_all(first, typed)
+    with db.read() as reader:
+        fetch(reader, study)
+        end = walker.submit(walker.open(first.url[:-1] + "withdraw"))
+    assert "Your answers are being erased" in end.html
+    background.tidy(db)
+    assert "Your answers are erased" in walker.open(end.url).html
 
 
 def test_a_first_page_of_long_documents_is_under_60_kb_with_all_that_it_loads(db, walker):

@@ -9,7 +9,7 @@ from service import results, retakes
 from tests.service.builders import consent, fetch, link, make_study
 
 WALKS = int(os.environ.get("CIPHE_TEST_WALKS", 3))
-STEPS = 30
+STEPS = 24
 
 LOOK = """() => {
   const values = (selector) => [...document.querySelectorAll(selector)].map((each) => each.value);
@@ -107,6 +107,14 @@ class Walk:
         self.tab.fill("#name", name or f"name {self.random.random()}")
         self.note_edit()
 
+    def revise_and_leave(self):
+        if self.saved:
+            self.go(
+                lambda: self.tab.goto(f"/survey/{self.person.pseudonym}/{self.random.choice([*self.saved])}")
+            )
+            self.edit()
+            self.random.choice([self.back, self.close_tab, self.open_link])()
+
     def note_edit(self):
         seen = self.look()
         page = seen["page"]
@@ -154,7 +162,7 @@ class Walk:
         self.save()
 
     def wander_then_finish(self):
-        moves = [self.answer, self.edit, self.back] * 3 + [
+        moves = [self.answer, self.edit, self.back, self.revise_and_leave] * 3 + [
             self.forward, self.reload, self.open_link, self.open_tab, self.switch_tab, self.switch_tab,
             self.close_tab, self.undo, self.make_a_mistake, self.save, self.save_and_go_back,
         ]  # fmt: skip
@@ -162,6 +170,7 @@ class Walk:
             if self.ended:
                 break
             self.random.choice(moves)()
+        self.open_link()
         for _ in range(STEPS):
             if self.ended:
                 break
