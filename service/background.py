@@ -1,6 +1,7 @@
 """The work that no request waits for. Each duty has its own thread, so one that hangs holds up no other."""
 
 import logging
+import pickle
 import signal
 import sys
 import threading
@@ -8,9 +9,9 @@ import time
 from collections.abc import Callable
 from typing import NamedTuple
 
-from adapters.prolific.client import from_environment
 from ciphe.errors import CipheError
 from service import privacy, processes, verdicts
+from service.config import Config
 from service.dashboard import current_scores
 from service.imports.history import clear_dropped
 from service.recruitment.sync import sync_due
@@ -37,14 +38,15 @@ def tidy(database: Database) -> None:
     database.finish_erasure()
 
 
-def duties() -> list[Duty]:
+def duties(config: Config) -> list[Duty]:
     """Raises CipheError for a Prolific token or address that cannot be used."""
     always = [
         Duty("tidy", 30, tidy),
         Duty("verdicts", 1, verdicts.settle_due),
         Duty("scores", 3, current_scores.refresh),
     ]
-    if client := from_environment():
+    if config.prolific_token:
+        client = config.prolific_client()
         return [*always, Duty("prolific", 1, lambda database: sync_due(database, client))]
     return always
 
@@ -61,18 +63,18 @@ def _repeat(database: Database, duty: Duty) -> None:
         time.sleep(duty.every_seconds)
 
 
-def main(server: int) -> None:
+def main(config: Config, server: int) -> None:
     """Work until the process `server` is gone, however it ended."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl+C is for the server, which this follows.
     processes.configure_logging()
     processes.end_with(server)
     try:
-        database = Database()
+        database = Database(config)
     except CipheError as error:
         sys.exit(str(error))
-    for duty in duties():
+    for duty in duties(config):
         threading.Thread(target=_repeat, args=(database, duty), name=duty.name).start()
 
 
 if __name__ == "__main__":
-    main(int(sys.argv[1]))
+    main(pickle.load(sys.stdin.buffer), int(sys.argv[1]))

@@ -1,24 +1,47 @@
-"""Settings of the server, as opposed to those of a study. All come from the environment."""
+"""The settings of a running service, as opposed to those of a study."""
 
 import os
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Self
 
+from ciphe.errors import CipheError
 from ciphe.home import home
+
+if TYPE_CHECKING:
+    from adapters.prolific.client import Client
 
 DEFAULT_PORT = 8000
 
 
-def database_url() -> str:
-    return os.environ.get("CIPHE_DATABASE_URL") or f"sqlite:///{home() / 'ciphe.sqlite'}"
+@dataclass(frozen=True)
+class Config:
+    """Each way in builds one and gives it to the `Database`. No use case reads the environment."""
 
-
-def public_url() -> str | None:
+    database_url: str = field(repr=False)
+    public_url: str | None = None
     """The address at which participants reach the server, when that is not its own."""
-    return os.environ.get("CIPHE_PUBLIC_URL", "").rstrip("/") or None
+    prolific_token: str | None = field(default=None, repr=False)
+    prolific_api_url: str | None = None
+    prolific_app_url: str = "https://app.prolific.com"
 
+    @classmethod
+    def from_environment(cls) -> Self:
+        variable = os.environ.get
+        return cls(
+            database_url=variable("CIPHE_DATABASE_URL") or f"sqlite:///{home() / 'ciphe.sqlite'}",
+            public_url=variable("CIPHE_PUBLIC_URL", "").rstrip("/") or None,
+            prolific_token=variable("PROLIFIC_API_TOKEN", "").strip() or None,
+            prolific_api_url=variable("PROLIFIC_API_URL") or None,
+            prolific_app_url=(variable("PROLIFIC_APP_URL") or cls.prolific_app_url).rstrip("/"),
+        )
 
-def prolific_app_url() -> str:
-    return (os.environ.get("PROLIFIC_APP_URL") or "https://app.prolific.com").rstrip("/")
+    def prolific_client(self) -> "Client":
+        """Return a client of Prolific's API. Raises CipheError if the token is missing or unusable."""
+        from adapters.prolific.client import API_URL, Client  # Only those who need it load `requests`.
 
-
-def has_prolific_token() -> bool:
-    return bool(os.environ.get("PROLIFIC_API_TOKEN"))
+        if self.prolific_token is None:
+            raise CipheError(
+                "ciphe was started without a token, so it cannot talk to Prolific. Set PROLIFIC_API_TOKEN "
+                "to an API token from your Prolific account."
+            )
+        return Client(self.prolific_token, self.prolific_api_url or API_URL)

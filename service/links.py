@@ -4,8 +4,9 @@ from urllib.parse import quote, urlencode
 
 from sqlalchemy.orm import Session
 
-from service import config
+from service.config import DEFAULT_PORT, Config
 from service.storage import server_values
+from service.storage.database import config_of
 from service.storage.models import Identity, Study
 
 LAST_ADDRESS = "address"
@@ -16,9 +17,9 @@ PLACEHOLDERS = "&".join(f"{name}={{{{%{name}%}}}}" for name in PARAMETERS)
 def base(session: Session) -> str:
     """Return `CIPHE_PUBLIC_URL`, or else the address at which the server last ran."""
     return (
-        config.public_url()
+        config_of(session).public_url
         or server_values.get(session, LAST_ADDRESS)
-        or f"http://127.0.0.1:{config.DEFAULT_PORT}"
+        or f"http://127.0.0.1:{DEFAULT_PORT}"
     )
 
 
@@ -40,5 +41,5 @@ def invitation(base: str, identity: Identity) -> str:
     return f"{base}/i/{identity.invitation}"
 
 
-def completion(code: str | None) -> str:
-    return f"{config.prolific_app_url()}/submissions/complete?cc={quote(code or '', safe='')}"
+def completion(config: Config, code: str | None) -> str:
+    return f"{config.prolific_app_url}/submissions/complete?cc={quote(code or '', safe='')}"

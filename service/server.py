@@ -3,6 +3,7 @@
 import gc
 import logging
 import os
+import pickle
 import socket
 import subprocess
 import sys
@@ -20,6 +21,7 @@ from granian.log import LogLevels
 
 from ciphe.errors import CipheError
 from service import background, links, processes
+from service.config import Config
 from service.dashboard import accounts
 from service.storage import server_values
 from service.storage.database import Database
@@ -43,21 +45,23 @@ def free_port(host: str, port: int) -> int:
         raise CipheError(f"Cannot listen on {host}:{port}: {cause}. Try another --port.") from error
 
 
-def serve(host: str, port: int, workers: int | None, when_ready: Callable[[str, str | None], None]) -> None:
+def serve(
+    config: Config, host: str, port: int, workers: int | None, when_ready: Callable[[str, str | None], None]
+) -> None:
     """Serve until stopped. Raises CipheError.
 
     `when_ready` gets the address that links start with, and the link to make a first account, if needed.
     """
     processes.configure_logging()
-    background.duties()  # A mistake in the environment is better heard of now than from the log.
+    background.duties(config)  # A mistake in the configuration is better heard of now than from the log.
     port = free_port(host, port)
     name = socket.gethostname() if host in ("0.0.0.0", "::") else f"[{host}]" if ":" in host else host
-    with closing(Database()) as database, database.write() as session:
+    with closing(Database(config)) as database, database.write() as session:
         server_values.put(session, links.LAST_ADDRESS, f"http://{name}:{port}")
         announce = partial(when_ready, links.base(session), accounts.first_account_link(session))
 
     address = host if ":" in host else socket.gethostbyname(host)
-    threading.Thread(target=_run_background, args=(address, port, announce), daemon=True).start()
+    threading.Thread(target=_run_background, args=(config, address, port, announce), daemon=True).start()
     os.environ.setdefault("MALLOC_ARENA_MAX", "2")  # Or glibc keeps a heap for each of a worker's threads.
     Granian(
         "ciphe",
@@ -74,28 +78,29 @@ def serve(host: str, port: int, workers: int | None, when_ready: Callable[[str, 
         workers_kill_timeout=10,
         log_level=LogLevels.error,
         log_dictconfig={"handlers": {}, "loggers": {"_granian": {"propagate": True}}},  # To standard error.
-    ).serve(target_loader=partial(_web_worker, os.getpid()), wrap_loader=False)
+    ).serve(target_loader=partial(_web_worker, config, os.getpid()), wrap_loader=False)
 
 
-def _web_worker(server: int) -> WSGIApplication:
+def _web_worker(config: Config, server: int) -> WSGIApplication:
     from service.web.app import create_app
 
     processes.configure_logging()
     processes.end_with(server)
-    app = create_app(Database())
+    app = create_app(Database(config))
     # At Python's 5 ms, a thread that holds the write lock waits that long after each query for a busy one.
     sys.setswitchinterval(0.001)
     gc.freeze()  # What is loaded by now lives for good, and collections need not walk it.
     return app
 
 
-def _run_background(address: str, port: int, announce: Callable[[], None]) -> None:
+def _run_background(config: Config, address: str, port: int, announce: Callable[[], None]) -> None:
     """Once the web workers answer, say so, and keep the background process alive."""
     while not _answers(address, port):
         time.sleep(0.1)
     announce()
     while True:
-        subprocess.run([sys.executable, "-P", "-m", background.__name__, str(os.getpid())], check=False)
+        command = [sys.executable, "-P", "-m", background.__name__, str(os.getpid())]
+        subprocess.run(command, input=pickle.dumps(config), check=False)
         time.sleep(RESTART_SECONDS)
         logging.getLogger("ciphe").error("The background process ended, and is being restarted.")
 

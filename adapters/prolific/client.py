@@ -1,7 +1,6 @@
 """The calls that we make to Prolific's API. Each raises ProlificError. Money is in pence or cents."""
 
 import math
-import os
 import re
 import time
 from collections.abc import Callable, Mapping, Sequence
@@ -40,12 +39,6 @@ _COST = shape(rewards=fields.Nested(shape(rewards=_AMOUNT, fees=_AMOUNT, tax=_AM
 _SUBSCRIPTION = shape(
     id=_TEXT, event_type=_TEXT, target_url=_TEXT, is_enabled=fields.Boolean(load_default=False)
 )
-
-
-def from_environment() -> "Client | None":
-    """Return a client for the token in PROLIFIC_API_TOKEN, if there is one."""
-    token = os.environ.get("PROLIFIC_API_TOKEN", "").strip()
-    return Client(token, os.environ.get("PROLIFIC_API_URL") or API_URL) if token else None
 
 
 class Client:

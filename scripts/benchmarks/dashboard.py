@@ -30,6 +30,7 @@ from ciphe.design import ClusterKey, Corpus, Document
 from ciphe.sampling import compile_design
 from ciphe.settings import DesignSettings, Settings
 from service import clock, participants, studies
+from service.config import Config
 from service.dashboard import accounts, current_scores
 from service.storage.database import Database
 from service.storage.models import Event, Identity, Participant, StoredJudgment, Study
@@ -177,7 +178,7 @@ def time_survey(admin: requests.Session, url: str, study: Study) -> float:
 
 
 def main() -> None:
-    with closing(Database()) as database:
+    with closing(Database(Config.from_environment())) as database:
         study = create(database)
         reviewed = populate(database, study)
         current_scores.refresh(database)

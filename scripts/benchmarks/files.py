@@ -24,6 +24,7 @@ from adapters.tables import File, to_csv
 from ciphe.judgments import Judgment, Rating
 from ciphe.sampling import compile_design
 from service import studies
+from service.config import Config
 from service.imports import history, storing
 from service.storage.database import Database
 
@@ -133,7 +134,7 @@ def imports(folder: Path) -> None:
     rows = ([f"a{n:023}", f"b{n:023}", "APPROVED", 30] for n in range(2000))
     (folder / "p.csv").write_text(to_csv(["Submission id", "Participant id", "Status", "Age"], rows))
 
-    with closing(TimedDatabase(f"sqlite:///{folder / 'timed.sqlite'}")) as database:
+    with closing(TimedDatabase(Config(f"sqlite:///{folder / 'timed.sqlite'}"))) as database:
         with database.write() as session:
             studies.create(session, settings, design, "benchmark")
 

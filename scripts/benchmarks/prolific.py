@@ -15,6 +15,7 @@ from adapters.prolific.client import Client
 from ciphe.judgments import Verdict
 from ciphe.settings import DesignSettings
 from service import clock, participants
+from service.config import Config
 from service.storage.database import Database
 from service.storage.models import Identity, Participant, Progress, Source
 from tests.prolific_stand_in import TOKEN, StandIn, mocked
@@ -49,7 +50,7 @@ def main() -> int:
     people, missed = parser.parse_args().people, False
     with tempfile.TemporaryDirectory() as home, mocked(prolific := StandIn()) as url:
         os.environ.update(CIPHE_HOME=home, CIPHE_PUBLIC_URL="https://survey.test", PROLIFIC_API_TOKEN=TOKEN)
-        database = Database(f"sqlite:///{home}/benchmark.sqlite")
+        database = Database(Config(f"sqlite:///{home}/benchmark.sqlite"))
         design = DesignSettings(samples_per_cluster=5, judgments_per_sample=people // 5, controls=0)
         world = World(database, prolific, Client(TOKEN, url), design=design, documents=builders.corpus(1, 99))
         finish_everyone(world.publish(), people)

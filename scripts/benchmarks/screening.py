@@ -26,6 +26,7 @@ from ciphe.judgments import Judgment
 from ciphe.sampling import compile_design
 from ciphe.settings import DesignSettings, ScreeningSettings, Settings
 from service import studies, verdicts
+from service.config import Config
 from service.dashboard import people
 from service.demo.simulation import link
 from service.demo.walker import Walker
@@ -113,7 +114,7 @@ def main():
     with tempfile.TemporaryDirectory() as home:
         os.environ["CIPHE_HOME"] = home
         os.environ.pop("CIPHE_DATABASE_URL", None)
-        database = Database()
+        database = Database(Config.from_environment())
         found = [
             run_study(database, rows, *design, options.each, seed + number)
             for number, design in enumerate(designs.values())

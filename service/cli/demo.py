@@ -1,7 +1,6 @@
 """`ciphe demo`."""
 
 import random
-from contextlib import closing
 from pathlib import Path
 
 import click
@@ -12,6 +11,7 @@ from service.cli import main
 from service.cli.output import say, working
 from service.cli.report import report
 from service.cli.score import score
+from service.cli.store import opened
 from service.cli.studies import print_quotas
 
 HOST = "127.0.0.1"
@@ -30,7 +30,6 @@ def demo(context: click.Context, port: int, serve: bool, documents: Path | None)
     from service.dashboard import accounts
     from service.demo import readers, simulation
     from service.status import status
-    from service.storage.database import Database
 
     if documents:
         with documents.open("xb") as file:
@@ -40,7 +39,7 @@ def demo(context: click.Context, port: int, serve: bool, documents: Path | None)
 
     if serve:
         port = server.free_port(HOST, port)
-    with closing(Database()) as database:
+    with opened() as database:
         study = simulation.create(database)
         say("Created the paper's design on 120 fictional, model-written news items.")
         with working(f"Sending {simulation.ARRIVALS} simulated participants through the survey"):
@@ -64,4 +63,4 @@ def demo(context: click.Context, port: int, serve: bool, documents: Path | None)
         say("Ctrl+C stops the server.")
 
     if serve:
-        server.serve(HOST, port, None, invite)
+        server.serve(config.Config.from_environment(), HOST, port, None, invite)

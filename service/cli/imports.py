@@ -1,7 +1,6 @@
 """`ciphe import`."""
 
 from collections.abc import Sequence
-from contextlib import closing
 from typing import TYPE_CHECKING
 
 import click
@@ -9,7 +8,7 @@ import click
 from ciphe.wording import counted
 from service.cli import main
 from service.cli.output import format_option, plain, print_json, print_table, say, working
-from service.cli.store import actor
+from service.cli.store import actor, opened
 
 if TYPE_CHECKING:
     from service.imports.planning import Plan
@@ -50,10 +49,9 @@ def import_files(
     from adapters.tables import File
     from service import studies
     from service.imports import history, planning, storing
-    from service.storage.database import Database
 
     files, mapping_file = open_files(paths), File.open(mapping) if mapping else None
-    with closing(Database()) as database:
+    with opened() as database:
         if undo is not None:
             with working("Undoing"):
                 summary = history.undo(database, study_name, undo, actor()).summary

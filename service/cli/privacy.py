@@ -1,13 +1,11 @@
 """Commands that erase answers and ids."""
 
-from contextlib import closing
-
 import click
 
 from ciphe.errors import CipheError
 from service.cli import main
 from service.cli.output import say
-from service.cli.store import actor, on_study
+from service.cli.store import actor, on_study, opened
 
 WAIT_SECONDS = 60
 
@@ -58,9 +56,8 @@ def erase_ids(name: str, yes: bool, anyway: bool) -> None:
 def _finish(what: str) -> None:
     """Say that `what` are erased once no copy is left, or raise CipheError."""
     from service import privacy
-    from service.storage.database import Database
 
-    with closing(Database()) as database:
+    with opened() as database:
         if not database.finish_erasure():
             say(f"{what} have left the study. Waiting up to {WAIT_SECONDS} s to wipe them from the disk.")
             if not database.finish_erasure(WAIT_SECONDS):

@@ -1,7 +1,7 @@
 """`ciphe prolific`: publishing a study on Prolific, and steering it from then on."""
 
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
 import click
@@ -9,6 +9,7 @@ import click
 from ciphe.errors import CipheError
 from service.cli import main, store
 from service.cli.output import format_option, plain, print_json, say, working
+from service.cli.store import opened
 
 if TYPE_CHECKING:
     from adapters.prolific.client import Client
@@ -29,14 +30,8 @@ def prolific() -> None:
 
 @contextmanager
 def connected() -> Iterator[tuple["Database", "Client"]]:
-    from adapters.prolific.client import from_environment
-    from service.storage.database import Database
-
-    client = from_environment()
-    if client is None:
-        raise CipheError("Set PROLIFIC_API_TOKEN to an API token from your Prolific account.")
-    with closing(Database()) as database:
-        yield database, client
+    with opened() as database:
+        yield database, database.config.prolific_client()
 
 
 def confirm(question: str, yes: bool) -> None:

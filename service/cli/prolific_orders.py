@@ -10,6 +10,7 @@ from ciphe.errors import CipheError
 from service.cli import store
 from service.cli.output import plain, say
 from service.cli.prolific import confirm, prolific, sync_now, yes_option
+from service.config import Config
 
 if TYPE_CHECKING:
     from sqlalchemy.orm import Session
@@ -20,12 +21,11 @@ if TYPE_CHECKING:
 
 def _order(name: str, place: Callable[["Session", "Study"], Sequence["Order"]]) -> None:
     """Store orders, and with a token carry them out at once."""
-    from service import config
     from service.recruitment import overview, wording
 
     with store.on_study(name, write=True) as (session, study):
         placed = {order.id for order in place(session, study)}
-    if not config.has_prolific_token():
+    if not Config.from_environment().prolific_token:
         say("Ordered. The server sends it to Prolific at its next sync.")
         return
     error = sync_now(name)

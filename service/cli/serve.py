@@ -1,6 +1,5 @@
 """`ciphe serve` and `ciphe backup`."""
 
-from contextlib import closing
 from pathlib import Path
 
 import click
@@ -8,6 +7,7 @@ import click
 from service import config
 from service.cli import main
 from service.cli.output import say
+from service.cli.store import opened
 
 
 @main.command()
@@ -23,7 +23,7 @@ def serve(host: str, port: int, workers: int | None) -> None:
         if first_account:
             say(f"Make the first admin account at {first_account}")
 
-    server.serve(host, port, workers, announce)
+    server.serve(config.Config.from_environment(), host, port, workers, announce)
 
 
 @main.command()
@@ -34,8 +34,7 @@ def backup(target: Path) -> None:
     To restore it, put the copy in an empty folder as ciphe.sqlite, and make that folder CIPHE_HOME.
     """
     from service.storage.backup import back_up
-    from service.storage.database import Database
 
-    with closing(Database()) as database:
+    with opened() as database:
         back_up(database, target)
     say(f"Wrote {target}. It holds Prolific ids, so keep it private.")

@@ -6,10 +6,12 @@ from contextlib import closing, contextmanager
 from typing import TYPE_CHECKING
 
 from service.cli.output import say
+from service.config import Config
 
 if TYPE_CHECKING:
     from sqlalchemy.orm import Session
 
+    from service.storage.database import Database
     from service.storage.models import Study
 
 
@@ -18,11 +20,17 @@ def actor() -> str:
     return f"{getpass.getuser()} (command line)"
 
 
-@contextmanager
-def transaction(*, write: bool = False) -> Iterator["Session"]:
+def opened() -> closing["Database"]:
+    """Open the store that the environment names."""
     from service.storage.database import Database
 
-    with closing(Database()) as database, database.write() if write else database.read() as session:
+    return closing(Database(Config.from_environment()))
+
+
+@contextmanager
+def transaction(*, write: bool = False) -> Iterator["Session"]:
+
+    with opened() as database, database.write() if write else database.read() as session:
         yield session
 
 
@@ -30,9 +38,8 @@ def transaction(*, write: bool = False) -> Iterator["Session"]:
 def on_study(name: str, *, write: bool = False) -> Iterator[tuple["Session", "Study"]]:
     """Before a study is read, those who wait for a verdict get it, since no server may be running."""
     from service import studies, verdicts
-    from service.storage.database import Database
 
-    with closing(Database()) as database:
+    with opened() as database:
         if not write:
             verdicts.settle(database, name)
         with database.write() if write else database.read() as session:

@@ -15,9 +15,9 @@ NICENESS = 10
 def answer(request: bytes, reply: IO[bytes]) -> None:
     from service.storage.database import Database  # Slow to import, so not before the process is niced.
 
-    url, task, args, kw = pickle.loads(request)
+    config, task, args, kw = pickle.loads(request)
     try:
-        with closing(Database(url)) as database:
+        with closing(Database(config)) as database:
             outcome = task(database, *args, **kw)
     except CipheError as error:
         outcome = error

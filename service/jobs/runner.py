@@ -65,9 +65,8 @@ def to_file(
 def _call(
     database: Database, task: object, args: tuple[Any, ...], kw: dict[str, Any], reply: IO[bytes]
 ) -> object:
-    url = database.engine.url.render_as_string(hide_password=False)
     descriptors = [each for arg in args if isinstance(arg, Uploads) for each in arg.descriptors]
-    _spawn(pickle.dumps((url, task, args, kw)), descriptors, reply)
+    _spawn(pickle.dumps((database.config, task, args, kw)), descriptors, reply)
     reply.seek(0)
     outcome = pickle.load(reply)
     if isinstance(outcome, CipheError):

@@ -13,7 +13,7 @@ from sqlalchemy import URL, Connection, Engine, create_engine, delete, event, ex
 from sqlalchemy.orm import Session
 
 from ciphe.errors import CipheError
-from service import config
+from service.config import Config
 from service.errors import StorageUnavailable
 from service.storage import schema, server_values
 from service.storage.base import Base
@@ -22,7 +22,7 @@ from service.storage.models import ServerValue
 WAIT_SECONDS = 15
 """How long to wait for a connection or a lock before giving up, and letting the user try again."""
 
-_ERASING = "erasing"
+_CONFIG, _ERASING = "config", "erasing"
 _WAIT_FOR_READERS_MS = 250
 """Short, since no page can be saved meanwhile."""
 
@@ -30,18 +30,26 @@ _WAIT_FOR_READERS_MS = 250
 class Database:
     """Entry points open one transaction per use case, and hand the use case its session."""
 
-    def __init__(self, url: str | None = None) -> None:
-        """Connect to `url`, by default the configured store, and bring its schema up to date."""
-        address = _address(url or config.database_url())
+    def __init__(self, config: Config) -> None:
+        """Connect to the configured store, and bring its schema up to date."""
+        self.config = config
+        address = _address(config.database_url)
         self.file = Path(address.database or "") if address.get_backend_name() == "sqlite" else None
         self._threads = threading.Lock()
         self.engine = _sqlite(address, self.file) if self.file else _postgresql(address)
         Base.registry.configure()  # Or the first transaction would do it, holding the lock.
         try:
-            schema.bring_up_to_date(self)
+            self._bring_up_to_date()
         except BaseException:
             self.close()
             raise
+
+    def _bring_up_to_date(self) -> None:
+        with self.transaction(write=False) as connection:
+            if schema.is_current(connection):
+                return
+        with self.transaction(write=True) as connection:
+            schema.migrate(connection)
 
     @contextmanager
     def read(self) -> Iterator[Session]:
@@ -67,6 +75,7 @@ class Database:
                 connection.execution_options(isolation_level="READ COMMITTED" if write else "REPEATABLE READ")
                 connection.begin()
             connection.info.pop(_ERASING, None)  # Left by a transaction that rolled back.
+            connection.info[_CONFIG] = self.config
             yield connection
             if write:
                 self._commit(connection)
@@ -120,6 +129,12 @@ def session_on(connection: Connection) -> Iterator[Session]:
     with Session(connection, expire_on_commit=False, join_transaction_mode="rollback_only") as session:
         yield session
         session.commit()
+
+
+def config_of(session: Session) -> Config:
+    """Return the configuration of the `Database` that opened the session."""
+    config: Config = session.connection().info[_CONFIG]
+    return config
 
 
 def leave_no_copy(session: Session) -> None:

@@ -10,8 +10,6 @@ from ciphe.errors import CipheError
 if TYPE_CHECKING:
     from alembic.config import Config
 
-    from service.storage.database import Database
-
 MIGRATIONS = Path(__file__).with_name("migrations")
 _POSTGRES_LOCK = 0xC1F0E
 
@@ -21,18 +19,14 @@ def revisions() -> list[str]:
     return sorted(file.name[:4] for file in (MIGRATIONS / "versions").glob("[0-9]*.py"))
 
 
-def bring_up_to_date(database: "Database") -> None:
-    """Migrate in one transaction, while rivals wait. Raises CipheError for a newer release's database."""
-    with database.transaction(write=False) as connection:
-        if _is_current(connection):
-            return
+def migrate(connection: Connection) -> None:
+    """Run the missing migrations in the connection's transaction, while rivals wait."""
     from alembic import command
 
-    with database.transaction(write=True) as connection:
-        if database.file is None:
-            connection.execute(select(func.pg_advisory_xact_lock(_POSTGRES_LOCK)))
-        if not _is_current(connection):
-            command.upgrade(alembic_config(connection), "head")
+    if connection.dialect.name == "postgresql":
+        connection.execute(select(func.pg_advisory_xact_lock(_POSTGRES_LOCK)))
+    if not is_current(connection):
+        command.upgrade(alembic_config(connection), "head")
 
 
 def alembic_config(connection: Connection) -> "Config":
@@ -43,7 +37,8 @@ def alembic_config(connection: Connection) -> "Config":
     return config
 
 
-def _is_current(connection: Connection) -> bool:
+def is_current(connection: Connection) -> bool:
+    """Return whether no migration is missing. Raises CipheError for a newer release's database."""
     if "alembic_version" not in inspect(connection).get_table_names():
         return False
     stored, known = connection.scalar(text("SELECT version_num FROM alembic_version")), revisions()

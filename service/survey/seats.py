@@ -13,9 +13,10 @@ from sqlalchemy import ColumnElement, Select, case, exists, false, func, select
 from sqlalchemy.orm import Session
 
 from ciphe.sampling import page_order
-from service import clock, config, failures, states, studies
+from service import clock, failures, states, studies
 from service.errors import Conflict
 from service.states import FILLS_A_SEAT, REAL, STANDING
+from service.storage.database import config_of
 from service.storage.models import GAVE_UP_PLACE, Identity, Participant, Payment, Progress, Source, Study
 
 SYNC_WAIT = timedelta(seconds=30)
@@ -161,7 +162,7 @@ def awaits_list(session: Session, study: Study) -> ColumnElement[bool]:
 def synced_study(session: Session, study: Study) -> str | None:
     """Return the id of the Prolific study whose submissions the sync reads, if there is one."""
     link = studies.prolific_link(session, study)
-    return link.prolific_id if link and config.has_prolific_token() else None
+    return link.prolific_id if link and config_of(session).prolific_token else None
 
 
 def can_sync(session: Session, study: Study) -> bool:

@@ -23,7 +23,7 @@ def create_app(database: Database) -> Flask:
     app.jinja_options = {"trim_blocks": True, "lstrip_blocks": True}
     app.add_template_filter(lambda markdown: Markup(instrument.to_html(markdown)), "markdown")
     context.attach(app, database)
-    protections.install(app)
+    protections.install(app, database.config)
     assets.install(app)
 
     app.register_blueprint(survey.blueprint)

@@ -5,6 +5,7 @@ from typing import cast
 
 from flask import Flask, current_app
 
+from service.config import Config
 from service.storage.database import Database
 
 log = logging.getLogger("ciphe.web")
@@ -16,3 +17,7 @@ def attach(app: Flask, store: Database) -> None:
 
 def database() -> Database:
     return cast(Database, current_app.extensions["database"])
+
+
+def config() -> Config:
+    return database().config

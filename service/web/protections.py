@@ -10,7 +10,7 @@ from limits.storage import MemoryStorage
 from limits.strategies import FixedWindowRateLimiter
 from werkzeug.middleware.proxy_fix import ProxyFix
 
-from service import config
+from service.config import Config
 
 MAX_REQUEST_BYTES = 100_000
 """A page's answers take under 25 kB, even with a full comment. Views that take uploads raise it."""
@@ -27,8 +27,8 @@ HEADERS = {
 _HTTPS_HEADERS = HEADERS | {"Strict-Transport-Security": "max-age=31536000"}
 
 
-def install(app: Flask) -> None:
-    behind_https = (config.public_url() or "").startswith("https:")
+def install(app: Flask, config: Config) -> None:
+    behind_https = (config.public_url or "").startswith("https:")
     app.config.update(MAX_CONTENT_LENGTH=MAX_REQUEST_BYTES, BEHIND_HTTPS=behind_https)
     app.extensions["rates"] = FixedWindowRateLimiter(MemoryStorage())
     # We never speak TLS, so an https address means a proxy. Without one, anyone could forge their address.

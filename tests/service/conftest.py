@@ -13,6 +13,7 @@ from sqlalchemy import create_engine, make_url
 from ciphe.home import home as data_folder
 from service import clock
 from service.cli import main
+from service.config import Config
 from service.demo.walker import Walker
 from service.storage.base import Base
 from service.storage.database import Database
@@ -39,7 +40,7 @@ def postgres():
 @pytest.fixture(scope="session")
 def migrated(tmp_path_factory):
     file = tmp_path_factory.mktemp("migrated") / "ciphe.sqlite"
-    Database(f"sqlite:///{file}").close()
+    Database(Config(f"sqlite:///{file}")).close()
     return file
 
 
@@ -50,7 +51,7 @@ def db(home, postgres, migrated, monkeypatch):
         monkeypatch.setenv("CIPHE_DATABASE_URL", postgres)
     else:
         shutil.copy(migrated, data_folder())
-    database = Database()
+    database = Database(Config.from_environment())
     if postgres:
         with database.write() as session:
             for table in reversed(Base.metadata.sorted_tables):
@@ -58,6 +59,18 @@ def db(home, postgres, migrated, monkeypatch):
     yield database
     database.close()
     clock.offset.set(timedelta())
+
+
+@pytest.fixture
+def configure(db, monkeypatch):
+    """Set environment variables for commands, and let the open store follow them."""
+
+    def configure(**variables):
+        for name, value in variables.items():
+            monkeypatch.setenv(name, value)
+        db.config = Config.from_environment()
+
+    return configure
 
 
 @pytest.fixture

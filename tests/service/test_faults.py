@@ -19,6 +19,7 @@ import requests
 from sqlalchemy import select
 
 from service import results
+from service.config import Config
 from service.dashboard import current_scores
 from service.storage import locks
 from service.storage.database import Database
@@ -165,7 +166,7 @@ def test_a_full_disk_gives_a_retry_page_and_never_a_false_success(postgres, smal
     with Postgres(small_disk) if postgres else nullcontext() as database_server:
         if database_server:
             monkeypatch.setenv("CIPHE_DATABASE_URL", database_server.url)
-        with closing(Database()) as db, Server("--workers", 1) as server:
+        with closing(Database(Config.from_environment())) as db, Server("--workers", 1) as server:
             assert_retry_keeps_the_answer(db, server, make_study(db, clusters=1), full)
 
 
@@ -183,7 +184,7 @@ def test_a_database_restart_gives_a_retry_page_and_never_a_false_success(postgre
 
     with Postgres() as database_server:
         monkeypatch.setenv("CIPHE_DATABASE_URL", database_server.url)
-        with closing(Database()) as db, Server("--workers", 1) as server:
+        with closing(Database(Config.from_environment())) as db, Server("--workers", 1) as server:
             assert_retry_keeps_the_answer(db, server, make_study(db, clusters=1), down)
 
 
@@ -242,7 +243,7 @@ def test_a_backup_taken_under_load_restores_whole(db, postgres, run, tmp_path, m
     assert "exists" in run("backup", copy).stderr
 
     monkeypatch.setenv("CIPHE_HOME", str(copy.parent))
-    with closing(Database()) as restored:
+    with closing(Database(Config.from_environment())) as restored:
         [quota] = quotas(restored, study)
         assert quota.filled >= 5
         assert len(names(restored)) == 3 * quota.filled

@@ -31,8 +31,8 @@ from tests.service.builders import (
 )
 
 
-def link_to_prolific(db, study, monkeypatch, **values):
-    monkeypatch.setenv("PROLIFIC_API_TOKEN", "unused")
+def link_to_prolific(db, study, configure, **values):
+    configure(PROLIFIC_API_TOKEN="unused")
     with db.write() as session:
         session.add(ProlificLink(study_id=study.id, prolific_id=PROLIFIC_STUDY, **values))
 

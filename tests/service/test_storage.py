@@ -7,6 +7,7 @@ from alembic.script import ScriptDirectory
 from sqlalchemy import inspect, text
 
 from ciphe.errors import CipheError
+from service.config import Config
 from service.storage import locks, schema, server_values
 from service.storage.base import Base
 from service.storage.database import Database
@@ -42,18 +43,18 @@ def test_a_migration_that_fails_half_way_changes_nothing(db):
     with db.transaction(write=True) as connection:
         connection.execute(text("CREATE TABLE judgments (in_the_way INTEGER)"))
     with pytest.raises(Exception, match="already exists"):
-        Database()
+        Database(Config.from_environment())
     with db.transaction(write=True) as connection:
         assert inspect(connection).get_table_names() == ["judgments"]
         connection.execute(text("DROP TABLE judgments"))
-    Database().close()
+    Database(Config.from_environment()).close()
 
 
 def test_a_database_from_a_newer_release_is_refused(db):
     set_format(db, "9999")
     try:
         with pytest.raises(CipheError, match="from a newer release"):
-            Database()
+            Database(Config.from_environment())
     finally:
         set_format(db, schema.revisions()[-1])
 
@@ -61,7 +62,7 @@ def test_a_database_from_a_newer_release_is_refused(db):
 def test_a_file_that_is_no_database_is_explained(tmp_path):
     (tmp_path / "notes.sqlite").write_text("These are somebody's notes, and no database.")
     with pytest.raises(CipheError, match="not a database"):
-        Database(f"sqlite:///{tmp_path / 'notes.sqlite'}")
+        Database(Config(f"sqlite:///{tmp_path / 'notes.sqlite'}"))
 
 
 def test_a_use_case_that_raises_stores_nothing(db):

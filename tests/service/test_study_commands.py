@@ -38,9 +38,9 @@ def as_json(run, *words):
     return json.loads(run(*words, "--format", "json").stdout)
 
 
-def test_status_has_the_fixed_keys_and_prolifics_placeholders(db, run, study, monkeypatch):
+def test_status_has_the_fixed_keys_and_prolifics_placeholders(db, run, study, configure):
     finish(db, study, 1, excluded=()), finish(db, study, 2), consent(db, study, 3)
-    monkeypatch.setenv("CIPHE_PUBLIC_URL", "https://example.org/")
+    configure(CIPHE_PUBLIC_URL="https://example.org/")
     status = as_json(run, "status", "news")
     assert status["conditions"] == [
         {"condition": "FT", "seats": 2, "filled": 1, "active": 1, "open": 0, "failed": 1, "replaced": 1}

@@ -11,6 +11,7 @@ from contextlib import ExitStack, closing
 from pathlib import Path
 
 from scripts.benchmarks.launch import cpu, rush
+from service.config import Config
 from service.storage.database import Database
 from tests.postgres import Postgres
 
@@ -26,7 +27,7 @@ with ExitStack() as stack:
     os.environ["CIPHE_HOME"] = str(scratch / "home")
     if arguments.postgres:
         os.environ["CIPHE_DATABASE_URL"] = stack.enter_context(Postgres()).url
-    database = stack.enter_context(closing(Database()))
+    database = stack.enter_context(closing(Database(Config.from_environment())))
 
     if arguments.part == "cpu":
         spent = cpu.measure(database, scratch, people=20)

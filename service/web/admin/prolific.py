@@ -8,8 +8,7 @@ from sqlalchemy.orm import Session
 
 from adapters.prolific import policy
 from ciphe import instrument
-from ciphe.errors import CipheError
-from service import config, studies
+from service import studies
 from service.recruitment import controls, money, orders, submissions
 from service.recruitment.overview import overview as recruitment
 from service.status import status
@@ -22,7 +21,6 @@ from service.web.admin.routing import STUDY, done, form, show, study_form, study
 from service.web.admin.wording import count
 
 if TYPE_CHECKING:
-    from adapters.prolific.client import Client
     from service.recruitment.quotes import Quote
 
 SUBMISSION = "/prolific/submissions/<who>"
@@ -45,7 +43,7 @@ def prolific(session: Session, study: Study) -> ResponseReturnValue:
         study,
         status=status(session, study),
         prolific=recruitment(session, study),
-        has_token=config.has_prolific_token(),
+        has_token=bool(context.config().prolific_token),
         minutes=studies.minutes(study),
         missing_terms=instrument.missing_terms(study.settings.survey),
     )
@@ -55,7 +53,7 @@ def prolific(session: Session, study: Study) -> ResponseReturnValue:
 def publish(name: str) -> ResponseReturnValue:
     from service.recruitment import quotes
 
-    _accept(quotes.to_publish(context.database(), prolific_client(), name), "Publish")
+    _accept(quotes.to_publish(context.database(), context.config().prolific_client(), name), "Publish")
     return done(
         "The study is published. Replacements and approvals now run by themselves.", prolific, name=name
     )
@@ -66,7 +64,10 @@ def link(name: str) -> ResponseReturnValue:
     from service.recruitment import quotes
 
     _accept(
-        quotes.to_link(context.database(), prolific_client(), name, _read_study()["prolific_study"]), "Link"
+        quotes.to_link(
+            context.database(), context.config().prolific_client(), name, _read_study()["prolific_study"]
+        ),
+        "Link",
     )
     return done("The study is linked. Replacements and approvals now run by themselves.", prolific, name=name)
 
@@ -75,16 +76,11 @@ def link(name: str) -> ResponseReturnValue:
 def enable_webhooks(name: str) -> ResponseReturnValue:
     from service.recruitment import webhooks
 
-    return done(webhooks.enable(context.database(), prolific_client(), name, g.admin), prolific, name=name)
-
-
-def prolific_client() -> "Client":
-    from adapters.prolific.client import from_environment  # Only a worker that needs it loads `requests`.
-
-    found = from_environment()
-    if found is None:
-        raise CipheError("The server was started without PROLIFIC_API_TOKEN, so it cannot talk to Prolific.")
-    return found
+    return done(
+        webhooks.enable(context.database(), context.config().prolific_client(), name, g.admin),
+        prolific,
+        name=name,
+    )
 
 
 def _accept(quote: "Quote", verb: str) -> None:
@@ -100,7 +96,7 @@ def _accept(quote: "Quote", verb: str) -> None:
         facts=[fact for fact in facts if fact[0] != "Warning"],
         warnings=quote.warnings,
     ).ask()
-    publishing.accept(context.database(), prolific_client(), quote, g.admin)
+    publishing.accept(context.database(), context.config().prolific_client(), quote, g.admin)
 
 
 @study_form("/prolific/allowance", on=prolific)

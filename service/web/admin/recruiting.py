@@ -10,7 +10,7 @@ from service.storage.models import Study, StudyState
 from service.web import context
 from service.web.admin import forms
 from service.web.admin.forms import Question
-from service.web.admin.prolific import prolific, prolific_client
+from service.web.admin.prolific import prolific
 from service.web.admin.routing import STUDY, done, form, study_form
 from service.web.admin.settings import settings
 
@@ -55,7 +55,7 @@ def stop(session: Session, study: Study) -> str:
 def unlink(name: str) -> ResponseReturnValue:
     from service.recruitment import unlinking  # Only a worker that needs it loads `requests`.
 
-    database, client = context.database(), prolific_client()
+    database, client = context.database(), context.config().prolific_client()
     warnings = unlinking.check(database, client, name)
     Question(f"Unlink “{name}”?", unlinking.UNLINKING, "Unlink it", danger=True, warnings=warnings).ask()
     unlinking.unlink(database, client, name, g.admin)

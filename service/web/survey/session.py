@@ -88,14 +88,14 @@ def resume(connection: Connection, sitting: Sitting) -> ResponseReturnValue:
     """Show or lead to wherever this participant has got to."""
     if sitting.progress == Progress.DECLINED:
         code = sitting.settings.prolific.no_consent_code
-        return _render("declined", sitting, code=code, link=links.completion(code))
+        return _render("declined", sitting, code=code, link=links.completion(context.config(), code))
     erasing = False
     if sitting.withdrawn_at:
         with session_on(connection) as session:
             erasing = erasure_pending(session)
     if sitting.progress == Progress.FINISHED and not sitting.retake:
         headers = {"Refresh": str(UNLISTED_REFRESH_SECONDS)} if sitting.unlisted else {}
-        link = links.completion(sitting.completion_code)
+        link = links.completion(context.config(), sitting.completion_code)
         return _render("finished", sitting, link=link, erasing=erasing), headers
     if sitting.withdrawn_at:
         return _render("withdrawn", sitting, erasing=erasing)
@@ -128,7 +128,7 @@ def instructions(connection: Connection, sitting: Sitting) -> ResponseReturnValu
     if request.method == "POST":
         pages.start(connection, sitting)
         return _go(sitting, upcoming)
-    link = links.completion(sitting.completion_code)
+    link = links.completion(context.config(), sitting.completion_code)
     return _render("instructions", sitting, condition=_condition(sitting), link=link)
 
 

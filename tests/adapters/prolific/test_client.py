@@ -5,7 +5,7 @@ import pytest
 import requests
 import responses
 
-from adapters.prolific.client import Client, from_environment
+from adapters.prolific.client import Client
 from adapters.prolific.signature import is_signed
 from adapters.prolific.status import StudyStatus, SubmissionStatus
 from adapters.prolific.transport import ProlificError
@@ -179,11 +179,6 @@ def test_a_netrc_file_does_not_replace_the_token(api, tmp_path, monkeypatch):
 def test_the_token_never_travels_in_the_clear():
     with pytest.raises(CipheError, match="https"):
         Client(TOKEN, "http://prolific.test/api/v1")
-
-
-def test_there_is_no_client_without_a_token(monkeypatch):
-    monkeypatch.setenv("PROLIFIC_API_TOKEN", " ")
-    assert from_environment() is None
 
 
 def test_the_stand_in_answers_over_loopback_and_refuses_another_token():

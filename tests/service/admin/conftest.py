@@ -4,9 +4,9 @@ from service.dashboard import accounts
 from service.jobs import child, runner
 from tests.service.admin.visitor import NAME, PASSWORD, Visitor
 from tests.service.builders import make_study
-from tests.service.recruitment.conftest import api, make_world, prolific, waits, world
+from tests.service.recruitment.conftest import api, client_of_stand_in, make_world, prolific, waits, world
 
-__all__ = ["api", "make_world", "prolific", "waits", "world"]
+__all__ = ["api", "client_of_stand_in", "make_world", "prolific", "waits", "world"]
 
 
 @pytest.fixture(autouse=True)

@@ -76,10 +76,10 @@ def test_a_login_holds_on_another_server(db, admin):
 
 @pytest.mark.parametrize("public_url", [None, "https://survey.test"])
 def test_the_cookies_are_scoped_hidden_from_scripts_and_secure_behind_https(
-    db, account, monkeypatch, public_url
+    db, account, configure, public_url
 ):
     if public_url:
-        monkeypatch.setenv("CIPHE_PUBLIC_URL", public_url)
+        configure(CIPHE_PUBLIC_URL=public_url)
     visitor = Visitor(create_app(db))
     visitor.log_in()
     for name in ("admin", "known_browser"):

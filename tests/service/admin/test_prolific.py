@@ -56,10 +56,10 @@ def test_someone_whom_prolific_would_pay_a_second_time_needs_a_decision(admin, w
     assert late["participant"] in run("prolific", "status", "news").output
 
 
-def test_without_a_token_publishing_is_neither_offered_nor_done(admin, make_world, monkeypatch):
+def test_without_a_token_publishing_is_neither_offered_nor_done(admin, make_world, configure):
     make_world()
     page = admin.open(PROLIFIC)
-    monkeypatch.delenv("PROLIFIC_API_TOKEN")
+    configure(PROLIFIC_API_TOKEN="")
     assert "without PROLIFIC_API_TOKEN" in page.press("See the cost").text()
     assert "See the cost" not in admin.open(PROLIFIC).text()
 

@@ -4,15 +4,22 @@ from flask import Flask
 from service import clock
 from service.web import context, webhooks
 from tests.prolific_stand_in import people
-from tests.prolific_stand_in.fixtures import api, prolific, waits
+from tests.prolific_stand_in.fixtures import api as client_of_stand_in
+from tests.prolific_stand_in.fixtures import prolific, waits
 from tests.service.recruitment.world import World
 
-__all__ = ["api", "prolific", "waits"]
+__all__ = ["client_of_stand_in", "prolific", "waits"]
 
 
 @pytest.fixture
-def make_world(db, prolific, api, monkeypatch):
-    monkeypatch.setenv("CIPHE_PUBLIC_URL", "https://survey.test")
+def api(client_of_stand_in, configure):
+    configure()
+    return client_of_stand_in
+
+
+@pytest.fixture
+def make_world(db, prolific, api, monkeypatch, configure):
+    configure(CIPHE_PUBLIC_URL="https://survey.test")
     monkeypatch.setattr(people, "clock", clock.now)
     return lambda **options: World(db, prolific, api, **options)
 

@@ -20,9 +20,9 @@ def test_publish_prints_the_studys_id_and_refuses_a_repeat(make_world, prolific,
     assert "already published" in run("prolific", "publish", "news", "--yes").stderr
 
 
-def test_without_a_token_only_the_advice_works(make_world, monkeypatch, run, db):
+def test_without_a_token_only_the_advice_works(make_world, configure, run, db):
     builders.finish(db, make_world().study, 1, excluded=())
-    monkeypatch.delenv("PROLIFIC_API_TOKEN")
+    configure(PROLIFIC_API_TOKEN="")
     assert "PROLIFIC_API_TOKEN" in run("prolific", "publish", "news").stderr
     assert "3 in all: 2 for the seats, and 1 more" in run("prolific", "status", "news").stdout
     assert run("prolific", "ids", "news").stdout == builders.prolific_ids(1)[0] + "\n"
@@ -42,8 +42,8 @@ def test_status_says_what_needs_a_decision_and_how_to_act(world, run):
     assert (standing["stalled"], standing["unfinished"][0]["submission"]) == (True, quitter["id"])
 
 
-def test_sync_fails_when_prolific_refuses_the_token(world, run, monkeypatch):
-    monkeypatch.setenv("PROLIFIC_API_TOKEN", "wrong")
+def test_sync_fails_when_prolific_refuses_the_token(world, run, configure):
+    configure(PROLIFIC_API_TOKEN="wrong")
     result = run("prolific", "sync", "news")
     assert (result.exit_code, "does not accept the token" in result.stderr) == (1, True)
 

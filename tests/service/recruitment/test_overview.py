@@ -9,8 +9,8 @@ from tests.service import builders
 
 
 @pytest.fixture
-def by_hand(make_world, monkeypatch):
-    monkeypatch.delenv("PROLIFIC_API_TOKEN")
+def by_hand(make_world, configure):
+    configure(PROLIFIC_API_TOKEN="")
     return make_world(seats=4, terms=ProlificSettings(reward=4))
 
 
@@ -63,8 +63,8 @@ def test_a_full_study_keeps_its_total_and_says_to_stop(by_hand, db, run):
         (0.9, 5, None),
     ],
 )
-def test_low_pay_is_pointed_out_without_a_token(make_world, monkeypatch, db, run, reward, minutes, warning):
-    monkeypatch.delenv("PROLIFIC_API_TOKEN")
+def test_low_pay_is_pointed_out_without_a_token(make_world, configure, db, run, reward, minutes, warning):
+    configure(PROLIFIC_API_TOKEN="")
     world = make_world(terms=ProlificSettings(reward=reward, minutes=10))
     if minutes:
         person = builders.consent(db, world.study)

@@ -98,9 +98,9 @@ def test_a_preview_can_be_repeated(world, walker):
         walker.answer_all(page, builders.typed)
 
 
-def test_both_of_prolifics_hosts_can_be_changed(world, app, prolific, monkeypatch, run):
+def test_both_of_prolifics_hosts_can_be_changed(world, app, prolific, configure, run):
     """Dallinger 6604."""
-    monkeypatch.setenv("PROLIFIC_APP_URL", "https://app.moved.test")
+    configure(PROLIFIC_APP_URL="https://app.moved.test")
     done = take_part(app, link(world, prolific.arrive()))
     assert f"https://app.moved.test/submissions/complete?cc={world.codes.completion_code}" in done.html
     prolific.calls.clear()

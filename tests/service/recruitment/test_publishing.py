@@ -67,9 +67,9 @@ def test_the_minimum_pay_follows_the_currency(make_world, prolific):
         world.quote()
 
 
-def test_a_link_that_nobody_could_open_is_refused(make_world, monkeypatch):
+def test_a_link_that_nobody_could_open_is_refused(make_world, configure):
     world = make_world()
-    monkeypatch.delenv("CIPHE_PUBLIC_URL")
+    configure(CIPHE_PUBLIC_URL="")
     with pytest.raises(CipheError, match="CIPHE_PUBLIC_URL"):
         world.quote()
 

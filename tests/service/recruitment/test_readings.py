@@ -1,6 +1,7 @@
 """What the sync makes of a pause, and of readings that are not what Prolific really holds."""
 
 from contextlib import closing
+from dataclasses import replace
 
 import pytest
 from sqlalchemy import create_engine
@@ -164,6 +165,6 @@ def test_a_halt_stored_by_the_first_release_stands(world, tmp_path, monkeypatch,
     with released.begin() as connection:
         connection.exec_driver_sql("UPDATE prolific_links SET stopped = ?", (halt == "STOP",))
     released.dispose()
-    with closing(Database(str(released.url))) as world.db:
+    with closing(Database(replace(world.db.config, database_url=str(released.url)))) as world.db:
         assert world.overview().halted
         assert (world.sync(2).halted, world.places) == (True, 2)

@@ -10,6 +10,7 @@ from sqlalchemy import MetaData, create_engine, select, update
 from ciphe import instrument
 from ciphe.settings import SurveySettings
 from service import clock, ledger, results, studies
+from service.config import Config
 from service.demo.walker import Walker
 from service.storage import schema
 from service.storage.base import Base
@@ -86,7 +87,7 @@ def as_released(db, file):
             for row in session.execute(select(*kept)):
                 connection.execute(old.insert().values(row._asdict() | dropped))
     engine.dispose()
-    return Database(f"sqlite:///{file}")
+    return Database(Config(f"sqlite:///{file}"))
 
 
 def test_a_study_of_the_first_release_runs_on_under_the_consent_that_each_person_gave(db, tmp_path):

@@ -328,8 +328,8 @@ def test_a_first_page_of_long_documents_is_under_60_kb_with_all_that_it_loads(db
 
 
 @pytest.mark.parametrize("public_url", ["", "https://study.example.org"])
-def test_cookies_and_headers_are_strict_and_follow_the_public_address(db, study, monkeypatch, public_url):
-    monkeypatch.setenv("CIPHE_PUBLIC_URL", public_url)
+def test_cookies_and_headers_are_strict_and_follow_the_public_address(db, study, configure, public_url):
+    configure(CIPHE_PUBLIC_URL=public_url)
     walker = Walker(create_app(db))
     response = walker.client.post(link(study), data=walker.open(link(study)).hidden)
     cookie = response.headers["Set-Cookie"]
