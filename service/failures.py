@@ -8,10 +8,11 @@ from typing import Any, NamedTuple
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
+from adapters.prolific.status import SubmissionStatus
 from ciphe.judgments import Verdict
 from ciphe.screening import Finding
 from service.states import REAL, STANDING, Standing
-from service.storage.models import Participant, Payment, Source, Study
+from service.storage.models import Participant, Source, Study
 
 DUPLICATE = "duplicate"
 """The rule that fails someone who already counts through another record."""
@@ -57,7 +58,7 @@ def _failure(row: Any, study: Study) -> Failure:
         cause = Cause.INSTRUCTIONS
     elif broken:
         cause = Cause.DUPLICATE
-    elif row.payment == Payment.REJECTED:
+    elif row.payment == SubmissionStatus.REJECTED:
         cause = Cause.REJECTED
     else:
         cause = Cause.ADMIN if row.decided_by else Cause.FILE

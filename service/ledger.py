@@ -9,6 +9,7 @@ from typing import NamedTuple
 from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
+from adapters.prolific.status import REFILLED, SubmissionStatus
 from ciphe import screening
 from ciphe.answers import Flow
 from ciphe.judgments import Verdict
@@ -16,7 +17,7 @@ from ciphe.screening import Finding
 from service import failures
 from service.failures import Cause, Failure
 from service.states import FILLS_A_SEAT, REAL, SCORED, STANDING, Standing
-from service.storage.models import GAVE_UP_PLACE, ConsentText, Participant, Payment, Progress, Source, Study
+from service.storage.models import ConsentText, Participant, Progress, Source, Study
 from service.survey import seats
 
 _SCREENED = (*SCORED, Standing.FAILED.value)
@@ -152,14 +153,18 @@ def histories(session: Session, study: Study) -> list[SeatHistory]:
     return ledger
 
 
-def _why_left(standing: Standing, source: Source, payment: Payment | None) -> str | None:
+def _why_left(standing: Standing, source: Source, payment: SubmissionStatus | None) -> str | None:
     if standing != Standing.ABANDONED:
         return {
             Standing.WITHDRAWN: "withdrew",
             Standing.UNLISTED: "not listed by Prolific",
         }.get(standing)
-    if payment in GAVE_UP_PLACE:
+    if payment in REFILLED:
         return str(payment).replace("_", " ")
-    if payment in (Payment.AWAITING_REVIEW, Payment.APPROVED, Payment.PARTIALLY_APPROVED):
+    if payment in (
+        SubmissionStatus.AWAITING_REVIEW,
+        SubmissionStatus.APPROVED,
+        SubmissionStatus.PARTIALLY_APPROVED,
+    ):
         return "submitted without finishing"
     return "invitation revoked" if source == Source.INVITATION else "hold expired"

@@ -5,9 +5,10 @@ from enum import StrEnum
 from sqlalchemy import ColumnElement, case, or_
 from sqlalchemy.orm import Session
 
+from adapters.prolific.status import REFILLED, SubmissionStatus
 from ciphe.judgments import Verdict
 from service import clock
-from service.storage.models import GAVE_UP_PLACE, Event, Identity, Participant, Payment, Progress, Source
+from service.storage.models import Event, Identity, Participant, Progress, Source
 
 # Who made a change, when it was not an admin.
 PARTICIPANT = "participant"
@@ -91,15 +92,15 @@ def set_verdict(
     record(session, participant, "verdict", verdict or Standing.UNSCREENED, actor, reason)
 
 
-def set_payment(session: Session, participant: Participant, payment: Payment, reason: str) -> None:
+def set_payment(session: Session, participant: Participant, payment: SubmissionStatus, reason: str) -> None:
     """Keep what Prolific confirmed, and open the seat of someone who has left."""
     _lock(session, participant, "payment")
     if participant.payment == payment:
         return
     participant.payment = payment
     record(session, participant, "payment", payment, PROLIFIC, reason)
-    if payment not in (Payment.RESERVED, Payment.ACTIVE, Payment.UNKNOWN):
-        left = payment.replace("_", " ") if payment in GAVE_UP_PLACE else "submitted without finishing"
+    if payment not in (SubmissionStatus.RESERVED, SubmissionStatus.ACTIVE, SubmissionStatus.UNKNOWN):
+        left = payment.replace("_", " ") if payment in REFILLED else "submitted without finishing"
         set_progress(session, participant, Progress.ABANDONED, PROLIFIC, left)
 
 

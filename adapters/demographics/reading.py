@@ -48,7 +48,8 @@ def read(files: Sequence[File], mapping: File | None = None, study: Study | None
                 raise InputError(error.cause, file.name, row) from None
             first = found.setdefault(submission.id, submission)
             if first.status != submission.status:
-                cause = f"this submission is {submission.status} here and {first.status} in {first.file}"
+                here, there = submission.status.label, first.status.label
+                cause = f"this submission is {here} here and {there} in {first.file}"
                 raise InputError(f"{cause}, row {first.row}. Give only the latest export", file.name, row)
             if first is not submission:
                 # Each export has the columns that were chosen for it.

@@ -151,7 +151,7 @@ def _without_rejected(answers: Answers, contents: Contents) -> Answers:
 def _joined(answers: Answers, contents: Contents) -> Answers:
     """Add the demography of the scored participants, and what Prolific's export says of their status."""
     ids = [_prolific_id(who, contents.prolific_ids) for who in demography.scored_participants(answers)]
-    statuses = {submission.participant_id: submission.status.value for submission in contents.submissions}
+    statuses = {submission.participant_id: submission.status.label for submission in contents.submissions}
     counts = Counter(statuses.get(id, "not in it") for id in ids)
     found = ", ".join(f"{count:,} {status}" for status, count in sorted(counts.items()))
     profiles = contents.profiles

@@ -11,17 +11,21 @@ class _Status(StrEnum):
         """Read any of Prolific's spellings. A status that is new to us is UNKNOWN."""
         return cls.__members__.get(re.sub(r"[ -]", "_", text.strip().upper()), cls["UNKNOWN"])
 
+    @property
+    def label(self) -> str:
+        return self.replace("_", " ")
+
 
 class SubmissionStatus(_Status):
     RESERVED = "reserved"
     ACTIVE = "active"
-    AWAITING_REVIEW = "awaiting review"
+    AWAITING_REVIEW = "awaiting_review"
     APPROVED = "approved"
-    PARTIALLY_APPROVED = "partially approved"
+    PARTIALLY_APPROVED = "partially_approved"
     REJECTED = "rejected"
     RETURNED = "returned"
-    TIMED_OUT = "timed out"
-    SCREENED_OUT = "screened out"
+    TIMED_OUT = "timed_out"
+    SCREENED_OUT = "screened_out"
     UNKNOWN = "unknown"
 
 

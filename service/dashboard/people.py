@@ -6,13 +6,14 @@ from typing import Any, NamedTuple
 from sqlalchemy import ColumnElement, func, select, true
 from sqlalchemy.orm import Session
 
+from adapters.prolific.status import SubmissionStatus
 from ciphe.judgments import Verdict
 from ciphe.screening import Finding
 from service import lookup, participants, states
 from service.recruitment import submissions
 from service.recruitment.submissions import Pay
 from service.states import REAL, STANDING, Standing
-from service.storage.models import Identity, Participant, Payment, Progress, Source, Study
+from service.storage.models import Identity, Participant, Progress, Source, Study
 
 
 class Person(NamedTuple):
@@ -25,7 +26,7 @@ class Person(NamedTuple):
     standing: Standing
     progress: Progress
     verdict: Verdict | None
-    payment: Payment | Pay | None
+    payment: SubmissionStatus | Pay | None
     pay: Pay | None
     decided_by: str | None
     findings: list[Finding]

@@ -4,6 +4,7 @@ from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from adapters.prolific.status import SubmissionStatus
 from ciphe import screening
 from ciphe.design import Document
 from ciphe.judgments import Judgment, Verdict
@@ -13,7 +14,7 @@ from service.imports.matching import Matcher
 from service.imports.people import Page, People
 from service.imports.rereading import response_key
 from service.imports.submissions import claim_to_answers
-from service.storage.models import Identity, Participant, Payment, Study
+from service.storage.models import Identity, Participant, Study
 
 
 @dataclass(frozen=True)
@@ -48,7 +49,7 @@ def entry_of(
     known = people.known.get(person)
     free = [i for i in people.identities[person] if i.participant_id is None and i.submission and not known]
     identity = max(free, key=lambda each: claim_to_answers(each.status), default=None)
-    rejected |= identity is not None and identity.status == Payment.REJECTED
+    rejected |= identity is not None and identity.status == SubmissionStatus.REJECTED
     rejected |= known is not None and known.decided_by == states.PROLIFIC
 
     earlier = people.pages[known.pseudonym] if known else {}

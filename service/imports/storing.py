@@ -11,6 +11,7 @@ from typing import Any
 from sqlalchemy import insert, select, update
 from sqlalchemy.orm import Session
 
+from adapters.prolific.status import SubmissionStatus
 from adapters.tables import File, in_bulk
 from service import clock, participants, states, studies, verdicts
 from service.errors import Conflict, StorageUnavailable
@@ -21,16 +22,7 @@ from service.imports.people import Page, short_name
 from service.imports.planning import Plan
 from service.storage.database import Database
 from service.storage.import_models import Import, ImportedSubmission
-from service.storage.models import (
-    Event,
-    Identity,
-    Participant,
-    Payment,
-    Progress,
-    Source,
-    StoredJudgment,
-    Study,
-)
+from service.storage.models import Event, Identity, Participant, Progress, Source, StoredJudgment, Study
 
 
 @in_bulk()
@@ -167,7 +159,7 @@ class _Writer:
                     "Someone in the files began the survey here meanwhile. Import the files again."
                 )
             identity.participant_id = participant_ids[identity.id]
-            if identity.status == Payment.REJECTED:
+            if identity.status == SubmissionStatus.REJECTED:
                 newcomer = session.get_one(Participant, identity.participant_id)
                 participants.fail_as_rejected(session, newcomer, states.PROLIFIC)
         for row in session.scalars(

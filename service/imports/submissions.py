@@ -9,7 +9,7 @@ from sqlalchemy import insert, select
 from sqlalchemy.orm import Session
 
 from adapters.formats import Contents, SubmissionRow
-from adapters.prolific.status import KEEPS_PLACE, SubmissionStatus
+from adapters.prolific.status import KEEPS_PLACE, REFILLED, SubmissionStatus
 from ciphe.demography import Profile
 from ciphe.errors import InputError
 from ciphe.judgments import Verdict
@@ -18,34 +18,25 @@ from service import participants, states
 from service.imports.people import People
 from service.recruitment import listings
 from service.storage.import_models import Import, ImportedSubmission
-from service.storage.models import (
-    GAVE_UP_PLACE,
-    Event,
-    Identity,
-    Participant,
-    Payment,
-    Progress,
-    Source,
-    Study,
-)
+from service.storage.models import Event, Identity, Participant, Progress, Source, Study
 from service.survey import seats
 
 # An older export must not take a submission back to an earlier stage. Nothing follows an approval.
 _STAGES = {
-    Payment.UNKNOWN: -1,
-    Payment.RESERVED: 0,
-    Payment.ACTIVE: 1,
-    Payment.AWAITING_REVIEW: 2,
-    **dict.fromkeys(GAVE_UP_PLACE, 3),
-    Payment.PARTIALLY_APPROVED: 4,
-    Payment.APPROVED: 5,
+    SubmissionStatus.UNKNOWN: -1,
+    SubmissionStatus.RESERVED: 0,
+    SubmissionStatus.ACTIVE: 1,
+    SubmissionStatus.AWAITING_REVIEW: 2,
+    **dict.fromkeys(REFILLED, 3),
+    SubmissionStatus.PARTIALLY_APPROVED: 4,
+    SubmissionStatus.APPROVED: 5,
 }
 _UNDONE = "the import of Prolific's export was undone"
 
 
 class Update(NamedTuple):
     row: SubmissionRow
-    status: Payment | None
+    status: SubmissionStatus | None
     """`None` leaves it as it is."""
     profile: Profile
     absent: bool = False
@@ -153,9 +144,9 @@ def _taken_after(
     return max(filter(None, times), default=None)
 
 
-def claim_to_answers(status: Payment | None) -> tuple[bool, bool]:
+def claim_to_answers(status: SubmissionStatus | None) -> tuple[bool, bool]:
     """Rank which submission is tied to a person's answers: one that kept its place, then a rejected one."""
-    return status not in (None, Payment.UNKNOWN, *GAVE_UP_PLACE), status == Payment.REJECTED
+    return status not in (None, SubmissionStatus.UNKNOWN, *REFILLED), status == SubmissionStatus.REJECTED
 
 
 def earlier_imports(session: Session, study: Study) -> set[int]:
@@ -221,7 +212,7 @@ def revert(session: Session, row: ImportedSubmission) -> None:
     if identity is None:
         return
     if row.status and identity.status == row.status:
-        if row.status == Payment.REJECTED and identity.participant:
+        if row.status == SubmissionStatus.REJECTED and identity.participant:
             _restore_verdict(session, identity.participant)
         _restore_status(session, identity, row.earlier_status)
     if row.earlier_unlisted is not None and identity.participant and identity.status is None:
@@ -250,7 +241,7 @@ def _restore_verdict(session: Session, participant: Participant) -> None:
     states.set_verdict(session, participant, Verdict(earlier.value), earlier.actor, _UNDONE)
 
 
-def _restore_status(session: Session, identity: Identity, status: Payment | None) -> None:
+def _restore_status(session: Session, identity: Identity, status: SubmissionStatus | None) -> None:
     identity.status = status
     if identity.participant and status:
         states.set_payment(session, identity.participant, status, _UNDONE)
@@ -259,8 +250,8 @@ def _restore_status(session: Session, identity: Identity, status: Payment | None
         states.record(session, identity.participant, "payment", "none", states.SERVICE, _UNDONE)
 
 
-def _payment(row: SubmissionRow) -> Payment:
-    return Payment[row.status.name]
+def _payment(row: SubmissionRow) -> SubmissionStatus:
+    return row.status
 
 
 def _stored_profiles(session: Session, study: Study) -> defaultdict[int | None, dict[str, str]]:

@@ -12,9 +12,10 @@ from sqlalchemy import Select, func, select
 from sqlalchemy.orm import Session, contains_eager, joinedload
 
 from adapters.prolific import values
+from adapters.prolific.status import SubmissionStatus
 from service import participants, states, studies
 from service.errors import Conflict
-from service.storage.models import Identity, Participant, Payment, Progress, Source, Study
+from service.storage.models import Identity, Participant, Progress, Source, Study
 from service.survey import seats
 
 _COPIED = ("person", "status", "code", "started_at", "completed_at", "return_requested")
@@ -23,24 +24,24 @@ UNLISTING = (
     "export of each Prolific study that leads here. They leave the scores and the list to pay, and their "
     "seats open. An export that lists them, or accepting them, brings them back."
 )
-_PAID = (Payment.APPROVED, Payment.PARTIALLY_APPROVED)
+_PAID = (SubmissionStatus.APPROVED, SubmissionStatus.PARTIALLY_APPROVED)
 
 
-def _may_follow(earlier: Payment | None, status: Payment) -> bool:
+def _may_follow(earlier: SubmissionStatus | None, status: SubmissionStatus) -> bool:
     """Whether a listed status may take the place of the stored one."""
     if earlier in _PAID:
         return status in _PAID
-    return earlier is None or status != Payment.UNKNOWN
+    return earlier is None or status != SubmissionStatus.UNKNOWN
 
 
-def confirm(session: Session, identity: Identity, status: Payment, reason: str) -> None:
+def confirm(session: Session, identity: Identity, status: SubmissionStatus, reason: str) -> None:
     """Store the status of a listed submission. A return or time-out opens a seat, and a rejection fails."""
     if not _may_follow(identity.status, status):
         return
     identity.status = status
     if participant := identity.participant:
         participants.set_unlisted(session, participant, False, states.PROLIFIC, reason)
-        if status == Payment.REJECTED and participant.payment != Payment.REJECTED:
+        if status == SubmissionStatus.REJECTED and participant.payment != SubmissionStatus.REJECTED:
             participants.fail_as_rejected(session, participant, states.PROLIFIC)
         states.set_payment(session, participant, status, reason)
 
@@ -107,7 +108,7 @@ def store(
             identity = None
         identity = identity or Identity(study_id=study.id, person=submission.participant_id, submission=key)
         session.add(identity)
-        identity.prolific_study, status = linked, Payment[submission.status.name]
+        identity.prolific_study, status = linked, submission.status
         if _may_follow(identity.status, status):
             identity.code, identity.return_requested = submission.code, submission.return_requested
             identity.started_at, identity.completed_at = submission.started_at, submission.completed_at
@@ -117,7 +118,7 @@ def store(
 def _copy(submission: values.Submission) -> tuple[Any, ...]:
     return (
         submission.participant_id,
-        Payment[submission.status.name],
+        submission.status,
         submission.code,
         submission.started_at,
         submission.completed_at,

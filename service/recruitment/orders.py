@@ -10,12 +10,13 @@ from sqlalchemy import ColumnElement, Select, func, select
 from sqlalchemy.orm import Session
 
 from adapters.prolific.policy import REJECTION_CATEGORIES, SHORTEST_REJECTION_MESSAGE
+from adapters.prolific.status import SubmissionStatus
 from ciphe.errors import CipheError
 from service import clock, participants, states, studies
 from service.errors import Conflict, NotFound
 from service.recruitment import controls, money, submissions
 from service.recruitment.submissions import PAY, PAYMENTS, Pay
-from service.storage.models import Identity, Participant, Payment, Study
+from service.storage.models import Identity, Participant, Study
 from service.storage.prolific_models import Order, OrderKind, OrderState, ProlificLink
 
 LONGEST_TEXT = 5000
@@ -27,7 +28,7 @@ _UNDER_WAY = [OrderState.WAITING, OrderState.IN_DOUBT]
 
 def approve(session: Session, study: Study, who: str, actor: str) -> Order:
     """Pay a submission that the sync would leave alone, such as one that was not finished here."""
-    identity = _in(session, study, who, Payment.AWAITING_REVIEW)
+    identity = _in(session, study, who, SubmissionStatus.AWAITING_REVIEW)
     _refuse_if_ordered(session, identity, OrderKind.REJECTION, OrderKind.OWED_PAY)
     return add(session, identity, OrderKind.APPROVAL, actor)
 
@@ -42,7 +43,7 @@ def reject(session: Session, study: Study, who: str, category: str, message: str
             f"Prolific wants a message of at least {SHORTEST_REJECTION_MESSAGE} characters; "
             f"this one has {len(message)}."
         )
-    identity = _in(session, study, who, Payment.AWAITING_REVIEW)
+    identity = _in(session, study, who, SubmissionStatus.AWAITING_REVIEW)
     _refuse_if_ordered(session, identity, OrderKind.REJECTION, OrderKind.APPROVAL)
     if identity.participant:
         participants.fail_as_rejected(session, identity.participant, actor)
@@ -52,7 +53,7 @@ def reject(session: Session, study: Study, who: str, category: str, message: str
 def request_return(session: Session, study: Study, who: str, reason: str, actor: str) -> Order:
     """Ask someone to return their submission, which unlike a rejection does not count against them."""
     reason = _text(reason, "the participant a reason")
-    identity = _in(session, study, who, Payment.AWAITING_REVIEW, Payment.ACTIVE)
+    identity = _in(session, study, who, SubmissionStatus.AWAITING_REVIEW, SubmissionStatus.ACTIVE)
     if identity.return_requested:
         raise Conflict("Prolific has already asked this person to return their submission.")
     _refuse_if_ordered(session, identity, OrderKind.RETURN_REQUEST)
@@ -65,7 +66,7 @@ def give_bonus(session: Session, study: Study, who: str, amount: int, reason: st
     For someone who is owed the reward, a bonus that covers it is that pay.
     """
     reason = _text(reason, "a reason for the study's record")
-    identity = _in(session, study, who, *Payment)
+    identity = _in(session, study, who, *SubmissionStatus)
     link = controls.linked(session, study)
     most = LARGEST_BONUS_IN_REWARDS * link.reward
     if not 0 < amount <= most:
@@ -234,7 +235,7 @@ def _record(session: Session, order: Order, value: str, actor: str, reason: str)
         studies.record(session, session.get_one(Study, order.study_id), order.kind, value, actor, reason)
 
 
-def _in(session: Session, study: Study, who: str, *statuses: Payment) -> Identity:
+def _in(session: Session, study: Study, who: str, *statuses: SubmissionStatus) -> Identity:
     controls.to_change(session, study)
     identity = find(session, study, who)
     if identity.status not in statuses:

@@ -9,14 +9,14 @@ from sqlalchemy import Select, case, func, select
 from sqlalchemy.orm import Session
 
 from adapters.prolific.policy import APPROVES_BY_ITSELF_AFTER, MINIMUM_HOURLY_PAY
-from adapters.prolific.status import StudyStatus
+from adapters.prolific.status import REFILLED, StudyStatus, SubmissionStatus
 from service import studies
 from service.dashboard import progress
 from service.recruitment import money, restores, submissions
 from service.recruitment.places import Count, places
 from service.recruitment.submissions import PAY, Pay
 from service.states import FILLS_A_SEAT, REAL, STANDING
-from service.storage.models import GAVE_UP_PLACE, Identity, Participant, Payment, Progress, Study, StudyState
+from service.storage.models import Identity, Participant, Progress, Study, StudyState
 from service.storage.prolific_models import Order, OrderKind, OrderState, ProlificLink
 from service.survey import seats
 
@@ -27,7 +27,7 @@ class Submission(NamedTuple):
     person: str
     pseudonym: str | None
     """`None` for someone who never answered the consent question."""
-    status: Payment | None
+    status: SubmissionStatus | None
     progress: Progress | None
     code: str | None
     return_requested: bool
@@ -38,7 +38,7 @@ class Submission(NamedTuple):
     @property
     def approves_itself_at(self) -> datetime | None:
         """When Prolific will pay it unless someone reviews it."""
-        waits = self.status == Payment.AWAITING_REVIEW
+        waits = self.status == SubmissionStatus.AWAITING_REVIEW
         return self.completed_at + APPROVES_BY_ITSELF_AFTER if waits and self.completed_at else None
 
 
@@ -137,7 +137,7 @@ class Overview:
     @property
     def ids_to_approve(self) -> list[str]:
         """Participant ids, for Prolific's bulk approval."""
-        elsewhere = [each for each in self.owed if each.status not in GAVE_UP_PLACE]
+        elsewhere = [each for each in self.owed if each.status not in REFILLED]
         return [each.person for each in self.unpaid + elsewhere]
 
     def to_dict(self) -> dict[str, Any]:

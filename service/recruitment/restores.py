@@ -7,10 +7,10 @@ from sqlalchemy import ColumnElement
 from sqlalchemy.orm import Session
 
 from adapters.prolific import values
-from adapters.prolific.status import KEEPS_PLACE, PAID
+from adapters.prolific.status import KEEPS_PLACE, PAID, REFILLED
 from service import clock
 from service.recruitment import submissions
-from service.storage.models import GAVE_UP_PLACE, Identity, Study
+from service.storage.models import Identity, Study
 from service.storage.prolific_models import ProlificLink
 
 LONG_ABSENCE = timedelta(minutes=10)
@@ -32,7 +32,7 @@ def is_behind(
     claims = [each for each in new if each.status in KEEPS_PLACE and each.code == code]
     if not claims:
         return False
-    accounted_for = submissions.HAS_FINISHED | submissions.KEEPS_PLACE | Identity.status.in_(GAVE_UP_PLACE)
+    accounted_for = submissions.HAS_FINISHED | submissions.KEEPS_PLACE | Identity.status.in_(REFILLED)
     known = set(session.scalars(submissions.of(study, Identity.submission).where(accounted_for)))
     claims = [each for each in claims if each.id not in known]
     if not claims:

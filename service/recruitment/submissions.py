@@ -8,29 +8,17 @@ from sqlalchemy import ColumnElement, Select, case, func, select
 from sqlalchemy.orm import Session
 
 from adapters.prolific import status
+from adapters.prolific.status import REFILLED, SubmissionStatus
 from ciphe.judgments import Verdict
 from service import clock
 from service.recruitment.places import Count
 from service.states import REAL
-from service.storage.models import (
-    GAVE_UP_PLACE,
-    Event,
-    Identity,
-    Participant,
-    Payment,
-    Progress,
-    Source,
-    Study,
-)
+from service.storage.models import Event, Identity, Participant, Progress, Source, Study
 from service.storage.prolific_models import Order, OrderKind, OrderState, ProlificLink
 from service.survey import seats
 
 TIME_TO_RETURN = timedelta(minutes=10)
 """Whoever declines consent holds a place until they return it, which most do at once."""
-
-
-def _among(statuses: frozenset[status.SubmissionStatus]) -> ColumnElement[bool]:
-    return Identity.status.in_([Payment[each.name] for each in statuses])
 
 
 def ordered(
@@ -49,9 +37,9 @@ def _on_record(*where: ColumnElement[bool]) -> ColumnElement[bool]:
     return changes.correlate_except(Event).exists()
 
 
-WORKING = _among(status.WORKING)
-KEEPS_PLACE = _among(status.KEEPS_PLACE)
-AWAITING = Identity.status == Payment.AWAITING_REVIEW
+WORKING = Identity.status.in_(status.WORKING)
+KEEPS_PLACE = Identity.status.in_(status.KEEPS_PLACE)
+AWAITING = Identity.status == SubmissionStatus.AWAITING_REVIEW
 
 HAS_FINISHED = Participant.progress.is_not_distinct_from(Progress.FINISHED)
 FINISHER = HAS_FINISHED & REAL & ~Participant.unlisted
@@ -72,7 +60,7 @@ class Pay(StrEnum):
     REJECTED = "rejected"
 
 
-APPROVED = (Payment.APPROVED, Payment.PARTIALLY_APPROVED)
+APPROVED = (SubmissionStatus.APPROVED, SubmissionStatus.PARTIALLY_APPROVED)
 PAYMENTS = [OrderKind.BONUS, OrderKind.OWED_PAY]
 REFUSALS = [OrderKind.REJECTION, OrderKind.RETURN_REQUEST]
 
@@ -102,8 +90,8 @@ PAY = case(
     (_STATUS.in_(APPROVED), Pay.PAID.value),
     (ordered([OrderKind.OWED_PAY], [OrderState.DONE], Order.cost > 0), Pay.PAID_BY_BONUS.value),
     (_MADE_GOOD, Pay.PAID.value),
-    ((_STATUS == Payment.REJECTED) & ~_TAKEN_BACK, Pay.REJECTED.value),
-    (_STATUS.in_(GAVE_UP_PLACE) | PAY_SENT, Pay.OWED.value),
+    ((_STATUS == SubmissionStatus.REJECTED) & ~_TAKEN_BACK, Pay.REJECTED.value),
+    (_STATUS.in_(REFILLED) | PAY_SENT, Pay.OWED.value),
     (ordered(REFUSALS, list(OrderState), ~OVERRULED), Pay.HELD.value),
     (_COUNTED_UNLISTED | ~_IN_LINKED_STUDY, Pay.OWED.value),
     else_=Pay.AWAITING_APPROVAL.value,
@@ -112,7 +100,7 @@ PAY = case(
 UNSETTLED = PAY.in_([Pay.AWAITING_APPROVAL.value, Pay.HELD.value, Pay.OWED.value])
 
 
-def shown_payment(payment: Payment | None, pay: str | None) -> Payment | Pay | None:
+def shown_payment(payment: SubmissionStatus | None, pay: str | None) -> SubmissionStatus | Pay | None:
     """Return Prolific's status, unless that hides that the person was paid in another way."""
     paid_otherwise = pay in (Pay.PAID, Pay.PAID_BY_BONUS) and payment not in APPROVED
     return Pay(str(pay)) if paid_otherwise else payment
@@ -152,7 +140,7 @@ def count(session: Session, study: Study, *, linked: bool) -> Count:
     just_now = Identity.completed_at.is_not(None) & (Identity.completed_at > clock.now() - TIME_TO_RETURN)
     returning = UNFINISHED & Identity.return_requested & just_now
     rejecting = ordered([OrderKind.REJECTION], [OrderState.WAITING], ~OVERRULED)
-    placeless = Identity.status.in_(GAVE_UP_PLACE) | _COUNTED_UNLISTED
+    placeless = Identity.status.in_(REFILLED) | _COUNTED_UNLISTED
     on_top = (placeless & (PAY != Pay.REJECTED)) | _BONUS_SENT
     unconfirmed = Identity.status.is_(None) & ~Participant.counted
     finishing = FINISHER & (WORKING if linked else WORKING | unconfirmed)

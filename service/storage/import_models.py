@@ -6,8 +6,8 @@ from typing import Any
 from sqlalchemy import ForeignKey, UniqueConstraint
 from sqlalchemy.orm import Mapped, mapped_column
 
+from adapters.prolific.status import SubmissionStatus
 from service.storage.base import Base, Id, StudyId
-from service.storage.models import Payment
 
 
 class Import(Base):
@@ -52,9 +52,9 @@ class ImportedSubmission(Base):
     profile: Mapped[dict[str, Any]]
     """Broad demographic groups. Of several, the last that is known under each heading counts."""
 
-    status: Mapped[Payment | None]
+    status: Mapped[SubmissionStatus | None]
     """`None` if it left the status as it was."""
-    earlier_status: Mapped[Payment | None]
+    earlier_status: Mapped[SubmissionStatus | None]
     earlier_unlisted: Mapped[bool | None]
     """Whether their owner was unlisted before. `None` if the row left that as it was."""
     introduced: Mapped[bool]

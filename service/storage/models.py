@@ -7,6 +7,7 @@ from typing import Any
 from sqlalchemy import ForeignKey, Index, UniqueConstraint, false
 from sqlalchemy.orm import Mapped, mapped_column, relationship
 
+from adapters.prolific.status import SubmissionStatus
 from ciphe.judgments import Verdict
 from ciphe.screening import RULES_VERSION
 from ciphe.settings import Settings
@@ -87,25 +88,6 @@ class Progress(StrEnum):
     ABANDONED = "abandoned"
 
 
-class Payment(StrEnum):
-    """A submission's status, as Prolific last confirmed it."""
-
-    RESERVED = "reserved"
-    ACTIVE = "active"
-    AWAITING_REVIEW = "awaiting_review"
-    APPROVED = "approved"
-    PARTIALLY_APPROVED = "partially_approved"
-    REJECTED = "rejected"
-    RETURNED = "returned"
-    TIMED_OUT = "timed_out"
-    SCREENED_OUT = "screened_out"
-    UNKNOWN = "unknown"
-
-
-GAVE_UP_PLACE = frozenset({Payment.REJECTED, Payment.RETURNED, Payment.TIMED_OUT, Payment.SCREENED_OUT})
-"""Prolific sends someone else for these by itself."""
-
-
 class Participant(Base):
     """Change `progress`, `verdict`, `payment` and `unlisted` only through `service.states`."""
 
@@ -126,7 +108,7 @@ class Participant(Base):
 
     progress: Mapped[Progress] = mapped_column(default=Progress.ACTIVE)
     verdict: Mapped[Verdict | None]
-    payment: Mapped[Payment | None]
+    payment: Mapped[SubmissionStatus | None]
     unlisted: Mapped[bool] = mapped_column(default=False)
     """Never listed by Prolific, and absent from a full list that was taken after they arrived."""
     counted: Mapped[bool] = mapped_column(default=False, server_default=false())
@@ -184,7 +166,7 @@ class Identity(Base):
     submission: Mapped[str | None]
     prolific_study: Mapped[str | None]
     """The Prolific study of the submission: as their link said, until the sync has listed it."""
-    status: Mapped[Payment | None]
+    status: Mapped[SubmissionStatus | None]
     """`None` until Prolific has listed the submission."""
     code: Mapped[str | None]
     started_at: Mapped[datetime | None]

@@ -9,19 +9,11 @@ from enum import StrEnum
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
+from adapters.prolific.status import REFILLED
 from ciphe import instrument
 from ciphe.errors import CipheError
 from service import clock, participants, states, studies
-from service.storage.models import (
-    GAVE_UP_PLACE,
-    ConsentText,
-    Identity,
-    Participant,
-    Progress,
-    Source,
-    Study,
-    StudyState,
-)
+from service.storage.models import ConsentText, Identity, Participant, Progress, Source, Study, StudyState
 from service.survey import seats
 
 _ID_LENGTH = 24
@@ -180,7 +172,7 @@ def _admitted(session: Session, arrival: Arrival) -> Arrival:
     study, identity, participant = arrival.study, arrival.identity, arrival.participant
     if participant and (participant.seat is not None or participant.withdrawn_at):
         return arrival
-    if identity and identity.status in GAVE_UP_PLACE:
+    if identity and identity.status in REFILLED:
         raise TurnedAway(Refusal.GAVE_UP, study)
     if seats.holds_a_place(identity):
         return arrival  # They are owed the work, whatever has happened since Prolific sent them.

@@ -12,12 +12,13 @@ from typing import NamedTuple
 from sqlalchemy import ColumnElement, Select, case, exists, false, func, select
 from sqlalchemy.orm import Session
 
+from adapters.prolific.status import REFILLED, SubmissionStatus
 from ciphe.sampling import page_order
 from service import clock, failures, states, studies
 from service.errors import Conflict
 from service.states import FILLS_A_SEAT, REAL, STANDING
 from service.storage.database import config_of
-from service.storage.models import GAVE_UP_PLACE, Identity, Participant, Payment, Progress, Source, Study
+from service.storage.models import Identity, Participant, Progress, Source, Study
 
 SYNC_WAIT = timedelta(seconds=30)
 
@@ -137,7 +138,7 @@ def claim(session: Session, participant: Participant, identity: Identity) -> Cla
 
 def holds_a_place(identity: Identity | None) -> bool:
     """Whether Prolific has confirmed that it sent this person, and expects to pay them."""
-    return identity is not None and identity.status not in (None, Payment.UNKNOWN, *GAVE_UP_PLACE)
+    return identity is not None and identity.status not in (None, SubmissionStatus.UNKNOWN, *REFILLED)
 
 
 def in_doubt(session: Session, study: Study) -> set[int]:

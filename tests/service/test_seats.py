@@ -3,13 +3,14 @@ from datetime import timedelta
 
 import pytest
 
+from adapters.prolific.status import SubmissionStatus
 from ciphe.judgments import Verdict
 from ciphe.sampling import compile_design
 from service import clock, ledger, participants, privacy, states, studies
 from service.ledger import Quota
 from service.storage import layouts
 from service.storage.database import session_on
-from service.storage.models import Identity, Payment, Progress, StudyState
+from service.storage.models import Identity, Progress, StudyState
 from service.storage.prolific_models import ProlificLink
 from service.survey import arrivals, invitations, seats
 from service.survey.arrivals import Refusal, TurnedAway
@@ -37,7 +38,7 @@ def link_to_prolific(db, study, configure, **values):
         session.add(ProlificLink(study_id=study.id, prolific_id=PROLIFIC_STUDY, **values))
 
 
-def listed(db, study, who, status=Payment.ACTIVE):
+def listed(db, study, who, status=SubmissionStatus.ACTIVE):
     """Record what a sync would."""
     person, submission = prolific_ids(who)
     with db.write() as session:
@@ -61,8 +62,8 @@ def test_arrivals_go_to_the_least_filled_condition(db):
     first = [consent(db, study, who) for who in range(3)]
     assert [p.condition for p in first] == ["FT", "UF", "TAX"]
     answer(db, first[0])
-    listed(db, study, 1, Payment.RETURNED)
-    listed(db, study, 2, Payment.RETURNED)
+    listed(db, study, 1, SubmissionStatus.RETURNED)
+    listed(db, study, 2, SubmissionStatus.RETURNED)
     assert [consent(db, study, who).condition for who in range(3, 8)] == ["UF", "TAX", "FT", "UF", "TAX"]
 
 
@@ -70,7 +71,7 @@ def test_a_condition_that_is_behind_goes_first_even_if_an_earlier_seat_is_open(d
     study = make_study(db, conditions=["FT", "UF"], seats=3)
     people = [consent(db, study, who) for who in range(6)]
     for who in (0, 3, 5):
-        listed(db, study, who, Payment.RETURNED)
+        listed(db, study, who, SubmissionStatus.RETURNED)
     assert [people[who].condition for who in (0, 3, 5)] == ["FT", "UF", "UF"]
     assert consent(db, study, "next").condition == "UF"
 
@@ -114,9 +115,12 @@ def unlist(db, study, holder):
         (withdraw, "withdrew"),
         (expire, "hold expired"),
         (unlist, "not listed by Prolific"),
-        (lambda db, study, _: listed(db, study, 1, Payment.RETURNED), "returned"),
-        (lambda db, study, _: listed(db, study, 1, Payment.TIMED_OUT), "timed out"),
-        (lambda db, study, _: listed(db, study, 1, Payment.AWAITING_REVIEW), "submitted without finishing"),
+        (lambda db, study, _: listed(db, study, 1, SubmissionStatus.RETURNED), "returned"),
+        (lambda db, study, _: listed(db, study, 1, SubmissionStatus.TIMED_OUT), "timed out"),
+        (
+            lambda db, study, _: listed(db, study, 1, SubmissionStatus.AWAITING_REVIEW),
+            "submitted without finishing",
+        ),
     ],
 )
 def test_a_seat_opens_when_its_holder_leaves_and_the_ledger_links_the_replacement(db, leave, reason):
@@ -172,9 +176,9 @@ def test_an_expired_holder_may_still_finish_and_counts_over_quota(db):
 def test_a_late_time_out_does_not_undo_finishing(db):
     study = make_study(db)
     finisher = finish(db, study)
-    listed(db, study, 1, Payment.TIMED_OUT)
+    listed(db, study, 1, SubmissionStatus.TIMED_OUT)
     finisher = current(db, finisher)
-    assert (finisher.progress, finisher.payment) == (Progress.FINISHED, Payment.TIMED_OUT)
+    assert (finisher.progress, finisher.payment) == (Progress.FINISHED, SubmissionStatus.TIMED_OUT)
 
 
 def test_without_a_token_extra_arrivals_share_the_unfilled_seats_idlest_first(db):
@@ -195,7 +199,7 @@ def test_with_a_token_an_extra_arrival_waits_for_the_sync_and_gets_the_returned_
     assert (waiter.seat, retry(db, waiter)) == (None, Claim.WAITING)
     with db.read() as session:
         assert studies.prolific_link(session, study).sync_requested_at >= waiter.arrived_at
-    listed(db, study, "leaves", Payment.RETURNED)
+    listed(db, study, "leaves", SubmissionStatus.RETURNED)
     assert retry(db, waiter) == Claim.SEATED
     assert current(db, waiter).seat == leaver.seat
 
@@ -243,7 +247,7 @@ def test_a_linked_study_refuses_another_studys_id_and_a_returned_submission(db, 
     link_to_prolific(db, study, monkeypatch)
     with pytest.raises(TurnedAway, match=Refusal.WRONG_STUDY):
         consent(db, study, prolific_study="6" * 24)
-    listed(db, study, 1, Payment.RETURNED)
+    listed(db, study, 1, SubmissionStatus.RETURNED)
     with pytest.raises(TurnedAway, match=Refusal.GAVE_UP):
         consent(db, study, 1)
     assert quotas(db, study)[0].open == 2
@@ -322,7 +326,7 @@ def test_someone_who_returns_while_waiting_does_not_take_the_next_open_seat(db, 
     link_to_prolific(db, study, monkeypatch)
     _, waiter = consent(db, study, 1), consent(db, study, 2)
     for who in (1, 2):
-        listed(db, study, who, Payment.RETURNED)
+        listed(db, study, who, SubmissionStatus.RETURNED)
     with pytest.raises(TurnedAway, match=Refusal.GAVE_UP):
         retry(db, waiter)
 
@@ -332,7 +336,7 @@ def test_rivals_who_waited_for_seats_each_get_their_own(db, monkeypatch):
     link_to_prolific(db, study, monkeypatch)
     waiters = [consent(db, study, who) for who in range(12)][6:]
     for who in range(6):
-        listed(db, study, who, Payment.RETURNED)
+        listed(db, study, who, SubmissionStatus.RETURNED)
     at_once(lambda waiter: retry(db, waiter), waiters)
     assert sorted(current(db, waiter).seat for waiter in waiters) == list(range(6))
 

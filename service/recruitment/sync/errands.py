@@ -16,7 +16,7 @@ from service import links, states, studies
 from service.recruitment import listings, orders, submissions
 from service.recruitment.submissions import PAYMENTS, Pay
 from service.recruitment.sync.run import Run
-from service.storage.models import Identity, Participant, Payment
+from service.storage.models import Identity, Participant
 from service.storage.prolific_models import Order, OrderKind, OrderState
 
 ORDERS_PER_SYNC = 20
@@ -145,7 +145,7 @@ class _Errand:
         with self.run.write() as (session, _, _):
             if not (identity := session.get(Identity, self.order.identity_id)):
                 return None
-            listings.confirm(session, identity, Payment[status.name], "confirmed by Prolific")
+            listings.confirm(session, identity, status, "confirmed by Prolific")
             return submissions.pay_of(session, identity)
 
     def _pay_owed(self) -> None:

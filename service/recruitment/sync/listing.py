@@ -15,7 +15,7 @@ from service.imports.batches import batched
 from service.recruitment import listings, restores
 from service.recruitment.sync import halts
 from service.recruitment.sync.run import Run
-from service.storage.models import Identity, Payment
+from service.storage.models import Identity
 from service.storage.prolific_models import ProlificLink
 
 ROWS_PER_TRANSACTION = 50
@@ -94,7 +94,7 @@ def _gaps(run: Run, listed: Listed) -> int:
     confirmed = select(Identity.submission).where(
         Identity.study_id == run.study_id,
         Identity.prolific_study == run.prolific_id,
-        Identity.status != Payment.RESERVED,  # A reservation that is not taken up may simply go.
+        Identity.status != SubmissionStatus.RESERVED,  # A reservation that is not taken up may simply go.
     )
     with run.db.read() as session:
         missing = sum(key not in listed for key in session.scalars(confirmed))

@@ -5,11 +5,12 @@ from typing import Any
 
 from marshmallow import INCLUDE, Schema, fields, validate
 
+from adapters.prolific.status import SubmissionStatus
 from ciphe.answers import Flow as FlowValue
 from ciphe.judgments import Rating, Verdict
 from service.recruitment.submissions import Pay
 from service.states import Standing
-from service.storage.models import Payment, Progress, Source, StudyState
+from service.storage.models import Progress, Source, StudyState
 
 MOST_LISTED = 500
 _METRICS = ("cp", "a_inc", "a_seg", "a_name", "l_inc", "l_name", "ia")
@@ -78,7 +79,7 @@ class Submission(Schema):
     submission = fields.String(allow_none=True)
     person = fields.String(required=True)
     pseudonym = fields.String(allow_none=True)
-    status = fields.Enum(Payment, by_value=True, allow_none=True)
+    status = fields.Enum(SubmissionStatus, by_value=True, allow_none=True)
 
 
 def _submissions(about: str) -> fields.List[Any]:
@@ -145,7 +146,7 @@ class Participant(Schema):
     verdict = fields.Enum(Verdict, by_value=True, allow_none=True)
     payment = fields.String(
         allow_none=True,
-        validate=validate.OneOf([each.value for each in (*Payment, Pay.PAID, Pay.PAID_BY_BONUS)]),
+        validate=validate.OneOf([each.value for each in (*SubmissionStatus, Pay.PAID, Pay.PAID_BY_BONUS)]),
         metadata=_about("Their status on Prolific, unless they were paid in another way."),
     )
     pay = fields.Enum(

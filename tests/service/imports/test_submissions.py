@@ -2,12 +2,13 @@ from pathlib import Path
 
 import pytest
 
+from adapters.prolific.status import SubmissionStatus
 from ciphe.errors import InputError
 from ciphe.judgments import Verdict
 from service import participants, privacy, studies
 from service.errors import Conflict
 from service.imports import history
-from service.storage.models import Payment, StudyState
+from service.storage.models import StudyState
 from service.survey import seats
 from tests.adapters.tables.builders import file_of
 from tests.adapters.test_demographics import HEADER
@@ -48,7 +49,7 @@ def payment(db, study, who):
 def test_statuses_are_updated_and_a_return_opens_its_seat(db, study):
     finisher, _ = finish(db, study, 1), consent(db, study, 2)
     store(db, prolific_file({1: "APPROVED", 2: "RETURNED", 3: "TIMED-OUT"}))
-    assert (current(db, finisher).payment, quotas(db, study)[0].open) == (Payment.APPROVED, 1)
+    assert (current(db, finisher).payment, quotas(db, study)[0].open) == (SubmissionStatus.APPROVED, 1)
 
 
 def test_the_demography_is_of_the_scored_and_outlasts_erasing_ids(db, study):
@@ -67,7 +68,10 @@ def test_it_joins_imported_answers_whichever_comes_first(db, study, order):
     files = answers_file(pages(study, prolific_ids(1)[0])), prolific_file({1: "APPROVED"})
     for together in order:
         store(db, *(files[index] for index in together))
-    assert (payment(db, study, 1), stored(db, study).demography["Age"]) == (Payment.APPROVED, {"18-29": 1})
+    assert (payment(db, study, 1), stored(db, study).demography["Age"]) == (
+        SubmissionStatus.APPROVED,
+        {"18-29": 1},
+    )
     rows = everything(db)
     assert (len(rows["identities"]), rows["imported_submissions"][0].participant_id) == (
         1,
@@ -92,7 +96,7 @@ def test_undoing_restores_statuses_and_forgets_the_ids_that_it_brought(db, study
         history.undo(db, "news", 2, "test")
     history.undo(db, "news", 3, "test")
     assert (payment(db, study, 1), stored(db, study).demography["Age"]) == (
-        Payment.AWAITING_REVIEW,
+        SubmissionStatus.AWAITING_REVIEW,
         {"18-29": 2},
     )
     history.undo(db, "news", 2, "test")
@@ -128,16 +132,16 @@ def test_of_a_persons_two_submissions_the_one_that_kept_its_place_is_theirs(db, 
     export = file_of([HEADER[:3], ["0" * 24, person, "RETURNED"], [submission, person, "APPROVED"]])
     for file in [answers_file(pages(study, person)), export][:: 1 if answers_first else -1]:
         store(db, file)
-    assert payment(db, study, 1) == Payment.APPROVED
+    assert payment(db, study, 1) == SubmissionStatus.APPROVED
 
 
 def test_undoing_keeps_a_status_that_prolific_has_given_since(db, study):
     participant = finish(db, study, 1)
     store(db, prolific_file({1: "AWAITING REVIEW"}))
     with db.write() as session:
-        participants.identity(session, participant).status = Payment.APPROVED
+        participants.identity(session, participant).status = SubmissionStatus.APPROVED
     history.undo(db, "news", 1, "test")
-    assert everything(db)["identities"][0].status == Payment.APPROVED
+    assert everything(db)["identities"][0].status == SubmissionStatus.APPROVED
 
 
 def standing(db, study):

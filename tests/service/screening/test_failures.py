@@ -4,11 +4,11 @@ import json
 
 import pytest
 
+from adapters.prolific.status import SubmissionStatus
 from ciphe.judgments import Verdict
 from ciphe.settings import ProlificSettings
 from service import ledger, participants, states
 from service.failures import ANY_FAILURES_TO_BLOCK, FAILURES_TO_BLOCK
-from service.storage.models import Payment
 from service.survey import seats
 from service.survey.arrivals import TurnedAway
 from tests.service.builders import answer, consent, fetch, finish, flow, make_study, prolific_ids, quotas
@@ -28,7 +28,7 @@ def test_each_failure_is_shown_with_its_own_cause(db, admin, run):
     with db.write() as session:
         for person in (confirmed, dismissed):
             participants.decide(session, fetch(session, person), Verdict.FAILED, "ada", "Not wanted")
-        states.set_payment(session, fetch(session, rejected), Payment.REJECTED, "listed")
+        states.set_payment(session, fetch(session, rejected), SubmissionStatus.REJECTED, "listed")
         participants.fail_as_rejected(session, fetch(session, rejected), states.PROLIFIC)
     store(db, answers_file(pages(study, "cy", verdict=Verdict.FAILED), pages(study, prolific_ids(4)[0])))
 
