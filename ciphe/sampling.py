@@ -45,7 +45,7 @@ def compile_design(corpus: Corpus, settings: Settings) -> Design:
     ):
         notes.append(f"{late} of {len(work)} seats hold no cluster from `first`, and open with any page.")
     if wanted.controls:
-        from ciphe.controls import add_controls  # Slow to import, and the survey never needs it.
+        from ciphe.control_pages import add_controls  # Slow to import, and the survey never needs it.
 
         work = add_controls(corpus.clusters, wanted, work, samples, documents, notes)
 
@@ -137,7 +137,7 @@ def _baselines(
         everything = {document.id: document for its in clusters.values() for document in its}
         baselines[key] = _draw(list(everything.values()), key, wanted)
     if "split" in wanted.baselines:
-        from ciphe.controls import most_distant
+        from ciphe.control_pages import most_distant
 
         key = ClusterKey(BASELINES, "split")
         clustering = next(iter(chosen)).clustering

@@ -5,7 +5,7 @@ the name that `ciphe inspect` prints:
 
     [options.entry_points]
     ciphe.formats =
-        qualtrics = adapters.qualtrics.reader
+        qualtrics = adapters.qualtrics.qualtrics_format
 
 It raises `InputError`, with file and row, for whatever it cannot read for certain.
 """

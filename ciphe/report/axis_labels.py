@@ -4,7 +4,7 @@ import textwrap
 from collections import defaultdict
 from collections.abc import Sequence
 
-from ciphe.report.wording import one_line
+from ciphe.report.notation import one_line
 
 CONTEXT = 4
 """Characters kept of what labels share, on each side of where they differ."""

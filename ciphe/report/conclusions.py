@@ -7,7 +7,7 @@ from ciphe.design import BASELINES
 from ciphe.explanations import ClusterExplanation, Kind, ScreeningChoice, compare_conditions
 from ciphe.explanations.kinds import FEW_JUDGMENTS
 from ciphe.report.analysis import Analysis
-from ciphe.report.wording import condition_label, number, with_interval
+from ciphe.report.notation import condition_label, number, with_interval
 from ciphe.scoring import ClusteringScores, Estimate, Scores, notes
 from ciphe.wording import counted, listed, percent
 

@@ -16,7 +16,7 @@ from matplotlib.ticker import MaxNLocator
 from ciphe.judgments import Rating
 from ciphe.report.analysis import MANY_CLUSTERS, Analysis
 from ciphe.report.axis_labels import fitted
-from ciphe.report.wording import condition_label, one_line, statement_label, with_intervals
+from ciphe.report.notation import condition_label, one_line, statement_label, with_intervals
 from ciphe.scoring import Estimate
 from ciphe.wording import percent
 

@@ -1,7 +1,7 @@
 """Tables as LaTeX, for a document that loads booktabs and longtable."""
 
+from ciphe.report.notation import number, one_line
 from ciphe.report.tables import Cell, Table
-from ciphe.report.wording import number, one_line
 from ciphe.scoring import Estimate
 
 LONG_TABLE = 20

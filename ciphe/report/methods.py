@@ -6,8 +6,8 @@ from statistics import median
 from ciphe.instrument import CITATION
 from ciphe.name_models import DEFAULT_MODEL, LAMBDAS
 from ciphe.report.analysis import Analysis
+from ciphe.report.notation import count_range, statement_label
 from ciphe.report.screening_methods import screening_sentences
-from ciphe.report.wording import count_range, statement_label
 from ciphe.scoring import LABELS, METRICS, Scores
 from ciphe.scoring.metrics import IA_PARTS
 from ciphe.wording import counted, listed, percent

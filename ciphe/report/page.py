@@ -7,7 +7,7 @@ from pathlib import Path
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from ciphe import explanations, instrument
-from ciphe.report import figures, maps, wording
+from ciphe.report import figures, maps, notation
 from ciphe.report.analysis import Analysis
 from ciphe.report.conclusions import (
     by_kind,
@@ -72,7 +72,7 @@ def _environment() -> Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.globals |= {"words": wording, "explanations": explanations, "lay_out": maps.lay_out}
+    environment.globals |= {"words": notation, "explanations": explanations, "lay_out": maps.lay_out}
     environment.globals |= {use.__name__: use for use in (counted, listed, notes.labelled, notes.missing)}
     environment.filters["markdown"] = instrument.to_html
     environment.tests["estimate"] = lambda value: isinstance(value, Estimate)

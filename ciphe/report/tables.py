@@ -8,7 +8,7 @@ from ciphe.explanations import compare_conditions, tally_categories
 from ciphe.judgments import Rating
 from ciphe.report.analysis import Analysis
 from ciphe.report.conclusions import by_kind
-from ciphe.report.wording import condition_label, statement_label, with_intervals
+from ciphe.report.notation import condition_label, statement_label, with_intervals
 from ciphe.scoring import COMPARED, METRICS, ClusteringScores, Estimate, notes
 
 Cell = str | int | float | Estimate | None

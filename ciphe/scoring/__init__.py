@@ -7,7 +7,7 @@ much of the corpus a score speaks for.
 """
 
 from ciphe.scoring.engine import score
-from ciphe.scoring.results import (
+from ciphe.scoring.scores import (
     COMPARED,
     LABELS,
     METRICS,

@@ -11,7 +11,7 @@ from ciphe.answers import Answers
 from ciphe.design import BASELINES, ClusterKey
 from ciphe.scoring import corpus_coverage
 from ciphe.scoring.intervals import Bounds, missable, on_scale, student
-from ciphe.scoring.results import COMPARED, ClusteringScores, Difference, Estimate
+from ciphe.scoring.scores import COMPARED, ClusteringScores, Difference, Estimate
 from ciphe.scoring.selection import Group
 from ciphe.scoring.table import Floats, Indices, Table, tidy, total
 from ciphe.scoring.variation import Variation

@@ -11,7 +11,7 @@ from ciphe.judgments import Judgment, Verdict
 from ciphe.scoring import comparison, intervals, metrics, model_choice, reliability, selection, variation
 from ciphe.scoring.intervals import Bounds
 from ciphe.scoring.metrics import IA_PARTS
-from ciphe.scoring.results import LABELS, ClusterScores, Estimate, Participants, Scores
+from ciphe.scoring.scores import LABELS, ClusterScores, Estimate, Participants, Scores
 from ciphe.scoring.table import Floats, Table, tidy
 from ciphe.scoring.variation import Variation
 from ciphe.screening import with_verdicts

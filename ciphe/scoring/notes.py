@@ -6,7 +6,7 @@ from itertools import permutations
 
 from ciphe.design import ClusterKey, Design
 from ciphe.scoring import corpus_coverage
-from ciphe.scoring.results import COMPARED, ClusteringScores, ClusterScores, Estimate, Scores
+from ciphe.scoring.scores import COMPARED, ClusteringScores, ClusterScores, Estimate, Scores
 from ciphe.settings import DesignSettings
 from ciphe.wording import counted, percent
 

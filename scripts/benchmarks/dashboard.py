@@ -29,11 +29,14 @@ from sqlalchemy import insert, select
 from ciphe.design import ClusterKey, Corpus, Document
 from ciphe.sampling import compile_design
 from ciphe.settings import DesignSettings, Settings
-from service import clock, participants, studies
+from service import clock
+from service.admins import accounts
 from service.config import Config
-from service.dashboard import accounts, current_scores
+from service.people import participants
+from service.results import current_scores
 from service.storage.database import Database
 from service.storage.models import Event, Identity, Participant, StoredJudgment, Study
+from service.study import studies
 
 CLUSTERS, PARTICIPANTS = 300, 5000
 PAGE_MS, SURVEY_P99_MS, WORKER_MB = 300, 100, 120

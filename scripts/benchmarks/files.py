@@ -17,16 +17,16 @@ import pandas as pd
 from sqlalchemy.orm import Session
 
 import ciphe
-from adapters.formats import reading
+from adapters.formats import answer_files
 from adapters.judgment_files.writing import to_json_lines, to_table
 from adapters.study_file import read_study
 from adapters.tables import File, to_csv
 from ciphe.judgments import Judgment, Rating
 from ciphe.sampling import compile_design
-from service import studies
 from service.config import Config
 from service.imports import history, storing
 from service.storage.database import Database
+from service.study import studies
 
 RANDOM = random.Random(1)
 WORDS = [f"word{n}" for n in range(5000)]
@@ -58,7 +58,7 @@ def qualtrics(folder: Path) -> None:
     base = min(seconds(lambda: pd.read_csv(path, dtype=str)) for _ in range(3))
     for what, work in (
         ("table", lambda: File.open(path).table),
-        ("inspection", lambda: reading.inspect([File.open(path)])),
+        ("inspection", lambda: answer_files.inspect([File.open(path)])),
     ):
         ratio = min(seconds(work) for _ in range(3)) / base
         report(f"Qualtrics, 10,000 x 500: {what} against pandas' {base:.2f} s", ratio, "x", 3)

@@ -14,8 +14,9 @@ from sqlalchemy import insert, select
 from adapters.prolific.client import Client
 from ciphe.judgments import Verdict
 from ciphe.settings import DesignSettings
-from service import clock, participants
+from service import clock
 from service.config import Config
+from service.people import participants
 from service.storage.database import Database
 from service.storage.models import Identity, Participant, Progress, Source
 from tests.prolific_stand_in import TOKEN, StandIn, mocked

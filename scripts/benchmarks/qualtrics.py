@@ -15,7 +15,7 @@ from pathlib import Path
 import pandas
 
 import ciphe
-from adapters.formats import reading
+from adapters.formats import answer_files
 from adapters.mapping.layout import lay_out
 from adapters.qualtrics.survey import key_field, page_tag, tick_codes
 from ciphe.design import ClusterKey, Corpus, Document
@@ -103,7 +103,7 @@ def measure(path: Path, *, own: bool, labels: bool) -> float:
     assert len(ciphe.read(path, mapping=mapping)) == RESPONSES * PAGES_SEEN
     base = cpu_seconds(lambda: pandas.read_csv(path, dtype=str))
     read = cpu_seconds(lambda: ciphe.read(path, mapping=mapping))
-    inspect = cpu_seconds(lambda: reading.inspect(reading.open_files([path])))
+    inspect = cpu_seconds(lambda: answer_files.inspect(answer_files.open_files([path])))
     name = f"{'ready-made' if own else 'hand-built'}, {'labels' if labels else 'values'}"
     print(
         f"{name} ({path.stat().st_size / 1e6:.0f} MB): pandas {base:.2f} s, read {read:.2f} s "

@@ -25,12 +25,12 @@ from ciphe.design import ClusterKey, Corpus, Document
 from ciphe.judgments import Judgment
 from ciphe.sampling import compile_design
 from ciphe.settings import DesignSettings, ScreeningSettings, Settings
-from service import studies, verdicts
 from service.config import Config
-from service.dashboard import people
 from service.demo.simulation import link
 from service.demo.walker import Walker
+from service.people import roster, verdicts
 from service.storage.database import Database
+from service.study import studies
 from service.web.app import create_app
 
 SHARED = Path(__file__).parents[3] / "shared"
@@ -68,7 +68,7 @@ def run_study(database, rows, labels, pages, each, seed):
         walker.answer_all(first, kinds[kind].answerer(rng, subjects))
     verdicts.settle(database, study.name)
     with database.read() as session:
-        everyone = people.search(session, study, limit=None).people
+        everyone = roster.search(session, study, limit=None).people
     return Counter((kind_of[person.pseudonym], person.standing.value) for person in everyone)
 
 

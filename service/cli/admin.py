@@ -18,7 +18,7 @@ def admin() -> None:
 @click.argument("name")
 def add(name: str) -> None:
     """Add an admin. The password is asked for, or read from standard input."""
-    from service.dashboard import accounts
+    from service.admins import accounts
 
     hashed = accounts.hashed(_new_password())
     with transaction(write=True) as session:
@@ -30,7 +30,7 @@ def add(name: str) -> None:
 @click.argument("name")
 def password(name: str) -> None:
     """Set an admin's password, and log them out everywhere."""
-    from service.dashboard import accounts
+    from service.admins import accounts
 
     hashed = accounts.hashed(_new_password())
     with transaction(write=True) as session:
@@ -44,7 +44,7 @@ def password(name: str) -> None:
 @click.option("--revoke", is_flag=True, help="End the token with that label, and make no new one.")
 def token(name: str, label: str, revoke: bool) -> None:
     """Print a new API token for an admin. It replaces any with the same label."""
-    from service.dashboard import accounts
+    from service.admins import accounts
 
     if revoke:
         with transaction(write=True) as session:
@@ -61,7 +61,7 @@ def token(name: str, label: str, revoke: bool) -> None:
 @click.argument("name")
 def remove(name: str) -> None:
     """Remove an admin, with their logins and tokens."""
-    from service.dashboard import accounts
+    from service.admins import accounts
 
     with transaction(write=True) as session:
         accounts.remove(session, accounts.get(session, name))

@@ -26,10 +26,11 @@ HOST = "127.0.0.1"
 @click.pass_context
 def demo(context: click.Context, port: int, serve: bool, documents: Path | None) -> None:
     """Run a study of fictional news with simulated participants, and score it."""
-    from service import links, server
-    from service.dashboard import accounts
+    from service.admins import accounts
     from service.demo import readers, simulation
-    from service.status import status
+    from service.server import serving
+    from service.study import links
+    from service.study.status import status
 
     if documents:
         with documents.open("xb") as file:
@@ -38,7 +39,7 @@ def demo(context: click.Context, port: int, serve: bool, documents: Path | None)
         return
 
     if serve:
-        port = server.free_port(HOST, port)
+        port = serving.free_port(HOST, port)
     with opened() as database:
         study = simulation.create(database)
         say("Created the paper's design on 120 fictional, model-written news items.")
@@ -63,4 +64,4 @@ def demo(context: click.Context, port: int, serve: bool, documents: Path | None)
         say("Ctrl+C stops the server.")
 
     if serve:
-        server.serve(config.Config.from_environment(), HOST, port, None, invite)
+        serving.serve(config.Config.from_environment(), HOST, port, None, invite)

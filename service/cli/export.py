@@ -30,7 +30,8 @@ def export(study_name: str, kind: str, output: Path, without_titles: bool, force
 
     Without --force, the only file that it overwrites is an earlier export of answers that the study holds.
     """
-    from service import earlier_outputs, exports, studies, survey_cautions
+    from service.results import earlier_outputs, exports, survey_cautions
+    from service.study import studies
 
     suffix = output.suffix.lower()
     superseded = None

@@ -45,10 +45,10 @@ def import_files(
     if not paths and (mapping or preview or replace_changed):
         raise click.UsageError("--mapping, --preview and --replace go with files to import.")
 
-    from adapters.formats.reading import open_files
+    from adapters.formats.answer_files import open_files
     from adapters.tables import File
-    from service import studies
     from service.imports import history, planning, storing
+    from service.study import studies
 
     files, mapping_file = open_files(paths), File.open(mapping) if mapping else None
     with opened() as database:

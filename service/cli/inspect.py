@@ -34,11 +34,11 @@ def inspect(paths: tuple[str, ...], output_format: str, output: Path | None, for
 
     Give the survey's QSF or labeling config as well for a better draft. Nothing is stored.
     """
-    from adapters.formats import reading
+    from adapters.formats import answer_files
 
     if output:
         check_writable(output, force=force, inputs=paths)
-    contents = reading.inspect(reading.open_files(paths))
+    contents = answer_files.inspect(answer_files.open_files(paths))
     if output_format == "json":
         print_json(
             {

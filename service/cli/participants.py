@@ -17,11 +17,11 @@ participant_argument = click.argument("who", metavar="PARTICIPANT")
 @format_option
 def list_participants(name: str, flagged: bool, output_format: str) -> None:
     """List participants, newest first, with what screening found."""
-    from service.dashboard import people
-    from service.states import Standing
+    from service.people import roster
+    from service.people.states import Standing
 
     with on_study(name) as (session, study):
-        found = people.search(
+        found = roster.search(
             session, study, standing=Standing.FLAGGED if flagged else None, limit=None
         ).people
     if output_format == "json":
@@ -54,7 +54,7 @@ def _payment(payment: str | None, pay: str | None) -> str | None:
 @format_option
 def show_ledger(name: str, output_format: str) -> None:
     """Show each seat's holders, why they left, and who replaced them."""
-    from service import ledger
+    from service.people import ledger
 
     with on_study(name) as (session, study):
         rows = [
@@ -87,7 +87,7 @@ def verdict(name: str, who: str, decision: str, reason: str) -> None:
     Accepting someone whom Prolific does not list counts them for good.
     """
     from ciphe.judgments import Verdict
-    from service import participants
+    from service.people import participants
 
     with on_study(name, write=True) as (session, study):
         participant = participants.get(session, study, who)

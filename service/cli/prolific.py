@@ -41,19 +41,20 @@ def confirm(question: str, yes: bool) -> None:
 
 def sync_now(name: str) -> str | None:
     """Return what went wrong, if anything did."""
-    from service import studies, verdicts
-    from service.recruitment import controls, sync
+    from service.people import verdicts
+    from service.recruitment import decisions, sync
+    from service.study import studies
 
     with connected() as (database, client):
         with database.read() as session:
             study = studies.get(session, name)
-            controls.linked(session, study)
+            decisions.linked(session, study)
         verdicts.settle(database, name)  # So that whoever fails is replaced in this sync.
         with working("Talking to Prolific"):
             if not sync.sync(database, client, study.id):
                 say("The server is talking to Prolific about this study right now.")
         with database.read() as session:
-            return controls.linked(session, study).error
+            return decisions.linked(session, study).error
 
 
 @prolific.command()
@@ -87,9 +88,9 @@ def link(study: str, prolific_id: str, yes: bool) -> None:
 
 
 def _accept(database: "Database", client: "Client", quote: "Quote", verb: str, yes: bool) -> None:
-    from service.recruitment import publishing, wording
+    from service.recruitment import publishing, summaries
 
-    for line in wording.quote(quote):
+    for line in summaries.quote(quote):
         say(line)
     confirm(f"{verb} it, and let ciphe spend up to {quote.written(quote.cost_at_most)}?", yes)
     with working("Talking to Prolific"):
@@ -102,14 +103,14 @@ def _accept(database: "Database", client: "Client", quote: "Quote", verb: str, y
 @format_option
 def status(study: str, output_format: str) -> None:
     """Show places, spending, and who is unpaid or needs a decision."""
-    from service.recruitment import overview, wording
+    from service.recruitment import overview, summaries
 
     with store.on_study(study) as (session, found):
         standing = overview.overview(session, found)
     if output_format == "json":
         print_json(standing.to_dict())
     else:
-        click.echo(plain("\n".join(wording.overview(standing, study))))
+        click.echo(plain("\n".join(summaries.overview(standing, study))))
 
 
 @prolific.command()
@@ -141,15 +142,15 @@ def sync_command(context: click.Context, study: str, output_format: str) -> None
 @yes_option
 def allowance(study: str, places: int, yes: bool) -> None:
     """Allow PLACES replacements in all, on top of the places first bought."""
-    from service.recruitment import controls, money
+    from service.recruitment import decisions, money
 
     with store.on_study(study) as (session, found):
-        terms = controls.linked(session, found)
+        terms = decisions.linked(session, found)
     if places > terms.allowance:
         more = money.written((places - terms.allowance) * terms.place_cost, terms.currency)
         confirm(f"Raise the allowance from {terms.allowance} to {places}, for up to {more} more?", yes)
     with store.on_study(study, write=True) as (session, found):
-        controls.set_allowance(session, found, places, store.actor())
+        decisions.set_allowance(session, found, places, store.actor())
     say(f"The allowance is {places}.")
 
 
@@ -158,10 +159,10 @@ def allowance(study: str, places: int, yes: bool) -> None:
 @click.argument("hours", type=int)
 def hold(study: str, hours: int) -> None:
     """Wait HOURS before approving flagged and failed participants, so that you can look first."""
-    from service.recruitment import controls
+    from service.recruitment import decisions
 
     with store.on_study(study, write=True) as (session, found):
-        controls.set_review_hours(session, found, hours, store.actor())
+        decisions.set_review_hours(session, found, hours, store.actor())
     say(f"Flagged and failed participants are approved after {hours} hours, or as soon as you decide.")
 
 

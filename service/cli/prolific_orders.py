@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 
 def _order(name: str, place: Callable[["Session", "Study"], Sequence["Order"]]) -> None:
     """Store orders, and with a token carry them out at once."""
-    from service.recruitment import overview, wording
+    from service.recruitment import overview, summaries
 
     with store.on_study(name, write=True) as (session, study):
         placed = {order.id for order in place(session, study)}
@@ -31,7 +31,7 @@ def _order(name: str, place: Callable[["Session", "Study"], Sequence["Order"]]) 
     error = sync_now(name)
     with store.on_study(name) as (session, study):
         left = [order for order in overview.overview(session, study).orders if order.id in placed]
-    report = "\n".join(wording.order(order, name) for order in left)
+    report = "\n".join(summaries.order(order, name) for order in left)
     if left and (error or any(order.state != "waiting" for order in left)):
         raise CipheError(plain(f"{error or ''}\n{report}".strip()))
     say(report or "Done.")
@@ -49,10 +49,10 @@ def _ask(question: str, warnings: Sequence[str], yes: bool) -> None:
 @yes_option
 def approve(study: str, who: str, yes: bool) -> None:
     """Pay a submission that is not approved automatically. WHO is a pseudonym or either Prolific id."""
-    from service.recruitment import controls, orders
+    from service.recruitment import decisions, orders
 
     with store.on_study(study) as (session, found):
-        controls.linked(session, found)
+        decisions.linked(session, found)
         warnings = orders.paid_before(session, orders.find(session, found, who))
     if warnings:
         _ask(f"Pay {who} all the same?", warnings, yes)
@@ -97,11 +97,11 @@ def bonus(study: str, who: str, amount: str, reason: str, yes: bool) -> None:
 
     If they are owed the reward, a bonus that covers it counts as that pay.
     """
-    from service.recruitment import controls, money, orders
+    from service.recruitment import decisions, money, orders
 
     pence = money.parse(amount)
     with store.on_study(study) as (session, found):
-        currency = controls.linked(session, found).currency
+        currency = decisions.linked(session, found).currency
         warnings = orders.paid_before(session, orders.find(session, found, who))
     _ask(f"Pay {who} {money.written(pence, currency)}, plus Prolific's fee?", warnings, yes)
     _order(
@@ -115,10 +115,10 @@ def bonus(study: str, who: str, amount: str, reason: str, yes: bool) -> None:
 @yes_option
 def pay_owed(study: str, who: str | None, yes: bool) -> None:
     """Pay WHO, or everyone, who finished here and is owed the reward."""
-    from service.recruitment import controls, money, orders
+    from service.recruitment import decisions, money, orders
 
     with store.on_study(study) as (session, found):
-        link = controls.linked(session, found)
+        link = decisions.linked(session, found)
         owed = orders.owed(session, found, who)
         warnings = orders.paid_before(session, *owed)
     whom, each = who or f"the {len(owed)} who are owed", money.written(link.place_cost, link.currency)

@@ -13,8 +13,8 @@ def _resting_command(command: str, state: str, summary: str) -> None:
     @main.command(command, help=f"{summary} Those at work can finish, and Prolific is paused.")
     @click.argument("name", metavar="STUDY")
     def set_state(name: str) -> None:
-        from service import studies
         from service.storage.models import StudyState
+        from service.study import studies
 
         with on_study(name, write=True) as (session, study):
             studies.set_state(session, study, StudyState(state), actor())
@@ -36,17 +36,17 @@ def resume(name: str, yes: bool) -> None:
 
     If that buys a place on Prolific, you are asked first, with the price.
     """
-    from service import studies
-    from service.recruitment import controls
+    from service.recruitment import decisions
+    from service.study import studies
 
     with on_study(name) as (session, study):
-        terms, link = controls.restart(session, study), studies.prolific_link(session, study)
+        terms, link = decisions.restart(session, study), studies.prolific_link(session, study)
     if terms.needs_consent:
         for line in (*terms.warnings, terms.purchase):
             say(line)
         confirm("Recruit again?", yes)
     with on_study(name, write=True) as (session, study):
-        if controls.resume(session, study, actor()) != terms:
+        if decisions.resume(session, study, actor()) != terms:
             raise CipheError("Nothing was done, because the study has changed meanwhile. Run this again.")
     say(f"“{name}” is open.")
     if link:
@@ -61,15 +61,15 @@ prolific.add_command(resume, "resume")
 @yes_option
 def stop(name: str, yes: bool) -> None:
     """Close STUDY and end it on Prolific, which may be final. `ciphe close` only pauses it there."""
-    from service.recruitment import controls
+    from service.recruitment import decisions
 
     with on_study(name) as (session, study):
-        controls.linked(session, study)
-    for line in controls.STOPPING:
+        decisions.linked(session, study)
+    for line in decisions.STOPPING:
         say(line)
     confirm(f"Stop “{name}” on Prolific?", yes)
     with on_study(name, write=True) as (session, study):
-        controls.stop(session, study, actor())
+        decisions.stop(session, study, actor())
     say(f"“{name}” is closed. The next sync stops it on Prolific.")
 
 

@@ -45,8 +45,8 @@ def report(
 
     from ciphe.report.analysis import Analysis
     from ciphe.report.page import to_html
-    from service import reports
-    from service.earlier_outputs import is_report
+    from service.results import report_files
+    from service.results.earlier_outputs import is_report
 
     inputs = [*sources, mapping]
     check_writable(output, force=force, inputs=inputs, replaceable=is_report)
@@ -55,7 +55,7 @@ def report(
         analysis = Analysis.of(answers, **scoring)
         files = {output: to_html(analysis).encode()}
         if folder:
-            files |= {folder / name: data for name, data in reports.exported_files(analysis).items()}
+            files |= {folder / name: data for name, data in report_files.exported_files(analysis).items()}
     write_files(files, force=force, inputs=inputs, replaceable=is_report)
     say(f"Wrote {output}" + (f", and its figures and tables in {folder}" if folder else ""))
     if not analysis.clusters:

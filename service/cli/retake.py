@@ -17,7 +17,7 @@ from service.cli.store import actor, on_study
 @click.option("--reason", required=True, help="Goes into the study's record.")
 def retake(name: str, who: str, pages: Sequence[int], reason: str) -> None:
     """Ask a participant to answer some pages again. A second request adds to the first."""
-    from service import participants, retakes
+    from service.people import participants, retakes
     from service.storage.models import Source
     from service.survey import seats
 
@@ -34,7 +34,7 @@ def retake(name: str, who: str, pages: Sequence[int], reason: str) -> None:
 @click.option("--reason", default="", help="Goes into the study's record.")
 def cancel_retake(name: str, who: str, reason: str) -> None:
     """Take back a retake. Pages that were already answered again still count."""
-    from service import participants, retakes
+    from service.people import participants, retakes
 
     with on_study(name, write=True) as (session, study):
         participant = participants.get(session, study, who)

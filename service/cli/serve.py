@@ -16,14 +16,14 @@ from service.cli.store import opened
 @click.option("--workers", type=click.IntRange(min=1), help="Web processes; one for each core, up to 4.")
 def serve(host: str, port: int, workers: int | None) -> None:
     """Run the survey, the dashboard and the background work."""
-    from service import server
+    from service.server import serving
 
     def announce(base: str, first_account: str | None) -> None:
         say(f"Serving at {base}/ (Ctrl+C stops it)")
         if first_account:
             say(f"Make the first admin account at {first_account}")
 
-    server.serve(config.Config.from_environment(), host, port, workers, announce)
+    serving.serve(config.Config.from_environment(), host, port, workers, announce)
 
 
 @main.command()

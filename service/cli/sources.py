@@ -38,13 +38,13 @@ def _find(arguments: Sequence[str], mapping: Path | None, same_study: bool | Non
             if not Path(arguments[0]).exists():
                 raise NotFound(f"{error} No file has that name either.") from None
 
-    from adapters.formats.reading import read_paths
+    from adapters.formats.answer_files import read_paths
 
     return read_paths(arguments, mapping, same_study)
 
 
 def _stored(name: str, mapping: Path | None) -> Answers:
-    from service import exports
+    from service.results import exports
 
     with on_study(name) as (session, study):
         if mapping:

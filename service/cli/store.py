@@ -37,7 +37,8 @@ def transaction(*, write: bool = False) -> Iterator["Session"]:
 @contextmanager
 def on_study(name: str, *, write: bool = False) -> Iterator[tuple["Session", "Study"]]:
     """Before a study is read, those who wait for a verdict get it, since no server may be running."""
-    from service import studies, verdicts
+    from service.people import verdicts
+    from service.study import studies
 
     with opened() as database:
         if not write:

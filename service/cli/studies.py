@@ -12,7 +12,7 @@ from service.cli.output import format_option, plain, print_json, print_records, 
 from service.cli.store import actor, on_study, transaction
 
 if TYPE_CHECKING:
-    from service.setting_changes import Change
+    from service.study.setting_changes import Change
 
 
 @main.command()
@@ -29,8 +29,8 @@ def create(study_file: Path, yes: bool, output_format: str) -> None:
     from ciphe.errors import InputError
     from ciphe.sampling import compile_design
     from ciphe.scoring.notes import planned_coverage
-    from service import setting_changes, studies
-    from service.status import status
+    from service.study import setting_changes, studies
+    from service.study.status import status
 
     with working("Reading and sampling the documents"):
         settings, corpus = read_study(study_file)
@@ -84,7 +84,7 @@ def _say_changes(changes: Sequence["Change"]) -> None:
 @format_option
 def show_status(name: str, output_format: str) -> None:
     """Show how full each quota is, and the study's links."""
-    from service.status import status
+    from service.study.status import status
 
     with on_study(name) as (session, study):
         found = status(session, study)
@@ -134,7 +134,7 @@ def print_links(status: Mapping[str, Any]) -> None:
 @format_option
 def list_studies(output_format: str) -> None:
     """List the stored studies."""
-    from service import studies
+    from service.study import studies
     from service.survey import seats
 
     with transaction() as session:
@@ -167,7 +167,7 @@ def reopen(name: str) -> None:
 @click.argument("name", metavar="STUDY")
 def delete(name: str) -> None:
     """Delete a study that has had no participants."""
-    from service import studies
+    from service.study import studies
 
     with on_study(name, write=True) as (session, study):
         studies.remove(session, study)

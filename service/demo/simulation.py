@@ -9,13 +9,15 @@ from sqlalchemy import select
 
 from adapters.study_file import read_study
 from ciphe.sampling import compile_design
-from service import clock, links, studies, verdicts
+from service import clock
 from service.demo.readers import Reader
 from service.demo.walker import Fields, Page, Walker
 from service.errors import Conflict
-from service.links import filled_in
+from service.people import verdicts
 from service.storage.database import Database
 from service.storage.models import Participant, Study
+from service.study import links, studies
+from service.study.links import filled_in
 from service.survey import seats
 from service.web.app import create_app
 

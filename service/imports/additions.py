@@ -8,7 +8,7 @@ from sqlalchemy.orm import Session
 
 from ciphe import demography
 from ciphe.answers import Answers
-from service.states import REAL, SCORED, STANDING
+from service.people.states import REAL, SCORED, STANDING
 from service.storage.import_models import Import, ImportedSubmission
 from service.storage.models import Identity, Participant, Study
 

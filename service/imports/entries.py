@@ -9,11 +9,11 @@ from ciphe import screening
 from ciphe.design import Document
 from ciphe.judgments import Judgment, Verdict
 from ciphe.repeats import page_of
-from service import states
+from service.imports.known_people import Page, People
 from service.imports.matching import Matcher
-from service.imports.people import Page, People
+from service.imports.prolific_exports import claim_to_answers
 from service.imports.rereading import response_key
-from service.imports.submissions import claim_to_answers
+from service.people import states
 from service.storage.models import Identity, Participant, Study
 
 

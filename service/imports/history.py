@@ -8,12 +8,14 @@ from sqlalchemy import delete, exists, select, update
 from sqlalchemy.orm import Session
 
 from ciphe.judgments import Verdict
-from service import clock, states, studies
+from service import clock
 from service.errors import Conflict, NotFound
-from service.imports import batches, submissions
+from service.imports import batches, prolific_exports
+from service.people import states
 from service.storage.database import Database
 from service.storage.import_models import Import, ImportedSubmission
 from service.storage.models import Event, Identity, Participant, Source, StoredJudgment, Study
+from service.study import studies
 
 STALLED_AFTER = timedelta(hours=1)
 
@@ -124,7 +126,7 @@ def _delete_some(session: Session, record: Import) -> None:
     connection = session.connection()
     if ids := some(ImportedSubmission, batches.STATUSES):
         for id in ids:
-            submissions.revert(session, session.get_one(ImportedSubmission, id))
+            prolific_exports.revert(session, session.get_one(ImportedSubmission, id))
     elif ids := some(StoredJudgment, 2 * batches.ROWS):
         connection.execute(delete(StoredJudgment).where(StoredJudgment.id.in_(ids)))
     elif ids := some(Participant, batches.ROWS):

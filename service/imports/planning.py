@@ -8,7 +8,7 @@ from typing import Any
 from sqlalchemy.orm import Session
 
 from adapters import formats
-from adapters.formats import Contents, Skipped, reading
+from adapters.formats import Contents, Skipped, answer_files
 from adapters.tables import File, in_bulk
 from ciphe.design import BASELINES, Design
 from ciphe.errors import InputError
@@ -17,14 +17,14 @@ from ciphe.pooling import namesakes
 from ciphe.repeats import answer_of, distinct, page_of, place_of
 from ciphe.study_traces import Relation, Traces, fingerprint
 from ciphe.wording import counted, listed
-from service import studies
 from service.errors import Conflict
-from service.imports import history, rereading, submissions
+from service.imports import history, prolific_exports, rereading
 from service.imports.entries import Entry, entry_of
+from service.imports.known_people import Page, People, short_name
 from service.imports.matching import Matcher
-from service.imports.people import Page, People, short_name
 from service.imports.rereading import Rereadings
 from service.storage.models import Participant, Source, Study
+from service.study import studies
 from service.survey import seats
 
 ALREADY_STORED = "already stored"
@@ -36,7 +36,7 @@ class Plan:
     contents: Contents
     """As read, with what the study already has among the skipped, and with the plan's notes."""
     entries: list[Entry] = field(default_factory=list)
-    updates: list[submissions.Update] = field(default_factory=list)
+    updates: list[prolific_exports.Update] = field(default_factory=list)
     titles: dict[str, str] = field(default_factory=dict)
     builds_on: set[int] = field(default_factory=set)
 
@@ -74,7 +74,7 @@ def plan(
     if study.ids_erased_at:
         raise Conflict("This study's ids were erased, so it cannot tell whose answers it already has.")
     design = studies.design(session, study)
-    contents = reading.read(files, mapping, formats.Study(study.settings, design), study.key)
+    contents = answer_files.read(files, mapping, formats.Study(study.settings, design), study.key)
     if not contents.judgments and not contents.submissions:
         cause = " ".join(["there are no answers to import.", *contents.skipped_lines(), *contents.notes])
         raise InputError(cause, ", ".join(file.name for file in files))
@@ -103,14 +103,14 @@ def plan(
     notes = [*contents.notes, *_notes(study, result.entries, matcher)]
     if contents.submissions:
         newcomers = {entry.person for entry in result.entries if not entry.known}
-        result.updates = submissions.plan(session, study, contents, people, newcomers, notes)
+        result.updates = prolific_exports.plan(session, study, contents, people, newcomers, notes)
         updated = {update.row.id for update in result.updates}
         skipped += [
             Skipped(r.file, r.row, ALREADY_STORED) for r in contents.submissions if r.id not in updated
         ]
     # Undoing a rejection gives back the verdict from before it, so later pages must be undone first.
     if contents.submissions or any(entry.known and entry.rejected for entry in result.entries):
-        result.builds_on |= submissions.earlier_imports(session, study)
+        result.builds_on |= prolific_exports.earlier_imports(session, study)
     result.contents = replace(contents, skipped=[*contents.skipped, *skipped], notes=notes)
     return result
 

@@ -13,16 +13,18 @@ from sqlalchemy.orm import Session
 
 from adapters.prolific.status import SubmissionStatus
 from adapters.tables import File, in_bulk
-from service import clock, participants, states, studies, verdicts
+from service import clock
 from service.errors import Conflict, StorageUnavailable
-from service.imports import batches, history, planning, submissions
+from service.imports import batches, history, planning, prolific_exports
 from service.imports.batches import batched
 from service.imports.entries import Entry
-from service.imports.people import Page, short_name
+from service.imports.known_people import Page, short_name
 from service.imports.planning import Plan
+from service.people import participants, states, verdicts
 from service.storage.database import Database
 from service.storage.import_models import Import, ImportedSubmission
 from service.storage.models import Event, Identity, Participant, Progress, Source, StoredJudgment, Study
+from service.study import studies
 
 
 @in_bulk()
@@ -87,7 +89,7 @@ class _Writer:
                 session.connection().execute(insert(StoredJudgment), rows)
         for updates in batched(plan.updates, batches.PEOPLE):
             with self._turn() as session:
-                submissions.stage(session, self._record, updates)
+                prolific_exports.stage(session, self._record, updates)
 
         described = {"summary": plan.summary, "titles": plan.titles, "builds_on": sorted(plan.builds_on)}
         with self._turn() as session:
@@ -98,7 +100,7 @@ class _Writer:
         # Each status is a fact by itself, and importing the file again sets any that a crash missed.
         for updates in batched(plan.updates, batches.STATUSES):
             with self._turn() as session:
-                submissions.apply(session, self._record.study_id, updates)
+                prolific_exports.apply(session, self._record.study_id, updates)
 
     @contextmanager
     def _turn(self) -> Iterator[Session]:

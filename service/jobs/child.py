@@ -7,7 +7,7 @@ from contextlib import closing
 from typing import IO
 
 from ciphe.errors import CipheError
-from service import processes
+from service.jobs import processes
 
 NICENESS = 10
 

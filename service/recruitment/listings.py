@@ -13,9 +13,10 @@ from sqlalchemy.orm import Session, contains_eager, joinedload
 
 from adapters.prolific import values
 from adapters.prolific.status import SubmissionStatus
-from service import participants, states, studies
 from service.errors import Conflict
+from service.people import participants, states
 from service.storage.models import Identity, Participant, Progress, Source, Study
+from service.study import studies
 from service.survey import seats
 
 _COPIED = ("person", "status", "code", "started_at", "completed_at", "return_requested")

@@ -12,12 +12,14 @@ from sqlalchemy.orm import Session
 from adapters.prolific.policy import REJECTION_CATEGORIES, SHORTEST_REJECTION_MESSAGE
 from adapters.prolific.status import SubmissionStatus
 from ciphe.errors import CipheError
-from service import clock, participants, states, studies
+from service import clock
 from service.errors import Conflict, NotFound
-from service.recruitment import controls, money, submissions
+from service.people import participants, states
+from service.recruitment import decisions, money, submissions
 from service.recruitment.submissions import PAY, PAYMENTS, Pay
 from service.storage.models import Identity, Participant, Study
 from service.storage.prolific_models import Order, OrderKind, OrderState, ProlificLink
+from service.study import studies
 
 LONGEST_TEXT = 5000
 LARGEST_BONUS_IN_REWARDS = 5
@@ -67,7 +69,7 @@ def give_bonus(session: Session, study: Study, who: str, amount: int, reason: st
     """
     reason = _text(reason, "a reason for the study's record")
     identity = _in(session, study, who, *SubmissionStatus)
-    link = controls.linked(session, study)
+    link = decisions.linked(session, study)
     most = LARGEST_BONUS_IN_REWARDS * link.reward
     if not 0 < amount <= most:
         raise CipheError(
@@ -81,7 +83,7 @@ def give_bonus(session: Session, study: Study, who: str, amount: int, reason: st
 
 def pay_owed(session: Session, study: Study, actor: str, who: str | None = None) -> list[Order]:
     """Pay the reward to one, or all, of those who are owed it."""
-    link = controls.to_change(session, study)
+    link = decisions.to_change(session, study)
     return [_add_owed_pay(session, each, actor, amount=link.reward) for each in owed(session, study, who)]
 
 
@@ -156,7 +158,7 @@ def settle(session: Session, study: Study, order_id: int, *, again: bool, actor:
 
     Closing one that is in doubt says that it did arrive. Closing any other drops it.
     """
-    controls.to_change(session, study)
+    decisions.to_change(session, study)
     order = get(session, study, order_id)
     if order.state == OrderState.DONE or (again and order.state == OrderState.WAITING):
         raise Conflict(f"Order {order_id} is {order.state}.")
@@ -236,7 +238,7 @@ def _record(session: Session, order: Order, value: str, actor: str, reason: str)
 
 
 def _in(session: Session, study: Study, who: str, *statuses: SubmissionStatus) -> Identity:
-    controls.to_change(session, study)
+    decisions.to_change(session, study)
     identity = find(session, study, who)
     if identity.status not in statuses:
         raise Conflict(

@@ -10,14 +10,13 @@ from sqlalchemy.orm import Session
 
 from adapters.prolific.policy import APPROVES_BY_ITSELF_AFTER, MINIMUM_HOURLY_PAY
 from adapters.prolific.status import REFILLED, StudyStatus, SubmissionStatus
-from service import studies
-from service.dashboard import progress
+from service.people.states import FILLS_A_SEAT, REAL, STANDING
 from service.recruitment import money, restores, submissions
 from service.recruitment.places import Count, places
 from service.recruitment.submissions import PAY, Pay
-from service.states import FILLS_A_SEAT, REAL, STANDING
 from service.storage.models import Identity, Participant, Progress, Study, StudyState
 from service.storage.prolific_models import Order, OrderKind, OrderState, ProlificLink
+from service.study import progress, studies
 from service.survey import seats
 
 

@@ -6,13 +6,13 @@ from adapters.prolific import values
 from adapters.prolific.client import Client
 from adapters.prolific.status import StudyStatus
 from adapters.prolific.transport import ProlificError
-from service import studies
 from service.errors import Conflict
 from service.recruitment import quotes, sync
-from service.recruitment.sync.listing import note_study
+from service.recruitment.sync.polling import note_study
 from service.storage.database import Database
 from service.storage.models import Study
 from service.storage.prolific_models import ProlificLink
+from service.study import studies
 
 
 def accept(db: Database, client: Client, quote: quotes.Quote, actor: str) -> str:

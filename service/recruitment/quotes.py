@@ -16,13 +16,13 @@ from adapters.prolific.transport import ProlificError
 from ciphe import instrument
 from ciphe.errors import CipheError
 from ciphe.wording import listed
-from service import links, studies
 from service.errors import Conflict
+from service.people.states import FILLS_A_SEAT, STANDING
 from service.recruitment import filters, money, submissions
-from service.states import FILLS_A_SEAT, STANDING
 from service.storage.database import Database
 from service.storage.models import Identity, Study, StudyState
 from service.storage.prolific_models import ProlificLink
+from service.study import links, studies
 from service.survey import seats
 
 

@@ -11,8 +11,8 @@ from adapters.prolific import status
 from adapters.prolific.status import REFILLED, SubmissionStatus
 from ciphe.judgments import Verdict
 from service import clock
+from service.people.states import REAL
 from service.recruitment.places import Count
-from service.states import REAL
 from service.storage.models import Event, Identity, Participant, Progress, Source, Study
 from service.storage.prolific_models import Order, OrderKind, OrderState, ProlificLink
 from service.survey import seats

@@ -10,14 +10,14 @@ from adapters.prolific.client import Client
 from adapters.prolific.status import ENDED, WORKING, StudyStatus
 from adapters.prolific.transport import ProlificError
 from ciphe.wording import counted
-from service import studies
 from service.errors import Conflict
-from service.recruitment import controls, submissions, sync
-from service.recruitment.sync import listing, steering
+from service.recruitment import decisions, submissions, sync
+from service.recruitment.sync import polling, steering
 from service.recruitment.sync.run import Run
 from service.storage.database import Database
 from service.storage.models import Identity, Participant, Study, StudyState
 from service.storage.prolific_models import Order, OrderState, ProlificLink
+from service.study import studies
 
 UNLINKING = (
     "Nobody is replaced, approved or paid from here after this, and Prolific is no longer watched.",
@@ -46,7 +46,7 @@ def _cleared(
     """Look at Prolific afresh, and yield under the study's lock if the link can safely go."""
     with db.read() as session:
         study = studies.get(session, name)
-        run = Run(db, client, study.id, str(controls.linked(session, study).prolific_id))
+        run = Run(db, client, study.id, str(decisions.linked(session, study).prolific_id))
         _refuse_if_open(study)
     with sync.exclusively(db, study.id) as alone:
         if not alone:
@@ -77,8 +77,8 @@ def _refuse_if_open(study: Study) -> None:
 
 
 def _bring_to_rest(run: Run) -> None:
-    steering.steer(run, listing.refresh(run))
-    snapshot = listing.refresh(run)  # Someone may have taken a place just before the pause.
+    steering.steer(run, polling.refresh(run))
+    snapshot = polling.refresh(run)  # Someone may have taken a place just before the pause.
     if not snapshot.trusted or snapshot.study.status not in _AT_REST:
         raise Conflict("Prolific does not yet show the study at rest. Try again in a few minutes.")
     if working := sum(each.status in WORKING for each in snapshot.listed.values()):

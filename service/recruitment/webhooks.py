@@ -8,11 +8,12 @@ from sqlalchemy.orm import Session
 from adapters.prolific.client import Client
 from adapters.prolific.signature import is_signed
 from ciphe.errors import CipheError
-from service import clock, links, studies
-from service.recruitment import controls
+from service import clock
+from service.recruitment import decisions
 from service.storage.database import Database
 from service.storage.models import Identity
 from service.storage.prolific_models import ProlificLink
+from service.study import links, studies
 
 PATH = "/webhooks/prolific"
 EVENTS = ("submission.status.change", "study.status.change")
@@ -21,7 +22,7 @@ EVENTS = ("submission.status.change", "study.status.change")
 def enable(db: Database, client: Client, name: str, actor: str) -> str:
     """Subscribe to the study's workspace, in place of any disabled subscription, and say what was done."""
     with db.read() as session:
-        workspace = str(controls.linked(session, studies.get(session, name)).workspace_id)
+        workspace = str(decisions.linked(session, studies.get(session, name)).workspace_id)
         url = links.base(session) + PATH
     if not url.startswith("https://"):
         raise CipheError("Prolific sends webhooks only to https:// addresses. Set CIPHE_PUBLIC_URL to one.")
@@ -29,7 +30,7 @@ def enable(db: Database, client: Client, name: str, actor: str) -> str:
     secret = client.webhook_secret(workspace) or client.create_webhook_secret(workspace)
     with db.write() as session:
         study = studies.get(session, name)
-        controls.to_change(session, study).webhook_secret = secret
+        decisions.to_change(session, study).webhook_secret = secret
         studies.record(session, study, "webhooks", "enabled", actor, "")
     replaced = [client.subscribe(workspace, event, url) for event in EVENTS]
     mended = "Webhooks that were disabled on Prolific have been replaced. " if any(replaced) else ""

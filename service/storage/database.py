@@ -15,7 +15,7 @@ from sqlalchemy.orm import Session
 from ciphe.errors import CipheError
 from service.config import Config
 from service.errors import StorageUnavailable
-from service.storage import schema, server_values
+from service.storage import server_values, upgrades
 from service.storage.base import Base
 from service.storage.models import ServerValue
 
@@ -46,10 +46,10 @@ class Database:
 
     def _bring_up_to_date(self) -> None:
         with self.transaction(write=False) as connection:
-            if schema.is_current(connection):
+            if upgrades.is_current(connection):
                 return
         with self.transaction(write=True) as connection:
-            schema.migrate(connection)
+            upgrades.migrate(connection)
 
     @contextmanager
     def read(self) -> Iterator[Session]:

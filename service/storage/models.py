@@ -89,7 +89,7 @@ class Progress(StrEnum):
 
 
 class Participant(Base):
-    """Change `progress`, `verdict`, `payment` and `unlisted` only through `service.states`."""
+    """Change `progress`, `verdict`, `payment` and `unlisted` only through `service.people.states`."""
 
     __tablename__ = "participants"
     __table_args__ = (Index(None, "study_id", "seat"),)

@@ -12,8 +12,10 @@ from sqlalchemy.orm import Session
 from adapters.prolific.status import REFILLED
 from ciphe import instrument
 from ciphe.errors import CipheError
-from service import clock, participants, states, studies
+from service import clock
+from service.people import participants, states
 from service.storage.models import ConsentText, Identity, Participant, Progress, Source, Study, StudyState
+from service.study import studies
 from service.survey import seats
 
 _ID_LENGTH = 24

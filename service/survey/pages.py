@@ -17,8 +17,9 @@ from ciphe.design import Document, Sample
 from ciphe.judgments import Rating
 from ciphe.pacing import time_on_page
 from ciphe.settings import Settings
-from service import clock, participants
+from service import clock
 from service.errors import NotFound
+from service.people import participants
 from service.storage import layouts
 from service.storage.database import session_on
 from service.storage.models import Participant, Progress, Source, StoredDocument, StoredJudgment, Study

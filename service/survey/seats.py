@@ -14,11 +14,13 @@ from sqlalchemy.orm import Session
 
 from adapters.prolific.status import REFILLED, SubmissionStatus
 from ciphe.sampling import page_order
-from service import clock, failures, states, studies
+from service import clock
 from service.errors import Conflict
-from service.states import FILLS_A_SEAT, REAL, STANDING
+from service.people import failures, states
+from service.people.states import FILLS_A_SEAT, REAL, STANDING
 from service.storage.database import config_of
 from service.storage.models import Identity, Participant, Progress, Source, Study
+from service.study import studies
 
 SYNC_WAIT = timedelta(seconds=30)
 

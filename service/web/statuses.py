@@ -1,7 +1,7 @@
 """The status code that answers each error of a use case."""
 
 from ciphe.errors import CipheError
-from service.dashboard.login_throttle import Throttled
+from service.admins.login_throttle import Throttled
 from service.errors import Conflict, NotFound, StorageUnavailable
 from service.jobs.runner import Unfinished
 

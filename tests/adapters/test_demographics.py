@@ -5,7 +5,7 @@ import pytest
 
 import ciphe
 from adapters.demographics import groups
-from adapters.formats import reading
+from adapters.formats import answer_files
 from tests.adapters.tables.builders import delimited, file_of
 
 HEADER = [
@@ -35,7 +35,7 @@ def row(n, status="APPROVED", about=(29, "Sweden", "Graduate degree (MA/MSc/MPhi
 
 @pytest.mark.parametrize("header", [HEADER, FIRST_HEADER])
 def test_each_generation_gives_statuses_and_broad_groups_only(header):
-    contents = reading.read([file_of([header, row(1), row(2, "TIMED-OUT", REVOKED), row(1)])])
+    contents = answer_files.read([file_of([header, row(1), row(2, "TIMED-OUT", REVOKED), row(1)])])
     first, second = contents.submissions
     assert (contents.format, contents.responses, contents.skipped_counts) == ("prolific", 2, {"duplicate": 1})
     assert first.profile == {"Continent": "Europe", "Age": "18-29", "Education": "Graduate"}
@@ -73,7 +73,7 @@ def test_answers_fall_into_the_papers_groups():
 )
 def test_a_damaged_export_is_refused_with_its_row(bad, message):
     with pytest.raises(ciphe.InputError, match=f"row 3: {message}"):
-        reading.read([file_of([HEADER, row(1), bad])])
+        answer_files.read([file_of([HEADER, row(1), bad])])
 
 
 def test_beside_answers_it_describes_those_who_are_scored(tmp_path):
@@ -93,4 +93,9 @@ def test_beside_answers_it_describes_those_who_are_scored(tmp_path):
 
 def test_every_reference_export_reads(shared):
     paths = sorted((shared / "formats/prolific/samples").glob("*.csv"))
-    assert [reading.inspect(reading.open_files([path])).responses for path in paths] == [7, 9, 10, 9]
+    assert [answer_files.inspect(answer_files.open_files([path])).responses for path in paths] == [
+        7,
+        9,
+        10,
+        9,
+    ]

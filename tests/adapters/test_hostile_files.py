@@ -10,7 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from adapters.archive.writing import to_archive
-from adapters.formats import reading
+from adapters.formats import answer_files
 from adapters.judgment_files.writing import to_json_lines, to_table
 from adapters.study_file.drafting import draft_study
 from ciphe.errors import InputError
@@ -24,7 +24,7 @@ BOOK = zipfile.ZipFile(io.BytesIO(workbook([["text", "label"], ["On oil", 3]])))
 
 
 def answers(data):
-    return reading.read([file_of(data)])
+    return answer_files.read([file_of(data)])
 
 
 def documents(data):

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from adapters.formats import reading
+from adapters.formats import answer_files
 from adapters.judgment_files.writing import to_json_lines, to_table
 from ciphe.errors import InputError
 from ciphe.judgments import Judgment, Rating, Verdict
@@ -30,7 +30,7 @@ def lines(*changes):
 
 
 def read(*contents):
-    return reading.read([file_of(content, f"file{n}") for n, content in enumerate(contents, 1)])
+    return answer_files.read([file_of(content, f"file{n}") for n, content in enumerate(contents, 1)])
 
 
 @pytest.mark.parametrize(
@@ -109,7 +109,7 @@ def test_a_table_without_exclusions_is_not_read_as_excluding_nothing():
 
 def test_a_survey_tools_export_with_like_named_questions_is_left_to_its_own_reader():
     export = "StartDate,ResponseId,Finished,cluster,excluded\n2025-01-01,R_1,1,7,a\n"
-    assert reading.inspect([file_of(export)]).format == "qualtrics"
+    assert answer_files.inspect([file_of(export)]).format == "qualtrics"
 
 
 IDS = st.text("ab0'=-[,;| \"é", min_size=1, max_size=4).filter(lambda id: id == id.strip())

@@ -10,9 +10,10 @@ from ciphe.design import ClusterKey, Corpus, Document
 from ciphe.judgments import Rating
 from ciphe.sampling import compile_design
 from ciphe.settings import DesignSettings, ScreeningSettings, Settings
-from service import ledger, links, studies, verdicts
-from service.links import filled_in
+from service.people import ledger, verdicts
 from service.storage.models import Participant, Study
+from service.study import links, studies
+from service.study.links import filled_in
 from service.survey import arrivals, pages
 
 SUBJECTS = ["birds", "trains", "storms", "planets", "cheese", "chess", "rivers", "opera", "mining", "bees"]

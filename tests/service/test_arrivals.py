@@ -4,10 +4,12 @@ import pytest
 from sqlalchemy import select
 
 from ciphe.settings import ProlificSettings
-from service import links, participants, privacy, results, studies
 from service.demo.walker import Walker
+from service.erasure import privacy
+from service.people import invitations, participants
+from service.results import stored_answers
 from service.storage.models import Identity, Participant, StudyState
-from service.survey import invitations
+from service.study import links, studies
 from service.survey.arrivals import Refusal, TurnedAway
 from tests.service.builders import (
     PROLIFIC_STUDY,
@@ -133,7 +135,7 @@ def test_a_stranger_cannot_withdraw_the_answers_of_the_ids_owner(db, study):
     owner = finish(db, study, 1)
     with db.write() as session:
         privacy.withdraw(session, fetch(session, stranger), "participant")
-        assert len(results.judgments_of(session, owner)) == 2
+        assert len(stored_answers.judgments_of(session, owner)) == 2
 
 
 def test_one_id_counts_once_and_a_finisher_cannot_start_again(db, study):

@@ -8,8 +8,8 @@ import zipfile
 import pytest
 
 from ciphe.scoring import notes
-from service import studies
 from service.storage import layouts
+from service.study import studies
 from tests.service.builders import finish
 
 STUDY = """

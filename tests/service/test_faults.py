@@ -18,9 +18,8 @@ import pytest
 import requests
 from sqlalchemy import select
 
-from service import results
 from service.config import Config
-from service.dashboard import current_scores
+from service.results import current_scores, stored_answers
 from service.storage import locks
 from service.storage.database import Database
 from service.storage.models import Participant, StoredJudgment
@@ -121,8 +120,8 @@ def test_twenty_kills_under_load_lose_duplicate_and_misfile_nothing(db):
 
     assert sorted(names(db)) == sorted(acknowledged)
     with db.read() as session:
-        titles = results.answers(session, fetch(session, study)).titles
-        answers = results.judgments(session, Participant.study_id == study.id)
+        titles = stored_answers.answers(session, fetch(session, study)).titles
+        answers = stored_answers.judgments(session, Participant.study_id == study.id)
     assert {j.name: [titles[id] for id in j.shown] for j in answers} == acknowledged
     assert all(j.excluded == j.shown[:1] and j.cluster == f"label-{j.shown[0][1]}" for j in answers)
 
@@ -214,7 +213,7 @@ def test_the_survey_carries_on_while_prolific_hangs_and_the_model_is_missing(db,
 def test_the_background_process_is_restarted_and_ends_with_the_server(db):
     def background():
         with suppress(psutil.Error):
-            return next((p for p in server.processes() if "service.background" in p.cmdline()), None)
+            return next((p for p in server.processes() if "service.server.background" in p.cmdline()), None)
 
     with Server("--workers", 1) as server:
         first = wait_until(background)

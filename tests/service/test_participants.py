@@ -7,15 +7,19 @@ from ciphe import embeddings
 from ciphe.errors import CipheError
 from ciphe.home import home as data_folder
 from ciphe.judgments import Verdict
-from service import clock, participants, privacy, results, retakes, states, studies
+from service import clock
+from service.erasure import privacy
 from service.errors import Conflict, NotFound
+from service.people import participants, retakes, states
+from service.results import stored_answers
 from service.storage.models import Event, Identity, Participant, StoredJudgment, StudyState
+from service.study import studies
 from tests.service.builders import answer, consent, current, fetch, finish, make_study, prolific_ids, quotas
 
 
 def names(db, study):
     with db.read() as session:
-        return [judgment.name for judgment in results.answers(session, fetch(session, study))]
+        return [judgment.name for judgment in stored_answers.answers(session, fetch(session, study))]
 
 
 def decide(db, participant, verdict, reason="Read the answers"):

@@ -3,8 +3,9 @@ from sqlalchemy import update
 
 from ciphe.judgments import Verdict
 from ciphe.settings import ProlificSettings
-from service import participants, results, retakes, verdicts
 from service.errors import Conflict
+from service.people import participants, retakes, verdicts
+from service.results import stored_answers
 from service.storage.models import StoredJudgment
 from tests.service.builders import answer, current, fetch, finish, link, make_study, typed
 
@@ -31,7 +32,7 @@ def cancel(db, person):
 
 def names(db, person):
     with db.read() as session:
-        return [judgment.name for judgment in results.judgments_of(session, fetch(session, person))]
+        return [judgment.name for judgment in stored_answers.judgments_of(session, fetch(session, person))]
 
 
 def test_a_retake_shows_the_earlier_answer_its_page_number_and_the_code(db, study, person, walker):
@@ -47,7 +48,7 @@ def test_a_retake_shows_the_earlier_answer_its_page_number_and_the_code(db, stud
 def test_saving_a_retake_unchanged_does_not_make_the_page_look_rushed(db, person):
     def seconds():
         with db.read() as session:
-            return results.judgments_of(session, fetch(session, person))[0].seconds
+            return stored_answers.judgments_of(session, fetch(session, person))[0].seconds
 
     with db.write() as session:
         session.execute(update(StoredJudgment).values(seconds=90))

@@ -6,9 +6,10 @@ from dataclasses import replace
 from ciphe.name_models import DEFAULT_MODEL, MULTILINGUAL_MODEL
 from ciphe.sampling import compile_design
 from ciphe.settings import ScoringSettings
-from service import clock, studies
-from service.dashboard import current_scores
+from service import clock
 from service.jobs import runner
+from service.results import current_scores
+from service.study import studies
 from tests.service.builders import consent, corpus, finish, make_settings, make_study
 
 

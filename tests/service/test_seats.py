@@ -6,13 +6,16 @@ import pytest
 from adapters.prolific.status import SubmissionStatus
 from ciphe.judgments import Verdict
 from ciphe.sampling import compile_design
-from service import clock, ledger, participants, privacy, states, studies
-from service.ledger import Quota
+from service import clock
+from service.erasure import privacy
+from service.people import invitations, ledger, participants, states
+from service.people.ledger import Quota
 from service.storage import layouts
 from service.storage.database import session_on
 from service.storage.models import Identity, Progress, StudyState
 from service.storage.prolific_models import ProlificLink
-from service.survey import arrivals, invitations, seats
+from service.study import studies
+from service.survey import arrivals, seats
 from service.survey.arrivals import Refusal, TurnedAway
 from service.survey.seats import Claim
 from tests.service.builders import (

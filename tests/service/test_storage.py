@@ -8,7 +8,7 @@ from sqlalchemy import inspect, text
 
 from ciphe.errors import CipheError
 from service.config import Config
-from service.storage import locks, schema, server_values
+from service.storage import locks, server_values, upgrades
 from service.storage.base import Base
 from service.storage.database import Database
 from tests.service.live import CIPHE
@@ -28,8 +28,8 @@ def set_format(db, revision):
 def test_the_migrations_are_in_order_and_give_exactly_the_models(db):
     with db.transaction(write=False) as connection:
         assert compare_metadata(MigrationContext.configure(connection), Base.metadata) == []
-        scripts = ScriptDirectory.from_config(schema.alembic_config(connection))
-    assert [script.revision for script in scripts.walk_revisions()] == schema.revisions()[::-1]
+        scripts = ScriptDirectory.from_config(upgrades.alembic_config(connection))
+    assert [script.revision for script in scripts.walk_revisions()] == upgrades.revisions()[::-1]
 
 
 def test_servers_that_start_together_migrate_once(db):
@@ -56,7 +56,7 @@ def test_a_database_from_a_newer_release_is_refused(db):
         with pytest.raises(CipheError, match="from a newer release"):
             Database(Config.from_environment())
     finally:
-        set_format(db, schema.revisions()[-1])
+        set_format(db, upgrades.revisions()[-1])
 
 
 def test_a_file_that_is_no_database_is_explained(tmp_path):

@@ -9,7 +9,7 @@ from contextlib import ExitStack
 from pathlib import Path
 
 from scripts.benchmarks.launch import studies
-from service.dashboard import current_scores
+from service.results import current_scores
 from tests.service.builders import fetch
 from tests.service.live import LiveWalker, Server, wait_until
 

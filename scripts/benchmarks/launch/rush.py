@@ -13,7 +13,7 @@ import numpy as np
 import psutil
 
 from scripts.benchmarks.launch import studies
-from service.dashboard import accounts
+from service.admins import accounts
 from tests.service.live import CIPHE, LiveWalker, Server
 
 SECONDS_A_PAGE = 30

@@ -6,7 +6,7 @@ import random
 from ciphe.design import ClusterKey, Corpus, Document
 from ciphe.sampling import compile_design
 from ciphe.settings import DesignSettings, Settings
-from service import studies
+from service.study import studies
 from tests.service.builders import link, typed
 
 _rng = random.Random(1)

@@ -16,7 +16,7 @@ from adapters.prolific.status import StudyStatus
 from adapters.prolific.transport import ProlificError
 from service import clock
 from service.recruitment import submissions
-from service.recruitment.sync import approvals, errands, listing, steering
+from service.recruitment.sync import approvals, dispatch, polling, steering
 from service.recruitment.sync.run import Run
 from service.storage import locks
 from service.storage.database import Database
@@ -84,12 +84,12 @@ def exclusively(db: Database, study_id: int) -> AbstractContextManager[bool]:
 def _problems(run: Run) -> list[str]:
     problems = []
     try:
-        snapshot = listing.refresh(run)
+        snapshot = polling.refresh(run)
         if snapshot.problem:
             problems.append(snapshot.problem)
         steps: list[Callable[[], None]] = [
             lambda: steering.steer(run, snapshot),
-            lambda: errands.carry_out(run, snapshot.study),
+            lambda: dispatch.carry_out(run, snapshot.study),
             lambda: approvals.approve_finishers(run),
         ]
         for step in steps:

@@ -7,10 +7,10 @@ from dataclasses import dataclass
 from sqlalchemy.orm import Session
 
 from adapters.prolific.client import Client
-from service import studies
 from service.storage.database import Database
 from service.storage.models import Study
 from service.storage.prolific_models import ProlificLink
+from service.study import studies
 
 
 @dataclass(frozen=True)

@@ -7,13 +7,15 @@ from sqlalchemy.orm import Session
 from adapters.prolific import values
 from adapters.prolific.status import ENDED, RUNNING, StudyStatus
 from adapters.prolific.transport import ProlificError
-from service import clock, states, studies
+from service import clock
+from service.people import states
 from service.recruitment import submissions
 from service.recruitment.places import Count, places
-from service.recruitment.sync.listing import Snapshot, note_study
+from service.recruitment.sync.polling import Snapshot, note_study
 from service.recruitment.sync.run import Run
 from service.storage.models import Study, StudyState
 from service.storage.prolific_models import ProlificLink
+from service.study import studies
 from service.survey import seats
 
 

@@ -1,4 +1,4 @@
-"""Alembic's entry point. It runs in the caller's transaction; see `service.storage.schema`."""
+"""Alembic's entry point. It runs in the caller's transaction; see `service.storage.upgrades`."""
 
 from alembic import context
 

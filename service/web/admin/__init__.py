@@ -8,7 +8,7 @@ from ciphe.errors import CipheError
 from service.jobs.uploads import MAX_BYTES
 from service.storage.database import Database
 from service.web import statuses
-from service.web.admin import (  # noqa: F401  (Each adds its pages to the blueprint.)
+from service.web.admin import (
     access,
     account,
     creation,
@@ -20,10 +20,10 @@ from service.web.admin import (  # noqa: F401  (Each adds its pages to the bluep
     privacy,
     prolific,
     recruiting,
-    results,
     retaking,
+    scores,
     settings,
-    wording,
+    template_filters,
 )
 from service.web.admin.routing import blueprint
 from service.web.guards import public
@@ -38,7 +38,7 @@ _ADVICE = {
 
 def install(app: Flask, database: Database) -> None:
     access.install(app, database)
-    app.jinja_env.filters.update(wording.FILTERS)
+    app.jinja_env.filters.update(template_filters.FILTERS)
     app.register_blueprint(blueprint)
     app.add_url_rule("/", view_func=home)
 

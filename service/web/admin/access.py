@@ -12,7 +12,7 @@ from flask_login import LoginManager, UserMixin, current_user
 from flask_wtf.csrf import validate_csrf
 from wtforms import ValidationError
 
-from service.dashboard import accounts
+from service.admins import accounts
 from service.storage.database import Database
 from service.web import context, protections, transfer
 from service.web.guards import declare

@@ -13,8 +13,8 @@ from itsdangerous import BadData, URLSafeSerializer
 from limits import RateLimitItemPerMinute
 
 from ciphe.errors import CipheError
-from service.dashboard import accounts, login_throttle
-from service.dashboard.accounts import PasswordHash
+from service.admins import accounts, login_throttle
+from service.admins.accounts import PasswordHash
 from service.errors import NotFound
 from service.storage.admin_models import Admin
 from service.web import context, protections

@@ -8,9 +8,9 @@ from sqlalchemy.orm import Session
 
 from adapters.documents.layout import Columns
 from ciphe.settings import Settings
-from service import setting_changes, studies
-from service.jobs import creating, runner
+from service.jobs import runner
 from service.storage.models import Study
+from service.study import creating, setting_changes, studies
 from service.web import context, transfer
 from service.web.admin import forms, setting_forms
 from service.web.admin.forms import Invalid

@@ -4,16 +4,18 @@ from flask import g, render_template
 from flask.typing import ResponseReturnValue
 from sqlalchemy.orm import Session
 
-from service import retention, studies
-from service.dashboard import current_scores, people, progress
+from service.erasure import retention
+from service.people import roster
+from service.people.states import Standing
 from service.recruitment.overview import overview as recruitment
-from service.states import Standing
-from service.status import status
+from service.results import current_scores
 from service.storage.models import Study
+from service.study import progress, studies
+from service.study.status import status
 from service.survey import seats
 from service.web import context
 from service.web.admin.routing import page, show, study_form, study_page
-from service.web.admin.wording import count
+from service.web.admin.template_filters import count
 
 LISTED = 6
 
@@ -35,9 +37,9 @@ def overview(session: Session, study: Study) -> ResponseReturnValue:
         study,
         status=status(session, study),
         prolific=recruitment(session, study),
-        working=people.working(session, study, LISTED),
-        flagged=people.search(session, study, standing=Standing.FLAGGED, limit=LISTED),
-        retaking=people.retaking(session, study, LISTED),
+        working=roster.working(session, study, LISTED),
+        flagged=roster.search(session, study, standing=Standing.FLAGGED, limit=LISTED),
+        retaking=roster.retaking(session, study, LISTED),
         drop_out=progress.drop_out(session, study),
         pace=progress.pace(session, study),
         estimate=studies.minutes(study),

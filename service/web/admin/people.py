@@ -7,11 +7,11 @@ from sqlalchemy.orm import Session
 from ciphe import instrument
 from ciphe.judgments import Verdict
 from ciphe.wording import counted
-from service import ledger, links, participants, studies
-from service.dashboard import people, progress, review
+from service.people import ledger, participants, review, roster
+from service.people.states import Standing
 from service.recruitment import listings
-from service.states import Standing
 from service.storage.models import Identity, Study
+from service.study import links, progress, studies
 from service.survey import seats
 from service.web.admin import forms
 from service.web.admin.forms import Question
@@ -30,7 +30,7 @@ _read_verdict = forms.reader(
 @study_page("/participants")
 def every_participant(session: Session, study: Study) -> ResponseReturnValue:
     number = page_number()
-    found = people.search(session, study, **_read_filter(), offset=(number - 1) * PER_PAGE, limit=PER_PAGE)
+    found = roster.search(session, study, **_read_filter(), offset=(number - 1) * PER_PAGE, limit=PER_PAGE)
     flow = ledger.flow(session, study)
     return show(
         "participants",
@@ -59,13 +59,13 @@ def unlist(session: Session, study: Study) -> str:
 @study_page("/participants/<who>")
 def participant(session: Session, study: Study, who: str) -> ResponseReturnValue:
     found = participants.get(session, study, who)
-    flagged = people.search(session, study, standing=Standing.FLAGGED, limit=2).people
+    flagged = roster.search(session, study, standing=Standing.FLAGGED, limit=2).people
     identity = participants.identity(session, found)
     return show(
         "review",
         session,
         study,
-        person=people.one(session, found),
+        person=roster.one(session, found),
         verdict_version=participants.verdict_version(session, found),
         pages=review.pages(session, study, found),
         history=progress.history(session, study, found),

@@ -9,8 +9,9 @@ from adapters.study_file import load_settings
 from ciphe.errors import CipheError
 from ciphe.instrument import BUILT_IN_CONDITIONS
 from ciphe.settings import Settings
-from service import studies
-from service.jobs import results, runner
+from service.jobs import runner
+from service.results import outputs
+from service.study import studies
 from service.web import context
 from service.web.admin import forms
 from service.web.admin.routing import page, with_problem
@@ -49,5 +50,5 @@ def _plan() -> dict[str, Any]:
     if "fee" in given:
         given["fee"] /= 100
     clusters, pilot = given.pop("clusters"), given.pop("pilot", None)
-    plan = runner.run(context.database(), results.plan, clusters, settings, pilot, given)
+    plan = runner.run(context.database(), outputs.plan, clusters, settings, pilot, given)
     return plan | {"condition_names": conditions}

@@ -3,7 +3,9 @@
 from flask import g
 from flask.typing import ResponseReturnValue
 
-from service import participants, privacy, studies
+from service.erasure import privacy
+from service.people import participants
+from service.study import studies
 from service.web import context
 from service.web.admin.forms import Question
 from service.web.admin.people import participant

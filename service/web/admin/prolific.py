@@ -8,17 +8,17 @@ from sqlalchemy.orm import Session
 
 from adapters.prolific import policy
 from ciphe import instrument
-from service import studies
-from service.recruitment import controls, money, orders, submissions
+from service.recruitment import decisions, money, orders, submissions
 from service.recruitment.overview import overview as recruitment
-from service.status import status
 from service.storage.models import Study
 from service.storage.prolific_models import OrderKind
+from service.study import studies
+from service.study.status import status
 from service.web import context
 from service.web.admin import forms
 from service.web.admin.forms import Question
 from service.web.admin.routing import STUDY, done, form, show, study_form, study_page
-from service.web.admin.wording import count
+from service.web.admin.template_filters import count
 
 if TYPE_CHECKING:
     from service.recruitment.quotes import Quote
@@ -28,7 +28,7 @@ ORDERED = "It goes to Prolific within half a minute."
 
 _read_study = forms.reader(prolific_study=forms.text("Give the study's id, or its address on Prolific"))
 _read_allowance = forms.reader(
-    allowance=forms.whole("the allowance", 0, controls.MOST_ALLOWANCE, required=True)
+    allowance=forms.whole("the allowance", 0, decisions.MOST_ALLOWANCE, required=True)
 )
 _read_hours = forms.reader(hours=forms.whole("the hours", 0, 10_000, required=True))
 _read_who = forms.reader(who=forms.text("Say who was paid"))
@@ -84,10 +84,10 @@ def enable_webhooks(name: str) -> ResponseReturnValue:
 
 
 def _accept(quote: "Quote", verb: str) -> None:
-    from service.recruitment import publishing, wording
+    from service.recruitment import publishing, summaries
 
     facts = [
-        (label, value.strip()) for label, value in (line.split("  ", 1) for line in wording.quote(quote))
+        (label, value.strip()) for label, value in (line.split("  ", 1) for line in summaries.quote(quote))
     ]
     Question(
         f"{verb} this study?",
@@ -101,7 +101,7 @@ def _accept(quote: "Quote", verb: str) -> None:
 
 @study_form("/prolific/allowance", on=prolific)
 def set_allowance(session: Session, study: Study) -> str:
-    allowance, terms = _read_allowance()["allowance"], controls.to_change(session, study)
+    allowance, terms = _read_allowance()["allowance"], decisions.to_change(session, study)
     if allowance > terms.allowance:
         more = money.written((allowance - terms.allowance) * terms.place_cost, terms.currency)
         Question(
@@ -109,20 +109,20 @@ def set_allowance(session: Session, study: Study) -> str:
             ["Places are bought only as seats need them."],
             f"Raise it, for up to {more} more",
         ).ask()
-    controls.set_allowance(session, study, allowance, g.admin)
+    decisions.set_allowance(session, study, allowance, g.admin)
     return f"The allowance is {count(allowance, 'place')}."
 
 
 @study_form("/prolific/review-time", on=prolific)
 def set_review_hours(session: Session, study: Study) -> str:
     hours = _read_hours()["hours"]
-    controls.set_review_hours(session, study, hours, g.admin)
+    decisions.set_review_hours(session, study, hours, g.admin)
     return f"Flagged and failed participants are approved after {count(hours, 'hour')}, or once you decide."
 
 
 @study_form("/prolific/pay-owed", on=prolific)
 def pay_owed(session: Session, study: Study) -> str:
-    terms = controls.to_change(session, study)
+    terms = decisions.to_change(session, study)
     owed = orders.owed(session, study, None)
     Question(
         f"Pay {count(len(owed), 'person', 'people')}?",
@@ -174,7 +174,7 @@ def submission(session: Session, study: Study, who: str) -> ResponseReturnValue:
 def approve(session: Session, study: Study, who: str) -> str:
     warnings = orders.paid_before(session, orders.find(session, study, who))
     orders.approve(session, study, who, g.admin)
-    terms = controls.linked(session, study)
+    terms = decisions.linked(session, study)
     pay = f"Approve, and pay {money.written(terms.reward, terms.currency)}"
     Question("Approve this submission?", ["An approval cannot be taken back."], pay, warnings=warnings).ask()
     return f"The approval is ordered. {ORDERED}"
@@ -185,7 +185,7 @@ def give_bonus(session: Session, study: Study, who: str) -> str:
     amount = money.parse(request.form.get("amount", ""))
     warnings = orders.paid_before(session, orders.find(session, study, who))
     order = orders.give_bonus(session, study, who, amount, request.form.get("bonus_reason", ""), g.admin)
-    written = money.written(amount, controls.linked(session, study).currency)
+    written = money.written(amount, decisions.linked(session, study).currency)
     lines = ["Prolific adds its fee. A bonus cannot be taken back."]
     if order.kind == OrderKind.OWED_PAY:
         lines.append("They are owed the reward, and this counts as that pay.")

@@ -4,9 +4,9 @@ from flask import g
 from flask.typing import ResponseReturnValue
 from sqlalchemy.orm import Session
 
-from service import studies
-from service.recruitment import controls
+from service.recruitment import decisions
 from service.storage.models import Study, StudyState
+from service.study import studies
 from service.web import context
 from service.web.admin import forms
 from service.web.admin.forms import Question
@@ -34,7 +34,7 @@ def resume(session: Session, study: Study) -> str:
 
 
 def _resume(session: Session, study: Study) -> str:
-    terms = controls.resume(session, study, g.admin)
+    terms = decisions.resume(session, study, g.admin)
     if terms.needs_consent:
         button = f"Recruit again, and spend {terms.price}" if terms.places else "Recruit again"
         Question(
@@ -46,8 +46,8 @@ def _resume(session: Session, study: Study) -> str:
 
 @study_form("/prolific/stop", on=prolific)
 def stop(session: Session, study: Study) -> str:
-    controls.stop(session, study, g.admin)
-    Question(f"Stop “{study.name}” on Prolific?", controls.STOPPING, "Stop it", danger=True).ask()
+    decisions.stop(session, study, g.admin)
+    Question(f"Stop “{study.name}” on Prolific?", decisions.STOPPING, "Stop it", danger=True).ask()
     return "The study is closed. It stops on Prolific within half a minute."
 
 

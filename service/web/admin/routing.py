@@ -10,14 +10,15 @@ from flask_wtf.csrf import generate_csrf
 from sqlalchemy.orm import Session
 
 from ciphe.errors import CipheError
-from service import privacy, studies
-from service.dashboard import people
+from service.erasure import privacy
+from service.people import roster
 from service.storage.database import erasure_pending
 from service.storage.models import Study
+from service.study import studies
 from service.web import context, statuses
 from service.web.admin.access import PREFIX, View, as_admin
 from service.web.admin.forms import Invalid, Question
-from service.web.admin.wording import problem
+from service.web.admin.template_filters import problem
 
 STUDY = "/studies/<name>"
 PER_PAGE = 50
@@ -100,7 +101,7 @@ def study_form(rule: str, on: View) -> Callable[[Callable[..., str]], View]:
 
 
 def show(template: str, session: Session, study: Study, **values: Any) -> str:
-    simulated = people.simulated(session, study)
+    simulated = roster.simulated(session, study)
     erasing = privacy.STILL_ON_DISK if erasure_pending(session) else None
     return render_template(
         f"admin/{template}.html", study=study, simulated=simulated, erasing=erasing, **values

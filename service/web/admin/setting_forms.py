@@ -17,8 +17,8 @@ from flask import request
 
 from ciphe.errors import InputError
 from ciphe.settings import Settings
-from service import setting_changes
-from service.setting_changes import NONE, Change
+from service.study import setting_changes
+from service.study.setting_changes import NONE, Change
 from service.web.admin.forms import Invalid
 from service.web.admin.setting_labels import HINTS, LABELS, LONG, OPTIONS
 

@@ -9,10 +9,9 @@ from sqlalchemy.orm import Session
 from ciphe.errors import InputError
 from ciphe.name_models import is_official
 from ciphe.wording import listed
-from service import setting_changes, studies
-from service.dashboard import progress
 from service.jobs.uploads import seal
 from service.storage.models import Study
+from service.study import progress, setting_changes, studies
 from service.web import context
 from service.web.admin import setting_forms
 from service.web.admin.forms import Question

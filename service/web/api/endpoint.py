@@ -13,7 +13,7 @@ from werkzeug.datastructures import WWWAuthenticate
 from werkzeug.exceptions import HTTPException, Unauthorized
 
 from ciphe.errors import CipheError
-from service.dashboard import accounts
+from service.admins import accounts
 from service.web import context, statuses
 from service.web.api import schemas
 from service.web.guards import declare, public

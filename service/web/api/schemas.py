@@ -8,8 +8,8 @@ from marshmallow import INCLUDE, Schema, fields, validate
 from adapters.prolific.status import SubmissionStatus
 from ciphe.answers import Flow as FlowValue
 from ciphe.judgments import Rating, Verdict
+from service.people.states import Standing
 from service.recruitment.submissions import Pay
-from service.states import Standing
 from service.storage.models import Progress, Source, StudyState
 
 MOST_LISTED = 500

@@ -6,14 +6,15 @@ from flask import Response, g, jsonify
 from sqlalchemy.orm import Session
 
 from ciphe.judgments import Verdict
-from service import participants, results, retakes, studies, verdicts
-from service.dashboard import current_scores, people, progress
-from service.imports import history
-from service.jobs import importing, runner
-from service.jobs import results as tasks
+from service.imports import history, importing
+from service.jobs import runner
+from service.people import participants, retakes, roster, verdicts
 from service.recruitment.overview import overview as recruitment
-from service.status import status
+from service.results import current_scores, stored_answers
+from service.results import outputs as tasks
 from service.storage.models import Participant, Study
+from service.study import progress, studies
+from service.study.status import status
 from service.survey import seats
 from service.web import context, transfer
 from service.web.api import schemas
@@ -53,7 +54,7 @@ def _status(session: Session, study: Study) -> dict[str, Any]:
 def list_participants(name: str, **query: Any) -> object:
     """List participants, newest first."""
     with context.database().read() as session:
-        return people.search(session, studies.get(session, name), **query)
+        return roster.search(session, studies.get(session, name), **query)
 
 
 @Endpoint("GET", f"{STUDY}/participants/<who>", schemas.Review)
@@ -98,10 +99,10 @@ def cancel_retake(name: str, who: str) -> object:
 
 
 def _review(session: Session, participant: Participant) -> dict[str, Any]:
-    return people.one(session, participant)._asdict() | {
+    return roster.one(session, participant)._asdict() | {
         "history": progress.history(session, participant.study, participant),
         "verdict_version": participants.verdict_version(session, participant),
-        "judgments": results.judgments_of(session, participant),
+        "judgments": stored_answers.judgments_of(session, participant),
     }
 
 

@@ -9,8 +9,8 @@ from limits import RateLimitItemPerMinute
 from sqlalchemy.orm import Session
 
 from ciphe import instrument
-from service import links, studies
 from service.storage.models import Participant
+from service.study import links, studies
 from service.survey import arrivals
 from service.survey.arrivals import Arrival
 from service.web import context, protections

@@ -13,10 +13,12 @@ from sqlalchemy import Connection
 from ciphe import instrument
 from ciphe.judgments import Rating
 from ciphe.settings import Settings
-from service import links, privacy, retakes, states
+from service.erasure import privacy
 from service.errors import NotFound
+from service.people import retakes, states
 from service.storage.database import erasure_pending, session_on
 from service.storage.models import Participant, Progress, Source
+from service.study import links
 from service.survey import arrivals, pages
 from service.survey.arrivals import Refusal
 from service.survey.pages import Answer, Sitting

@@ -5,7 +5,7 @@ import statistics
 from functools import cache
 from typing import NamedTuple
 
-from adapters.formats import Study, reading
+from adapters.formats import Study, answer_files
 from adapters.tables import File
 from ciphe import instrument
 from ciphe.design import ClusterKey, Corpus, Document
@@ -127,8 +127,8 @@ def files(contents):
 
 
 def read(*contents, mapping=None, study=None):
-    return reading.read(files(contents), mapping and File("mapping.toml", mapping.encode()), study)
+    return answer_files.read(files(contents), mapping and File("mapping.toml", mapping.encode()), study)
 
 
 def inspect(*contents):
-    return reading.inspect(files(contents))
+    return answer_files.inspect(files(contents))

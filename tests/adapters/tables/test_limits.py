@@ -7,7 +7,7 @@ import openpyxl
 import pandas as pd
 import pytest
 
-from adapters.formats import reading
+from adapters.formats import answer_files
 from adapters.tables import delimited, limits
 from ciphe.errors import InputError
 from tests.adapters.tables.builders import file_of, saved, workbook, zipped
@@ -71,7 +71,7 @@ def test_the_files_of_a_zip_share_its_limits():
 def test_an_export_of_too_many_people_is_refused(monkeypatch, header):
     monkeypatch.setattr(limits, "MAX_RESPONSES", 2)
     with pytest.raises(InputError, match="it has 3 responses; the limit is 2"):
-        reading.inspect([file_of(f"{header}\n" + "0,1,100\n" * 3)])
+        answer_files.inspect([file_of(f"{header}\n" + "0,1,100\n" * 3)])
 
 
 def test_a_large_file_and_a_sparse_table_get_more_room():

@@ -1,6 +1,6 @@
 import pytest
 
-from service.dashboard import accounts
+from service.admins import accounts
 from service.jobs import child, runner
 from tests.service.admin.visitor import NAME, PASSWORD, Visitor
 from tests.service.builders import make_study

@@ -4,8 +4,8 @@ from datetime import timedelta
 import pytest
 
 from service import clock
-from service.dashboard import accounts, login_throttle
-from service.dashboard.login_throttle import FREE_ATTEMPTS
+from service.admins import accounts, login_throttle
+from service.admins.login_throttle import FREE_ATTEMPTS
 from service.web.app import create_app
 from tests.service.admin.visitor import NAME, PASSWORD, STUDY, Visitor
 from tests.service.imports.builders import everything

@@ -13,8 +13,8 @@ from ciphe.settings import (
     ScoringSettings,
     SurveySettings,
 )
-from service import setting_changes, studies
 from service.errors import Conflict
+from service.study import setting_changes, studies
 from service.web.admin import setting_forms
 from tests.service.admin.test_in_browser import HOSTILE, choose, follow, log_in, press
 from tests.service.admin.test_uploads import documents, settings_of

@@ -11,14 +11,15 @@ import pytest
 from sqlalchemy import delete, insert, select
 
 from ciphe.home import home
-from service import background
-from service.dashboard import current_scores
 from service.imports.rereading import response_key
+from service.people import invitations
 from service.recruitment import orders
+from service.results import current_scores
+from service.server import background
 from service.storage.database import leave_no_copy
 from service.storage.models import Identity, Participant
 from service.storage.prolific_models import OrderState, ProlificLink
-from service.survey import arrivals, invitations
+from service.survey import arrivals
 from tests.service.admin.visitor import STUDY
 from tests.service.builders import answer, consent, fetch, finish, make_study, prolific_ids
 from tests.service.imports.builders import answers_file, everything, pages, prolific_file, store, stored

@@ -11,9 +11,8 @@ from pathlib import Path
 import pytest
 import requests
 
-from service import exports
-from service.dashboard import current_scores
 from service.jobs import child, runner
+from service.results import current_scores, exports
 from service.storage import locks
 from tests.service.admin import tasks
 from tests.service.admin.visitor import NAME, PASSWORD, STUDY
@@ -90,5 +89,5 @@ def test_the_duty_embeds_names_with_the_real_model(db, admin, study):
 
 def test_the_web_application_imports_nothing_heavy():
     heavy = "{'torch', 'pandas', 'scipy', 'matplotlib', 'sklearn'}"
-    code = f"import sys, service.web.app, service.background; print({heavy} & set(sys.modules))"
+    code = f"import sys, service.web.app, service.server.background; print({heavy} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"

@@ -3,7 +3,8 @@
 from datetime import UTC, datetime
 
 from ciphe.settings import ProlificSettings, SurveySettings
-from service import clock, retention
+from service import clock
+from service.erasure import retention
 from service.recruitment import orders
 from service.storage.prolific_models import OrderState
 from tests.service.admin.visitor import STUDY

@@ -5,10 +5,11 @@ from sqlalchemy import event, update
 
 from ciphe.judgments import Verdict
 from ciphe.settings import DesignSettings, ScreeningSettings
-from service import clock, participants, retakes
-from service.dashboard import current_scores
+from service import clock
+from service.people import invitations, participants, retakes
+from service.results import current_scores
 from service.storage.models import Participant
-from service.survey import invitations, seats
+from service.survey import seats
 from service.web.admin import people
 from tests.service.admin.visitor import STUDY
 from tests.service.builders import answer, consent, current, fetch, finish, make_study, prolific_ids, typed

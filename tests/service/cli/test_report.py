@@ -11,7 +11,7 @@ from ciphe.report.analysis import Analysis
 from ciphe.report.methods import methods
 from service.cli.output import write_files
 from service.cli.sources import load
-from service.reports import exported_files
+from service.results.report_files import exported_files
 from tests.ciphe.report.builders import HOSTILE, full_study
 from tests.service.builders import finish, make_study
 

@@ -7,8 +7,8 @@ from pathlib import Path
 
 from adapters.judgment_files.writing import to_json_lines
 from ciphe.judgments import Judgment
-from service import exports
 from service.imports import storing
+from service.results import exports
 from service.storage.base import Base
 from tests.adapters.tables.builders import file_of
 from tests.adapters.test_demographics import HEADER

@@ -10,8 +10,9 @@ from sqlalchemy import update
 
 import ciphe
 from ciphe.errors import InputError
-from service import participants, privacy
+from service.erasure import privacy
 from service.imports import history, storing
+from service.people import participants
 from service.storage.models import Participant
 from tests.adapters.label_studio.exports import annotation, task
 from tests.adapters.qualtrics.exports import export

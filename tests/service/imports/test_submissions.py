@@ -5,10 +5,12 @@ import pytest
 from adapters.prolific.status import SubmissionStatus
 from ciphe.errors import InputError
 from ciphe.judgments import Verdict
-from service import participants, privacy, studies
+from service.erasure import privacy
 from service.errors import Conflict
 from service.imports import history
+from service.people import participants
 from service.storage.models import StudyState
+from service.study import studies
 from service.survey import seats
 from tests.adapters.tables.builders import file_of
 from tests.adapters.test_demographics import HEADER

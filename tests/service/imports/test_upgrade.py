@@ -7,7 +7,7 @@ from alembic import command
 from sqlalchemy import text
 
 from service.imports import history
-from service.storage import schema
+from service.storage import upgrades
 from tests.service.builders import finish, make_study, prolific_ids, quotas
 from tests.service.imports.builders import answers_file, everything, pages, prolific_file, store, stored
 
@@ -22,8 +22,8 @@ def upgrade_from(db, *statements):
     with db.transaction(write=True) as connection:
         for statement in (*statements, "UPDATE alembic_version SET version_num = '0002'"):
             connection.execute(text(statement))
-        command.upgrade(schema.alembic_config(connection), "0003")
-        connection.execute(text(f"UPDATE alembic_version SET version_num = '{schema.revisions()[-1]}'"))
+        command.upgrade(upgrades.alembic_config(connection), "0003")
+        connection.execute(text(f"UPDATE alembic_version SET version_num = '{upgrades.revisions()[-1]}'"))
 
 
 def test_simulated_participants_give_up_their_seats(db, study):

@@ -5,10 +5,12 @@ from datetime import timedelta
 
 import pytest
 
-from service import clock, links, results
+from service import clock
 from service.demo.walker import Walker
 from service.imports import history
 from service.recruitment.overview import overview
+from service.results import stored_answers
+from service.study import links
 from service.survey import arrivals, seats
 from service.survey.arrivals import Refusal, TurnedAway
 from tests.adapters.tables.builders import file_of
@@ -30,7 +32,7 @@ def scored(db, study):
     with db.read() as session:
         return {
             judgment.participant
-            for judgment in results.answers(session, fetch(session, study))
+            for judgment in stored_answers.answers(session, fetch(session, study))
             if judgment.verdict != "failed"
         }
 

@@ -3,9 +3,9 @@ import requests
 
 from ciphe.errors import CipheError
 from ciphe.judgments import Verdict
-from service import participants, retakes
 from service.errors import Conflict, NotFound
-from service.recruitment import controls, orders
+from service.people import participants, retakes
+from service.recruitment import decisions, orders
 from tests.prolific_stand_in import TOKEN, Died
 
 MESSAGE = (
@@ -159,7 +159,7 @@ def test_someone_paid_by_bonus_who_then_submits_is_not_approved_too(world):
 
 
 def test_someone_paid_by_bonus_who_then_submits_still_counts_against_the_cap(world):
-    world.do(controls.set_allowance, 1)
+    world.do(decisions.set_allowance, 1)
     late = world.answer(world.lapse(world.arrive()), fails=True)
     world.sync()
     world.do(orders.pay_owed)
@@ -188,7 +188,7 @@ def test_a_rejected_finisher_fails_and_buys_no_place(world):
 
 
 def test_a_refused_rejection_does_not_turn_into_an_approval(world, prolific):
-    world.do(controls.set_review_hours, 1)
+    world.do(decisions.set_review_hours, 1)
     person = world.finish(fails=True)
     world.sync()
     world.do(orders.reject, person["id"], "LOW_EFFORT", MESSAGE)

@@ -2,9 +2,10 @@ import pytest
 from sqlalchemy import event
 
 from ciphe.settings import ProlificSettings
-from service import studies
+from service.people import invitations
 from service.storage.models import StudyState
-from service.survey import arrivals, invitations
+from service.study import studies
+from service.survey import arrivals
 from tests.service import builders
 
 

@@ -6,9 +6,9 @@ import pytest
 from sqlalchemy import delete
 
 from ciphe.judgments import Verdict
-from service.dashboard import people
 from service.errors import Conflict
-from service.recruitment import controls, orders
+from service.people import roster
+from service.recruitment import decisions, orders
 from service.storage.models import Identity
 from tests.service import builders
 from tests.service.recruitment.test_orders import MESSAGE
@@ -18,7 +18,7 @@ from tests.service.recruitment.test_publishing import made_by_hand
 def shown(world, submission):
     """Return the payment and pay that the list of participants gives."""
     with world.db.read() as session:
-        person = people.one(session, builders.fetch(session, world.person(submission)))
+        person = roster.one(session, builders.fetch(session, world.person(submission)))
     return person.payment, person.pay
 
 
@@ -36,7 +36,7 @@ def late(world):
 
 @pytest.fixture
 def under_review(world):
-    world.do(controls.set_review_hours, 24)
+    world.do(decisions.set_review_hours, 24)
     submission = world.finish(fails=True)
     world.sync()
     return submission

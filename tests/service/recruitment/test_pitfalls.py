@@ -6,9 +6,9 @@ from sqlalchemy.orm import Session
 
 from adapters.prolific.client import API_URL
 from adapters.prolific.transport import ProlificError
-from service import links
 from service.demo.walker import Walker
-from service.links import filled_in
+from service.study import links
+from service.study.links import filled_in
 from tests.service import builders
 
 

@@ -5,9 +5,9 @@ import requests
 
 from ciphe.errors import CipheError
 from ciphe.settings import ProlificSettings
-from service import links, studies
 from service.errors import Conflict
 from service.recruitment import publishing, quotes, sync
+from service.study import links, studies
 from tests.prolific_stand_in import Died
 
 

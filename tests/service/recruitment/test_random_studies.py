@@ -7,11 +7,12 @@ import pytest
 
 from ciphe.judgments import Verdict
 from ciphe.settings import ProlificSettings
-from service import studies
 from service.errors import Conflict
-from service.recruitment import controls, orders
+from service.people import invitations
+from service.recruitment import decisions, orders
 from service.storage.models import StudyState
-from service.survey import arrivals, invitations, seats
+from service.study import studies
+from service.survey import arrivals, seats
 from tests.prolific_stand_in.oddities import ODDITIES
 from tests.service import builders
 from tests.service.recruitment.test_whole_studies import Crowd, dying_server, unreliable_api
@@ -79,7 +80,7 @@ class Story(Crowd):
     def resume(self):
         self.paused_there = False
         with suppress(Conflict):
-            self.world.do(controls.resume)
+            self.world.do(decisions.resume)
 
     def pay_owed(self):
         with suppress(Conflict):

@@ -6,7 +6,7 @@ from dataclasses import replace
 import pytest
 from sqlalchemy import create_engine
 
-from service.recruitment import controls
+from service.recruitment import decisions
 from service.storage.database import Database
 from tests.prolific_stand_in import Died
 from tests.prolific_stand_in.oddities import LIST, ODDITIES, empty, with_status, without
@@ -147,7 +147,7 @@ def test_a_stop_is_not_lifted_by_an_odd_reading(world, prolific):
     world.sync()
     prolific.misreport(LIST, without(failure["id"]))
     assert (world.sync(3).halted, world.places) == (True, 2)
-    world.do(controls.resume)
+    world.do(decisions.resume)
     assert world.sync().status == "active"
 
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from service.recruitment import controls, orders
+from service.recruitment import decisions, orders
 from tests.prolific_stand_in.oddities import LIST, empty
 
 
@@ -71,8 +71,8 @@ def test_a_stop_that_prolific_holds_final_is_shown(world, run, prolific):
 def test_a_restart_for_which_the_cap_has_no_room_left_shows_as_halted(world, prolific):
     prolific.stop()
     world.sync()
-    world.do(controls.resume)
-    world.do(controls.set_allowance, 0)
+    world.do(decisions.resume)
+    world.do(decisions.set_allowance, 0)
     assert world.sync().halted
 
 

@@ -2,9 +2,10 @@
 
 import pytest
 
-from service import privacy, studies
-from service.recruitment import controls
+from service.erasure import privacy
+from service.recruitment import decisions
 from service.storage.models import StudyState
+from service.study import studies
 from tests.prolific_stand_in import Died
 from tests.prolific_stand_in.oddities import LIST, empty
 
@@ -45,7 +46,7 @@ def test_a_running_study_is_paused_after_a_restore_and_its_finishers_are_still_p
     world.restore(backup)
     world.submit(world.answer(working))
     assert (world.sync(2).halted, world.remote["status"], working["status"]) == (True, "PAUSED", "APPROVED")
-    world.do(controls.resume)
+    world.do(decisions.resume)
     assert (world.sync().places, world.remote["status"]) == (4, "ACTIVE")
 
 
@@ -65,7 +66,7 @@ def test_a_restore_is_noticed_after_an_empty_list(world, prolific):
 
 
 def test_a_restore_is_noticed_by_a_place_that_the_store_never_bought(world):
-    world.do(controls.set_review_hours, 24)
+    world.do(decisions.set_review_hours, 24)
     backup = world.back_up()
     failure = world.finish(fails=True)
     world.sync()

@@ -4,10 +4,11 @@ import pytest
 from sqlalchemy import event
 
 from ciphe.judgments import Verdict
-from service import privacy, studies
+from service.erasure import privacy
 from service.errors import Conflict
-from service.recruitment import controls, sync
+from service.recruitment import decisions, sync
 from service.storage.models import StudyState
+from service.study import studies
 from tests.prolific_stand_in import Died
 from tests.service import builders
 from tests.service.imports.builders import answers_file, pages, store
@@ -51,7 +52,7 @@ def test_a_spent_allowance_stalls_until_it_is_raised(world):
         world.finish(fails=True)
         standing = world.sync()
     assert (world.places, standing.stalled, standing.allowance_needed) == (5, True, 4)
-    world.do(controls.set_allowance, 4)
+    world.do(decisions.set_allowance, 4)
     assert not world.sync().stalled
     assert (world.places, world.remote["status"]) == (6, "ACTIVE")
 
@@ -104,7 +105,7 @@ def test_a_study_halted_on_prolific_gets_no_place_until_it_is_resumed(world, hal
     world.submit(world.answer(working))  # Now every place is taken, as if it had ended by itself.
     assert world.sync(2).halted
     assert (world.places, failure["status"]) == (2, "APPROVED")
-    world.do(controls.resume)
+    world.do(decisions.resume)
     assert not world.sync().halted
     assert (world.places, world.remote["status"]) == (3, "ACTIVE")
 
@@ -134,11 +135,11 @@ def test_a_study_that_ends_during_the_sync_is_not_taken_for_stopped(world, proli
 def test_resuming_a_stopped_study_takes_one_place_within_the_cap(world, prolific):
     prolific.stop()
     world.sync()
-    world.do(controls.set_allowance, 0)
+    world.do(decisions.set_allowance, 0)
     with pytest.raises(Conflict, match="allowance"):
-        world.do(controls.resume)
-    world.do(controls.set_allowance, 3)
-    world.do(controls.resume)
+        world.do(decisions.resume)
+    world.do(decisions.set_allowance, 3)
+    world.do(decisions.resume)
     world.sync(3)
     assert (world.places, world.remote["status"]) == (3, "ACTIVE")
 
@@ -181,7 +182,7 @@ def test_a_finisher_is_paid_after_withdrawing(world):
 
 
 def test_review_hours_hold_back_only_the_doubtful(world):
-    world.do(controls.set_review_hours, 2)
+    world.do(decisions.set_review_hours, 2)
     good, bad = world.finish(), world.finish(fails=True)
     world.sync(2)
     assert (good["status"], bad["status"]) == ("APPROVED", "AWAITING REVIEW")
@@ -316,7 +317,7 @@ def test_a_stranger_who_fails_before_the_next_list_buys_no_place(world, prolific
 
 
 def test_a_paused_study_with_no_place_to_offer_is_not_restarted(world, prolific):
-    world.do(controls.set_allowance, 0)
+    world.do(decisions.set_allowance, 0)
     working = [world.arrive(), world.arrive()]
     world.do(studies.set_state, StudyState.PAUSED)
     world.sync()
@@ -329,8 +330,8 @@ def test_a_paused_study_with_no_place_to_offer_is_not_restarted(world, prolific)
 def test_a_restart_keeps_to_an_allowance_that_was_lowered_since(world, prolific):
     prolific.stop()
     world.sync()
-    world.do(controls.resume)
-    world.do(controls.set_allowance, 0)
+    world.do(decisions.resume)
+    world.do(decisions.set_allowance, 0)
     assert world.sync().places == 2
 
 
@@ -352,11 +353,11 @@ def test_a_finisher_whose_answers_were_imported_is_paid_or_listed_as_owed(world,
 
 
 def test_a_restart_leaves_room_for_someone_who_became_owed_since(world, prolific):
-    world.do(controls.set_allowance, 1)
+    world.do(decisions.set_allowance, 1)
     late = world.arrive()
     prolific.stop()
     world.sync()
-    world.do(controls.resume)
+    world.do(decisions.resume)
     world.answer(world.lapse(late))
     assert world.sync().places == 2
 

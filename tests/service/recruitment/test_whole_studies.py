@@ -8,7 +8,7 @@ import pytest
 import requests
 
 from ciphe.settings import ProlificSettings
-from service import ledger
+from service.people import ledger
 from service.recruitment import sync, webhooks
 from service.survey import arrivals, seats
 from tests.prolific_stand_in import Died

@@ -8,11 +8,14 @@ from sqlalchemy import select
 
 from ciphe.judgments import Verdict
 from ciphe.settings import ProlificSettings
-from service import clock, participants, privacy, studies
+from service import clock
+from service.erasure import privacy
+from service.people import participants
 from service.recruitment import publishing, quotes, sync
 from service.recruitment.overview import overview
 from service.storage.base import Base
 from service.storage.models import Event
+from service.study import studies
 from tests.service import builders
 
 

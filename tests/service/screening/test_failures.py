@@ -7,8 +7,8 @@ import pytest
 from adapters.prolific.status import SubmissionStatus
 from ciphe.judgments import Verdict
 from ciphe.settings import ProlificSettings
-from service import ledger, participants, states
-from service.failures import ANY_FAILURES_TO_BLOCK, FAILURES_TO_BLOCK
+from service.people import ledger, participants, states
+from service.people.failures import ANY_FAILURES_TO_BLOCK, FAILURES_TO_BLOCK
 from service.survey import seats
 from service.survey.arrivals import TurnedAway
 from tests.service.builders import answer, consent, fetch, finish, flow, make_study, prolific_ids, quotas

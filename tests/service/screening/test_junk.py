@@ -8,10 +8,10 @@ from types import SimpleNamespace
 from adapters.study_file import read_study
 from ciphe.settings import DesignSettings, ScreeningSettings
 from scripts.benchmarks.simulated_people import HONEST, JUNK
-from service import participants, verdicts
 from service.demo.readers import NEWS
 from service.demo.simulation import STUDY_FILE
 from service.demo.walker import Walker
+from service.people import participants, verdicts
 from service.survey import seats
 from tests.service.builders import link, make_study
 from tests.service.imports.builders import answers_file, store, stored

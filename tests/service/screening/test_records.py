@@ -9,13 +9,16 @@ from sqlalchemy import MetaData, create_engine, select, update
 
 from ciphe import instrument
 from ciphe.settings import SurveySettings
-from service import clock, ledger, results, studies
+from service import clock
 from service.config import Config
 from service.demo.walker import Walker
-from service.storage import schema
+from service.people import ledger
+from service.results import stored_answers
+from service.storage import upgrades
 from service.storage.base import Base
 from service.storage.database import Database
 from service.storage.models import ConsentText, Participant, StoredJudgment
+from service.study import studies
 from service.web.app import create_app
 from tests.service.builders import answer, consent, finish, link, make_study, typed
 from tests.service.web import test_survey_in_browser as in_browser
@@ -77,7 +80,7 @@ def as_released(db, file):
     """Return a store that has `db`'s rows in the tables of ciphe 0.1, and is migrated on opening."""
     engine, released = create_engine(f"sqlite:///{file}"), MetaData()
     with engine.begin() as connection, db.read() as session:
-        command.upgrade(schema.alembic_config(connection), "0001")
+        command.upgrade(upgrades.alembic_config(connection), "0001")
         released.reflect(connection)
         for old in released.sorted_tables:
             if (table := Base.metadata.tables.get(old.name)) is None:
@@ -109,7 +112,7 @@ def test_a_study_of_the_first_release_runs_on_under_the_consent_that_each_person
             walker.answer_all(page, lambda page: typed(page) | {"keys": "7"})
 
         with upgraded.read() as session:
-            answers = results.answers(session, studies.get(session, "news"))
+            answers = stored_answers.answers(session, studies.get(session, "news"))
             texts = ledger.consent_texts(session, study)
     assert [judgment.keys for judgment in answers] == [None] * 6 + [7] * 3
     assert [judgment.seconds is None for judgment in answers][:3] == [False, True, False]

@@ -7,11 +7,13 @@ from sqlalchemy.exc import OperationalError
 
 from ciphe.design import ClusterKey, Corpus, Document
 from ciphe.settings import ProlificSettings, SurveySettings
-from service import background, links, participants, results, retakes, studies, verdicts
 from service.demo.walker import Page, Walker
-from service.links import filled_in
+from service.people import invitations, participants, retakes, verdicts
+from service.results import stored_answers
+from service.server import background
 from service.storage.models import ConsentText, Participant, StoredJudgment, StudyState
-from service.survey import invitations
+from service.study import links, studies
+from service.study.links import filled_in
 from service.web.app import create_app
 from tests.service.builders import (
     PROLIFIC_STUDY,
@@ -46,7 +48,7 @@ def stored(db):
 def answers(db, study):
     verdicts.settle(db, study.name)
     with db.read() as session:
-        return results.answers(session, fetch(session, study))
+        return stored_answers.answers(session, fetch(session, study))
 
 
 def test_what_is_entered_is_what_is_stored_with_the_consent_version(db, walker):

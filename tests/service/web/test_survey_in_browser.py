@@ -6,9 +6,9 @@ from sqlalchemy import select
 
 from ciphe.design import ClusterKey, Corpus, Document
 from ciphe.settings import ProlificSettings, SurveySettings
-from service import links, studies
-from service.links import filled_in
 from service.storage.models import StoredJudgment, StudyState
+from service.study import links, studies
+from service.study.links import filled_in
 from service.web.app import create_app
 from tests.service.browser import DESKTOP, PHONE, assert_accessible
 from tests.service.builders import fetch, finish, link, make_study

@@ -5,7 +5,8 @@ import random
 
 import pytest
 
-from service import results, retakes
+from service.people import retakes
+from service.results import stored_answers
 from tests.service.builders import consent, fetch, link, make_study
 
 WALKS = int(os.environ.get("CIPHE_TEST_WALKS", 3))
@@ -191,7 +192,7 @@ class Walk:
 
     def stored(self):
         with self.db.read() as session:
-            judgments = results.judgments_of(session, fetch(session, self.person))
+            judgments = stored_answers.judgments_of(session, fetch(session, self.person))
         return {
             page: {
                 "name": judgment.name,

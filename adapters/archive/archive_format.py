@@ -1,0 +1,98 @@
+"""The `archive` format: the ZIP, or the folder that it unpacks to."""
+
+from collections.abc import Sequence
+from dataclasses import fields, replace
+from pathlib import PureWindowsPath
+from typing import Any
+
+from adapters.archive import JUDGMENTS, STUDY, VERSION
+from adapters.formats import Contents, Study
+from adapters.judgment_files import judgments_format as judgment_files
+from adapters.tables import File
+from ciphe.answers import Flow
+from ciphe.design import ClusterKey, SampleKey
+from ciphe.errors import InputError
+
+
+def recognises(file: File) -> bool:
+    return _member(file, STUDY) is not None
+
+
+def read(files: Sequence[File], mapping: File | None = None, study: Study | None = None) -> Contents:
+    file, *others = files
+    if others:
+        raise InputError("only one archive can be read at a time. Score each study by itself", others[0].name)
+    described, lines = _member(file, STUDY), _member(file, JUDGMENTS)
+    if described is None or lines is None:
+        raise InputError(f"the archive has lost its {JUDGMENTS}", file.name)
+    values = _load(described)
+    contents = judgment_files.read([lines] if lines.data else [])
+    if contents.responses != values["judgments"]:
+        cause = (
+            f"it has {contents.responses:,} judgments, and had {values['judgments']:,} when it was archived"
+        )
+        raise InputError(f"{cause}. To score it as it is, give this file alone", lines.name)
+    settings = values["settings"]
+    return replace(
+        contents,
+        format="archive",
+        titles=values["titles"],
+        cluster_sizes={ClusterKey(c["clustering"], c["cluster"]): c["size"] for c in values["cluster_sizes"]},
+        corpus_size=values["corpus_size"],
+        settings=settings and replace(settings, scoring=replace(settings.scoring, from_archive=True)),
+        drawn=frozenset(
+            SampleKey(s["clustering"], s["cluster"], frozenset(s["documents"])) for s in values["samples"]
+        ),
+        flow=values["flow"] and Flow(**values["flow"]),
+        demography=values["demography"],
+    )
+
+
+def inspect(files: Sequence[File]) -> Contents:
+    return read(files)
+
+
+def _member(file: File, name: str) -> File | None:
+    return next((member for member in file.members if PureWindowsPath(member.name).name == name), None)
+
+
+def _load(file: File) -> dict[str, Any]:
+    # Every file that is scored is first offered to this module, so its imports stay light.
+    from marshmallow import EXCLUDE, Schema, ValidationError, validate
+    from marshmallow.fields import Dict, Field, Integer, List, Nested, String
+
+    from adapters.study_file.schema import SettingsSchema, problems
+
+    def count(least: int = 0) -> Integer:
+        return Integer(required=True, strict=True, validate=validate.Range(least, 10**12))
+
+    cluster: dict[str, Field[Any]] = {
+        "clustering": String(required=True, allow_none=True),
+        "cluster": String(required=True),
+    }
+    flow: dict[str, Field[Any]] = {
+        field.name: Integer(load_default=field.default, strict=True, validate=validate.Range(0, 10**12))
+        for field in fields(Flow)
+    }
+    flow["flagged_for"] = Dict(String(), count(), load_default=None)
+    known = validate.Equal(VERSION, error="is from a later version; upgrade ciphe")
+    schema = Schema.from_dict(
+        {
+            "archive": Integer(required=True, validate=known),
+            "judgments": count(),
+            "settings": Nested(SettingsSchema, required=True, allow_none=True),
+            "flow": Nested(flow, required=True, allow_none=True),
+            "demography": Dict(String(), Dict(String(), count(1)), required=True),
+            "cluster_sizes": List(Nested(cluster | {"size": count()}), required=True),
+            "corpus_size": Integer(load_default=None, strict=True, validate=validate.Range(1, 10**12)),
+            "samples": List(Nested(cluster | {"documents": List(String(), required=True)}), required=True),
+            "titles": Dict(String(), String(), required=True),
+        }
+    )
+    try:
+        return dict(schema(unknown=EXCLUDE).load(file.json))
+    except ValidationError as error:
+        path, cause = next(problems(error.messages))
+        found = f"{'.'.join(map(str, path))}: {cause}" if path else "it does not describe an archive"
+        advice = "" if path == ("archive",) else ". Use the archive as ciphe wrote it"
+        raise InputError(found.rstrip(".") + advice, file.name) from error

@@ -1,0 +1,1 @@
+"""Erasing answers and outside ids, and knowing when that may and must be done."""

@@ -1,0 +1,130 @@
+"""Erasure: of a participant's answers, a study's outside ids, and old previews."""
+
+import logging
+from datetime import timedelta
+from typing import NamedTuple
+
+from sqlalchemy import delete, select
+from sqlalchemy.orm import Session
+
+from ciphe.errors import CipheError
+from ciphe.wording import counted
+from service import clock
+from service.erasure import redaction, unsettled
+from service.errors import Conflict
+from service.imports.additions import forget_profile
+from service.people import lookup, participants, states
+from service.storage.database import Database, leave_no_copy
+from service.storage.models import Identity, Participant, Progress, Source, StoredJudgment, Study, StudyState
+from service.study import studies
+
+PREVIEW_LIFE = timedelta(days=1)
+
+STILL_ON_DISK = (
+    "SQLite's files still hold a copy of what was removed, probably because another program is reading them. "
+    "Once it stops, the running server wipes that copy within a minute."
+)
+
+log = logging.getLogger("ciphe.privacy")
+
+
+def withdraw(session: Session, participant: Participant, actor: str) -> None:
+    """Erase someone's answers and open their seat. Whoever had finished is still owed their pay."""
+    others = participants.other_records(session, participant) + _imported(session, participant)
+    leave_no_copy(session)
+    for record in [participant, *others]:
+        participants.lock(session, record)
+        if not record.withdrawn_at:
+            _erase_answers(session, record, actor)
+
+
+def _imported(session: Session, participant: Participant) -> list[Participant]:
+    """Return the imported records of someone who was invited under their e-mail address."""
+    identity = participants.identity(session, participant)
+    masks = lookup.masks(participant.study, identity.person) if identity else ()
+    theirs = select(Participant).join(Identity).where(Identity.study_id == participant.study_id, states.REAL)
+    return list(session.scalars(theirs.where(Identity.person.in_(masks))))
+
+
+def _erase_answers(session: Session, participant: Participant, actor: str) -> None:
+    theirs = delete(StoredJudgment).filter_by(participant_id=participant.id)
+    names = {name for name in session.scalars(theirs.returning(StoredJudgment.name)) if name}
+    participant.withdrawn_at = clock.now()
+    participant.findings = []
+    participant.retake = []
+    if participant.source != Source.PREVIEW:
+        forget_profile(session, participant)
+        forget_vectors(session, names)
+        states.record(session, participant, "withdrawal", "withdrawn", actor, "answers erased")
+        studies.request_sync(session, participant.study)
+    states.set_progress(session, participant, Progress.ABANDONED, actor, "withdrew")
+
+
+def forget_vectors(session: Session, names: set[str]) -> None:
+    """Erase the embeddings of names that nobody else has given."""
+    if not names:
+        return
+    from ciphe import embeddings  # Only a worker that needs it loads NumPy.
+
+    still_given = select(StoredJudgment.name).where(StoredJudgment.name.in_(names)).distinct()
+    try:
+        embeddings.forget(names.difference(session.scalars(still_given)))
+    except CipheError as error:  # A damaged cache must not keep the answers themselves from being erased.
+        log.error("%s", error)
+
+
+class Erasure(NamedTuple):
+    """What an admin must read before a study's ids are erased."""
+
+    unsettled: list[str]
+    """A sentence for each reason, which names the people."""
+    effects: list[str]
+
+
+def review_erasure(session: Session, study: Study) -> Erasure:
+    """Say who is unsettled and what `erase_ids` would do. Raises Conflict if it would refuse."""
+    effects = [
+        "Every Prolific id, invited name and imported id is erased for good, in comments too. So are the "
+        "names of imported files, and the reasons and messages that admins wrote about people. The answers "
+        "and verdicts stay.",
+        "After this nobody can be paid or found from here, and the study cannot be opened again.",
+    ]
+    people = _unsettled_if_erasable(session, study)
+    if names := redaction.names_with_ids(session, study):
+        effects.append(
+            f"An id is also erased from {counted(names, 'group name')}, which can change A_name and IA."
+        )
+    return Erasure(people, effects)
+
+
+def erase_ids(session: Session, study: Study, actor: str) -> None:
+    """Erase a closed study's outside ids and names for good. Show `review_erasure` first. Raises Conflict."""
+    studies.lock(session, study)
+    _unsettled_if_erasable(session, study)
+    forget_vectors(session, redaction.redact(session, study))
+    session.execute(delete(Identity).filter_by(study_id=study.id))
+    leave_no_copy(session)
+    study.ids_erased_at = study.ids_erased_at or clock.now()
+    studies.record(session, study, "ids", "erased", actor, "")
+
+
+def _unsettled_if_erasable(session: Session, study: Study) -> list[str]:
+    if study.state != StudyState.CLOSED:
+        raise Conflict("Close the study first: without the ids, it cannot tell who has already taken part.")
+    found = unsettled.by_reason(session, study)
+    sentences = [f"{reason} ({len(people):,}): {', '.join(people)}." for reason, people in found.items()]
+    if unsettled.AT_WORK in found:
+        cause = "Some participants are still at work, and could not be paid without their ids."
+        raise Conflict(" ".join([cause, *sentences]))
+    return sentences
+
+
+def erased(database: Database, what: str) -> str:
+    """Return the sentence that says that `what` are erased, with any limit that the database sets to that."""
+    limit = "" if database.file else " PostgreSQL keeps the old rows on its disk until it reuses the space."
+    return f"{what} are erased.{limit}"
+
+
+def forget_previews(session: Session) -> None:
+    old = Participant.arrived_at < clock.now() - PREVIEW_LIFE
+    session.execute(delete(Participant).where(Participant.source == Source.PREVIEW, old))

@@ -1,0 +1,1 @@
+"""The people of a study: their states, verdicts, retakes and invitations."""

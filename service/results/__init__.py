@@ -1,0 +1,1 @@
+"""A stored study's answers as scores, reports and files."""

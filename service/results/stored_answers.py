@@ -1,0 +1,109 @@
+"""Stored answers as the values that the engine scores, whatever their source."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from sqlalchemy import ColumnElement, or_, select
+from sqlalchemy.orm import Session
+
+from ciphe import raters, study_traces
+from ciphe.answers import Answers
+from ciphe.judgments import Judgment, Rating
+from service.people import ledger
+from service.people.states import REAL, SCORED, STANDING, Standing
+from service.storage.import_models import Import
+from service.storage.models import Participant, Source, StoredDocument, StoredJudgment, Study
+
+_RATINGS = {rating.value: rating for rating in Rating}
+
+COMMITTED = or_(
+    StoredJudgment.import_id.is_(None),
+    StoredJudgment.import_id.in_(select(Import.id).where(Import.committed_at.is_not(None))),
+)
+"""Leaves out the judgments of an import that is still being written."""
+
+RATERS = REAL | (Participant.source == Source.IMPORT)
+"""The study's participants, and the simulations that were imported beside them."""
+
+SCREENED = RATERS & STANDING.in_([*SCORED, Standing.FAILED.value])
+"""Those who finished and whose answers we may use, failures included."""
+
+_j = StoredJudgment
+_ATTEMPTS = (
+    select(
+        Participant.pseudonym, Participant.verdict, _j.page, _j.condition, _j.clustering, _j.cluster,
+        _j.sample, _j.control, _j.intruders, _j.shown, _j.excluded, _j.name, _j.category, _j.comment,
+        _j.ratings, _j.seconds, _j.simulated, _j.keys, _j.pasted, _j.file, _j.row,
+    )
+    .join_from(Participant, _j)
+    .where(COMMITTED)
+    .order_by(Participant.id, _j.page, _j.attempt)
+)  # fmt: skip
+
+
+def answers(session: Session, study: Study) -> Answers:
+    """Return the judgments of everyone who finished, each with its participant's verdict."""
+    documents = select(StoredDocument.id, StoredDocument.title).filter_by(study_id=study.id)
+    titles = dict(session.execute(documents).all())
+    fingerprint = study_traces.fingerprint(study.layout.samples, titles)
+    screened = judgments(session, (Participant.study_id == study.id) & SCREENED, fingerprint)
+    if study.demo and any(judgment.simulated for judgment in screened):
+        # Whoever tries the demo's open seat joins its simulation, and does not displace it.
+        screened = [j if j.file else replace(j, simulated=True) for j in screened]
+    found = Answers(
+        judgments=screened,
+        titles=titles,
+        cluster_sizes=study.layout.cluster_sizes,
+        corpus_size=study.layout.corpus_size,
+        drawn=frozenset(sample.key for sample in study.layout.samples),
+        settings=study.settings,
+        flow=ledger.flow(session, study),
+        consent_texts=ledger.consent_texts(session, study),
+    )
+    return raters.people_only(found)
+
+
+def judgments_of(session: Session, participant: Participant) -> list[Judgment]:
+    """Return one participant's judgments, in the order of their pages."""
+    return judgments(session, Participant.id == participant.id)
+
+
+def judgments(session: Session, where: ColumnElement[bool], fingerprint: str | None = None) -> list[Judgment]:
+    """Return the last attempt at each page, among the judgments and participants that match."""
+    return list(dict(_attempts(session, where, fingerprint)).values())
+
+
+def _attempts(
+    session: Session, where: ColumnElement[bool], fingerprint: str | None
+) -> Iterator[tuple[tuple[str, int], Judgment]]:
+    for (
+        pseudonym, verdict, page, condition, clustering, cluster, sample,
+        control, intruders, shown, excluded, name, category, comment, ratings, seconds,
+        simulated, keys, pasted, file, row,
+    ) in session.connection().execute(_ATTEMPTS.where(where)):  # fmt: skip
+        yield (
+            (pseudonym, page),
+            Judgment(
+                participant=pseudonym,
+                cluster=cluster,
+                shown=tuple(shown),
+                excluded=tuple(excluded),
+                condition=condition,
+                sample=sample,
+                name=name,
+                category=category,
+                comment=comment,
+                ratings={statement: _RATINGS[rating] for statement, rating in ratings.items()},
+                clustering=clustering,
+                control=control,
+                intruders=tuple(intruders),
+                verdict=verdict,
+                seconds=seconds,
+                simulated=simulated,
+                keys=keys,
+                pasted=pasted,
+                fingerprint=fingerprint,
+                file=file,
+                row=row,
+            ),
+        )

@@ -1,0 +1,1 @@
+"""The production server, and the duties that run beside it."""

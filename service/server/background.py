@@ -1,0 +1,82 @@
+"""The work that no request waits for. Each duty has its own thread, so one that hangs holds up no other."""
+
+import logging
+import pickle
+import signal
+import sys
+import threading
+import time
+from collections.abc import Callable
+from typing import NamedTuple
+
+from ciphe.errors import CipheError
+from service.config import Config
+from service.erasure import privacy
+from service.imports.history import clear_dropped
+from service.jobs import processes
+from service.people import verdicts
+from service.recruitment.sync import sync_due
+from service.results import current_scores
+from service.storage import locks
+from service.storage.database import Database
+from service.survey import seats
+
+log = logging.getLogger("ciphe.background")
+PAUSE_AFTER_ERROR = 5
+
+
+class Duty(NamedTuple):
+    name: str
+    every_seconds: float
+    work: Callable[[Database], object]
+    """Runs on one machine at a time. It may be killed at any point, and must be safe to repeat."""
+
+
+def tidy(database: Database) -> None:
+    with database.write() as session:
+        seats.expire_holds(session)
+        privacy.forget_previews(session)
+    clear_dropped(database)
+    database.finish_erasure()
+
+
+def duties(config: Config) -> list[Duty]:
+    """Raises CipheError for a Prolific token or address that cannot be used."""
+    always = [
+        Duty("tidy", 30, tidy),
+        Duty("verdicts", 1, verdicts.settle_due),
+        Duty("scores", 3, current_scores.refresh),
+    ]
+    if config.prolific_token:
+        client = config.prolific_client()
+        return [*always, Duty("prolific", 1, lambda database: sync_due(database, client))]
+    return always
+
+
+def _repeat(database: Database, duty: Duty) -> None:
+    while True:
+        try:
+            with locks.attempt(database, duty.name) as ours:
+                if ours:
+                    duty.work(database)
+        except Exception as error:
+            log.error("%s: %s", duty.name, error, exc_info=not isinstance(error, CipheError))
+            time.sleep(PAUSE_AFTER_ERROR)
+        time.sleep(duty.every_seconds)
+
+
+def main(config: Config, server: int) -> None:
+    """Work until the process `server` is gone, however it ended."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl+C is for the server, which this follows.
+    processes.configure_logging()
+    processes.end_with(server)
+    try:
+        database = Database(config)
+    except CipheError as error:
+        sys.exit(str(error))
+    for duty in duties(config):
+        threading.Thread(target=_repeat, args=(database, duty), name=duty.name).start()
+
+
+if __name__ == "__main__":
+    main(pickle.load(sys.stdin.buffer), int(sys.argv[1]))

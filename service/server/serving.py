@@ -1,0 +1,113 @@
+"""The production server: Granian's web workers, and one background process beside them."""
+
+import gc
+import logging
+import os
+import pickle
+import socket
+import subprocess
+import sys
+import threading
+import time
+from collections.abc import Callable
+from contextlib import closing, suppress
+from functools import partial
+from wsgiref.types import WSGIApplication
+
+from granian import Granian
+from granian.constants import HTTPModes, Interfaces
+from granian.http import HTTP1Settings
+from granian.log import LogLevels
+
+from ciphe.errors import CipheError
+from service.admins import accounts
+from service.config import Config
+from service.jobs import processes
+from service.server import background
+from service.storage import server_values
+from service.storage.database import Database
+from service.study import links
+
+THREADS = 6
+MAX_DEFAULT_WORKERS = 4
+MAX_WAITING = 2048
+"""Requests that a web worker lets queue. Past that, Granian answers 503."""
+RESTART_SECONDS = 5
+
+
+def free_port(host: str, port: int) -> int:
+    """Return `port`, or a free one for 0. Raises CipheError if it is taken; Granian would share it."""
+    try:
+        with socket.create_server(
+            (host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET
+        ) as probe:
+            return int(probe.getsockname()[1])
+    except OSError as error:
+        cause = os.strerror(error.errno) if error.errno and error.errno > 0 else error.strerror
+        raise CipheError(f"Cannot listen on {host}:{port}: {cause}. Try another --port.") from error
+
+
+def serve(
+    config: Config, host: str, port: int, workers: int | None, when_ready: Callable[[str, str | None], None]
+) -> None:
+    """Serve until stopped. Raises CipheError.
+
+    `when_ready` gets the address that links start with, and the link to make a first account, if needed.
+    """
+    processes.configure_logging()
+    background.duties(config)  # A mistake in the configuration is better heard of now than from the log.
+    port = free_port(host, port)
+    name = socket.gethostname() if host in ("0.0.0.0", "::") else f"[{host}]" if ":" in host else host
+    with closing(Database(config)) as database, database.write() as session:
+        server_values.put(session, links.LAST_ADDRESS, f"http://{name}:{port}")
+        announce = partial(when_ready, links.base(session), accounts.first_account_link(session))
+
+    address = host if ":" in host else socket.gethostbyname(host)
+    threading.Thread(target=_run_background, args=(config, address, port, announce), daemon=True).start()
+    os.environ.setdefault("MALLOC_ARENA_MAX", "2")  # Or glibc keeps a heap for each of a worker's threads.
+    Granian(
+        "ciphe",
+        address=address,
+        port=port,
+        interface=Interfaces.WSGI,
+        http=HTTPModes.http1,
+        http1_settings=HTTP1Settings(header_read_timeout=15_000),  # Also ends idle connections.
+        workers=workers or min(os.cpu_count() or 1, MAX_DEFAULT_WORKERS),
+        blocking_threads=THREADS,
+        backlog=MAX_WAITING,
+        backpressure=MAX_WAITING,
+        respawn_failed_workers=True,
+        workers_kill_timeout=10,
+        log_level=LogLevels.error,
+        log_dictconfig={"handlers": {}, "loggers": {"_granian": {"propagate": True}}},  # To standard error.
+    ).serve(target_loader=partial(_web_worker, config, os.getpid()), wrap_loader=False)
+
+
+def _web_worker(config: Config, server: int) -> WSGIApplication:
+    from service.web.app import create_app
+
+    processes.configure_logging()
+    processes.end_with(server)
+    app = create_app(Database(config))
+    # At Python's 5 ms, a thread that holds the write lock waits that long after each query for a busy one.
+    sys.setswitchinterval(0.001)
+    gc.freeze()  # What is loaded by now lives for good, and collections need not walk it.
+    return app
+
+
+def _run_background(config: Config, address: str, port: int, announce: Callable[[], None]) -> None:
+    """Once the web workers answer, say so, and keep the background process alive."""
+    while not _answers(address, port):
+        time.sleep(0.1)
+    announce()
+    while True:
+        command = [sys.executable, "-P", "-m", background.__name__, str(os.getpid())]
+        subprocess.run(command, input=pickle.dumps(config), check=False)
+        time.sleep(RESTART_SECONDS)
+        logging.getLogger("ciphe").error("The background process ended, and is being restarted.")
+
+
+def _answers(address: str, port: int) -> bool:
+    with suppress(OSError), socket.create_connection((address, port), timeout=1):
+        return True
+    return False

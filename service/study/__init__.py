@@ -1,0 +1,1 @@
+"""A stored study: creating it, changing it, and saying how it stands."""

@@ -1,0 +1,287 @@
+"""Creating, changing, finding, pausing and deleting studies."""
+
+import hashlib
+import secrets
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+from sqlalchemy import bindparam, delete, exists, insert, select, update
+from sqlalchemy.orm import Session
+
+from adapters.study_file import dump_settings
+from ciphe import instrument
+from ciphe.design import Design, Document
+from ciphe.settings import Settings
+from service import clock
+from service.errors import Conflict, NotFound
+from service.people.states import REAL
+from service.storage import layouts
+from service.storage.models import (
+    ConsentText,
+    Event,
+    Identity,
+    Participant,
+    Source,
+    StoredDocument,
+    Study,
+    StudyState,
+)
+from service.storage.prolific_models import ProlificLink
+from service.study import design_changes, setting_changes
+from service.study.setting_changes import Change, Edits
+
+_CODE_CHARACTERS = "ABCDEFGHJKMNPQRSTUVWXYZ23456789"  # None that people confuse when typing.
+
+
+@dataclass(frozen=True)
+class Update:
+    """What a change of settings or documents does to a study."""
+
+    settings: Settings
+    design: Design
+    changes: Sequence[Change]
+    warnings: Sequence[str]
+    redraws: bool
+
+
+def create(session: Session, settings: Settings, design: Design, actor: str, *, demo: bool = False) -> Study:
+    """Store a study, or `change` the one of that name to this."""
+    if study := find(session, settings.name):
+        change(session, study, setting_changes.values(settings), actor, design)
+        return study
+
+    study = Study(name=settings.name, key=secrets.token_hex(8), demo=demo, created_at=clock.now())
+    codes: dict[str, Any] = {
+        name: getattr(settings.prolific, name) or _new_code() for name in setting_changes.CODES
+    }
+    _store(session, study, replace(settings, prolific=replace(settings.prolific, **codes)), design)
+    _store_documents(session, study, design)
+    record(session, study, "state", StudyState.OPEN, actor, "created")
+    return study
+
+
+def _new_code() -> str:
+    return "C" + "".join(secrets.choice(_CODE_CHARACTERS) for _ in range(7))
+
+
+def change(session: Session, study: Study, edits: Edits, actor: str, drawn: Design | None = None) -> Update:
+    """Make the update that `preview` describes, and return it. The study's links stay the same."""
+    lock(session, study)
+    made = preview(session, study, edits, drawn)
+    if made.redraws or made.design.seats != study.layout.seats:
+        # Previews point at the samples and seats that are being replaced.
+        session.execute(delete(Participant).filter_by(study_id=study.id, source=Source.PREVIEW))
+        dropped = Identity.invited_condition.not_in(made.settings.conditions)
+        session.execute(
+            update(Identity).filter_by(study_id=study.id).where(dropped).values(invited_condition=None)
+        )
+    if drawn:
+        _replace_documents(session, study, made.design)
+    if drawn or made.changes:
+        _store(session, study, made.settings, made.design)
+    if made.changes:
+        record(session, study, "settings", "changed", actor, ", ".join(each.key for each in made.changes))
+    if made.redraws:
+        record(session, study, "samples", "redrawn", actor, "")
+    return made
+
+
+def preview(session: Session, study: Study, edits: Edits, drawn: Design | None = None) -> Update:
+    """Return what the edits would change, with samples that were `drawn` under them, and store nothing.
+
+    Raises InputError for a bad value, and Conflict for what is frozen or needs samples that were not given.
+    """
+    old, settings = study.settings, setting_changes.edited(study.settings, edits)
+    changes, reasons = setting_changes.between(old, settings), frozen(session, study)
+    if refused := [each.key for each in changes if each.key in reasons]:
+        raise _frozen(study, refused, [reasons[key] for key in refused])
+    if has_participants(session, study):
+        setting_changes.keep_promises(old, settings)
+
+    stored = design(session, study)
+    if drawn is None:
+        if waiting := [each.key for each in changes if setting_changes.needs_documents(each.key)]:
+            raise Conflict(f"To change {', '.join(waiting)}, give the documents again.")
+        new = design_changes.reseated(stored, settings.conditions)
+    elif reason := reasons.get("design.seed"):
+        if design_changes.questions(stored) != design_changes.questions(drawn):
+            raise _frozen(study, ["the sampled documents"], [reason])
+        # Participants' pages point at the stored samples, and controls may be drawn differently by now.
+        new = replace(stored, cluster_sizes=drawn.cluster_sizes, corpus_size=drawn.corpus_size)
+    else:
+        new = drawn
+    redraws = list(new.samples) != list(stored.samples)
+    warnings = _warnings(session, study, [each.key for each in changes], redraws)
+    return Update(settings, new, [*changes, *design_changes.between(stored, new)], warnings, redraws)
+
+
+def frozen(session: Session, study: Study) -> dict[str, str]:
+    """Return the reason why each setting that is frozen cannot change, by key."""
+    published = prolific_link(session, study) is not None
+    participants = has_participants(session, study)
+    return setting_changes.frozen(study.settings, participants=participants, published=published)
+
+
+def _frozen(study: Study, names: Sequence[str], reasons: Sequence[str]) -> Conflict:
+    return Conflict(
+        f"Part of “{study.name}” is frozen, but this would change {', '.join(names)}. "
+        f"{' '.join(dict.fromkeys(reasons))} Leave that as it was, or give the new study another name."
+    )
+
+
+def _warnings(session: Session, study: Study, keys: Sequence[str], redraws: bool) -> list[str]:
+    """Say which copies outside ciphe the update leaves behind."""
+    warnings, download = [], last_download(session, study)
+    if download:
+        when = f"{download.at.day} {download.at:%b %Y}"
+        survey = f"The survey for {download.reason} was downloaded on {when}"
+        if redraws:
+            warnings.append(
+                f"{survey}, and this draws the samples anew. Answers to that survey will still import and be "
+                "scored, but those to the old samples fill no seat. If the clusters have changed too, they "
+                "are scored apart."
+            )
+        if any(map(setting_changes.in_downloads, keys)):
+            warnings.append(f"{survey}, and keeps its old wording and codes until you download it again.")
+    if any(map(setting_changes.is_code, keys)):
+        warnings.append("If you have set the study up on Prolific by hand, change its codes there too.")
+    return warnings
+
+
+def note_download(session: Session, study: Study, tool: str, actor: str) -> None:
+    """Record that the survey was written for "qualtrics" or "label-studio", where it may now be running."""
+    record(session, study, "survey", "downloaded", actor, tool.replace("-", " ").title())
+
+
+def last_download(session: Session, study: Study) -> Event | None:
+    downloads = select(Event).filter_by(study_id=study.id, subject="survey", value="downloaded")
+    return session.scalar(downloads.order_by(Event.id.desc()).limit(1))
+
+
+def was_redrawn(session: Session, study: Study) -> bool:
+    """Whether the study may once have had other samples. Of an update, ciphe 0.1 recorded only the fact."""
+    updates = (Event.subject == "samples") | ((Event.subject == "settings") & (Event.value == "updated"))
+    return bool(session.scalar(select(exists().where(Event.study_id == study.id, updates))))
+
+
+def _store(session: Session, study: Study, settings: Settings, design: Design) -> None:
+    study.revision = secrets.token_hex(16)
+    study.settings_json = dump_settings(settings)
+    study.layout_json = layouts.dump(design)
+    session.add(study)
+    session.flush()
+    text = instrument.consent(settings.survey)
+    session.merge(ConsentText(study_id=study.id, version=consent_version(settings), text=text))
+
+
+def _store_documents(session: Session, study: Study, design: Design) -> None:
+    rows = [{"study_id": study.id, **document._asdict()} for document in design.documents.values()]
+    session.execute(insert(StoredDocument), rows)
+
+
+def _replace_documents(session: Session, study: Study, design: Design) -> None:
+    """Store a design's documents. Those of a downloaded survey stay too, for screening its answers."""
+    earlier = delete(StoredDocument).filter_by(study_id=study.id)
+    if last_download(session, study):
+        ids = [{"replaced": id} for id in design.documents]
+        session.connection().execute(earlier.where(StoredDocument.id == bindparam("replaced")), ids)
+    else:
+        session.execute(earlier)
+    _store_documents(session, study, design)
+
+
+def consent_version(settings: Settings) -> str:
+    return hashlib.sha256(instrument.consent(settings.survey).encode()).hexdigest()[:12]
+
+
+def find(session: Session, name: str) -> Study | None:
+    return session.scalar(select(Study).filter_by(name=name))
+
+
+def get(session: Session, name: str) -> Study:
+    """Raises NotFound, naming the studies that there are."""
+    study = find(session, name)
+    if study is None:
+        names = ", ".join(other.name for other in every(session))
+        hint = f"The studies are: {names}." if names else "None has been created yet."
+        raise NotFound(f"There is no study called “{name}”. {hint}")
+    return study
+
+
+def every(session: Session) -> list[Study]:
+    return list(session.scalars(select(Study).order_by(Study.id)))
+
+
+def design(session: Session, study: Study) -> Design:
+    """Return the whole design, documents included. `study.layout` has the rest at no cost."""
+    columns = StoredDocument.id, StoredDocument.title, StoredDocument.text
+    documents = {
+        row.id: Document(*row) for row in session.execute(select(*columns).filter_by(study_id=study.id))
+    }
+    layout = study.layout
+    return Design(
+        documents, layout.samples, layout.seats, layout.cluster_sizes, layout.notes, layout.corpus_size
+    )
+
+
+def minutes(study: Study) -> int:
+    """Return the time estimate for the longest seat."""
+    return instrument.minutes(study.settings, study.layout.pages[-1])
+
+
+def prolific_link(session: Session, study: Study) -> ProlificLink | None:
+    return session.get(ProlificLink, study.id)
+
+
+def has_participants(session: Session, study: Study) -> bool:
+    return bool(session.scalar(select(exists().where(Participant.study_id == study.id, REAL))))
+
+
+def lock(session: Session, study: Study) -> None:
+    """Make rivals for the study's seats or identities wait. Take it before any participant's lock."""
+    session.flush()
+    session.refresh(study, ["state", "revision", "ids_erased_at"], with_for_update={"key_share": True})
+    # Read before the lock, these could be cached under a newer revision than their own.
+    session.expire(study, ["settings_json", "layout_json"])
+
+
+def set_state(session: Session, study: Study, state: StudyState, actor: str) -> None:
+    """Open, pause or close a study. People who have started can always finish."""
+    lock(session, study)
+    if study.state == state:
+        return
+    if study.ids_erased_at:
+        raise Conflict(
+            "This study's ids were erased, so it can no longer tell who has taken part. It stays closed."
+        )
+    study.state = state
+    record(session, study, "state", state, actor, "")
+    request_sync(session, study)
+
+
+def request_sync(session: Session, study: Study) -> None:
+    """Ask the background process to talk to Prolific now, if the study is linked."""
+    if link := prolific_link(session, study):
+        link.sync_requested_at = clock.now()
+
+
+def remove(session: Session, study: Study) -> None:
+    """Delete a study that holds no real answer. Raises Conflict otherwise."""
+    lock(session, study)
+    if prolific_link(session, study) or (has_participants(session, study) and not study.demo):
+        raise Conflict(
+            f"The study “{study.name}” has participants or is linked to Prolific. Close it instead."
+        )
+    session.execute(delete(Participant).filter_by(study_id=study.id))
+    session.delete(study)
+    session.flush()
+
+
+def record(session: Session, study: Study, subject: str, value: str, actor: str, reason: str) -> None:
+    """Add to the study's history, in the transaction that makes the change."""
+    session.add(
+        Event(
+            study_id=study.id, at=clock.now(), actor=actor, subject=subject, value=str(value), reason=reason
+        )
+    )

@@ -1,0 +1,107 @@
+"""Scores, the report and the downloads."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import IO, Any
+
+from flask import abort, g, request
+from flask.typing import ResponseReturnValue
+from marshmallow import fields, validate
+from sqlalchemy.orm import Session
+
+from ciphe.wording import percent
+from service.jobs import runner
+from service.results import current_scores, outputs, survey_cautions
+from service.storage.models import Study
+from service.study import studies
+from service.web import context, transfer
+from service.web.admin import forms
+from service.web.admin.routing import STUDY, page, page_number, show, study_page
+
+SCORES_PER_PAGE = 100
+# The report is one file that carries its own styles and pictures. It has no scripts, and may run none.
+REPORT_POLICY = (
+    "default-src 'none'; style-src 'unsafe-inline'; img-src data:; base-uri 'none'; form-action 'none'; "
+    "frame-ancestors 'none'"
+)
+
+_SCORED = {
+    "report.html": outputs.report,
+    "scores.csv": outputs.scores_table,
+    "scores.json": outputs.scores,
+    "figures-and-tables.zip": outputs.figures,
+}
+_PLAIN: dict[str, Callable[..., bytes]] = {
+    "judgments.csv": partial(outputs.judgments, csv=True),
+    "judgments.jsonl": partial(outputs.judgments, csv=False),
+    "archive.zip": partial(outputs.archive, titles=True),
+    "archive-without-titles.zip": partial(outputs.archive, titles=False),
+}
+_SURVEYS = {"qualtrics.zip": "qualtrics", "label-studio.zip": "label-studio"}
+_read_scoring = forms.reader(
+    version=fields.String(validate=validate.OneOf(["2024", "2025"], error="The versions are {choices}")),
+    pool=fields.Boolean(),
+)
+
+
+@study_page("/scores")
+def scores(session: Session, study: Study) -> ResponseReturnValue:
+    found = current_scores.current(session, study)
+    rows = found.shown.scores["clusters"] if found.shown else []
+    order = "ia" if request.args.get("order") == "ia" else "cp"
+    uneven = len({n for row in rows for n in row["judgments_per_sample"]}) > 1
+    # IA grows with the judgments per sample, so it ranks clusters only where that number is the same.
+    ranked_by = "ia_common" if order == "ia" and uneven else order
+
+    def rank(row: dict[str, Any]) -> tuple[bool, float]:
+        return row[ranked_by] is None, -(row[ranked_by] or 0)
+
+    paging = page_number(), SCORES_PER_PAGE
+    return show(
+        "scores",
+        session,
+        study,
+        found=found,
+        rows=sorted(rows, key=rank),
+        order=order,
+        uneven=uneven,
+        paging=paging,
+        percent=percent,
+    )
+
+
+@page(f"{STUDY}/report")
+def report(name: str) -> ResponseReturnValue:
+    response = transfer.send(_made(name, "report.html"), download_name=f"{name}-report.html")
+    response.headers["Content-Security-Policy"] = REPORT_POLICY
+    return response
+
+
+@study_page("/downloads")
+def downloads(session: Session, study: Study) -> ResponseReturnValue:
+    return show(
+        "downloads",
+        session,
+        study,
+        found=current_scores.current(session, study),
+        qualtrics_cautions=survey_cautions.qualtrics(session, study),
+    )
+
+
+@page(f"{STUDY}/download")
+def download(name: str) -> ResponseReturnValue:
+    file = request.args.get("file", "")
+    return transfer.send(_made(name, file), download_name=f"{name}-{file}", as_attachment=True)
+
+
+def _made(name: str, file: str) -> IO[bytes]:
+    database = context.database()
+    with database.read() as session:
+        studies.get(session, name)
+    if file in _SCORED:
+        return runner.to_file(database, _SCORED[file], name, _read_scoring())
+    if file in _SURVEYS:
+        return runner.to_file(database, outputs.survey, name, tool=_SURVEYS[file], actor=g.admin)
+    if file not in _PLAIN:
+        abort(404)
+    return runner.to_file(database, _PLAIN[file], name)
