@@ -2,7 +2,7 @@
 
 import json
 
-from adapters.tables import File
+from ciphe.adapters.tables import File
 from ciphe.errors import InputError
 
 

@@ -19,7 +19,7 @@ _HOMES = {
     "Scores": "scoring",
     "Verdict": "judgments",
     "plan": "planning",
-    "read": "reading",
+    "read": "service.python.files",
     "render_report": "report:render",
     "score": "scoring",
 }
@@ -34,10 +34,10 @@ if TYPE_CHECKING:
     from ciphe.planning import Assumptions as Assumptions
     from ciphe.planning import Plan as Plan
     from ciphe.planning import plan as plan
-    from ciphe.reading import read as read
     from ciphe.report import render
     from ciphe.scoring import Scores as Scores
     from ciphe.scoring import score as score
+    from ciphe.service.python.files import read as read
 
     render_report = render
 else:

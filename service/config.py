@@ -8,7 +8,7 @@ from ciphe.errors import CipheError
 from ciphe.home import home
 
 if TYPE_CHECKING:
-    from adapters.prolific.client import Client
+    from ciphe.adapters.prolific.client import Client
 
 DEFAULT_PORT = 8000
 
@@ -37,7 +37,7 @@ class Config:
 
     def prolific_client(self) -> "Client":
         """Return a client of Prolific's API. Raises CipheError if the token is missing or unusable."""
-        from adapters.prolific.client import API_URL, Client  # Only those who need it load `requests`.
+        from ciphe.adapters.prolific.client import API_URL, Client  # Only those who need it load `requests`.
 
         if self.prolific_token is None:
             raise CipheError(

@@ -5,10 +5,10 @@ from dataclasses import fields, replace
 from pathlib import PureWindowsPath
 from typing import Any
 
-from adapters.archive import JUDGMENTS, STUDY, VERSION
-from adapters.formats import Contents, Study
-from adapters.judgment_files import judgments_format as judgment_files
-from adapters.tables import File
+from ciphe.adapters.archive import JUDGMENTS, STUDY, VERSION
+from ciphe.adapters.formats import Contents, Study
+from ciphe.adapters.judgment_files import judgments_format as judgment_files
+from ciphe.adapters.tables import File
 from ciphe.answers import Flow
 from ciphe.design import ClusterKey, SampleKey
 from ciphe.errors import InputError
@@ -61,7 +61,7 @@ def _load(file: File) -> dict[str, Any]:
     from marshmallow import EXCLUDE, Schema, ValidationError, validate
     from marshmallow.fields import Dict, Field, Integer, List, Nested, String
 
-    from adapters.study_file.schema import SettingsSchema, problems
+    from ciphe.adapters.study_file.schema import SettingsSchema, problems
 
     def count(least: int = 0) -> Integer:
         return Integer(required=True, strict=True, validate=validate.Range(least, 10**12))

@@ -8,10 +8,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import asdict, replace
 from importlib import metadata, resources
 
-from adapters.archive import JUDGMENTS, STUDY, VERSION
-from adapters.judgment_files.writing import to_json_lines, to_table
-from adapters.study_file import dump_settings
 from ciphe import instrument
+from ciphe.adapters.archive import JUDGMENTS, STUDY, VERSION
+from ciphe.adapters.judgment_files.writing import to_json_lines, to_table
+from ciphe.adapters.study_file import dump_settings
 from ciphe.answers import Answers
 from ciphe.design import ClusterKey
 from ciphe.judgments import Verdict

@@ -2,7 +2,7 @@
 
 import re
 
-from adapters.tables import column_key
+from ciphe.adapters.tables import column_key
 
 # As the United Nations divides the world, with Central America and the Caribbean in North America.
 _COUNTRIES = {

@@ -6,12 +6,12 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from datetime import UTC, datetime
 
-from adapters.demographics import groups
-from adapters.formats import Contents, Field, Skipped, Study, SubmissionRow
-from adapters.prolific.status import SubmissionStatus
-from adapters.tables import File, Table
-from adapters.tables.limits import check_responses
 from ciphe import demography
+from ciphe.adapters.demographics import groups
+from ciphe.adapters.formats import Contents, Field, Skipped, Study, SubmissionRow
+from ciphe.adapters.prolific.status import SubmissionStatus
+from ciphe.adapters.tables import File, Table
+from ciphe.adapters.tables.limits import check_responses
 from ciphe.errors import InputError
 
 _COLUMNS = {

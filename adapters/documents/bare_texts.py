@@ -8,8 +8,8 @@ from collections.abc import Sequence
 from contextlib import suppress
 from statistics import median
 
-from adapters.documents.layout import IDS, LABELS, TEXTS
-from adapters.tables import File, Row, Table, column_key
+from ciphe.adapters.documents.layout import IDS, LABELS, TEXTS
+from ciphe.adapters.tables import File, Row, Table, column_key
 from ciphe.errors import InputError
 
 TOP_LINES = 25

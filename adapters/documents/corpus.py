@@ -5,13 +5,13 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
-from adapters.documents import layout, long_tables, outlier_columns
-from adapters.documents.labels import MISSING, label_of
-from adapters.documents.layout import Columns, CorpusOptions
-from adapters.documents.matrices import read_matrix
-from adapters.documents.row_matching import DocumentRows, Matched, match
-from adapters.documents.weights import NO_TOPIC, Assignment, weight_of
-from adapters.tables import File, Table
+from ciphe.adapters.documents import layout, long_tables, outlier_columns
+from ciphe.adapters.documents.labels import MISSING, label_of
+from ciphe.adapters.documents.layout import Columns, CorpusOptions
+from ciphe.adapters.documents.matrices import read_matrix
+from ciphe.adapters.documents.row_matching import DocumentRows, Matched, match
+from ciphe.adapters.documents.weights import NO_TOPIC, Assignment, weight_of
+from ciphe.adapters.tables import File, Table
 from ciphe.design import BASELINES, ClusterKey, Corpus, Document
 from ciphe.errors import InputError
 

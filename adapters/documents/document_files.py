@@ -8,9 +8,9 @@ from contextlib import suppress
 from pathlib import PurePosixPath
 from urllib.parse import unquote
 
-from adapters.documents import bare_texts, json_tables
-from adapters.documents.layout import Columns, UnorderedTable
-from adapters.tables import File, Row, Table
+from ciphe.adapters.documents import bare_texts, json_tables
+from ciphe.adapters.documents.layout import Columns, UnorderedTable
+from ciphe.adapters.tables import File, Row, Table
 from ciphe.errors import InputError
 from ciphe.wording import counted
 

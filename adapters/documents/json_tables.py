@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from itertools import chain
 from typing import Any
 
-from adapters.documents.layout import TEXTS, TITLES
-from adapters.tables import File, Row, Table, cell_text, column_key
-from adapters.tables.limits import BLANKS_PER_CELL
+from ciphe.adapters.documents.layout import TEXTS, TITLES
+from ciphe.adapters.tables import File, Row, Table, cell_text, column_key
+from ciphe.adapters.tables.limits import BLANKS_PER_CELL
 from ciphe.errors import InputError
 
 MAX_COLUMNS = 2000

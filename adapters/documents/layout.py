@@ -6,9 +6,9 @@ from difflib import get_close_matches
 from functools import lru_cache
 from itertools import chain
 
-from adapters.documents import labels
-from adapters.documents.weights import is_number
-from adapters.tables import Table, column_key
+from ciphe.adapters.documents import labels
+from ciphe.adapters.documents.weights import is_number
+from ciphe.adapters.tables import Table, column_key
 from ciphe.errors import InputError
 
 SAMPLE_ROWS = 50

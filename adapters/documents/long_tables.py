@@ -3,9 +3,9 @@
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Sequence
 
-from adapters.documents import layout
-from adapters.documents.weights import is_flat, is_missing, number_in, weight_of
-from adapters.tables import Table
+from ciphe.adapters.documents import layout
+from ciphe.adapters.documents.weights import is_flat, is_missing, number_in, weight_of
+from ciphe.adapters.tables import Table
 from ciphe.errors import InputError
 
 

@@ -4,10 +4,10 @@ import io
 from collections.abc import Iterator, Sequence
 from itertools import chain, dropwhile, islice
 
-from adapters.documents import sparse_matrices, wide_matrices
-from adapters.documents.document_files import table_of
-from adapters.documents.layout import COUNTERS, NAMES, SAMPLE_ROWS, TEXTS, is_among
-from adapters.documents.weights import (
+from ciphe.adapters.documents import sparse_matrices, wide_matrices
+from ciphe.adapters.documents.document_files import table_of
+from ciphe.adapters.documents.layout import COUNTERS, NAMES, SAMPLE_ROWS, TEXTS, is_among
+from ciphe.adapters.documents.weights import (
     NO_TOPIC,
     Assignment,
     Matrix,
@@ -18,7 +18,7 @@ from adapters.documents.weights import (
     number_in,
     without_trailing_blanks,
 )
-from adapters.tables import File, Row, check_alignment
+from ciphe.adapters.tables import File, Row, check_alignment
 from ciphe.errors import InputError
 
 _NUMPY = b"\x93NUMPY"

@@ -8,11 +8,11 @@ from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from functools import cache
 
-from adapters.documents.labels import label_of
-from adapters.documents.layout import SAMPLE_ROWS, CorpusOptions
-from adapters.documents.row_matching import Matched
-from adapters.documents.weights import Assignment, is_fraction, is_missing
-from adapters.tables import Table
+from ciphe.adapters.documents.labels import label_of
+from ciphe.adapters.documents.layout import SAMPLE_ROWS, CorpusOptions
+from ciphe.adapters.documents.row_matching import Matched
+from ciphe.adapters.documents.weights import Assignment, is_fraction, is_missing
+from ciphe.adapters.tables import Table
 
 _HEADING = re.compile("topic|cluster|label|dbscan", re.IGNORECASE)
 _NUMBER = re.compile(r"[0-9]{1,9}")

@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from urllib.parse import unquote
 
-from adapters.documents.labels import label_of
+from ciphe.adapters.documents.labels import label_of
 
 MAX_DEPTH = 12
 """How many parts at the end of a path are compared."""

@@ -9,10 +9,18 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
-from adapters.documents.layout import COUNTERS, INDEXES, NAMES, UnorderedTable, is_among
-from adapters.documents.path_names import find_ids
-from adapters.documents.weights import BLANK_ROW, Assignment, Matrix, Names, counts_up, is_number, number_in
-from adapters.tables import Table, column_key
+from ciphe.adapters.documents.layout import COUNTERS, INDEXES, NAMES, UnorderedTable, is_among
+from ciphe.adapters.documents.path_names import find_ids
+from ciphe.adapters.documents.weights import (
+    BLANK_ROW,
+    Assignment,
+    Matrix,
+    Names,
+    counts_up,
+    is_number,
+    number_in,
+)
+from ciphe.adapters.tables import Table, column_key
 from ciphe.errors import InputError
 
 Matched = list[Assignment | None]

@@ -8,9 +8,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
 
-from adapters.documents.labels import label_of
-from adapters.documents.layout import COUNTERS, LABELS, NAMES, WEIGHTS, position_of
-from adapters.documents.weights import (
+from ciphe.adapters.documents.labels import label_of
+from ciphe.adapters.documents.layout import COUNTERS, LABELS, NAMES, WEIGHTS, position_of
+from ciphe.adapters.documents.weights import (
     NO_TOPIC,
     Assignment,
     Matrix,
@@ -23,7 +23,7 @@ from adapters.documents.weights import (
     weight_of,
     without_trailing_blanks,
 )
-from adapters.tables import File, Row
+from ciphe.adapters.tables import File, Row
 from ciphe.errors import InputError
 
 Sample = Sequence[Sequence[str]]

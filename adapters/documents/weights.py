@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from itertools import compress
 from typing import NamedTuple
 
-from adapters.documents.labels import MISSING
+from ciphe.adapters.documents.labels import MISSING
 from ciphe.errors import InputError
 
 

@@ -5,9 +5,17 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from adapters.documents.labels import is_outlier, label_of
-from adapters.documents.layout import COUNTERS, LABELS, NAMES, SAMPLE_ROWS, WEIGHTS, is_among, position_of
-from adapters.documents.weights import (
+from ciphe.adapters.documents.labels import is_outlier, label_of
+from ciphe.adapters.documents.layout import (
+    COUNTERS,
+    LABELS,
+    NAMES,
+    SAMPLE_ROWS,
+    WEIGHTS,
+    is_among,
+    position_of,
+)
+from ciphe.adapters.documents.weights import (
     BLANK_ROW,
     Assignment,
     Matrix,
@@ -19,7 +27,7 @@ from adapters.documents.weights import (
     number_in,
     strongest,
 )
-from adapters.tables import Row, Table, column_key
+from ciphe.adapters.tables import Row, Table, column_key
 from ciphe.errors import InputError
 
 Sample = Sequence[Sequence[str]]

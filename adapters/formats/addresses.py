@@ -10,7 +10,7 @@ import tempfile
 from contextlib import suppress
 from dataclasses import replace
 
-from adapters.formats.protocol import Contents
+from ciphe.adapters.formats.protocol import Contents
 from ciphe.home import home
 
 _PROLIFIC_ID = re.compile(r"\s*([0-9a-f]{24})(@email\.prolific\.com?)?\s*", re.IGNORECASE)

@@ -5,11 +5,11 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from os import PathLike
 
-from adapters.formats import addresses, mapping_files
-from adapters.formats.detection import by_format
-from adapters.formats.protocol import Contents, Skipped, Study
-from adapters.tables import File, in_bulk
 from ciphe import demography, pooling, raters
+from ciphe.adapters.formats import addresses, mapping_files
+from ciphe.adapters.formats.detection import by_format
+from ciphe.adapters.formats.protocol import Contents, Skipped, Study
+from ciphe.adapters.tables import File, in_bulk
 from ciphe.answers import Answers
 from ciphe.errors import InputError
 from ciphe.judgments import Judgment, Verdict

@@ -4,8 +4,8 @@ from collections.abc import Iterable
 from functools import cache
 from importlib.metadata import EntryPoint, entry_points
 
-from adapters.formats.protocol import Format
-from adapters.tables import File
+from ciphe.adapters.formats.protocol import Format
+from ciphe.adapters.tables import File
 from ciphe.errors import InputError
 
 # Asked first, so that scoring our own files imports no other adapter.

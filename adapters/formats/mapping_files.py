@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from adapters.tables import File
+from ciphe.adapters.tables import File
 from ciphe.errors import InputError
 
 _OPENING_BYTES = 20_000

@@ -5,7 +5,7 @@ the name that `ciphe inspect` prints:
 
     [options.entry_points]
     ciphe.formats =
-        qualtrics = adapters.qualtrics.qualtrics_format
+        qualtrics = ciphe.adapters.qualtrics.qualtrics_format
 
 It raises `InputError`, with file and row, for whatever it cannot read for certain.
 """
@@ -16,8 +16,8 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import NamedTuple, Protocol
 
-from adapters.prolific.status import KEEPS_PLACE, SubmissionStatus
-from adapters.tables import File
+from ciphe.adapters.prolific.status import KEEPS_PLACE, SubmissionStatus
+from ciphe.adapters.tables import File
 from ciphe.answers import Flow
 from ciphe.demography import Profile
 from ciphe.design import ClusterKey, Design, SampleKey

@@ -6,9 +6,9 @@ import warnings
 from reprlib import repr as brief
 from typing import Any
 
-from adapters.documents.labels import MISSING
-from adapters.tables import unescape
-from adapters.tables.json_text import read_values
+from ciphe.adapters.documents.labels import MISSING
+from ciphe.adapters.tables import unescape
+from ciphe.adapters.tables.json_text import read_values
 from ciphe.errors import InputError
 
 _SEPARATORS = "|;,\n "

@@ -6,11 +6,11 @@ from difflib import get_close_matches
 from functools import lru_cache
 from typing import Any
 
-from adapters.formats import Contents, Skipped, Study
-from adapters.judgment_files.cells import values_of
-from adapters.judgment_files.records import REQUIRED, judgment_of
-from adapters.judgment_files.writing import KEYS
-from adapters.tables import File, column_key
+from ciphe.adapters.formats import Contents, Skipped, Study
+from ciphe.adapters.judgment_files.cells import values_of
+from ciphe.adapters.judgment_files.records import REQUIRED, judgment_of
+from ciphe.adapters.judgment_files.writing import KEYS
+from ciphe.adapters.tables import File, column_key
 from ciphe.errors import InputError
 from ciphe.instrument import PAPER_STATEMENTS
 from ciphe.judgments import Judgment

@@ -8,8 +8,8 @@ from functools import lru_cache
 from reprlib import repr as brief
 from typing import Any
 
-from adapters.documents.labels import label_of
-from adapters.tables import column_key
+from ciphe.adapters.documents.labels import label_of
+from ciphe.adapters.tables import column_key
 from ciphe.errors import InputError
 from ciphe.instrument import BUILT_IN_CONDITIONS, PAPER_STATEMENTS
 from ciphe.judgments import Judgment, Rating, Verdict

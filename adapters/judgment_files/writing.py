@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import fields
 from typing import Any
 
-from adapters.tables import to_csv
+from ciphe.adapters.tables import to_csv
 from ciphe.judgments import Judgment
 
 _DEFAULTS = {field.name: field.default for field in fields(Judgment) if field.compare}

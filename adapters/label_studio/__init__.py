@@ -1,5 +1,5 @@
 """Label Studio: a study as ready-made projects, and exports as judgments."""
 
-from adapters.label_studio.writing import export
+from ciphe.adapters.label_studio.writing import export
 
 __all__ = ["export"]

@@ -7,12 +7,12 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from typing import Any, NamedTuple
 
-from adapters.formats import Skipped
-from adapters.label_studio.cells import Entry, answer_cell, data_cells, flat_cells, text
-from adapters.label_studio.writing import KEY, PAGES, SEAT
-from adapters.mapping.sheet import ANSWER_KINDS
-from adapters.mapping.text import whole
-from adapters.tables import File, column_key
+from ciphe.adapters.formats import Skipped
+from ciphe.adapters.label_studio.cells import Entry, answer_cell, data_cells, flat_cells, text
+from ciphe.adapters.label_studio.writing import KEY, PAGES, SEAT
+from ciphe.adapters.mapping.sheet import ANSWER_KINDS
+from ciphe.adapters.mapping.text import whole
+from ciphe.adapters.tables import File, column_key
 from ciphe.errors import InputError
 
 _BOOKKEEPING = ("annotator", "annotation_id", "created_at", "updated_at", "lead_time", "agreement", "history")

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
-from adapters.mapping.sheet import Cell, Kind
-from adapters.mapping.text import whole
+from ciphe.adapters.mapping.sheet import Cell, Kind
+from ciphe.adapters.mapping.text import whole
 
 Entry = tuple[str, Kind, Cell]
 

@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator
 from xml.etree import ElementTree
 
-from adapters.mapping.sheet import Column, Kind, Option
-from adapters.tables import File
+from ciphe.adapters.mapping.sheet import Column, Kind, Option
+from ciphe.adapters.tables import File
 from ciphe.errors import InputError
 
 _KINDS: dict[str, Kind] = {

@@ -4,10 +4,10 @@ from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
 
-from adapters.formats import Skipped, Study
-from adapters.label_studio.annotations import Export, OwnTask
-from adapters.mapping.key import PageKey, fingerprint
-from adapters.mapping.sheet import Sheet
+from ciphe.adapters.formats import Skipped, Study
+from ciphe.adapters.label_studio.annotations import Export, OwnTask
+from ciphe.adapters.mapping.key import PageKey, fingerprint
+from ciphe.adapters.mapping.sheet import Sheet
 from ciphe.errors import InputError
 from ciphe.settings import DesignSettings
 

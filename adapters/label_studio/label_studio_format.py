@@ -4,20 +4,20 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import cache, partial
 
-from adapters.formats import Contents, Skipped, Study
-from adapters.label_studio.annotations import Export, is_export, read_export
-from adapters.label_studio.config import is_config
-from adapters.label_studio.finishing import skip_unfinished
-from adapters.label_studio.sheets import link_accounts, to_sheets
-from adapters.label_studio.tasks import check_same_documents
-from adapters.label_studio.writing import KEY
-from adapters.mapping.file import SurveyMap, read_mapping
-from adapters.mapping.inspection import inspected
-from adapters.mapping.judging import Found, Pages, distinct, judge, mapped_pages
-from adapters.mapping.key import Keys
-from adapters.mapping.page import PageReader, page_readers
-from adapters.mapping.sheet import Sheet
-from adapters.tables import File
+from ciphe.adapters.formats import Contents, Skipped, Study
+from ciphe.adapters.label_studio.annotations import Export, is_export, read_export
+from ciphe.adapters.label_studio.config import is_config
+from ciphe.adapters.label_studio.finishing import skip_unfinished
+from ciphe.adapters.label_studio.sheets import link_accounts, to_sheets
+from ciphe.adapters.label_studio.tasks import check_same_documents
+from ciphe.adapters.label_studio.writing import KEY
+from ciphe.adapters.mapping.file import SurveyMap, read_mapping
+from ciphe.adapters.mapping.inspection import inspected
+from ciphe.adapters.mapping.judging import Found, Pages, distinct, judge, mapped_pages
+from ciphe.adapters.mapping.key import Keys
+from ciphe.adapters.mapping.page import PageReader, page_readers
+from ciphe.adapters.mapping.sheet import Sheet
+from ciphe.adapters.tables import File
 from ciphe.errors import InputError
 
 FORMAT = "label-studio"

@@ -4,12 +4,12 @@ from collections import defaultdict
 from collections.abc import Hashable, Sequence
 from pathlib import PurePath
 
-from adapters.label_studio.annotations import Annotation, Export
-from adapters.label_studio.config import controls
-from adapters.label_studio.writing import SEAT
-from adapters.mapping.file import SurveyMap
-from adapters.mapping.sheet import ANSWER_KINDS, Cell, Column, Kind, Response, Sheet, digest
-from adapters.tables import File
+from ciphe.adapters.label_studio.annotations import Annotation, Export
+from ciphe.adapters.label_studio.config import controls
+from ciphe.adapters.label_studio.writing import SEAT
+from ciphe.adapters.mapping.file import SurveyMap
+from ciphe.adapters.mapping.sheet import ANSWER_KINDS, Cell, Column, Kind, Response, Sheet, digest
+from ciphe.adapters.tables import File
 from ciphe.wording import counted
 
 _HINT = ". A control that nobody answered has no column: give the config too, or list it in may_be_absent"

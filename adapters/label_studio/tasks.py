@@ -2,9 +2,9 @@
 
 from collections.abc import Collection
 
-from adapters.mapping.judging import Found
-from adapters.mapping.sheet import ANSWER_KINDS, Cell
-from adapters.mapping.text import quoted
+from ciphe.adapters.mapping.judging import Found
+from ciphe.adapters.mapping.sheet import ANSWER_KINDS, Cell
+from ciphe.adapters.mapping.text import quoted
 from ciphe.errors import InputError
 
 # Copies of a task may differ in a short note or two, such as whom each is for.

@@ -5,8 +5,8 @@ import random
 from collections.abc import Sequence
 from typing import Any
 
-from adapters.mapping import layout
-from adapters.mapping.layout import Page, lay_out
+from ciphe.adapters.mapping import layout
+from ciphe.adapters.mapping.layout import Page, lay_out
 from ciphe.design import Design
 from ciphe.instrument import Condition, Gestures
 from ciphe.judgments import Rating

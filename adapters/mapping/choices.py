@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from typing import Generic, TypeVar
 
-from adapters.mapping.text import fold, quoted, short, whole
+from ciphe.adapters.mapping.text import fold, quoted, short, whole
 from ciphe.errors import InputError
 from ciphe.judgments import Rating
 

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import replace
 
-from adapters.mapping.text import key_title
+from ciphe.adapters.mapping.text import key_title
 from ciphe.design import BASELINES, ClusterKey, Design, Sample
 from ciphe.judgments import Judgment
 from ciphe.study_traces import AGREEING_DOCUMENTS

@@ -6,10 +6,10 @@ from functools import cache
 from itertools import compress
 from typing import NamedTuple
 
-from adapters.mapping.choices import Choices
-from adapters.mapping.file import PageMap, Spellings
-from adapters.mapping.sheet import Cell, Column, Sheet, items
-from adapters.mapping.text import fold, quoted, short, whole
+from ciphe.adapters.mapping.choices import Choices
+from ciphe.adapters.mapping.file import PageMap, Spellings
+from ciphe.adapters.mapping.sheet import Cell, Column, Sheet, items
+from ciphe.adapters.mapping.text import fold, quoted, short, whole
 from ciphe.errors import InputError
 
 NONE, ALL = -1, -2

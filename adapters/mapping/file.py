@@ -9,7 +9,7 @@ from typing import Any, Literal
 
 from marshmallow import Schema, ValidationError, fields, post_load, validate, validates_schema
 
-from adapters.tables import File
+from ciphe.adapters.tables import File
 from ciphe.errors import InputError
 
 Spellings = tuple[str, ...]

@@ -2,11 +2,11 @@
 
 from collections.abc import Callable, Sequence
 
-from adapters.formats import Contents, Field, Skipped
-from adapters.mapping.draft import draft
-from adapters.mapping.draft.profiles import Profile, profiles
-from adapters.mapping.sheet import Sheet
-from adapters.mapping.text import short, shown_text
+from ciphe.adapters.formats import Contents, Field, Skipped
+from ciphe.adapters.mapping.draft import draft
+from ciphe.adapters.mapping.draft.profiles import Profile, profiles
+from ciphe.adapters.mapping.sheet import Sheet
+from ciphe.adapters.mapping.text import short, shown_text
 
 _KINDS = {
     "private": "personal, never imported", "meta": "about the response", "data": "data", "text": "text",

@@ -5,13 +5,13 @@ from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from adapters.formats import Contents, Skipped
-from adapters.formats.addresses import is_address, prolific_id
-from adapters.mapping.choices import Choices
-from adapters.mapping.file import SurveyMap
-from adapters.mapping.page import NOT_ANSWERED, PARTLY_ANSWERED, PageReader, page_readers
-from adapters.mapping.sheet import Response, Sheet, items
-from adapters.mapping.text import whole
+from ciphe.adapters.formats import Contents, Skipped
+from ciphe.adapters.formats.addresses import is_address, prolific_id
+from ciphe.adapters.mapping.choices import Choices
+from ciphe.adapters.mapping.file import SurveyMap
+from ciphe.adapters.mapping.page import NOT_ANSWERED, PARTLY_ANSWERED, PageReader, page_readers
+from ciphe.adapters.mapping.sheet import Response, Sheet, items
+from ciphe.adapters.mapping.text import whole
 from ciphe.errors import InputError
 from ciphe.judgments import Judgment
 from ciphe.repeats import answer_of

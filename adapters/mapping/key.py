@@ -11,9 +11,9 @@ from typing import Any
 
 from marshmallow import Schema, ValidationError, fields, validate
 
-from adapters.formats import Contents, Study
-from adapters.mapping.earlier_draws import EarlierDraw
-from adapters.mapping.file import PageMap
+from ciphe.adapters.formats import Contents, Study
+from ciphe.adapters.mapping.earlier_draws import EarlierDraw
+from ciphe.adapters.mapping.file import PageMap
 from ciphe.design import ClusterKey, Design, Sample
 from ciphe.errors import InputError
 from ciphe.repeats import sample_of

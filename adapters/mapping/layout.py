@@ -6,9 +6,9 @@ from collections import Counter
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-from adapters.mapping.key import PageKey, fingerprint
-from adapters.mapping.text import key_title, writable
 from ciphe import instrument
+from ciphe.adapters.mapping.key import PageKey, fingerprint
+from ciphe.adapters.mapping.text import key_title, writable
 from ciphe.design import ClusterKey, Design, Document
 from ciphe.instrument import OWN_GESTURES, Condition, Gestures
 from ciphe.settings import Settings, SurveySettings

@@ -6,12 +6,12 @@ from collections.abc import Callable, Hashable, Sequence
 from functools import cache
 from typing import NamedTuple, NoReturn, TypeVar
 
-from adapters.mapping.choices import Choices
-from adapters.mapping.exclusions import Ticks, Verdicts
-from adapters.mapping.file import PageMap, Spellings
-from adapters.mapping.ratings import Ratings
-from adapters.mapping.sheet import ANSWER_KINDS, Cell, Cells, Response, Sheet, getter, items
-from adapters.mapping.text import quoted, short, whole
+from ciphe.adapters.mapping.choices import Choices
+from ciphe.adapters.mapping.exclusions import Ticks, Verdicts
+from ciphe.adapters.mapping.file import PageMap, Spellings
+from ciphe.adapters.mapping.ratings import Ratings
+from ciphe.adapters.mapping.sheet import ANSWER_KINDS, Cell, Cells, Response, Sheet, getter, items
+from ciphe.adapters.mapping.text import quoted, short, whole
 from ciphe.errors import InputError
 from ciphe.judgments import Judgment
 

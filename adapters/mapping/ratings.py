@@ -2,10 +2,10 @@
 
 from functools import cache
 
-from adapters.mapping.choices import AGREEMENT, Choices
-from adapters.mapping.file import Spellings
-from adapters.mapping.sheet import Cell, items
-from adapters.mapping.text import fold, whole
+from ciphe.adapters.mapping.choices import AGREEMENT, Choices
+from ciphe.adapters.mapping.file import Spellings
+from ciphe.adapters.mapping.sheet import Cell, items
+from ciphe.adapters.mapping.text import fold, whole
 from ciphe.errors import InputError
 from ciphe.judgments import Rating
 

@@ -9,8 +9,8 @@ from functools import cached_property
 from operator import itemgetter
 from typing import Literal, NamedTuple
 
-from adapters.formats import Skipped
-from adapters.mapping.text import quoted
+from ciphe.adapters.formats import Skipped
+from ciphe.adapters.mapping.text import quoted
 from ciphe.errors import InputError
 
 Cell = str | tuple[str, ...]

@@ -8,8 +8,8 @@ from typing import Any, Literal
 
 from marshmallow import fields
 
-from adapters.prolific.transport import ProlificError, Transport
-from adapters.prolific.values import (
+from ciphe.adapters.prolific.transport import ProlificError, Transport
+from ciphe.adapters.prolific.values import (
     STUDY,
     SUBMISSION,
     Balance,

@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 
 from marshmallow import EXCLUDE, Schema, ValidationError, fields, post_load, pre_load
 
-from adapters.prolific.status import StudyStatus, SubmissionStatus
-from adapters.prolific.transport import ProlificError
+from ciphe.adapters.prolific.status import StudyStatus, SubmissionStatus
+from ciphe.adapters.prolific.transport import ProlificError
 
 
 class Project(NamedTuple):

@@ -1,5 +1,5 @@
 """Qualtrics: a study as a ready-made survey, and response exports as judgments."""
 
-from adapters.qualtrics.writing import export
+from ciphe.adapters.qualtrics.writing import export
 
 __all__ = ["export"]

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-from adapters.mapping.sheet import Column, Kind, Option, Sheet
-from adapters.mapping.text import shown_text
-from adapters.tables import File
+from ciphe.adapters.mapping.sheet import Column, Kind, Option, Sheet
+from ciphe.adapters.mapping.text import shown_text
+from ciphe.adapters.tables import File
 from ciphe.errors import InputError
 
 _MANY = {"MAVR", "MAHR", "MACOL", "MSB"}

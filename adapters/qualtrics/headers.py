@@ -5,8 +5,8 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from adapters.mapping.sheet import Column, Kind
-from adapters.tables import Row, Table, column_key
+from ciphe.adapters.mapping.sheet import Column, Kind
+from ciphe.adapters.tables import Row, Table, column_key
 
 # Each kind of metadata: its ImportIds, then its labels and names.
 _METADATA = {

@@ -4,15 +4,15 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 
-from adapters.formats import Skipped
-from adapters.mapping.file import PageMap
-from adapters.mapping.judging import Pages
-from adapters.mapping.key import Keys, PageKey
-from adapters.mapping.page import page_readers
-from adapters.mapping.sheet import Sheet
-from adapters.mapping.text import fold, whole
-from adapters.qualtrics import survey
-from adapters.tables import column_key
+from ciphe.adapters.formats import Skipped
+from ciphe.adapters.mapping.file import PageMap
+from ciphe.adapters.mapping.judging import Pages
+from ciphe.adapters.mapping.key import Keys, PageKey
+from ciphe.adapters.mapping.page import page_readers
+from ciphe.adapters.mapping.sheet import Sheet
+from ciphe.adapters.mapping.text import fold, whole
+from ciphe.adapters.qualtrics import survey
+from ciphe.adapters.tables import column_key
 from ciphe.errors import InputError
 from ciphe.judgments import Rating
 

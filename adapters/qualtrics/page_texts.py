@@ -6,8 +6,8 @@ Qualtrics puts a choice inside the label of its box, where a control that opens 
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from adapters.mapping.layout import document_html, escape
-from adapters.mapping.text import fold, short
+from ciphe.adapters.mapping.layout import document_html, escape
+from ciphe.adapters.mapping.text import fold, short
 from ciphe.design import Document
 from ciphe.settings import SurveySettings
 

@@ -9,10 +9,10 @@ from typing import Any
 from urllib.parse import quote
 from uuid import NAMESPACE_OID, uuid5
 
-from adapters.mapping.layout import Page, SeatPages
-from adapters.mapping.text import shown_text, writable
-from adapters.qualtrics.survey import PROLIFIC_FIELDS, Block, Question, key_field, page_tag
 from ciphe import instrument
+from ciphe.adapters.mapping.layout import Page, SeatPages
+from ciphe.adapters.mapping.text import shown_text, writable
+from ciphe.adapters.qualtrics.survey import PROLIFIC_FIELDS, Block, Question, key_field, page_tag
 from ciphe.settings import Settings
 
 Json = dict[str, Any]

@@ -2,16 +2,16 @@
 
 from collections.abc import Sequence
 
-from adapters.formats import Contents, Study
-from adapters.mapping.file import read_mapping
-from adapters.mapping.inspection import inspected
-from adapters.mapping.judging import distinct, judge, mapped_pages
-from adapters.mapping.key import Keys
-from adapters.qualtrics.definition import describe, is_definition
-from adapters.qualtrics.headers import is_export
-from adapters.qualtrics.own import is_own, own_pages
-from adapters.qualtrics.responses import read_sheet
-from adapters.tables import File
+from ciphe.adapters.formats import Contents, Study
+from ciphe.adapters.mapping.file import read_mapping
+from ciphe.adapters.mapping.inspection import inspected
+from ciphe.adapters.mapping.judging import distinct, judge, mapped_pages
+from ciphe.adapters.mapping.key import Keys
+from ciphe.adapters.qualtrics.definition import describe, is_definition
+from ciphe.adapters.qualtrics.headers import is_export
+from ciphe.adapters.qualtrics.own import is_own, own_pages
+from ciphe.adapters.qualtrics.responses import read_sheet
+from ciphe.adapters.tables import File
 from ciphe.errors import InputError
 
 FORMAT = "qualtrics"

@@ -5,14 +5,14 @@ from collections import Counter
 from collections.abc import Collection, Sequence
 from datetime import UTC, datetime
 
-from adapters.formats import Skipped
-from adapters.formats.addresses import prolific_id
-from adapters.mapping.sheet import Column, Response, Sheet, digest
-from adapters.mapping.text import whole
-from adapters.qualtrics.headers import Headers, read_headers
-from adapters.qualtrics.statuses import Statuses
-from adapters.tables import File, Row, column_key
-from adapters.tables.limits import check_responses
+from ciphe.adapters.formats import Skipped
+from ciphe.adapters.formats.addresses import prolific_id
+from ciphe.adapters.mapping.sheet import Column, Response, Sheet, digest
+from ciphe.adapters.mapping.text import whole
+from ciphe.adapters.qualtrics.headers import Headers, read_headers
+from ciphe.adapters.qualtrics.statuses import Statuses
+from ciphe.adapters.tables import File, Row, column_key
+from ciphe.adapters.tables.limits import check_responses
 from ciphe.errors import InputError
 from ciphe.wording import counted
 

@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 
-from adapters.mapping.text import short, whole
+from ciphe.adapters.mapping.text import short, whole
 from ciphe.errors import InputError
 
 Metadata = Mapping[str, str]

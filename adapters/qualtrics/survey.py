@@ -5,8 +5,8 @@ from dataclasses import dataclass, field, replace
 from itertools import count, islice
 from typing import Literal, NamedTuple
 
-from adapters.mapping.layout import Page, category_html, consent_html, escape, markdown_html
-from adapters.qualtrics import page_texts
+from ciphe.adapters.mapping.layout import Page, category_html, consent_html, escape, markdown_html
+from ciphe.adapters.qualtrics import page_texts
 from ciphe.instrument import Condition, Gestures
 from ciphe.judgments import Rating
 from ciphe.settings import SurveySettings

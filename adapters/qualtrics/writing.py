@@ -3,10 +3,10 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
-from adapters.mapping.layout import Page, SeatPages, lay_out
-from adapters.qualtrics import qsf, survey
-from adapters.qualtrics.cautions import cautions
-from adapters.qualtrics.survey import Block, Question
+from ciphe.adapters.mapping.layout import Page, SeatPages, lay_out
+from ciphe.adapters.qualtrics import qsf, survey
+from ciphe.adapters.qualtrics.cautions import cautions
+from ciphe.adapters.qualtrics.survey import Block, Question
 from ciphe.design import Design
 from ciphe.settings import Settings
 

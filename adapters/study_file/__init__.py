@@ -1,6 +1,6 @@
 """The study file: a study's settings, and where its documents are."""
 
-from adapters.study_file.loading import read_study, read_uploaded_study
-from adapters.study_file.schema import dump_settings, load_settings
+from ciphe.adapters.study_file.loading import read_study, read_uploaded_study
+from ciphe.adapters.study_file.schema import dump_settings, load_settings
 
 __all__ = ["dump_settings", "load_settings", "read_study", "read_uploaded_study"]

@@ -10,13 +10,13 @@ from pathlib import PureWindowsPath
 from string import Template
 from typing import NamedTuple
 
-from adapters.documents import layout
-from adapters.documents.corpus import read_corpus
-from adapters.documents.document_files import notes_on, table_of
-from adapters.documents.layout import Columns, CorpusOptions
-from adapters.documents.wide_matrices import has_topic_columns
-from adapters.study_file.schema import load_settings
-from adapters.tables import File, Table, in_bulk
+from ciphe.adapters.documents import layout
+from ciphe.adapters.documents.corpus import read_corpus
+from ciphe.adapters.documents.document_files import notes_on, table_of
+from ciphe.adapters.documents.layout import Columns, CorpusOptions
+from ciphe.adapters.documents.wide_matrices import has_topic_columns
+from ciphe.adapters.study_file.schema import load_settings
+from ciphe.adapters.tables import File, Table, in_bulk
 from ciphe.design import Corpus
 
 

@@ -7,7 +7,7 @@ from typing import Any
 
 from marshmallow import ValidationError, fields, validate
 
-from adapters.documents.labels import label_of
+from ciphe.adapters.documents.labels import label_of
 
 
 def _message(text: str) -> dict[str, Any]:

@@ -10,11 +10,11 @@ from typing import Any
 
 from marshmallow import ValidationError
 
-from adapters.documents.corpus import read_corpus
-from adapters.documents.document_files import notes_on, table_of
-from adapters.study_file.schema import StudyFileSchema, problems
-from adapters.tables import File, in_bulk
-from adapters.toml_text import toml_text
+from ciphe.adapters.documents.corpus import read_corpus
+from ciphe.adapters.documents.document_files import notes_on, table_of
+from ciphe.adapters.study_file.schema import StudyFileSchema, problems
+from ciphe.adapters.tables import File, in_bulk
+from ciphe.adapters.toml_text import toml_text
 from ciphe.design import Corpus
 from ciphe.errors import InputError
 from ciphe.name_models import is_official

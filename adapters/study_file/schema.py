@@ -8,8 +8,8 @@ from typing import Any, ClassVar
 
 from marshmallow import Schema, ValidationError, fields, post_load, pre_load, validates_schema
 
-from adapters.documents.layout import Columns, CorpusOptions
-from adapters.study_file.fields import (
+from ciphe.adapters.documents.layout import Columns, CorpusOptions
+from ciphe.adapters.study_file.fields import (
     clusterings,
     count_or_labels,
     labels,

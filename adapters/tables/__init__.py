@@ -1,9 +1,9 @@
 """The one reader of users' files, and the CSV writer whose text never runs as a formula."""
 
-from adapters.tables.bulk import in_bulk
-from adapters.tables.files import File
-from adapters.tables.table import Row, Table, cell_text, check_alignment, column_key
-from adapters.tables.writing import to_csv, unescape
+from ciphe.adapters.tables.bulk import in_bulk
+from ciphe.adapters.tables.files import File
+from ciphe.adapters.tables.table import Row, Table, cell_text, check_alignment, column_key
+from ciphe.adapters.tables.writing import to_csv, unescape
 
 __all__ = [
     "File",

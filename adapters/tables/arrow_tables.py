@@ -5,9 +5,9 @@ from collections.abc import Iterable, Iterator
 from itertools import count
 from typing import Any
 
-from adapters.tables.confined import confined_rows
-from adapters.tables.limits import Allowance
-from adapters.tables.table import Row, cell_text
+from ciphe.adapters.tables.confined import confined_rows
+from ciphe.adapters.tables.limits import Allowance
+from ciphe.adapters.tables.table import Row, cell_text
 from ciphe.errors import InputError
 
 BATCH_ROWS = 500

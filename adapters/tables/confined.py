@@ -13,8 +13,8 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from typing import IO
 
-from adapters.tables.limits import Allowance
-from adapters.tables.table import Row
+from ciphe.adapters.tables.limits import Allowance
+from ciphe.adapters.tables.table import Row
 from ciphe.errors import InputError
 
 Parser = Callable[[str, bytes], Iterator[Row]]

@@ -8,8 +8,8 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from itertools import islice
 
-from adapters.tables.limits import MAX_ROW_CHARACTERS, Allowance
-from adapters.tables.table import TITLE_ROWS, Row, collect, could_be_header
+from ciphe.adapters.tables.limits import MAX_ROW_CHARACTERS, Allowance
+from ciphe.adapters.tables.table import TITLE_ROWS, Row, collect, could_be_header
 from ciphe.errors import InputError
 
 SEPARATORS = ",\t;|"

@@ -10,11 +10,11 @@ from itertools import islice
 from pathlib import Path
 from typing import Any, Literal
 
-from adapters.tables import arrow_tables, delimited, json_text, packing, workbooks
-from adapters.tables.limits import MAX_BYTES, Allowance, check_size
-from adapters.tables.packing import MAX_MEMBERS
-from adapters.tables.signatures import foreign_kind, signature_of
-from adapters.tables.table import Row, Table, collect
+from ciphe.adapters.tables import arrow_tables, delimited, json_text, packing, workbooks
+from ciphe.adapters.tables.limits import MAX_BYTES, Allowance, check_size
+from ciphe.adapters.tables.packing import MAX_MEMBERS
+from ciphe.adapters.tables.signatures import foreign_kind, signature_of
+from ciphe.adapters.tables.table import Row, Table, collect
 from ciphe.errors import InputError
 
 OPENING_BYTES = 100_000

@@ -4,7 +4,7 @@ import json
 import re
 from typing import Any
 
-from adapters.tables.limits import Allowance
+from ciphe.adapters.tables.limits import Allowance
 from ciphe.errors import InputError
 
 # JSON under a comment or a Markdown fence is refused as JSON, and not as a table.

@@ -11,7 +11,7 @@ from collections.abc import Callable
 from pathlib import PurePosixPath
 from typing import IO, Any
 
-from adapters.tables.limits import Allowance
+from ciphe.adapters.tables.limits import Allowance
 from ciphe.errors import InputError
 
 MAX_MEMBERS = 200_000

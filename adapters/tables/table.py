@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from adapters.tables.limits import BLANKS_PER_CELL, CELLS_PER_ROW, MAX_COLUMNS, Allowance
+from ciphe.adapters.tables.limits import BLANKS_PER_CELL, CELLS_PER_ROW, MAX_COLUMNS, Allowance
 from ciphe.errors import InputError
 
 TITLE_ROWS = 20

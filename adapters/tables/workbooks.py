@@ -7,10 +7,10 @@ from collections.abc import Iterator
 from contextlib import suppress
 from functools import reduce
 
-from adapters.tables.confined import confined_rows
-from adapters.tables.limits import Allowance
-from adapters.tables.packing import UNPACKING_ERRORS, open_member
-from adapters.tables.table import Row, cell_text
+from ciphe.adapters.tables.confined import confined_rows
+from ciphe.adapters.tables.limits import Allowance
+from ciphe.adapters.tables.packing import UNPACKING_ERRORS, open_member
+from ciphe.adapters.tables.table import Row, cell_text
 from ciphe.errors import InputError
 
 PARTS = frozenset({"xl/workbook.xml", "xl/workbook.bin", "content.xml"})

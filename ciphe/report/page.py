@@ -2,9 +2,8 @@
 
 from base64 import b64encode
 from functools import cache
-from pathlib import Path
 
-from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from ciphe import explanations, instrument
 from ciphe.report import figures, maps, notation
@@ -64,9 +63,8 @@ def _address(chart: figures.Chart, analysis: Analysis, size: figures.Size) -> st
 
 @cache
 def _environment() -> Environment:
-    # By path, since a user's own folder called "templates" would hide the package of that name.
     environment = Environment(
-        loader=FileSystemLoader(Path(__file__).parents[2] / "templates" / "report"),
+        loader=PackageLoader("ciphe.templates", "report"),
         autoescape=True,
         undefined=StrictUndefined,
         trim_blocks=True,

@@ -28,15 +28,15 @@ from sqlalchemy import insert, select
 
 from ciphe.design import ClusterKey, Corpus, Document
 from ciphe.sampling import compile_design
+from ciphe.service import clock
+from ciphe.service.admins import accounts
+from ciphe.service.config import Config
+from ciphe.service.people import participants
+from ciphe.service.results import current_scores
+from ciphe.service.storage.database import Database
+from ciphe.service.storage.models import Event, Identity, Participant, StoredJudgment, Study
+from ciphe.service.study import studies
 from ciphe.settings import DesignSettings, Settings
-from service import clock
-from service.admins import accounts
-from service.config import Config
-from service.people import participants
-from service.results import current_scores
-from service.storage.database import Database
-from service.storage.models import Event, Identity, Participant, StoredJudgment, Study
-from service.study import studies
 
 CLUSTERS, PARTICIPANTS = 300, 5000
 PAGE_MS, SURVEY_P99_MS, WORKER_MB = 300, 100, 120

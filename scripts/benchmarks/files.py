@@ -17,16 +17,16 @@ import pandas as pd
 from sqlalchemy.orm import Session
 
 import ciphe
-from adapters.formats import answer_files
-from adapters.judgment_files.writing import to_json_lines, to_table
-from adapters.study_file import read_study
-from adapters.tables import File, to_csv
+from ciphe.adapters.formats import answer_files
+from ciphe.adapters.judgment_files.writing import to_json_lines, to_table
+from ciphe.adapters.study_file import read_study
+from ciphe.adapters.tables import File, to_csv
 from ciphe.judgments import Judgment, Rating
 from ciphe.sampling import compile_design
-from service.config import Config
-from service.imports import history, storing
-from service.storage.database import Database
-from service.study import studies
+from ciphe.service.config import Config
+from ciphe.service.imports import history, storing
+from ciphe.service.storage.database import Database
+from ciphe.service.study import studies
 
 RANDOM = random.Random(1)
 WORDS = [f"word{n}" for n in range(5000)]

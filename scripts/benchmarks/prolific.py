@@ -11,14 +11,14 @@ import time
 
 from sqlalchemy import insert, select
 
-from adapters.prolific.client import Client
+from ciphe.adapters.prolific.client import Client
 from ciphe.judgments import Verdict
+from ciphe.service import clock
+from ciphe.service.config import Config
+from ciphe.service.people import participants
+from ciphe.service.storage.database import Database
+from ciphe.service.storage.models import Identity, Participant, Progress, Source
 from ciphe.settings import DesignSettings
-from service import clock
-from service.config import Config
-from service.people import participants
-from service.storage.database import Database
-from service.storage.models import Identity, Participant, Progress, Source
 from tests.prolific_stand_in import TOKEN, StandIn, mocked
 from tests.service import builders
 from tests.service.recruitment.world import World

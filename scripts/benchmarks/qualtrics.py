@@ -15,9 +15,9 @@ from pathlib import Path
 import pandas
 
 import ciphe
-from adapters.formats import answer_files
-from adapters.mapping.layout import lay_out
-from adapters.qualtrics.survey import key_field, page_tag, tick_codes
+from ciphe.adapters.formats import answer_files
+from ciphe.adapters.mapping.layout import lay_out
+from ciphe.adapters.qualtrics.survey import key_field, page_tag, tick_codes
 from ciphe.design import ClusterKey, Corpus, Document
 from ciphe.judgments import Rating
 from ciphe.sampling import compile_design

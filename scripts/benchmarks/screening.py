@@ -24,14 +24,14 @@ from ciphe import screening
 from ciphe.design import ClusterKey, Corpus, Document
 from ciphe.judgments import Judgment
 from ciphe.sampling import compile_design
+from ciphe.service.config import Config
+from ciphe.service.demo.simulation import link
+from ciphe.service.demo.walker import Walker
+from ciphe.service.people import roster, verdicts
+from ciphe.service.storage.database import Database
+from ciphe.service.study import studies
+from ciphe.service.web.app import create_app
 from ciphe.settings import DesignSettings, ScreeningSettings, Settings
-from service.config import Config
-from service.demo.simulation import link
-from service.demo.walker import Walker
-from service.people import roster, verdicts
-from service.storage.database import Database
-from service.study import studies
-from service.web.app import create_app
 
 SHARED = Path(__file__).parents[3] / "shared"
 JUNK_OUT, HONEST_IN = 0.90, 0.95

@@ -12,13 +12,13 @@ from sqlalchemy.orm import Session, joinedload
 from werkzeug.security import check_password_hash, generate_password_hash
 
 from ciphe.errors import CipheError
-from service import clock
-from service.errors import Conflict, NotFound
-from service.people import states
-from service.storage.admin_models import Admin, ApiToken, Login
-from service.storage.base import Base
-from service.storage.models import ServerValue
-from service.study import links
+from ciphe.service import clock
+from ciphe.service.errors import Conflict, NotFound
+from ciphe.service.people import states
+from ciphe.service.storage.admin_models import Admin, ApiToken, Login
+from ciphe.service.storage.base import Base
+from ciphe.service.storage.models import ServerValue
+from ciphe.service.study import links
 
 PASSWORD_LENGTH = 12
 LOGIN_LIFE = timedelta(days=14)

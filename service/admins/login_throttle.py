@@ -13,9 +13,9 @@ from sqlalchemy import delete, select
 from sqlalchemy.orm import Session
 
 from ciphe.errors import CipheError
-from service import clock
-from service.admins import accounts
-from service.storage.admin_models import LoginAttempts
+from ciphe.service import clock
+from ciphe.service.admins import accounts
+from ciphe.service.storage.admin_models import LoginAttempts
 
 FREE_ATTEMPTS = 5
 WAIT = timedelta(minutes=1)

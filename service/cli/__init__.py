@@ -7,7 +7,7 @@ from typing import Any
 import click
 
 from ciphe.errors import CipheError
-from service.cli.output import plain
+from ciphe.service.cli.output import plain
 
 
 class _Commands(click.Group):

@@ -4,9 +4,9 @@ import sys
 
 import click
 
-from service.cli import main
-from service.cli.output import say
-from service.cli.store import transaction
+from ciphe.service.cli import main
+from ciphe.service.cli.output import say
+from ciphe.service.cli.store import transaction
 
 
 @main.group()
@@ -18,7 +18,7 @@ def admin() -> None:
 @click.argument("name")
 def add(name: str) -> None:
     """Add an admin. The password is asked for, or read from standard input."""
-    from service.admins import accounts
+    from ciphe.service.admins import accounts
 
     hashed = accounts.hashed(_new_password())
     with transaction(write=True) as session:
@@ -30,7 +30,7 @@ def add(name: str) -> None:
 @click.argument("name")
 def password(name: str) -> None:
     """Set an admin's password, and log them out everywhere."""
-    from service.admins import accounts
+    from ciphe.service.admins import accounts
 
     hashed = accounts.hashed(_new_password())
     with transaction(write=True) as session:
@@ -44,7 +44,7 @@ def password(name: str) -> None:
 @click.option("--revoke", is_flag=True, help="End the token with that label, and make no new one.")
 def token(name: str, label: str, revoke: bool) -> None:
     """Print a new API token for an admin. It replaces any with the same label."""
-    from service.admins import accounts
+    from ciphe.service.admins import accounts
 
     if revoke:
         with transaction(write=True) as session:
@@ -61,7 +61,7 @@ def token(name: str, label: str, revoke: bool) -> None:
 @click.argument("name")
 def remove(name: str) -> None:
     """Remove an admin, with their logins and tokens."""
-    from service.admins import accounts
+    from ciphe.service.admins import accounts
 
     with transaction(write=True) as session:
         accounts.remove(session, accounts.get(session, name))

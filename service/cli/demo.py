@@ -6,13 +6,13 @@ from pathlib import Path
 import click
 
 from ciphe.home import home
-from service import config
-from service.cli import main
-from service.cli.output import say, working
-from service.cli.report import report
-from service.cli.score import score
-from service.cli.store import opened
-from service.cli.studies import print_quotas
+from ciphe.service import config
+from ciphe.service.cli import main
+from ciphe.service.cli.output import say, working
+from ciphe.service.cli.report import report
+from ciphe.service.cli.score import score
+from ciphe.service.cli.store import opened
+from ciphe.service.cli.studies import print_quotas
 
 HOST = "127.0.0.1"
 
@@ -26,11 +26,11 @@ HOST = "127.0.0.1"
 @click.pass_context
 def demo(context: click.Context, port: int, serve: bool, documents: Path | None) -> None:
     """Run a study of fictional news with simulated participants, and score it."""
-    from service.admins import accounts
-    from service.demo import readers, simulation
-    from service.server import serving
-    from service.study import links
-    from service.study.status import status
+    from ciphe.service.admins import accounts
+    from ciphe.service.demo import readers, simulation
+    from ciphe.service.server import serving
+    from ciphe.service.study import links
+    from ciphe.service.study.status import status
 
     if documents:
         with documents.open("xb") as file:

@@ -6,9 +6,9 @@ from pathlib import Path
 import click
 
 from ciphe.errors import CipheError
-from service.cli import main
-from service.cli.output import print_csv, print_json, print_table
-from service.cli.sources import load, same_study_option
+from ciphe.service.cli import main
+from ciphe.service.cli.output import print_csv, print_json, print_table
+from ciphe.service.cli.sources import load, same_study_option
 
 
 @main.command()

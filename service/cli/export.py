@@ -6,9 +6,9 @@ from pathlib import Path
 import click
 
 from ciphe.errors import CipheError
-from service.cli import main
-from service.cli.output import force_option, say, write_files
-from service.cli.store import actor, on_study
+from ciphe.service.cli import main
+from ciphe.service.cli.output import force_option, say, write_files
+from ciphe.service.cli.store import actor, on_study
 
 
 @main.command()
@@ -30,8 +30,8 @@ def export(study_name: str, kind: str, output: Path, without_titles: bool, force
 
     Without --force, the only file that it overwrites is an earlier export of answers that the study holds.
     """
-    from service.results import earlier_outputs, exports, survey_cautions
-    from service.study import studies
+    from ciphe.service.results import earlier_outputs, exports, survey_cautions
+    from ciphe.service.study import studies
 
     suffix = output.suffix.lower()
     superseded = None

@@ -5,14 +5,14 @@ from typing import TYPE_CHECKING
 
 import click
 
+from ciphe.service.cli import main
+from ciphe.service.cli.output import format_option, plain, print_json, print_table, say, working
+from ciphe.service.cli.store import actor, opened
 from ciphe.wording import counted
-from service.cli import main
-from service.cli.output import format_option, plain, print_json, print_table, say, working
-from service.cli.store import actor, opened
 
 if TYPE_CHECKING:
-    from service.imports.planning import Plan
-    from service.storage.import_models import Import
+    from ciphe.service.imports.planning import Plan
+    from ciphe.service.storage.import_models import Import
 
 
 @main.command("import")
@@ -45,10 +45,10 @@ def import_files(
     if not paths and (mapping or preview or replace_changed):
         raise click.UsageError("--mapping, --preview and --replace go with files to import.")
 
-    from adapters.formats.answer_files import open_files
-    from adapters.tables import File
-    from service.imports import history, planning, storing
-    from service.study import studies
+    from ciphe.adapters.formats.answer_files import open_files
+    from ciphe.adapters.tables import File
+    from ciphe.service.imports import history, planning, storing
+    from ciphe.service.study import studies
 
     files, mapping_file = open_files(paths), File.open(mapping) if mapping else None
     with opened() as database:

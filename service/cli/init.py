@@ -6,8 +6,8 @@ from pathlib import Path
 
 import click
 
-from service.cli import main
-from service.cli.output import check_writable, force_option, say, working, write_files
+from ciphe.service.cli import main
+from ciphe.service.cli.output import check_writable, force_option, say, working, write_files
 
 
 @main.command()
@@ -45,9 +45,9 @@ def init(
     DOCUMENTS is a table (CSV, Excel, JSON, Parquet or Arrow) with a text and a cluster label for each
     document. With --matrix it may also be a folder or ZIP of text files, or a file with one text a line.
     """
-    from adapters.documents.layout import Columns
-    from adapters.study_file.drafting import draft_study
-    from adapters.tables import File
+    from ciphe.adapters.documents.layout import Columns
+    from ciphe.adapters.study_file.drafting import draft_study
+    from ciphe.adapters.tables import File
 
     inputs = [documents, *matrices]
     check_writable(output, force=force, inputs=inputs)

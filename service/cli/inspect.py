@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING
 
 import click
 
-from service.cli import main
-from service.cli.output import (
+from ciphe.service.cli import main
+from ciphe.service.cli.output import (
     check_writable,
     force_option,
     format_option,
@@ -21,7 +21,7 @@ from service.cli.output import (
 )
 
 if TYPE_CHECKING:
-    from adapters.formats import Contents
+    from ciphe.adapters.formats import Contents
 
 
 @main.command()
@@ -34,7 +34,7 @@ def inspect(paths: tuple[str, ...], output_format: str, output: Path | None, for
 
     Give the survey's QSF or labeling config as well for a better draft. Nothing is stored.
     """
-    from adapters.formats import answer_files
+    from ciphe.adapters.formats import answer_files
 
     if output:
         check_writable(output, force=force, inputs=paths)

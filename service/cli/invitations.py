@@ -5,9 +5,9 @@ from collections.abc import Sequence
 import click
 
 from ciphe.errors import CipheError
-from service.cli import main
-from service.cli.output import format_option, print_records, say
-from service.cli.store import actor, on_study
+from ciphe.service.cli import main
+from ciphe.service.cli.output import format_option, print_records, say
+from ciphe.service.cli.store import actor, on_study
 
 
 @main.command()
@@ -20,8 +20,8 @@ def invite(name: str, people: Sequence[str], condition: str | None, output_forma
 
     Someone who has withdrawn, or whose invitation was revoked, gets a new link.
     """
-    from service.people import invitations
-    from service.study import links
+    from ciphe.service.people import invitations
+    from ciphe.service.study import links
 
     with on_study(name, write=True) as (session, study):
         invited = [invitations.invite(session, study, person, condition, actor()) for person in people]
@@ -43,8 +43,8 @@ def invite(name: str, people: Sequence[str], condition: str | None, output_forma
 @click.option("--yes", is_flag=True, help="Do not ask.")
 def revoke(name: str, person: str, yes: bool) -> None:
     """Revoke an invitation, so that its link stops working. No answer is erased."""
-    from service.people import invitations
-    from service.study import studies
+    from ciphe.service.people import invitations
+    from ciphe.service.study import studies
 
     with on_study(name) as (session, study):
         effect = invitations.effect_of_revoking(invitations.get(session, study, person))

@@ -39,7 +39,7 @@ def print_json(value: Any) -> None:
 
 def print_csv(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     """Print CSV. A file or a pipe gets the data as it is, and a terminal gets it `plain`."""
-    from adapters.tables import to_csv
+    from ciphe.adapters.tables import to_csv
 
     data = to_csv(header, rows).encode()
     click.echo(_for_terminal(data) if sys.stdout.isatty() else data, nl=False)

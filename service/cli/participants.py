@@ -2,10 +2,10 @@
 
 import click
 
+from ciphe.service.cli import main
+from ciphe.service.cli.output import format_option, print_json, print_records, say
+from ciphe.service.cli.store import actor, on_study
 from ciphe.wording import counted
-from service.cli import main
-from service.cli.output import format_option, print_json, print_records, say
-from service.cli.store import actor, on_study
 
 study_argument = click.argument("name", metavar="STUDY")
 participant_argument = click.argument("who", metavar="PARTICIPANT")
@@ -17,8 +17,8 @@ participant_argument = click.argument("who", metavar="PARTICIPANT")
 @format_option
 def list_participants(name: str, flagged: bool, output_format: str) -> None:
     """List participants, newest first, with what screening found."""
-    from service.people import roster
-    from service.people.states import Standing
+    from ciphe.service.people import roster
+    from ciphe.service.people.states import Standing
 
     with on_study(name) as (session, study):
         found = roster.search(
@@ -54,7 +54,7 @@ def _payment(payment: str | None, pay: str | None) -> str | None:
 @format_option
 def show_ledger(name: str, output_format: str) -> None:
     """Show each seat's holders, why they left, and who replaced them."""
-    from service.people import ledger
+    from ciphe.service.people import ledger
 
     with on_study(name) as (session, study):
         rows = [
@@ -87,7 +87,7 @@ def verdict(name: str, who: str, decision: str, reason: str) -> None:
     Accepting someone whom Prolific does not list counts them for good.
     """
     from ciphe.judgments import Verdict
-    from service.people import participants
+    from ciphe.service.people import participants
 
     with on_study(name, write=True) as (session, study):
         participant = participants.get(session, study, who)
@@ -105,7 +105,7 @@ def unlist(name: str, yes: bool) -> None:
 
     An import does this by itself for those who came before the last time in the export.
     """
-    from service.recruitment import listings
+    from ciphe.service.recruitment import listings
 
     with on_study(name) as (session, study):
         missing = {identity.id: identity.person for identity in listings.to_unlist(session, study)}

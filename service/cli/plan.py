@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from service.cli import main
-from service.cli.output import format_option, print_json, print_table
+from ciphe.service.cli import main
+from ciphe.service.cli.output import format_option, print_json, print_table
 
 if TYPE_CHECKING:
     from ciphe.planning import Candidate, Plan
@@ -48,9 +48,9 @@ def plan(
 
     A study file supplies the clusters, conditions, pages, controls and pay.
     """
-    from adapters.study_file import read_study
     from ciphe import planning
-    from service.cli.sources import load
+    from ciphe.adapters.study_file import read_study
+    from ciphe.service.cli.sources import load
 
     judged: int | list[int] = clusters or 10
     settings = None

@@ -3,9 +3,9 @@
 import click
 
 from ciphe.errors import CipheError
-from service.cli import main
-from service.cli.output import say
-from service.cli.store import actor, on_study, opened
+from ciphe.service.cli import main
+from ciphe.service.cli.output import say
+from ciphe.service.cli.store import actor, on_study, opened
 
 WAIT_SECONDS = 60
 
@@ -19,8 +19,8 @@ def withdraw(name: str, who: str) -> None:
 
     PARTICIPANT is a pseudonym, a Prolific id, an invited name, or an imported id or e-mail address.
     """
-    from service.erasure import privacy
-    from service.people import participants
+    from ciphe.service.erasure import privacy
+    from ciphe.service.people import participants
 
     with on_study(name, write=True) as (session, study):
         participant = participants.get(session, study, who)
@@ -34,8 +34,8 @@ def withdraw(name: str, who: str) -> None:
 @click.option("--anyway", is_flag=True, help="With --yes, erase even if some people are unpaid or at work.")
 def erase_ids(name: str, yes: bool, anyway: bool) -> None:
     """Erase a closed study's Prolific ids, invited names and imported ids for good."""
-    from service.erasure import privacy
-    from service.study import studies
+    from ciphe.service.erasure import privacy
+    from ciphe.service.study import studies
 
     with on_study(name) as (session, study):
         shown = privacy.review_erasure(session, study)
@@ -57,7 +57,7 @@ def erase_ids(name: str, yes: bool, anyway: bool) -> None:
 
 def _finish(what: str) -> None:
     """Say that `what` are erased once no copy is left, or raise CipheError."""
-    from service.erasure import privacy
+    from ciphe.service.erasure import privacy
 
     with opened() as database:
         if not database.finish_erasure():

@@ -7,14 +7,14 @@ from typing import TYPE_CHECKING
 import click
 
 from ciphe.errors import CipheError
-from service.cli import main, store
-from service.cli.output import format_option, plain, print_json, say, working
-from service.cli.store import opened
+from ciphe.service.cli import main, store
+from ciphe.service.cli.output import format_option, plain, print_json, say, working
+from ciphe.service.cli.store import opened
 
 if TYPE_CHECKING:
-    from adapters.prolific.client import Client
-    from service.recruitment.quotes import Quote
-    from service.storage.database import Database
+    from ciphe.adapters.prolific.client import Client
+    from ciphe.service.recruitment.quotes import Quote
+    from ciphe.service.storage.database import Database
 
 yes_option = click.option("--yes", is_flag=True, help="Do not ask for confirmation.")
 
@@ -41,9 +41,9 @@ def confirm(question: str, yes: bool) -> None:
 
 def sync_now(name: str) -> str | None:
     """Return what went wrong, if anything did."""
-    from service.people import verdicts
-    from service.recruitment import decisions, sync
-    from service.study import studies
+    from ciphe.service.people import verdicts
+    from ciphe.service.recruitment import decisions, sync
+    from ciphe.service.study import studies
 
     with connected() as (database, client):
         with database.read() as session:
@@ -65,7 +65,7 @@ def publish(study: str, yes: bool) -> None:
 
     If this is interrupted, run it again: it never publishes a second study.
     """
-    from service.recruitment import quotes
+    from ciphe.service.recruitment import quotes
 
     with connected() as (database, client):
         with working("Asking Prolific for a price"):
@@ -79,7 +79,7 @@ def publish(study: str, yes: bool) -> None:
 @yes_option
 def link(study: str, prolific_id: str, yes: bool) -> None:
     """Take over a study that was made on Prolific, given by its id or its address there."""
-    from service.recruitment import quotes
+    from ciphe.service.recruitment import quotes
 
     with connected() as (database, client):
         with working("Reading the study from Prolific"):
@@ -88,7 +88,7 @@ def link(study: str, prolific_id: str, yes: bool) -> None:
 
 
 def _accept(database: "Database", client: "Client", quote: "Quote", verb: str, yes: bool) -> None:
-    from service.recruitment import publishing, summaries
+    from ciphe.service.recruitment import publishing, summaries
 
     for line in summaries.quote(quote):
         say(line)
@@ -103,7 +103,7 @@ def _accept(database: "Database", client: "Client", quote: "Quote", verb: str, y
 @format_option
 def status(study: str, output_format: str) -> None:
     """Show places, spending, and who is unpaid or needs a decision."""
-    from service.recruitment import overview, summaries
+    from ciphe.service.recruitment import overview, summaries
 
     with store.on_study(study) as (session, found):
         standing = overview.overview(session, found)
@@ -117,7 +117,7 @@ def status(study: str, output_format: str) -> None:
 @click.argument("study")
 def ids(study: str) -> None:
     """Print the ids of unpaid finishers, to paste into Prolific's bulk approval."""
-    from service.recruitment import overview
+    from ciphe.service.recruitment import overview
 
     with store.on_study(study) as (session, found):
         for person in overview.overview(session, found).ids_to_approve:
@@ -142,7 +142,7 @@ def sync_command(context: click.Context, study: str, output_format: str) -> None
 @yes_option
 def allowance(study: str, places: int, yes: bool) -> None:
     """Allow PLACES replacements in all, on top of the places first bought."""
-    from service.recruitment import decisions, money
+    from ciphe.service.recruitment import decisions, money
 
     with store.on_study(study) as (session, found):
         terms = decisions.linked(session, found)
@@ -159,7 +159,7 @@ def allowance(study: str, places: int, yes: bool) -> None:
 @click.argument("hours", type=int)
 def hold(study: str, hours: int) -> None:
     """Wait HOURS before approving flagged and failed participants, so that you can look first."""
-    from service.recruitment import decisions
+    from ciphe.service.recruitment import decisions
 
     with store.on_study(study, write=True) as (session, found):
         decisions.set_review_hours(session, found, hours, store.actor())
@@ -173,7 +173,7 @@ def webhooks(study: str) -> None:
 
     Run it again to replace webhooks that Prolific has disabled, as it does after five days of failures.
     """
-    from service.recruitment.webhooks import enable
+    from ciphe.service.recruitment.webhooks import enable
 
     with connected() as (database, client):
         say(enable(database, client, study, store.actor()))

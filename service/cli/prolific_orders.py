@@ -5,23 +5,23 @@ from typing import TYPE_CHECKING
 
 import click
 
-from adapters.prolific.policy import REJECTION_CATEGORIES
+from ciphe.adapters.prolific.policy import REJECTION_CATEGORIES
 from ciphe.errors import CipheError
-from service.cli import store
-from service.cli.output import plain, say
-from service.cli.prolific import confirm, prolific, sync_now, yes_option
-from service.config import Config
+from ciphe.service.cli import store
+from ciphe.service.cli.output import plain, say
+from ciphe.service.cli.prolific import confirm, prolific, sync_now, yes_option
+from ciphe.service.config import Config
 
 if TYPE_CHECKING:
     from sqlalchemy.orm import Session
 
-    from service.storage.models import Study
-    from service.storage.prolific_models import Order
+    from ciphe.service.storage.models import Study
+    from ciphe.service.storage.prolific_models import Order
 
 
 def _order(name: str, place: Callable[["Session", "Study"], Sequence["Order"]]) -> None:
     """Store orders, and with a token carry them out at once."""
-    from service.recruitment import overview, summaries
+    from ciphe.service.recruitment import overview, summaries
 
     with store.on_study(name, write=True) as (session, study):
         placed = {order.id for order in place(session, study)}
@@ -49,7 +49,7 @@ def _ask(question: str, warnings: Sequence[str], yes: bool) -> None:
 @yes_option
 def approve(study: str, who: str, yes: bool) -> None:
     """Pay a submission that is not approved automatically. WHO is a pseudonym or either Prolific id."""
-    from service.recruitment import decisions, orders
+    from ciphe.service.recruitment import decisions, orders
 
     with store.on_study(study) as (session, found):
         decisions.linked(session, found)
@@ -67,7 +67,7 @@ def approve(study: str, who: str, yes: bool) -> None:
 @yes_option
 def reject(study: str, who: str, category: str, message: str, yes: bool) -> None:
     """Refuse to pay WHO. Misreading the instructions is not a ground that Prolific accepts."""
-    from service.recruitment import orders
+    from ciphe.service.recruitment import orders
 
     confirm(f"A rejection counts against {who} on Prolific, and cannot be undone here. Reject?", yes)
     _order(
@@ -81,7 +81,7 @@ def reject(study: str, who: str, category: str, message: str, yes: bool) -> None
 @click.option("--reason", required=True, help="Shown to the participant.")
 def request_return(study: str, who: str, reason: str) -> None:
     """Ask WHO to return their submission, which frees its place."""
-    from service.recruitment import orders
+    from ciphe.service.recruitment import orders
 
     _order(study, lambda session, found: [orders.request_return(session, found, who, reason, store.actor())])
 
@@ -97,7 +97,7 @@ def bonus(study: str, who: str, amount: str, reason: str, yes: bool) -> None:
 
     If they are owed the reward, a bonus that covers it counts as that pay.
     """
-    from service.recruitment import decisions, money, orders
+    from ciphe.service.recruitment import decisions, money, orders
 
     pence = money.parse(amount)
     with store.on_study(study) as (session, found):
@@ -115,7 +115,7 @@ def bonus(study: str, who: str, amount: str, reason: str, yes: bool) -> None:
 @yes_option
 def pay_owed(study: str, who: str | None, yes: bool) -> None:
     """Pay WHO, or everyone, who finished here and is owed the reward."""
-    from service.recruitment import decisions, money, orders
+    from ciphe.service.recruitment import decisions, money, orders
 
     with store.on_study(study) as (session, found):
         link = decisions.linked(session, found)
@@ -132,7 +132,7 @@ def pay_owed(study: str, who: str | None, yes: bool) -> None:
 @yes_option
 def record_paid(study: str, who: str, yes: bool) -> None:
     """Record that you have paid WHO, who was owed the reward, yourself. Nothing is sent to Prolific."""
-    from service.recruitment import orders
+    from ciphe.service.recruitment import orders
 
     confirm(f"{who} will no longer be listed as owed, and that cannot be undone. Have you paid them?", yes)
     with store.on_study(study, write=True) as (session, found):
@@ -150,7 +150,7 @@ def settle(study: str, order: int, decision: str, yes: bool) -> None:
 
     Look on Prolific first: sending a bonus again that did arrive pays it twice.
     """
-    from service.recruitment import orders
+    from ciphe.service.recruitment import orders
 
     with store.on_study(study) as (session, found):
         warnings = orders.before_sending_again(session, found, order) if decision == "again" else []

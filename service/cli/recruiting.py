@@ -3,18 +3,18 @@
 import click
 
 from ciphe.errors import CipheError
-from service.cli import main
-from service.cli.output import say, working
-from service.cli.prolific import confirm, connected, prolific, yes_option
-from service.cli.store import actor, on_study
+from ciphe.service.cli import main
+from ciphe.service.cli.output import say, working
+from ciphe.service.cli.prolific import confirm, connected, prolific, yes_option
+from ciphe.service.cli.store import actor, on_study
 
 
 def _resting_command(command: str, state: str, summary: str) -> None:
     @main.command(command, help=f"{summary} Those at work can finish, and Prolific is paused.")
     @click.argument("name", metavar="STUDY")
     def set_state(name: str) -> None:
-        from service.storage.models import StudyState
-        from service.study import studies
+        from ciphe.service.storage.models import StudyState
+        from ciphe.service.study import studies
 
         with on_study(name, write=True) as (session, study):
             studies.set_state(session, study, StudyState(state), actor())
@@ -36,8 +36,8 @@ def resume(name: str, yes: bool) -> None:
 
     If that buys a place on Prolific, you are asked first, with the price.
     """
-    from service.recruitment import decisions
-    from service.study import studies
+    from ciphe.service.recruitment import decisions
+    from ciphe.service.study import studies
 
     with on_study(name) as (session, study):
         terms, link = decisions.restart(session, study), studies.prolific_link(session, study)
@@ -61,7 +61,7 @@ prolific.add_command(resume, "resume")
 @yes_option
 def stop(name: str, yes: bool) -> None:
     """Close STUDY and end it on Prolific, which may be final. `ciphe close` only pauses it there."""
-    from service.recruitment import decisions
+    from ciphe.service.recruitment import decisions
 
     with on_study(name) as (session, study):
         decisions.linked(session, study)
@@ -78,7 +78,7 @@ def stop(name: str, yes: bool) -> None:
 @yes_option
 def unlink(name: str, yes: bool) -> None:
     """Part a paused or closed STUDY from its study on Prolific, to run it by hand or link another."""
-    from service.recruitment import unlinking
+    from ciphe.service.recruitment import unlinking
 
     with connected() as (database, client):
         with working("Reading the study from Prolific"):

@@ -7,10 +7,10 @@ from typing import Any
 import click
 
 from ciphe.errors import InputError
-from service.cli import main
-from service.cli.output import check_writable, force_option, say, working, write_files
-from service.cli.score import score
-from service.cli.sources import load
+from ciphe.service.cli import main
+from ciphe.service.cli.output import check_writable, force_option, say, working, write_files
+from ciphe.service.cli.score import score
+from ciphe.service.cli.sources import load
 
 _SHARED = ("sources", "version", "pool", "mapping", "same_study", "model", "lambda_", "common_n")
 
@@ -45,8 +45,8 @@ def report(
 
     from ciphe.report.analysis import Analysis
     from ciphe.report.page import to_html
-    from service.results import report_files
-    from service.results.earlier_outputs import is_report
+    from ciphe.service.results import report_files
+    from ciphe.service.results.earlier_outputs import is_report
 
     inputs = [*sources, mapping]
     check_writable(output, force=force, inputs=inputs, replaceable=is_report)

@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from service.cli import main
-from service.cli.output import plain, print_csv, print_json, print_table, say, working
-from service.cli.sources import load, same_study_option
+from ciphe.service.cli import main
+from ciphe.service.cli.output import plain, print_csv, print_json, print_table, say, working
+from ciphe.service.cli.sources import load, same_study_option
 
 if TYPE_CHECKING:
     from ciphe.scoring import ClusteringScores, ClusterScores, Difference, Estimate, Scores

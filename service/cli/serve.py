@@ -4,10 +4,10 @@ from pathlib import Path
 
 import click
 
-from service import config
-from service.cli import main
-from service.cli.output import say
-from service.cli.store import opened
+from ciphe.service import config
+from ciphe.service.cli import main
+from ciphe.service.cli.output import say
+from ciphe.service.cli.store import opened
 
 
 @main.command()
@@ -16,7 +16,7 @@ from service.cli.store import opened
 @click.option("--workers", type=click.IntRange(min=1), help="Web processes; one for each core, up to 4.")
 def serve(host: str, port: int, workers: int | None) -> None:
     """Run the survey, the dashboard and the background work."""
-    from service.server import serving
+    from ciphe.service.server import serving
 
     def announce(base: str, first_account: str | None) -> None:
         say(f"Serving at {base}/ (Ctrl+C stops it)")
@@ -33,7 +33,7 @@ def backup(target: Path) -> None:
 
     To restore it, put the copy in an empty folder as ciphe.sqlite, and make that folder CIPHE_HOME.
     """
-    from service.storage.backup import back_up
+    from ciphe.service.storage.backup import back_up
 
     with opened() as database:
         back_up(database, target)

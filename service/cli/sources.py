@@ -8,9 +8,9 @@ import click
 
 from ciphe.answers import Answers
 from ciphe.errors import CipheError
-from service.cli.output import say
-from service.cli.store import on_study
-from service.errors import NotFound
+from ciphe.service.cli.output import say
+from ciphe.service.cli.store import on_study
+from ciphe.service.errors import NotFound
 
 same_study_option = click.option(
     "--same-study/--separate-studies",
@@ -38,13 +38,13 @@ def _find(arguments: Sequence[str], mapping: Path | None, same_study: bool | Non
             if not Path(arguments[0]).exists():
                 raise NotFound(f"{error} No file has that name either.") from None
 
-    from adapters.formats.answer_files import read_paths
+    from ciphe.adapters.formats.answer_files import read_paths
 
     return read_paths(arguments, mapping, same_study)
 
 
 def _stored(name: str, mapping: Path | None) -> Answers:
-    from service.results import exports
+    from ciphe.service.results import exports
 
     with on_study(name) as (session, study):
         if mapping:

@@ -5,14 +5,14 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from typing import TYPE_CHECKING
 
-from service.cli.output import say
-from service.config import Config
+from ciphe.service.cli.output import say
+from ciphe.service.config import Config
 
 if TYPE_CHECKING:
     from sqlalchemy.orm import Session
 
-    from service.storage.database import Database
-    from service.storage.models import Study
+    from ciphe.service.storage.database import Database
+    from ciphe.service.storage.models import Study
 
 
 def actor() -> str:
@@ -22,7 +22,7 @@ def actor() -> str:
 
 def opened() -> closing["Database"]:
     """Open the store that the environment names."""
-    from service.storage.database import Database
+    from ciphe.service.storage.database import Database
 
     return closing(Database(Config.from_environment()))
 
@@ -37,8 +37,8 @@ def transaction(*, write: bool = False) -> Iterator["Session"]:
 @contextmanager
 def on_study(name: str, *, write: bool = False) -> Iterator[tuple["Session", "Study"]]:
     """Before a study is read, those who wait for a verdict get it, since no server may be running."""
-    from service.people import verdicts
-    from service.study import studies
+    from ciphe.service.people import verdicts
+    from ciphe.service.study import studies
 
     with opened() as database:
         if not write:

@@ -7,12 +7,20 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from service.cli import main
-from service.cli.output import format_option, plain, print_json, print_records, print_table, say, working
-from service.cli.store import actor, on_study, transaction
+from ciphe.service.cli import main
+from ciphe.service.cli.output import (
+    format_option,
+    plain,
+    print_json,
+    print_records,
+    print_table,
+    say,
+    working,
+)
+from ciphe.service.cli.store import actor, on_study, transaction
 
 if TYPE_CHECKING:
-    from service.study.setting_changes import Change
+    from ciphe.service.study.setting_changes import Change
 
 
 @main.command()
@@ -25,12 +33,12 @@ def create(study_file: Path, yes: bool, output_format: str) -> None:
     Run it again after editing the file, and it says what it changed. The links stay the same, and the design
     can change until the first real participant.
     """
-    from adapters.study_file import read_study
+    from ciphe.adapters.study_file import read_study
     from ciphe.errors import InputError
     from ciphe.sampling import compile_design
     from ciphe.scoring.notes import planned_coverage
-    from service.study import setting_changes, studies
-    from service.study.status import status
+    from ciphe.service.study import setting_changes, studies
+    from ciphe.service.study.status import status
 
     with working("Reading and sampling the documents"):
         settings, corpus = read_study(study_file)
@@ -84,7 +92,7 @@ def _say_changes(changes: Sequence["Change"]) -> None:
 @format_option
 def show_status(name: str, output_format: str) -> None:
     """Show how full each quota is, and the study's links."""
-    from service.study.status import status
+    from ciphe.service.study.status import status
 
     with on_study(name) as (session, study):
         found = status(session, study)
@@ -134,8 +142,8 @@ def print_links(status: Mapping[str, Any]) -> None:
 @format_option
 def list_studies(output_format: str) -> None:
     """List the stored studies."""
-    from service.study import studies
-    from service.survey import seats
+    from ciphe.service.study import studies
+    from ciphe.service.survey import seats
 
     with transaction() as session:
         rows = [
@@ -155,8 +163,8 @@ def list_studies(output_format: str) -> None:
 @click.argument("name", metavar="STUDY")
 def reopen(name: str) -> None:
     """Take participants again on seats that were blocked for failing too many."""
+    from ciphe.service.survey import seats
     from ciphe.wording import counted
-    from service.survey import seats
 
     with on_study(name, write=True) as (session, study):
         reopened = seats.reopen(session, study, actor())
@@ -167,7 +175,7 @@ def reopen(name: str) -> None:
 @click.argument("name", metavar="STUDY")
 def delete(name: str) -> None:
     """Delete a study that has had no participants."""
-    from service.study import studies
+    from ciphe.service.study import studies
 
     with on_study(name, write=True) as (session, study):
         studies.remove(session, study)

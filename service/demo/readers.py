@@ -7,7 +7,7 @@ from functools import cache
 from pathlib import Path
 
 from ciphe.judgments import Rating
-from service.demo.walker import Fields, Page
+from ciphe.service.demo.walker import Fields, Page
 
 NEWS = Path(__file__).with_name("news.csv")
 NAMES = ("{}", "{}", "{} news", "the {}", "stories about {}", "{} updates", "reports on {}")

@@ -7,19 +7,19 @@ from pathlib import Path
 from flask import Flask
 from sqlalchemy import select
 
-from adapters.study_file import read_study
+from ciphe.adapters.study_file import read_study
 from ciphe.sampling import compile_design
-from service import clock
-from service.demo.readers import Reader
-from service.demo.walker import Fields, Page, Walker
-from service.errors import Conflict
-from service.people import verdicts
-from service.storage.database import Database
-from service.storage.models import Participant, Study
-from service.study import links, studies
-from service.study.links import filled_in
-from service.survey import seats
-from service.web.app import create_app
+from ciphe.service import clock
+from ciphe.service.demo.readers import Reader
+from ciphe.service.demo.walker import Fields, Page, Walker
+from ciphe.service.errors import Conflict
+from ciphe.service.people import verdicts
+from ciphe.service.storage.database import Database
+from ciphe.service.storage.models import Participant, Study
+from ciphe.service.study import links, studies
+from ciphe.service.study.links import filled_in
+from ciphe.service.survey import seats
+from ciphe.service.web.app import create_app
 
 STUDY_FILE = Path(__file__).with_name("study.toml")
 # As in the paper, two people in each condition exclude nothing and are replaced: its 3rd and 12th.

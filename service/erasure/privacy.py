@@ -8,15 +8,23 @@ from sqlalchemy import delete, select
 from sqlalchemy.orm import Session
 
 from ciphe.errors import CipheError
+from ciphe.service import clock
+from ciphe.service.erasure import redaction, unsettled
+from ciphe.service.errors import Conflict
+from ciphe.service.imports.additions import forget_profile
+from ciphe.service.people import lookup, participants, states
+from ciphe.service.storage.database import Database, leave_no_copy
+from ciphe.service.storage.models import (
+    Identity,
+    Participant,
+    Progress,
+    Source,
+    StoredJudgment,
+    Study,
+    StudyState,
+)
+from ciphe.service.study import studies
 from ciphe.wording import counted
-from service import clock
-from service.erasure import redaction, unsettled
-from service.errors import Conflict
-from service.imports.additions import forget_profile
-from service.people import lookup, participants, states
-from service.storage.database import Database, leave_no_copy
-from service.storage.models import Identity, Participant, Progress, Source, StoredJudgment, Study, StudyState
-from service.study import studies
 
 PREVIEW_LIFE = timedelta(days=1)
 

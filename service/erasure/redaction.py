@@ -6,11 +6,11 @@ from collections.abc import Callable, Iterator
 from sqlalchemy import delete, select, update
 from sqlalchemy.orm import Session
 
-from service.people import lookup, states
-from service.storage.admin_models import StoredScores
-from service.storage.import_models import Import
-from service.storage.models import Event, Identity, Participant, StoredJudgment, Study
-from service.storage.prolific_models import Order, OrderKind, ProlificLink
+from ciphe.service.people import lookup, states
+from ciphe.service.storage.admin_models import StoredScores
+from ciphe.service.storage.import_models import Import
+from ciphe.service.storage.models import Event, Identity, Participant, StoredJudgment, Study
+from ciphe.service.storage.prolific_models import Order, OrderKind, ProlificLink
 
 ERASED = "[erased]"
 SHORTEST_NAME = 3

@@ -6,10 +6,10 @@ from datetime import date, timedelta
 from sqlalchemy import case, func, select
 from sqlalchemy.orm import Session
 
+from ciphe.service import clock
+from ciphe.service.people.states import REAL
+from ciphe.service.storage.models import Participant, Source, Study
 from ciphe.wording import counted
-from service import clock
-from service.people.states import REAL
-from service.storage.models import Participant, Source, Study
 
 NOTICE = timedelta(days=30)
 

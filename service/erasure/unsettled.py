@@ -5,10 +5,10 @@ from collections import defaultdict
 from sqlalchemy import case, func, select
 from sqlalchemy.orm import Session
 
-from service.people import states
-from service.recruitment import submissions
-from service.storage.models import Identity, Participant, Source, Study
-from service.storage.prolific_models import OrderKind, OrderState
+from ciphe.service.people import states
+from ciphe.service.recruitment import submissions
+from ciphe.service.storage.models import Identity, Participant, Source, Study
+from ciphe.service.storage.prolific_models import OrderKind, OrderState
 
 AT_WORK = "At work, from Prolific"
 

@@ -8,9 +8,9 @@ from sqlalchemy.orm import Session
 
 from ciphe import demography
 from ciphe.answers import Answers
-from service.people.states import REAL, SCORED, STANDING
-from service.storage.import_models import Import, ImportedSubmission
-from service.storage.models import Identity, Participant, Study
+from ciphe.service.people.states import REAL, SCORED, STANDING
+from ciphe.service.storage.import_models import Import, ImportedSubmission
+from ciphe.service.storage.models import Identity, Participant, Study
 
 
 def add_to(answers: Answers, session: Session, study: Study) -> Answers:

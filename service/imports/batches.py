@@ -7,7 +7,7 @@ from typing import TypeVar
 
 from sqlalchemy.orm import Session
 
-from service.storage.database import Database
+from ciphe.service.storage.database import Database
 
 T = TypeVar("T")
 

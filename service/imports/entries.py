@@ -4,17 +4,17 @@ from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from adapters.prolific.status import SubmissionStatus
 from ciphe import screening
+from ciphe.adapters.prolific.status import SubmissionStatus
 from ciphe.design import Document
 from ciphe.judgments import Judgment, Verdict
 from ciphe.repeats import page_of
-from service.imports.known_people import Page, People
-from service.imports.matching import Matcher
-from service.imports.prolific_exports import claim_to_answers
-from service.imports.rereading import response_key
-from service.people import states
-from service.storage.models import Identity, Participant, Study
+from ciphe.service.imports.known_people import Page, People
+from ciphe.service.imports.matching import Matcher
+from ciphe.service.imports.prolific_exports import claim_to_answers
+from ciphe.service.imports.rereading import response_key
+from ciphe.service.people import states
+from ciphe.service.storage.models import Identity, Participant, Study
 
 
 @dataclass(frozen=True)

@@ -8,14 +8,14 @@ from sqlalchemy import delete, exists, select, update
 from sqlalchemy.orm import Session
 
 from ciphe.judgments import Verdict
-from service import clock
-from service.errors import Conflict, NotFound
-from service.imports import batches, prolific_exports
-from service.people import states
-from service.storage.database import Database
-from service.storage.import_models import Import, ImportedSubmission
-from service.storage.models import Event, Identity, Participant, Source, StoredJudgment, Study
-from service.study import studies
+from ciphe.service import clock
+from ciphe.service.errors import Conflict, NotFound
+from ciphe.service.imports import batches, prolific_exports
+from ciphe.service.people import states
+from ciphe.service.storage.database import Database
+from ciphe.service.storage.import_models import Import, ImportedSubmission
+from ciphe.service.storage.models import Event, Identity, Participant, Source, StoredJudgment, Study
+from ciphe.service.study import studies
 
 STALLED_AFTER = timedelta(hours=1)
 

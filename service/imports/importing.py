@@ -4,9 +4,9 @@ from dataclasses import dataclass
 from typing import Any
 
 from ciphe.errors import InputError
-from service.jobs.uploads import Uploads, seal
-from service.storage.database import Database
-from service.study import studies
+from ciphe.service.jobs.uploads import Uploads, seal
+from ciphe.service.storage.database import Database
+from ciphe.service.study import studies
 
 ROWS_LISTED = 1000
 
@@ -27,7 +27,7 @@ def import_files(
     database: Database, name: str, uploads: Uploads, replace: bool, confirmed: str | bool, actor: str
 ) -> Outcome:
     """Store the answers if `confirmed` is true or the seal of their preview, and otherwise preview them."""
-    from service.imports import planning, storing
+    from ciphe.service.imports import planning, storing
 
     files, mappings = uploads.open("files"), uploads.open("mapping")
     if not files or len(mappings) > 1:
@@ -48,14 +48,14 @@ def import_files(
 
 def undo(database: Database, name: str, number: int, actor: str) -> dict[str, Any]:
     """Return the summary of what was removed."""
-    from service.imports import history
+    from ciphe.service.imports import history
 
     return history.undo(database, name, number, actor).summary
 
 
 def draft_mapping(_: Database, uploads: Uploads) -> bytes:
     """Return a mapping file to start from, for a survey that was built by hand."""
-    from adapters.formats import answer_files
+    from ciphe.adapters.formats import answer_files
 
     draft = answer_files.inspect(uploads.open("files")).draft_mapping
     if draft is None:

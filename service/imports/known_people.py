@@ -8,12 +8,12 @@ from typing import NamedTuple
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from adapters.formats import Contents
+from ciphe.adapters.formats import Contents
 from ciphe.judgments import Judgment
 from ciphe.repeats import page_of
-from service.results import stored_answers
-from service.storage.import_models import Import
-from service.storage.models import Identity, Participant, Progress, StoredJudgment, Study
+from ciphe.service.results import stored_answers
+from ciphe.service.storage.import_models import Import
+from ciphe.service.storage.models import Identity, Participant, Progress, StoredJudgment, Study
 
 SIMULATED = "simulated:"
 """In front of a simulation's id, so that it is never taken for a person with the same one."""

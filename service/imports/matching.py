@@ -8,8 +8,8 @@ from typing import Any
 from ciphe.clusterings import Clusterings
 from ciphe.judgments import Judgment, Verdict
 from ciphe.repeats import sample_of
-from service.storage.models import Study
-from service.survey.seats import Holders
+from ciphe.service.storage.models import Study
+from ciphe.service.survey.seats import Holders
 
 
 class Matcher:

@@ -7,25 +7,25 @@ from typing import Any
 
 from sqlalchemy.orm import Session
 
-from adapters import formats
-from adapters.formats import Contents, Skipped, answer_files
-from adapters.tables import File, in_bulk
+from ciphe.adapters import formats
+from ciphe.adapters.formats import Contents, Skipped, answer_files
+from ciphe.adapters.tables import File, in_bulk
 from ciphe.design import BASELINES, Design
 from ciphe.errors import InputError
 from ciphe.judgments import Judgment, Verdict
 from ciphe.pooling import namesakes
 from ciphe.repeats import answer_of, distinct, page_of, place_of
+from ciphe.service.errors import Conflict
+from ciphe.service.imports import history, prolific_exports, rereading
+from ciphe.service.imports.entries import Entry, entry_of
+from ciphe.service.imports.known_people import Page, People, short_name
+from ciphe.service.imports.matching import Matcher
+from ciphe.service.imports.rereading import Rereadings
+from ciphe.service.storage.models import Participant, Source, Study
+from ciphe.service.study import studies
+from ciphe.service.survey import seats
 from ciphe.study_traces import Relation, Traces, fingerprint
 from ciphe.wording import counted, listed
-from service.errors import Conflict
-from service.imports import history, prolific_exports, rereading
-from service.imports.entries import Entry, entry_of
-from service.imports.known_people import Page, People, short_name
-from service.imports.matching import Matcher
-from service.imports.rereading import Rereadings
-from service.storage.models import Participant, Source, Study
-from service.study import studies
-from service.survey import seats
 
 ALREADY_STORED = "already stored"
 

@@ -8,18 +8,18 @@ from typing import NamedTuple
 from sqlalchemy import insert, select
 from sqlalchemy.orm import Session
 
-from adapters.formats import Contents, SubmissionRow
-from adapters.prolific.status import KEEPS_PLACE, REFILLED, SubmissionStatus
+from ciphe.adapters.formats import Contents, SubmissionRow
+from ciphe.adapters.prolific.status import KEEPS_PLACE, REFILLED, SubmissionStatus
 from ciphe.demography import Profile
 from ciphe.errors import InputError
 from ciphe.judgments import Verdict
+from ciphe.service.imports.known_people import People
+from ciphe.service.people import participants, states
+from ciphe.service.recruitment import listings
+from ciphe.service.storage.import_models import Import, ImportedSubmission
+from ciphe.service.storage.models import Event, Identity, Participant, Progress, Source, Study
+from ciphe.service.survey import seats
 from ciphe.wording import counted
-from service.imports.known_people import People
-from service.people import participants, states
-from service.recruitment import listings
-from service.storage.import_models import Import, ImportedSubmission
-from service.storage.models import Event, Identity, Participant, Progress, Source, Study
-from service.survey import seats
 
 # An older export must not take a submission back to an earlier stage. Nothing follows an approval.
 _STAGES = {

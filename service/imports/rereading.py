@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 from ciphe.judgments import Judgment
 from ciphe.repeats import answer_of, page_of
-from service.imports.known_people import Page, People, short_name
-from service.storage.models import Participant, Source, Study
+from ciphe.service.imports.known_people import Page, People, short_name
+from ciphe.service.storage.models import Participant, Source, Study
 
 
 @dataclass

@@ -11,20 +11,20 @@ from typing import Any
 from sqlalchemy import insert, select, update
 from sqlalchemy.orm import Session
 
-from adapters.prolific.status import SubmissionStatus
-from adapters.tables import File, in_bulk
-from service import clock
-from service.errors import Conflict, StorageUnavailable
-from service.imports import batches, history, planning, prolific_exports
-from service.imports.batches import batched
-from service.imports.entries import Entry
-from service.imports.known_people import Page, short_name
-from service.imports.planning import Plan
-from service.people import participants, states, verdicts
-from service.storage.database import Database
-from service.storage.import_models import Import, ImportedSubmission
-from service.storage.models import Event, Identity, Participant, Progress, Source, StoredJudgment, Study
-from service.study import studies
+from ciphe.adapters.prolific.status import SubmissionStatus
+from ciphe.adapters.tables import File, in_bulk
+from ciphe.service import clock
+from ciphe.service.errors import Conflict, StorageUnavailable
+from ciphe.service.imports import batches, history, planning, prolific_exports
+from ciphe.service.imports.batches import batched
+from ciphe.service.imports.entries import Entry
+from ciphe.service.imports.known_people import Page, short_name
+from ciphe.service.imports.planning import Plan
+from ciphe.service.people import participants, states, verdicts
+from ciphe.service.storage.database import Database
+from ciphe.service.storage.import_models import Import, ImportedSubmission
+from ciphe.service.storage.models import Event, Identity, Participant, Progress, Source, StoredJudgment, Study
+from ciphe.service.study import studies
 
 
 @in_bulk()

@@ -7,13 +7,13 @@ from contextlib import closing
 from typing import IO
 
 from ciphe.errors import CipheError
-from service.jobs import processes
+from ciphe.service.jobs import processes
 
 NICENESS = 10
 
 
 def answer(request: bytes, reply: IO[bytes]) -> None:
-    from service.storage.database import Database  # Slow to import, so not before the process is niced.
+    from ciphe.service.storage.database import Database  # Slow to import, so not before the process is niced.
 
     config, task, args, kw = pickle.loads(request)
     try:

@@ -12,9 +12,9 @@ from tempfile import TemporaryFile
 from typing import IO, Any, Concatenate, ParamSpec, TypeVar, cast
 
 from ciphe.errors import CipheError
-from service.jobs.uploads import Uploads
-from service.storage import locks
-from service.storage.database import Database
+from ciphe.service.jobs.uploads import Uploads
+from ciphe.service.storage import locks
+from ciphe.service.storage.database import Database
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -77,7 +77,7 @@ def _call(
 def _spawn(request: bytes, descriptors: list[int], reply: IO[bytes]) -> None:
     try:
         subprocess.run(
-            [sys.executable, "-P", "-m", "service.jobs.child", str(os.getpid()), str(reply.fileno())],
+            [sys.executable, "-P", "-m", "ciphe.service.jobs.child", str(os.getpid()), str(reply.fileno())],
             input=request,
             pass_fds=[reply.fileno(), *descriptors],
             env=os.environ | _ONE_THREAD,

@@ -5,7 +5,7 @@ import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from adapters.tables import File
+from ciphe.adapters.tables import File
 
 MAX_BYTES = 250_000_000
 

@@ -8,11 +8,11 @@ from typing import Any, NamedTuple
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from adapters.prolific.status import SubmissionStatus
+from ciphe.adapters.prolific.status import SubmissionStatus
 from ciphe.judgments import Verdict
 from ciphe.screening import Finding
-from service.people.states import REAL, STANDING, Standing
-from service.storage.models import Participant, Source, Study
+from ciphe.service.people.states import REAL, STANDING, Standing
+from ciphe.service.storage.models import Participant, Source, Study
 
 DUPLICATE = "duplicate"
 """The rule that fails someone who already counts through another record."""

@@ -6,10 +6,10 @@ from sqlalchemy import Select, select
 from sqlalchemy.orm import Session, joinedload
 
 from ciphe.errors import CipheError
-from service.errors import NotFound
-from service.people import lookup, states
-from service.storage.models import Identity, Progress, Source, Study
-from service.study import studies
+from ciphe.service.errors import NotFound
+from ciphe.service.people import lookup, states
+from ciphe.service.storage.models import Identity, Progress, Source, Study
+from ciphe.service.study import studies
 
 WITHDRAWN = "withdrawn"
 

@@ -9,16 +9,16 @@ from typing import NamedTuple
 from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
-from adapters.prolific.status import REFILLED, SubmissionStatus
 from ciphe import screening
+from ciphe.adapters.prolific.status import REFILLED, SubmissionStatus
 from ciphe.answers import Flow
 from ciphe.judgments import Verdict
 from ciphe.screening import Finding
-from service.people import failures
-from service.people.failures import Cause, Failure
-from service.people.states import FILLS_A_SEAT, REAL, SCORED, STANDING, Standing
-from service.storage.models import ConsentText, Participant, Progress, Source, Study
-from service.survey import seats
+from ciphe.service.people import failures
+from ciphe.service.people.failures import Cause, Failure
+from ciphe.service.people.states import FILLS_A_SEAT, REAL, SCORED, STANDING, Standing
+from ciphe.service.storage.models import ConsentText, Participant, Progress, Source, Study
+from ciphe.service.survey import seats
 
 _SCREENED = (*SCORED, Standing.FAILED.value)
 

@@ -8,9 +8,9 @@ import unicodedata
 from sqlalchemy import ColumnElement, select, true
 from sqlalchemy.orm import Session
 
-from adapters.formats import addresses
-from service.errors import Conflict
-from service.storage.models import Identity, Study
+from ciphe.adapters.formats import addresses
+from ciphe.service.errors import Conflict
+from ciphe.service.storage.models import Identity, Study
 
 _ALL = true()
 

@@ -13,14 +13,14 @@ from ciphe.errors import CipheError
 from ciphe.judgments import Judgment, Verdict
 from ciphe.screening import Finding
 from ciphe.screening.naming import CHARACTERS_READ
-from service import clock
-from service.errors import Conflict, NotFound
-from service.people import lookup, states
-from service.people.failures import DUPLICATE
-from service.people.states import FILLS_A_SEAT, REAL, STANDING
-from service.results import stored_answers
-from service.storage.models import Event, Identity, Participant, Progress, Source, StoredDocument, Study
-from service.study import studies
+from ciphe.service import clock
+from ciphe.service.errors import Conflict, NotFound
+from ciphe.service.people import lookup, states
+from ciphe.service.people.failures import DUPLICATE
+from ciphe.service.people.states import FILLS_A_SEAT, REAL, STANDING
+from ciphe.service.results import stored_answers
+from ciphe.service.storage.models import Event, Identity, Participant, Progress, Source, StoredDocument, Study
+from ciphe.service.study import studies
 
 # These run with every last page, so they are built once.
 _PERSON = select(Identity.person).filter_by(participant_id=bindparam("participant")).scalar_subquery()

@@ -6,12 +6,12 @@ from sqlalchemy import func, select, update
 from sqlalchemy.orm import Session
 
 from ciphe.errors import CipheError
-from service.errors import Conflict
-from service.people import participants, states
-from service.recruitment import orders
-from service.storage.models import Event, Identity, Participant, Source, StoredJudgment
-from service.storage.prolific_models import Order, OrderKind, OrderState
-from service.study import studies
+from ciphe.service.errors import Conflict
+from ciphe.service.people import participants, states
+from ciphe.service.recruitment import orders
+from ciphe.service.storage.models import Event, Identity, Participant, Source, StoredJudgment
+from ciphe.service.storage.prolific_models import Order, OrderKind, OrderState
+from ciphe.service.study import studies
 
 
 def ask(session: Session, participant: Participant, pages: Iterable[int], actor: str, reason: str) -> None:

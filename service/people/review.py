@@ -8,10 +8,10 @@ from typing import NamedTuple
 from sqlalchemy import exists, select, tuple_
 from sqlalchemy.orm import Session, aliased
 
-from service.people.states import REAL, SCORED, STANDING
-from service.results import stored_answers
-from service.storage.import_models import Import
-from service.storage.models import Participant, StoredDocument, StoredJudgment, Study
+from ciphe.service.people.states import REAL, SCORED, STANDING
+from ciphe.service.results import stored_answers
+from ciphe.service.storage.import_models import Import
+from ciphe.service.storage.models import Participant, StoredDocument, StoredJudgment, Study
 
 
 class Row(NamedTuple):

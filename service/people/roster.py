@@ -6,14 +6,14 @@ from typing import Any, NamedTuple
 from sqlalchemy import ColumnElement, func, select, true
 from sqlalchemy.orm import Session
 
-from adapters.prolific.status import SubmissionStatus
+from ciphe.adapters.prolific.status import SubmissionStatus
 from ciphe.judgments import Verdict
 from ciphe.screening import Finding
-from service.people import lookup, participants, states
-from service.people.states import REAL, STANDING, Standing
-from service.recruitment import submissions
-from service.recruitment.submissions import Pay
-from service.storage.models import Identity, Participant, Progress, Source, Study
+from ciphe.service.people import lookup, participants, states
+from ciphe.service.people.states import REAL, STANDING, Standing
+from ciphe.service.recruitment import submissions
+from ciphe.service.recruitment.submissions import Pay
+from ciphe.service.storage.models import Identity, Participant, Progress, Source, Study
 
 
 class Person(NamedTuple):

@@ -5,10 +5,10 @@ from enum import StrEnum
 from sqlalchemy import ColumnElement, case, or_
 from sqlalchemy.orm import Session
 
-from adapters.prolific.status import REFILLED, SubmissionStatus
+from ciphe.adapters.prolific.status import REFILLED, SubmissionStatus
 from ciphe.judgments import Verdict
-from service import clock
-from service.storage.models import Event, Identity, Participant, Progress, Source
+from ciphe.service import clock
+from ciphe.service.storage.models import Event, Identity, Participant, Progress, Source
 
 # Who made a change, when it was not an admin.
 PARTICIPANT = "participant"

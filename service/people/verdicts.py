@@ -13,16 +13,16 @@ from sqlalchemy.orm import Session
 from ciphe import screening
 from ciphe.design import Document
 from ciphe.errors import CipheError
+from ciphe.service import clock
+from ciphe.service.erasure import privacy
+from ciphe.service.jobs import runner
+from ciphe.service.people import participants
+from ciphe.service.people.states import REAL, STANDING, Standing
+from ciphe.service.results import stored_answers
+from ciphe.service.storage.database import Database
+from ciphe.service.storage.models import Participant, Study
+from ciphe.service.study import studies
 from ciphe.wording import counted
-from service import clock
-from service.erasure import privacy
-from service.jobs import runner
-from service.people import participants
-from service.people.states import REAL, STANDING, Standing
-from service.results import stored_answers
-from service.storage.database import Database
-from service.storage.models import Participant, Study
-from service.study import studies
 
 RETRY_AFTER = timedelta(minutes=5)
 

@@ -5,16 +5,16 @@ from typing import NamedTuple
 
 from sqlalchemy.orm import Session
 
-from adapters.prolific.policy import APPROVES_BY_ITSELF_AFTER
-from adapters.prolific.status import RUNNING, StudyStatus
+from ciphe.adapters.prolific.policy import APPROVES_BY_ITSELF_AFTER
+from ciphe.adapters.prolific.status import RUNNING, StudyStatus
 from ciphe.errors import CipheError
+from ciphe.service.errors import Conflict
+from ciphe.service.recruitment import money, restores, submissions
+from ciphe.service.recruitment.places import places
+from ciphe.service.storage.models import Identity, Study, StudyState
+from ciphe.service.storage.prolific_models import ProlificLink
+from ciphe.service.study import studies
 from ciphe.wording import counted
-from service.errors import Conflict
-from service.recruitment import money, restores, submissions
-from service.recruitment.places import places
-from service.storage.models import Identity, Study, StudyState
-from service.storage.prolific_models import ProlificLink
-from service.study import studies
 
 MOST_ALLOWANCE = 100_000
 

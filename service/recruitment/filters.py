@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from difflib import get_close_matches
 
-from adapters.prolific.values import Filter
+from ciphe.adapters.prolific.values import Filter
 from ciphe.errors import CipheError
 
 PAPERS = {

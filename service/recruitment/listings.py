@@ -11,13 +11,13 @@ from typing import Any
 from sqlalchemy import Select, func, select
 from sqlalchemy.orm import Session, contains_eager, joinedload
 
-from adapters.prolific import values
-from adapters.prolific.status import SubmissionStatus
-from service.errors import Conflict
-from service.people import participants, states
-from service.storage.models import Identity, Participant, Progress, Source, Study
-from service.study import studies
-from service.survey import seats
+from ciphe.adapters.prolific import values
+from ciphe.adapters.prolific.status import SubmissionStatus
+from ciphe.service.errors import Conflict
+from ciphe.service.people import participants, states
+from ciphe.service.storage.models import Identity, Participant, Progress, Source, Study
+from ciphe.service.study import studies
+from ciphe.service.survey import seats
 
 _COPIED = ("person", "status", "code", "started_at", "completed_at", "return_requested")
 UNLISTING = (

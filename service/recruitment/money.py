@@ -3,8 +3,8 @@
 import re
 
 from ciphe.errors import CipheError
-from service.storage.models import Study
-from service.study import studies
+from ciphe.service.storage.models import Study
+from ciphe.service.study import studies
 
 _SIGNS = {"GBP": "£", "USD": "$"}
 

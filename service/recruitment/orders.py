@@ -9,17 +9,17 @@ from typing import Any
 from sqlalchemy import ColumnElement, Select, func, select
 from sqlalchemy.orm import Session
 
-from adapters.prolific.policy import REJECTION_CATEGORIES, SHORTEST_REJECTION_MESSAGE
-from adapters.prolific.status import SubmissionStatus
+from ciphe.adapters.prolific.policy import REJECTION_CATEGORIES, SHORTEST_REJECTION_MESSAGE
+from ciphe.adapters.prolific.status import SubmissionStatus
 from ciphe.errors import CipheError
-from service import clock
-from service.errors import Conflict, NotFound
-from service.people import participants, states
-from service.recruitment import decisions, money, submissions
-from service.recruitment.submissions import PAY, PAYMENTS, Pay
-from service.storage.models import Identity, Participant, Study
-from service.storage.prolific_models import Order, OrderKind, OrderState, ProlificLink
-from service.study import studies
+from ciphe.service import clock
+from ciphe.service.errors import Conflict, NotFound
+from ciphe.service.people import participants, states
+from ciphe.service.recruitment import decisions, money, submissions
+from ciphe.service.recruitment.submissions import PAY, PAYMENTS, Pay
+from ciphe.service.storage.models import Identity, Participant, Study
+from ciphe.service.storage.prolific_models import Order, OrderKind, OrderState, ProlificLink
+from ciphe.service.study import studies
 
 LONGEST_TEXT = 5000
 LARGEST_BONUS_IN_REWARDS = 5

@@ -8,16 +8,16 @@ from typing import Any, NamedTuple
 from sqlalchemy import Select, case, func, select
 from sqlalchemy.orm import Session
 
-from adapters.prolific.policy import APPROVES_BY_ITSELF_AFTER, MINIMUM_HOURLY_PAY
-from adapters.prolific.status import REFILLED, StudyStatus, SubmissionStatus
-from service.people.states import FILLS_A_SEAT, REAL, STANDING
-from service.recruitment import money, restores, submissions
-from service.recruitment.places import Count, places
-from service.recruitment.submissions import PAY, Pay
-from service.storage.models import Identity, Participant, Progress, Study, StudyState
-from service.storage.prolific_models import Order, OrderKind, OrderState, ProlificLink
-from service.study import progress, studies
-from service.survey import seats
+from ciphe.adapters.prolific.policy import APPROVES_BY_ITSELF_AFTER, MINIMUM_HOURLY_PAY
+from ciphe.adapters.prolific.status import REFILLED, StudyStatus, SubmissionStatus
+from ciphe.service.people.states import FILLS_A_SEAT, REAL, STANDING
+from ciphe.service.recruitment import money, restores, submissions
+from ciphe.service.recruitment.places import Count, places
+from ciphe.service.recruitment.submissions import PAY, Pay
+from ciphe.service.storage.models import Identity, Participant, Progress, Study, StudyState
+from ciphe.service.storage.prolific_models import Order, OrderKind, OrderState, ProlificLink
+from ciphe.service.study import progress, studies
+from ciphe.service.survey import seats
 
 
 class Submission(NamedTuple):

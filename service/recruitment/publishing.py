@@ -2,17 +2,17 @@
 
 from sqlalchemy.orm import Session
 
-from adapters.prolific import values
-from adapters.prolific.client import Client
-from adapters.prolific.status import StudyStatus
-from adapters.prolific.transport import ProlificError
-from service.errors import Conflict
-from service.recruitment import quotes, sync
-from service.recruitment.sync.polling import note_study
-from service.storage.database import Database
-from service.storage.models import Study
-from service.storage.prolific_models import ProlificLink
-from service.study import studies
+from ciphe.adapters.prolific import values
+from ciphe.adapters.prolific.client import Client
+from ciphe.adapters.prolific.status import StudyStatus
+from ciphe.adapters.prolific.transport import ProlificError
+from ciphe.service.errors import Conflict
+from ciphe.service.recruitment import quotes, sync
+from ciphe.service.recruitment.sync.polling import note_study
+from ciphe.service.storage.database import Database
+from ciphe.service.storage.models import Study
+from ciphe.service.storage.prolific_models import ProlificLink
+from ciphe.service.study import studies
 
 
 def accept(db: Database, client: Client, quote: quotes.Quote, actor: str) -> str:

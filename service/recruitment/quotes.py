@@ -8,22 +8,22 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
 
-from adapters.prolific import values
-from adapters.prolific.client import Client
-from adapters.prolific.policy import MINIMUM_HOURLY_PAY
-from adapters.prolific.status import StudyStatus
-from adapters.prolific.transport import ProlificError
 from ciphe import instrument
+from ciphe.adapters.prolific import values
+from ciphe.adapters.prolific.client import Client
+from ciphe.adapters.prolific.policy import MINIMUM_HOURLY_PAY
+from ciphe.adapters.prolific.status import StudyStatus
+from ciphe.adapters.prolific.transport import ProlificError
 from ciphe.errors import CipheError
+from ciphe.service.errors import Conflict
+from ciphe.service.people.states import FILLS_A_SEAT, STANDING
+from ciphe.service.recruitment import filters, money, submissions
+from ciphe.service.storage.database import Database
+from ciphe.service.storage.models import Identity, Study, StudyState
+from ciphe.service.storage.prolific_models import ProlificLink
+from ciphe.service.study import links, studies
+from ciphe.service.survey import seats
 from ciphe.wording import listed
-from service.errors import Conflict
-from service.people.states import FILLS_A_SEAT, STANDING
-from service.recruitment import filters, money, submissions
-from service.storage.database import Database
-from service.storage.models import Identity, Study, StudyState
-from service.storage.prolific_models import ProlificLink
-from service.study import links, studies
-from service.survey import seats
 
 
 @dataclass(frozen=True)

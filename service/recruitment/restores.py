@@ -6,12 +6,12 @@ from datetime import timedelta
 from sqlalchemy import ColumnElement
 from sqlalchemy.orm import Session
 
-from adapters.prolific import values
-from adapters.prolific.status import KEEPS_PLACE, PAID, REFILLED
-from service import clock
-from service.recruitment import submissions
-from service.storage.models import Identity, Study
-from service.storage.prolific_models import ProlificLink
+from ciphe.adapters.prolific import values
+from ciphe.adapters.prolific.status import KEEPS_PLACE, PAID, REFILLED
+from ciphe.service import clock
+from ciphe.service.recruitment import submissions
+from ciphe.service.storage.models import Identity, Study
+from ciphe.service.storage.prolific_models import ProlificLink
 
 LONG_ABSENCE = timedelta(minutes=10)
 

@@ -7,15 +7,15 @@ from typing import Any
 from sqlalchemy import ColumnElement, Select, case, func, select
 from sqlalchemy.orm import Session
 
-from adapters.prolific import status
-from adapters.prolific.status import REFILLED, SubmissionStatus
+from ciphe.adapters.prolific import status
+from ciphe.adapters.prolific.status import REFILLED, SubmissionStatus
 from ciphe.judgments import Verdict
-from service import clock
-from service.people.states import REAL
-from service.recruitment.places import Count
-from service.storage.models import Event, Identity, Participant, Progress, Source, Study
-from service.storage.prolific_models import Order, OrderKind, OrderState, ProlificLink
-from service.survey import seats
+from ciphe.service import clock
+from ciphe.service.people.states import REAL
+from ciphe.service.recruitment.places import Count
+from ciphe.service.storage.models import Event, Identity, Participant, Progress, Source, Study
+from ciphe.service.storage.prolific_models import Order, OrderKind, OrderState, ProlificLink
+from ciphe.service.survey import seats
 
 TIME_TO_RETURN = timedelta(minutes=10)
 """Whoever declines consent holds a place until they return it, which most do at once."""

@@ -4,11 +4,11 @@ import shlex
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
-from service.recruitment.overview import OpenOrder, Overview, Submission
-from service.storage.prolific_models import OrderState
+from ciphe.service.recruitment.overview import OpenOrder, Overview, Submission
+from ciphe.service.storage.prolific_models import OrderState
 
 if TYPE_CHECKING:
-    from service.recruitment.quotes import Quote
+    from ciphe.service.recruitment.quotes import Quote
 
 MOST_LISTED = 20
 

@@ -6,18 +6,18 @@ from contextlib import contextmanager
 from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
-from adapters.prolific.client import Client
-from adapters.prolific.status import ENDED, WORKING, StudyStatus
-from adapters.prolific.transport import ProlificError
+from ciphe.adapters.prolific.client import Client
+from ciphe.adapters.prolific.status import ENDED, WORKING, StudyStatus
+from ciphe.adapters.prolific.transport import ProlificError
+from ciphe.service.errors import Conflict
+from ciphe.service.recruitment import decisions, submissions, sync
+from ciphe.service.recruitment.sync import polling, steering
+from ciphe.service.recruitment.sync.run import Run
+from ciphe.service.storage.database import Database
+from ciphe.service.storage.models import Identity, Participant, Study, StudyState
+from ciphe.service.storage.prolific_models import Order, OrderState, ProlificLink
+from ciphe.service.study import studies
 from ciphe.wording import counted
-from service.errors import Conflict
-from service.recruitment import decisions, submissions, sync
-from service.recruitment.sync import polling, steering
-from service.recruitment.sync.run import Run
-from service.storage.database import Database
-from service.storage.models import Identity, Participant, Study, StudyState
-from service.storage.prolific_models import Order, OrderState, ProlificLink
-from service.study import studies
 
 UNLINKING = (
     "Nobody is replaced, approved or paid from here after this, and Prolific is no longer watched.",

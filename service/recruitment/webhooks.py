@@ -5,15 +5,15 @@ import json
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from adapters.prolific.client import Client
-from adapters.prolific.signature import is_signed
+from ciphe.adapters.prolific.client import Client
+from ciphe.adapters.prolific.signature import is_signed
 from ciphe.errors import CipheError
-from service import clock
-from service.recruitment import decisions
-from service.storage.database import Database
-from service.storage.models import Identity
-from service.storage.prolific_models import ProlificLink
-from service.study import links, studies
+from ciphe.service import clock
+from ciphe.service.recruitment import decisions
+from ciphe.service.storage.database import Database
+from ciphe.service.storage.models import Identity
+from ciphe.service.storage.prolific_models import ProlificLink
+from ciphe.service.study import links, studies
 
 PATH = "/webhooks/prolific"
 EVENTS = ("submission.status.change", "study.status.change")

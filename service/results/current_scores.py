@@ -9,14 +9,14 @@ from sqlalchemy import delete, func, select
 from sqlalchemy.orm import Session
 
 from ciphe.errors import CipheError
-from service import clock
-from service.jobs import runner
-from service.people.states import REAL, SCORED, STANDING
-from service.storage.admin_models import StoredScores
-from service.storage.database import Database
-from service.storage.import_models import Import
-from service.storage.models import Event, Participant, Study
-from service.study import studies
+from ciphe.service import clock
+from ciphe.service.jobs import runner
+from ciphe.service.people.states import REAL, SCORED, STANDING
+from ciphe.service.storage.admin_models import StoredScores
+from ciphe.service.storage.database import Database
+from ciphe.service.storage.import_models import Import
+from ciphe.service.storage.models import Event, Participant, Study
+from ciphe.service.study import studies
 
 MAY_LAG = timedelta(seconds=30)
 """Loading the model takes seconds, so new answers are scored some at a time."""
@@ -139,7 +139,7 @@ def compute(database: Database, study_id: int, load_model: bool) -> dict[str, An
     """The task, which returns the columns of `StoredScores`."""
     from ciphe import embeddings
     from ciphe.scoring import METRICS, notes, score
-    from service.results import exports
+    from ciphe.service.results import exports
 
     with database.read() as session:
         study = session.get_one(Study, study_id)

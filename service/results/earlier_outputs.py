@@ -7,14 +7,14 @@ from pathlib import Path, PurePosixPath
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from adapters.archive import JUDGMENTS, STUDY
-from adapters.formats import answer_files
-from adapters.judgment_files.writing import KEYS
-from adapters.tables import File
+from ciphe.adapters.archive import JUDGMENTS, STUDY
+from ciphe.adapters.formats import answer_files
+from ciphe.adapters.judgment_files.writing import KEYS
+from ciphe.adapters.tables import File
 from ciphe.answers import Answers
 from ciphe.errors import InputError
 from ciphe.judgments import Judgment
-from service.storage.models import Participant, Study
+from ciphe.service.storage.models import Participant, Study
 
 _ARCHIVED = {"CODEBOOK.md", STUDY, JUDGMENTS, "judgments.csv"}
 

@@ -6,16 +6,19 @@ from importlib import import_module
 
 from sqlalchemy.orm import Session
 
-from adapters.archive.writing import to_archive, to_zip
-from adapters.judgment_files.writing import to_json_lines, to_table
 from ciphe import screening
+from ciphe.adapters.archive.writing import to_archive, to_zip
+from ciphe.adapters.judgment_files.writing import to_json_lines, to_table
 from ciphe.answers import Answers
-from service.imports import additions
-from service.results import stored_answers
-from service.storage.models import Study
-from service.study import studies
+from ciphe.service.imports import additions
+from ciphe.service.results import stored_answers
+from ciphe.service.storage.models import Study
+from ciphe.service.study import studies
 
-SURVEY_WRITERS = {"qualtrics": "adapters.qualtrics.writing", "label-studio": "adapters.label_studio.writing"}
+SURVEY_WRITERS = {
+    "qualtrics": "ciphe.adapters.qualtrics.writing",
+    "label-studio": "ciphe.adapters.label_studio.writing",
+}
 _PERSONAL = re.compile(r"\w@\w[\w-]*\.\w|\b[0-9a-f]{24}\b", re.IGNORECASE)
 
 

@@ -4,13 +4,13 @@ import json
 from collections.abc import Mapping
 from typing import Any
 
-from adapters.tables import to_csv
+from ciphe.adapters.tables import to_csv
 from ciphe.answers import Answers
+from ciphe.service.errors import Conflict
+from ciphe.service.people import verdicts
+from ciphe.service.storage.database import Database
+from ciphe.service.study import studies
 from ciphe.settings import Settings
-from service.errors import Conflict
-from service.people import verdicts
-from service.storage.database import Database
-from service.study import studies
 
 Scoring = Mapping[str, Any]
 """The `version` and `pool` of `ciphe.score`."""
@@ -38,9 +38,9 @@ def report(database: Database, name: str, scoring: Scoring) -> bytes:
 
 
 def figures(database: Database, name: str, scoring: Scoring) -> bytes:
-    from adapters.archive.writing import to_zip
+    from ciphe.adapters.archive.writing import to_zip
     from ciphe.report.analysis import Analysis
-    from service.results import report_files
+    from ciphe.service.results import report_files
 
     analysis = Analysis.of(_answers(database, name), **scoring)
     if not analysis.clusters:
@@ -49,19 +49,19 @@ def figures(database: Database, name: str, scoring: Scoring) -> bytes:
 
 
 def judgments(database: Database, name: str, *, csv: bool) -> bytes:
-    from service.results import exports
+    from ciphe.service.results import exports
 
     return exports.judgments(_answers(database, name), csv=csv)
 
 
 def archive(database: Database, name: str, *, titles: bool) -> bytes:
-    from service.results import exports
+    from ciphe.service.results import exports
 
     return exports.archive(_answers(database, name), titles=titles)
 
 
 def survey(database: Database, name: str, *, tool: str, actor: str) -> bytes:
-    from service.results import exports
+    from ciphe.service.results import exports
 
     with database.read() as session:
         data = exports.survey_zip(session, studies.get(session, name), tool)
@@ -81,7 +81,7 @@ def plan(
 
 
 def _answers(database: Database, name: str) -> Answers:
-    from service.results import exports
+    from ciphe.service.results import exports
 
     verdicts.settle(database, name)
     with database.read() as session:

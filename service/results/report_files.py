@@ -1,6 +1,6 @@
 """A report's figures and tables as files for a paper."""
 
-from adapters.tables import to_csv
+from ciphe.adapters.tables import to_csv
 from ciphe.report import figures
 from ciphe.report.analysis import Analysis
 from ciphe.report.latex import to_latex

@@ -9,10 +9,10 @@ from sqlalchemy.orm import Session
 from ciphe import raters, study_traces
 from ciphe.answers import Answers
 from ciphe.judgments import Judgment, Rating
-from service.people import ledger
-from service.people.states import REAL, SCORED, STANDING, Standing
-from service.storage.import_models import Import
-from service.storage.models import Participant, Source, StoredDocument, StoredJudgment, Study
+from ciphe.service.people import ledger
+from ciphe.service.people.states import REAL, SCORED, STANDING, Standing
+from ciphe.service.storage.import_models import Import
+from ciphe.service.storage.models import Participant, Source, StoredDocument, StoredJudgment, Study
 
 _RATINGS = {rating.value: rating for rating in Rating}
 

@@ -3,12 +3,12 @@
 from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
-from service.storage.models import StoredDocument, Study
+from ciphe.service.storage.models import StoredDocument, Study
 
 
 def qualtrics(session: Session, study: Study) -> list[str]:
     """Return the note on the licence, and a warning if the survey is too large to be likely to import."""
-    from adapters.qualtrics.cautions import cautions  # Only a worker that needs it loads the adapter.
+    from ciphe.adapters.qualtrics.cautions import cautions  # Only a worker that needs it loads the adapter.
 
     length = func.length(StoredDocument.title) + func.length(StoredDocument.text)
     rows = session.execute(select(StoredDocument.id, length).where(StoredDocument.study_id == study.id))

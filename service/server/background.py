@@ -10,16 +10,16 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from ciphe.errors import CipheError
-from service.config import Config
-from service.erasure import privacy
-from service.imports.history import clear_dropped
-from service.jobs import processes
-from service.people import verdicts
-from service.recruitment.sync import sync_due
-from service.results import current_scores
-from service.storage import locks
-from service.storage.database import Database
-from service.survey import seats
+from ciphe.service.config import Config
+from ciphe.service.erasure import privacy
+from ciphe.service.imports.history import clear_dropped
+from ciphe.service.jobs import processes
+from ciphe.service.people import verdicts
+from ciphe.service.recruitment.sync import sync_due
+from ciphe.service.results import current_scores
+from ciphe.service.storage import locks
+from ciphe.service.storage.database import Database
+from ciphe.service.survey import seats
 
 log = logging.getLogger("ciphe.background")
 PAUSE_AFTER_ERROR = 5

@@ -20,13 +20,13 @@ from granian.http import HTTP1Settings
 from granian.log import LogLevels
 
 from ciphe.errors import CipheError
-from service.admins import accounts
-from service.config import Config
-from service.jobs import processes
-from service.server import background
-from service.storage import server_values
-from service.storage.database import Database
-from service.study import links
+from ciphe.service.admins import accounts
+from ciphe.service.config import Config
+from ciphe.service.jobs import processes
+from ciphe.service.server import background
+from ciphe.service.storage import server_values
+from ciphe.service.storage.database import Database
+from ciphe.service.study import links
 
 THREADS = 6
 MAX_DEFAULT_WORKERS = 4
@@ -84,7 +84,7 @@ def serve(
 
 
 def _web_worker(config: Config, server: int) -> WSGIApplication:
-    from service.web.app import create_app
+    from ciphe.service.web.app import create_app
 
     processes.configure_logging()
     processes.end_with(server)

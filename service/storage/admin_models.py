@@ -6,7 +6,7 @@ from typing import Annotated, Any
 from sqlalchemy import ForeignKey
 from sqlalchemy.orm import Mapped, mapped_column, relationship
 
-from service.storage.base import Base, Id, StudyId
+from ciphe.service.storage.base import Base, Id, StudyId
 
 AdminId = Annotated[int, mapped_column(ForeignKey("admins.id", ondelete="CASCADE"), index=True)]
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from tempfile import NamedTemporaryFile
 
 from ciphe.errors import CipheError
-from service.storage.database import Database, unavailable_as_error
+from ciphe.service.storage.database import Database, unavailable_as_error
 
 
 def back_up(database: Database, target: Path) -> None:

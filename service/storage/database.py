@@ -13,11 +13,11 @@ from sqlalchemy import URL, Connection, Engine, create_engine, delete, event, ex
 from sqlalchemy.orm import Session
 
 from ciphe.errors import CipheError
-from service.config import Config
-from service.errors import StorageUnavailable
-from service.storage import server_values, upgrades
-from service.storage.base import Base
-from service.storage.models import ServerValue
+from ciphe.service.config import Config
+from ciphe.service.errors import StorageUnavailable
+from ciphe.service.storage import server_values, upgrades
+from ciphe.service.storage.base import Base
+from ciphe.service.storage.models import ServerValue
 
 WAIT_SECONDS = 15
 """How long to wait for a connection or a lock before giving up, and letting the user try again."""

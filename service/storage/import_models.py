@@ -6,8 +6,8 @@ from typing import Any
 from sqlalchemy import ForeignKey, UniqueConstraint
 from sqlalchemy.orm import Mapped, mapped_column
 
-from adapters.prolific.status import SubmissionStatus
-from service.storage.base import Base, Id, StudyId
+from ciphe.adapters.prolific.status import SubmissionStatus
+from ciphe.service.storage.base import Base, Id, StudyId
 
 
 class Import(Base):

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from adapters.study_file import load_settings
+from ciphe.adapters.study_file import load_settings
 from ciphe.design import ClusterKey, Design, Sample, Seat
 from ciphe.settings import Settings
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 from sqlalchemy import Engine, exc, func, select
 
-from service.storage.database import Database, unavailable_as_error
+from ciphe.service.storage.database import Database, unavailable_as_error
 
 
 @contextmanager

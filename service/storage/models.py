@@ -7,12 +7,12 @@ from typing import Any
 from sqlalchemy import ForeignKey, Index, UniqueConstraint, false
 from sqlalchemy.orm import Mapped, mapped_column, relationship
 
-from adapters.prolific.status import SubmissionStatus
+from ciphe.adapters.prolific.status import SubmissionStatus
 from ciphe.judgments import Verdict
 from ciphe.screening import RULES_VERSION
+from ciphe.service.storage import layouts
+from ciphe.service.storage.base import Base, Id, StudyId
 from ciphe.settings import Settings
-from service.storage import layouts
-from service.storage.base import Base, Id, StudyId
 
 
 class StudyState(StrEnum):
@@ -89,7 +89,7 @@ class Progress(StrEnum):
 
 
 class Participant(Base):
-    """Change `progress`, `verdict`, `payment` and `unlisted` only through `service.people.states`."""
+    """Change `progress`, `verdict`, `payment` and `unlisted` only through `ciphe.service.people.states`."""
 
     __tablename__ = "participants"
     __table_args__ = (Index(None, "study_id", "seat"),)

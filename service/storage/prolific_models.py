@@ -6,8 +6,8 @@ from enum import StrEnum
 from sqlalchemy import ForeignKey, false
 from sqlalchemy.orm import Mapped, mapped_column
 
-from adapters.prolific.status import StudyStatus
-from service.storage.base import Base, Id, StudyId
+from ciphe.adapters.prolific.status import StudyStatus
+from ciphe.service.storage.base import Base, Id, StudyId
 
 
 class ProlificLink(Base):

@@ -2,7 +2,7 @@
 
 from sqlalchemy.orm import Session
 
-from service.storage.models import ServerValue
+from ciphe.service.storage.models import ServerValue
 
 
 def get(session: Session, name: str) -> str | None:

@@ -5,19 +5,19 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import PurePath
 
-from adapters.documents.layout import Columns
-from adapters.study_file import read_uploaded_study
-from adapters.study_file.drafting import draft_study
-from adapters.tables import File
 from ciphe import instrument
+from ciphe.adapters.documents.layout import Columns
+from ciphe.adapters.study_file import read_uploaded_study
+from ciphe.adapters.study_file.drafting import draft_study
+from ciphe.adapters.tables import File
 from ciphe.design import Document
 from ciphe.errors import InputError
 from ciphe.sampling import compile_design
+from ciphe.service.jobs.uploads import Uploads, seal
+from ciphe.service.storage.database import Database
+from ciphe.service.study import setting_changes, studies
+from ciphe.service.study.setting_changes import Change, Edits
 from ciphe.settings import Settings
-from service.jobs.uploads import Uploads, seal
-from service.storage.database import Database
-from service.study import setting_changes, studies
-from service.study.setting_changes import Change, Edits
 
 CLUSTERS_LISTED = 8
 

@@ -6,8 +6,8 @@ from dataclasses import replace
 from ciphe.design import Design, Seat
 from ciphe.errors import InputError
 from ciphe.sampling import MAX_JUDGMENTS
+from ciphe.service.study.setting_changes import Change
 from ciphe.wording import counted
-from service.study.setting_changes import Change
 
 
 def reseated(design: Design, conditions: Sequence[str]) -> Design:

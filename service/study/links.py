@@ -4,10 +4,10 @@ from urllib.parse import quote, urlencode
 
 from sqlalchemy.orm import Session
 
-from service.config import DEFAULT_PORT, Config
-from service.storage import server_values
-from service.storage.database import config_of
-from service.storage.models import Identity, Study
+from ciphe.service.config import DEFAULT_PORT, Config
+from ciphe.service.storage import server_values
+from ciphe.service.storage.database import config_of
+from ciphe.service.storage.models import Identity, Study
 
 LAST_ADDRESS = "address"
 PARAMETERS = ("PROLIFIC_PID", "STUDY_ID", "SESSION_ID")

@@ -8,9 +8,9 @@ from typing import NamedTuple
 from sqlalchemy import case, func, select
 from sqlalchemy.orm import Session
 
-from service.people import states
-from service.people.states import FILLS_A_SEAT, REAL, STANDING, Standing
-from service.storage.models import Event, Identity, Participant, Progress, Source, Study
+from ciphe.service.people import states
+from ciphe.service.people.states import FILLS_A_SEAT, REAL, STANDING, Standing
+from ciphe.service.storage.models import Event, Identity, Participant, Progress, Source, Study
 
 _CONSENT, _INSTRUCTIONS = -1, 0
 

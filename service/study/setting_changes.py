@@ -7,10 +7,10 @@ from collections.abc import Iterable, Mapping
 from functools import cache
 from typing import Any, NamedTuple, get_type_hints
 
-from adapters.study_file import dump_settings, load_settings
+from ciphe.adapters.study_file import dump_settings, load_settings
 from ciphe.instrument import BUILT_IN_CONDITIONS
+from ciphe.service.errors import Conflict
 from ciphe.settings import InstructionSettings, Settings
-from service.errors import Conflict
 
 Edits = Mapping[str, Any]
 """New values by key, as a study file would give them. `None` brings back the default."""

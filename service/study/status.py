@@ -6,13 +6,13 @@ from typing import Any
 
 from sqlalchemy.orm import Session
 
+from ciphe.service.erasure import retention
+from ciphe.service.people import ledger, verdicts
+from ciphe.service.people.failures import Failure
+from ciphe.service.storage.models import Study
+from ciphe.service.study import links
+from ciphe.service.survey import seats
 from ciphe.wording import listed
-from service.erasure import retention
-from service.people import ledger, verdicts
-from service.people.failures import Failure
-from service.storage.models import Study
-from service.study import links
-from service.survey import seats
 
 
 def status(session: Session, study: Study) -> dict[str, Any]:

@@ -9,15 +9,14 @@ from typing import Any
 from sqlalchemy import bindparam, delete, exists, insert, select, update
 from sqlalchemy.orm import Session
 
-from adapters.study_file import dump_settings
 from ciphe import instrument
+from ciphe.adapters.study_file import dump_settings
 from ciphe.design import Design, Document
-from ciphe.settings import Settings
-from service import clock
-from service.errors import Conflict, NotFound
-from service.people.states import REAL
-from service.storage import layouts
-from service.storage.models import (
+from ciphe.service import clock
+from ciphe.service.errors import Conflict, NotFound
+from ciphe.service.people.states import REAL
+from ciphe.service.storage import layouts
+from ciphe.service.storage.models import (
     ConsentText,
     Event,
     Identity,
@@ -27,9 +26,10 @@ from service.storage.models import (
     Study,
     StudyState,
 )
-from service.storage.prolific_models import ProlificLink
-from service.study import design_changes, setting_changes
-from service.study.setting_changes import Change, Edits
+from ciphe.service.storage.prolific_models import ProlificLink
+from ciphe.service.study import design_changes, setting_changes
+from ciphe.service.study.setting_changes import Change, Edits
+from ciphe.settings import Settings
 
 _CODE_CHARACTERS = "ABCDEFGHJKMNPQRSTUVWXYZ23456789"  # None that people confuse when typing.
 

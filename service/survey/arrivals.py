@@ -9,14 +9,22 @@ from enum import StrEnum
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from adapters.prolific.status import REFILLED
 from ciphe import instrument
+from ciphe.adapters.prolific.status import REFILLED
 from ciphe.errors import CipheError
-from service import clock
-from service.people import participants, states
-from service.storage.models import ConsentText, Identity, Participant, Progress, Source, Study, StudyState
-from service.study import studies
-from service.survey import seats
+from ciphe.service import clock
+from ciphe.service.people import participants, states
+from ciphe.service.storage.models import (
+    ConsentText,
+    Identity,
+    Participant,
+    Progress,
+    Source,
+    Study,
+    StudyState,
+)
+from ciphe.service.study import studies
+from ciphe.service.survey import seats
 
 _ID_LENGTH = 24
 _ID_OR_STUMP = re.compile(r"[\W_]*([0-9a-f]{20,24})(?:[\W_].*)?", re.DOTALL)

@@ -16,13 +16,13 @@ from sqlalchemy import Connection, bindparam, insert, select, update
 from ciphe.design import Document, Sample
 from ciphe.judgments import Rating
 from ciphe.pacing import time_on_page
+from ciphe.service import clock
+from ciphe.service.errors import NotFound
+from ciphe.service.people import participants
+from ciphe.service.storage import layouts
+from ciphe.service.storage.database import session_on
+from ciphe.service.storage.models import Participant, Progress, Source, StoredDocument, StoredJudgment, Study
 from ciphe.settings import Settings
-from service import clock
-from service.errors import NotFound
-from service.people import participants
-from service.storage import layouts
-from service.storage.database import session_on
-from service.storage.models import Participant, Progress, Source, StoredDocument, StoredJudgment, Study
 
 CACHED_SAMPLES = 300
 """How many samples' documents a worker keeps in memory, since everyone on a sample reads the same ones."""

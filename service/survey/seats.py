@@ -12,15 +12,15 @@ from typing import NamedTuple
 from sqlalchemy import ColumnElement, Select, case, exists, false, func, select
 from sqlalchemy.orm import Session
 
-from adapters.prolific.status import REFILLED, SubmissionStatus
+from ciphe.adapters.prolific.status import REFILLED, SubmissionStatus
 from ciphe.sampling import page_order
-from service import clock
-from service.errors import Conflict
-from service.people import failures, states
-from service.people.states import FILLS_A_SEAT, REAL, STANDING
-from service.storage.database import config_of
-from service.storage.models import Identity, Participant, Progress, Source, Study
-from service.study import studies
+from ciphe.service import clock
+from ciphe.service.errors import Conflict
+from ciphe.service.people import failures, states
+from ciphe.service.people.states import FILLS_A_SEAT, REAL, STANDING
+from ciphe.service.storage.database import config_of
+from ciphe.service.storage.models import Identity, Participant, Progress, Source, Study
+from ciphe.service.study import studies
 
 SYNC_WAIT = timedelta(seconds=30)
 

@@ -8,12 +8,11 @@ from markupsafe import Markup
 from sqlalchemy import text
 from werkzeug.exceptions import HTTPException
 
-import templates
-from ciphe import instrument
-from service.errors import StorageUnavailable
-from service.storage.database import Database
-from service.web import admin, api, assets, context, protections, survey, webhooks
-from service.web.guards import public
+from ciphe import instrument, templates
+from ciphe.service.errors import StorageUnavailable
+from ciphe.service.storage.database import Database
+from ciphe.service.web import admin, api, assets, context, protections, survey, webhooks
+from ciphe.service.web.guards import public
 
 PAGES = Path(templates.__file__).parent
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from flask import Flask
 
-from service.web.guards import public
+from ciphe.service.web.guards import public
 
 YEAR = 365 * 24 * 3600
 

@@ -5,8 +5,8 @@ from typing import cast
 
 from flask import Flask, current_app
 
-from service.config import Config
-from service.storage.database import Database
+from ciphe.service.config import Config
+from ciphe.service.storage.database import Database
 
 log = logging.getLogger("ciphe.web")
 

@@ -10,7 +10,7 @@ from limits.storage import MemoryStorage
 from limits.strategies import FixedWindowRateLimiter
 from werkzeug.middleware.proxy_fix import ProxyFix
 
-from service.config import Config
+from ciphe.service.config import Config
 
 MAX_REQUEST_BYTES = 100_000
 """A page's answers take under 25 kB, even with a full comment. Views that take uploads raise it."""

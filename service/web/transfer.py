@@ -4,7 +4,7 @@ from typing import IO, Any
 
 from flask import Response, request, send_file
 
-from service.jobs.uploads import MAX_BYTES, Uploads
+from ciphe.service.jobs.uploads import MAX_BYTES, Uploads
 
 
 def allow_large() -> None:

@@ -3,10 +3,10 @@
 from flask import Blueprint, request
 from flask.typing import ResponseReturnValue
 
-from adapters.prolific.signature import SIGNATURE_HEADER, TIMESTAMP_HEADER
-from service.recruitment import webhooks
-from service.web import context
-from service.web.guards import declare
+from ciphe.adapters.prolific.signature import SIGNATURE_HEADER, TIMESTAMP_HEADER
+from ciphe.service.recruitment import webhooks
+from ciphe.service.web import context
+from ciphe.service.web.guards import declare
 
 blueprint = Blueprint("webhooks", __name__)
 

@@ -5,8 +5,8 @@ from dataclasses import fields, replace
 import pytest
 
 import ciphe
-from adapters.archive.writing import to_archive
-from adapters.judgment_files.writing import KEYS
+from ciphe.adapters.archive.writing import to_archive
+from ciphe.adapters.judgment_files.writing import KEYS
 from ciphe.answers import Answers, Flow
 from ciphe.design import ClusterKey, SampleKey
 from ciphe.judgments import Judgment, Verdict

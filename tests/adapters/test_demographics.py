@@ -4,8 +4,8 @@ from datetime import UTC, datetime
 import pytest
 
 import ciphe
-from adapters.demographics import groups
-from adapters.formats import answer_files
+from ciphe.adapters.demographics import groups
+from ciphe.adapters.formats import answer_files
 from tests.adapters.tables.builders import delimited, file_of
 
 HEADER = [

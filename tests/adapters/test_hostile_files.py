@@ -9,10 +9,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from adapters.archive.writing import to_archive
-from adapters.formats import answer_files
-from adapters.judgment_files.writing import to_json_lines, to_table
-from adapters.study_file.drafting import draft_study
+from ciphe.adapters.archive.writing import to_archive
+from ciphe.adapters.formats import answer_files
+from ciphe.adapters.judgment_files.writing import to_json_lines, to_table
+from ciphe.adapters.study_file.drafting import draft_study
 from ciphe.errors import InputError
 from tests.adapters import test_archive, test_demographics, test_judgment_files
 from tests.adapters.documents import test_corpus, test_matrices

@@ -6,8 +6,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from adapters.formats import answer_files
-from adapters.judgment_files.writing import to_json_lines, to_table
+from ciphe.adapters.formats import answer_files
+from ciphe.adapters.judgment_files.writing import to_json_lines, to_table
 from ciphe.errors import InputError
 from ciphe.judgments import Judgment, Rating, Verdict
 from tests.adapters.tables.builders import file_of

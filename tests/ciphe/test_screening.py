@@ -3,13 +3,13 @@ from itertools import permutations
 
 import pytest
 
-from adapters.study_file import read_study
+from ciphe.adapters.study_file import read_study
 from ciphe.design import Document
 from ciphe.judgments import Judgment, Rating, Verdict
 from ciphe.screening import counts_in_scores, screen, verdict, with_verdicts
 from ciphe.screening.naming import is_gibberish
+from ciphe.service.demo.simulation import STUDY_FILE
 from ciphe.settings import ScreeningSettings
-from service.demo.simulation import STUDY_FILE
 
 SHOWN = ("a", "b", "c", "d")
 DEFAULT = ScreeningSettings()

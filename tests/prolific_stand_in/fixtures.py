@@ -1,6 +1,6 @@
 import pytest
 
-from adapters.prolific.client import Client
+from ciphe.adapters.prolific.client import Client
 from tests.prolific_stand_in import TOKEN, Contract, StandIn, mocked
 
 

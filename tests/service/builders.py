@@ -9,12 +9,12 @@ from threading import Barrier
 from ciphe.design import ClusterKey, Corpus, Document
 from ciphe.judgments import Rating
 from ciphe.sampling import compile_design
+from ciphe.service.people import ledger, verdicts
+from ciphe.service.storage.models import Participant, Study
+from ciphe.service.study import links, studies
+from ciphe.service.study.links import filled_in
+from ciphe.service.survey import arrivals, pages
 from ciphe.settings import DesignSettings, ScreeningSettings, Settings
-from service.people import ledger, verdicts
-from service.storage.models import Participant, Study
-from service.study import links, studies
-from service.study.links import filled_in
-from service.survey import arrivals, pages
 
 SUBJECTS = ["birds", "trains", "storms", "planets", "cheese", "chess", "rivers", "opera", "mining", "bees"]
 PROLIFIC_STUDY = "5" * 24

@@ -11,13 +11,13 @@ from jinja2 import FileSystemBytecodeCache
 from sqlalchemy import create_engine, make_url
 
 from ciphe.home import home as data_folder
-from service import clock
-from service.cli import main
-from service.config import Config
-from service.demo.walker import Walker
-from service.storage.base import Base
-from service.storage.database import Database
-from service.web.app import create_app
+from ciphe.service import clock
+from ciphe.service.cli import main
+from ciphe.service.config import Config
+from ciphe.service.demo.walker import Walker
+from ciphe.service.storage.base import Base
+from ciphe.service.storage.database import Database
+from ciphe.service.web.app import create_app
 from tests.service.browser import chromium, open_browser, site, tab  # noqa: F401  (Fixtures.)
 
 

@@ -11,7 +11,7 @@ from pathlib import Path
 import psutil
 import requests
 
-from service.demo.walker import Page, Walker
+from ciphe.service.demo.walker import Page, Walker
 from tests.postgres import free_port
 
 CIPHE = Path(sys.executable).with_name("ciphe")

@@ -3,14 +3,14 @@
 import pytest
 from sqlalchemy import select
 
+from ciphe.service.demo.walker import Walker
+from ciphe.service.erasure import privacy
+from ciphe.service.people import invitations, participants
+from ciphe.service.results import stored_answers
+from ciphe.service.storage.models import Identity, Participant, StudyState
+from ciphe.service.study import links, studies
+from ciphe.service.survey.arrivals import Refusal, TurnedAway
 from ciphe.settings import ProlificSettings
-from service.demo.walker import Walker
-from service.erasure import privacy
-from service.people import invitations, participants
-from service.results import stored_answers
-from service.storage.models import Identity, Participant, StudyState
-from service.study import links, studies
-from service.survey.arrivals import Refusal, TurnedAway
 from tests.service.builders import (
     PROLIFIC_STUDY,
     answer,

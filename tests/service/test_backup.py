@@ -11,7 +11,7 @@ from tests.service.builders import finish, make_study
 # The copy is complete when it is synced, and has not got its name yet.
 STOPS_BEFORE_THE_END = """
 import os, sys, time
-from service.cli import main
+from ciphe.service.cli import main
 os.fsync = lambda _: (print("copied", flush=True), time.sleep(60))
 main(["backup", sys.argv[1]])
 """

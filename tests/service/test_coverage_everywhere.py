@@ -8,8 +8,8 @@ import zipfile
 import pytest
 
 from ciphe.scoring import notes
-from service.storage import layouts
-from service.study import studies
+from ciphe.service.storage import layouts
+from ciphe.service.study import studies
 from tests.service.builders import finish
 
 STUDY = """

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from service.cli import main
+from ciphe.service.cli import main
 from tests.service.builders import finish, make_study, typed
 
 ROOT = Path(__file__).parents[2]

@@ -7,8 +7,8 @@ from pathlib import Path
 
 import pytest
 
-from adapters.tables import to_csv
-from service.study import studies
+from ciphe.adapters.tables import to_csv
+from ciphe.service.study import studies
 from tests.adapters.label_studio import exports as label_studio
 from tests.adapters.qualtrics import exports as qualtrics
 from tests.service.builders import corpus

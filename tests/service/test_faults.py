@@ -18,12 +18,12 @@ import pytest
 import requests
 from sqlalchemy import select
 
-from service.config import Config
-from service.results import current_scores, stored_answers
-from service.storage import locks
-from service.storage.database import Database
-from service.storage.models import Participant, StoredJudgment
-from service.storage.prolific_models import ProlificLink
+from ciphe.service.config import Config
+from ciphe.service.results import current_scores, stored_answers
+from ciphe.service.storage import locks
+from ciphe.service.storage.database import Database
+from ciphe.service.storage.models import Participant, StoredJudgment
+from ciphe.service.storage.prolific_models import ProlificLink
 from tests.postgres import Postgres
 from tests.service.builders import PROLIFIC_STUDY, fetch, finish, link, make_study, quotas, typed
 from tests.service.live import LiveWalker, Server, wait_until
@@ -213,7 +213,9 @@ def test_the_survey_carries_on_while_prolific_hangs_and_the_model_is_missing(db,
 def test_the_background_process_is_restarted_and_ends_with_the_server(db):
     def background():
         with suppress(psutil.Error):
-            return next((p for p in server.processes() if "service.server.background" in p.cmdline()), None)
+            return next(
+                (p for p in server.processes() if "ciphe.service.server.background" in p.cmdline()), None
+            )
 
     with Server("--workers", 1) as server:
         first = wait_until(background)

@@ -7,13 +7,13 @@ from ciphe import embeddings
 from ciphe.errors import CipheError
 from ciphe.home import home as data_folder
 from ciphe.judgments import Verdict
-from service import clock
-from service.erasure import privacy
-from service.errors import Conflict, NotFound
-from service.people import participants, retakes, states
-from service.results import stored_answers
-from service.storage.models import Event, Identity, Participant, StoredJudgment, StudyState
-from service.study import studies
+from ciphe.service import clock
+from ciphe.service.erasure import privacy
+from ciphe.service.errors import Conflict, NotFound
+from ciphe.service.people import participants, retakes, states
+from ciphe.service.results import stored_answers
+from ciphe.service.storage.models import Event, Identity, Participant, StoredJudgment, StudyState
+from ciphe.service.study import studies
 from tests.service.builders import answer, consent, current, fetch, finish, make_study, prolific_ids, quotas
 
 

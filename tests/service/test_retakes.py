@@ -2,11 +2,11 @@ import pytest
 from sqlalchemy import update
 
 from ciphe.judgments import Verdict
+from ciphe.service.errors import Conflict
+from ciphe.service.people import participants, retakes, verdicts
+from ciphe.service.results import stored_answers
+from ciphe.service.storage.models import StoredJudgment
 from ciphe.settings import ProlificSettings
-from service.errors import Conflict
-from service.people import participants, retakes, verdicts
-from service.results import stored_answers
-from service.storage.models import StoredJudgment
 from tests.service.builders import answer, current, fetch, finish, link, make_study, typed
 
 

@@ -4,9 +4,9 @@ import json
 
 from sqlalchemy import select
 
-from service.demo.walker import Walker
-from service.storage.models import Participant
-from service.study import studies
+from ciphe.service.demo.walker import Walker
+from ciphe.service.storage.models import Participant
+from ciphe.service.study import studies
 from tests.adapters.label_studio import exports as label_studio
 from tests.adapters.mapping.study import answer, make_study
 from tests.adapters.qualtrics import exports as qualtrics

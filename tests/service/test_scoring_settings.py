@@ -5,11 +5,11 @@ from dataclasses import replace
 
 from ciphe.name_models import DEFAULT_MODEL, MULTILINGUAL_MODEL
 from ciphe.sampling import compile_design
+from ciphe.service import clock
+from ciphe.service.jobs import runner
+from ciphe.service.results import current_scores
+from ciphe.service.study import studies
 from ciphe.settings import ScoringSettings
-from service import clock
-from service.jobs import runner
-from service.results import current_scores
-from service.study import studies
 from tests.service.builders import consent, corpus, finish, make_settings, make_study
 
 

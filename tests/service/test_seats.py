@@ -3,21 +3,21 @@ from datetime import timedelta
 
 import pytest
 
-from adapters.prolific.status import SubmissionStatus
+from ciphe.adapters.prolific.status import SubmissionStatus
 from ciphe.judgments import Verdict
 from ciphe.sampling import compile_design
-from service import clock
-from service.erasure import privacy
-from service.people import invitations, ledger, participants, states
-from service.people.ledger import Quota
-from service.storage import layouts
-from service.storage.database import session_on
-from service.storage.models import Identity, Progress, StudyState
-from service.storage.prolific_models import ProlificLink
-from service.study import studies
-from service.survey import arrivals, seats
-from service.survey.arrivals import Refusal, TurnedAway
-from service.survey.seats import Claim
+from ciphe.service import clock
+from ciphe.service.erasure import privacy
+from ciphe.service.people import invitations, ledger, participants, states
+from ciphe.service.people.ledger import Quota
+from ciphe.service.storage import layouts
+from ciphe.service.storage.database import session_on
+from ciphe.service.storage.models import Identity, Progress, StudyState
+from ciphe.service.storage.prolific_models import ProlificLink
+from ciphe.service.study import studies
+from ciphe.service.survey import arrivals, seats
+from ciphe.service.survey.arrivals import Refusal, TurnedAway
+from ciphe.service.survey.seats import Claim
 from tests.service.builders import (
     PROLIFIC_STUDY,
     answer,

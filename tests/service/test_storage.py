@@ -7,10 +7,10 @@ from alembic.script import ScriptDirectory
 from sqlalchemy import inspect, text
 
 from ciphe.errors import CipheError
-from service.config import Config
-from service.storage import locks, server_values, upgrades
-from service.storage.base import Base
-from service.storage.database import Database
+from ciphe.service.config import Config
+from ciphe.service.storage import locks, server_values, upgrades
+from ciphe.service.storage.base import Base
+from ciphe.service.storage.database import Database
 from tests.service.live import CIPHE
 
 

@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from service.study import studies
+from ciphe.service.study import studies
 from tests.service.builders import consent, corpus, finish
 
 

@@ -4,8 +4,8 @@ import json
 
 import pytest
 
-from adapters import qualtrics
-from adapters.qualtrics import cautions
+from ciphe.adapters import qualtrics
+from ciphe.adapters.qualtrics import cautions
 from tests.adapters.mapping.study import study
 from tests.service.builders import make_study
 

@@ -5,11 +5,11 @@ import re
 from collections.abc import Iterator, Sequence
 from itertools import pairwise, takewhile
 
-from adapters.mapping.draft.exclusions import Question, questions
-from adapters.mapping.draft.lines import Line
-from adapters.mapping.draft.profiles import Profile, words
-from adapters.mapping.draft.roles import role, role_lines
-from adapters.mapping.sheet import Sheet
+from ciphe.adapters.mapping.draft.exclusions import Question, questions
+from ciphe.adapters.mapping.draft.lines import Line
+from ciphe.adapters.mapping.draft.profiles import Profile, words
+from ciphe.adapters.mapping.draft.roles import role, role_lines
+from ciphe.adapters.mapping.sheet import Sheet
 
 _HEAD = """\
 # A draft mapping. Read the lines marked CHECK, complete any marked TO DO, and run

@@ -5,12 +5,12 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from adapters.mapping.choices import USUAL_SCALE
-from adapters.mapping.draft.lines import Line, compact, numbers_in
-from adapters.mapping.draft.profiles import Profile, words
-from adapters.mapping.exclusions import DASH, LEADING_NUMBER
-from adapters.mapping.sheet import Option, Sheet, items, question_names
-from adapters.mapping.text import short
+from ciphe.adapters.mapping.choices import USUAL_SCALE
+from ciphe.adapters.mapping.draft.lines import Line, compact, numbers_in
+from ciphe.adapters.mapping.draft.profiles import Profile, words
+from ciphe.adapters.mapping.exclusions import DASH, LEADING_NUMBER
+from ciphe.adapters.mapping.sheet import Option, Sheet, items, question_names
+from ciphe.adapters.mapping.text import short
 
 MOST_ANSWERS = 11
 

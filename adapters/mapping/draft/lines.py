@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from adapters.mapping.text import short
+from ciphe.adapters.mapping.text import short
 
 
 class Line(NamedTuple):

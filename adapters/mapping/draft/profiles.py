@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import islice
 
-from adapters.formats.addresses import is_address, prolific_id
-from adapters.mapping.sheet import ANSWER_KINDS, Cell, Column, Option, Sheet, items
-from adapters.mapping.text import shown_text, whole
+from ciphe.adapters.formats.addresses import is_address, prolific_id
+from ciphe.adapters.mapping.sheet import ANSWER_KINDS, Cell, Column, Option, Sheet, items
+from ciphe.adapters.mapping.text import shown_text, whole
 
 MOST_VALUES = 200
 """Kept for each column; any question with choices has fewer."""

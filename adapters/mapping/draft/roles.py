@@ -4,10 +4,10 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
-from adapters.mapping.choices import USUAL_SCALE
-from adapters.mapping.draft.lines import Line
-from adapters.mapping.draft.profiles import Profile, words
-from adapters.mapping.sheet import Sheet
+from ciphe.adapters.mapping.choices import USUAL_SCALE
+from ciphe.adapters.mapping.draft.lines import Line
+from ciphe.adapters.mapping.draft.profiles import Profile, words
+from ciphe.adapters.mapping.sheet import Sheet
 from ciphe.judgments import Rating
 
 # In this order, since a statement or a comment may speak of naming too.

@@ -10,9 +10,9 @@ import tempfile
 from contextlib import ExitStack, closing
 from pathlib import Path
 
+from ciphe.service.config import Config
+from ciphe.service.storage.database import Database
 from scripts.benchmarks.launch import cpu, rush
-from service.config import Config
-from service.storage.database import Database
 from tests.postgres import Postgres
 
 parser = argparse.ArgumentParser(description=__doc__)

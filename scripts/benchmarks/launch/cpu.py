@@ -8,8 +8,8 @@ import sys
 from contextlib import ExitStack
 from pathlib import Path
 
+from ciphe.service.results import current_scores
 from scripts.benchmarks.launch import studies
-from service.results import current_scores
 from tests.service.builders import fetch
 from tests.service.live import LiveWalker, Server, wait_until
 

@@ -12,8 +12,8 @@ from contextlib import ExitStack, suppress
 import numpy as np
 import psutil
 
+from ciphe.service.admins import accounts
 from scripts.benchmarks.launch import studies
-from service.admins import accounts
 from tests.service.live import CIPHE, LiveWalker, Server
 
 SECONDS_A_PAGE = 30

@@ -5,8 +5,8 @@ import random
 
 from ciphe.design import ClusterKey, Corpus, Document
 from ciphe.sampling import compile_design
+from ciphe.service.study import studies
 from ciphe.settings import DesignSettings, Settings
-from service.study import studies
 from tests.service.builders import link, typed
 
 _rng = random.Random(1)

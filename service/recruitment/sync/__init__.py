@@ -11,17 +11,17 @@ from datetime import timedelta
 
 from sqlalchemy import select
 
-from adapters.prolific.client import Client
-from adapters.prolific.status import StudyStatus
-from adapters.prolific.transport import ProlificError
-from service import clock
-from service.recruitment import submissions
-from service.recruitment.sync import approvals, dispatch, polling, steering
-from service.recruitment.sync.run import Run
-from service.storage import locks
-from service.storage.database import Database
-from service.storage.models import Identity, Study, StudyState
-from service.storage.prolific_models import Order, OrderState, ProlificLink
+from ciphe.adapters.prolific.client import Client
+from ciphe.adapters.prolific.status import StudyStatus
+from ciphe.adapters.prolific.transport import ProlificError
+from ciphe.service import clock
+from ciphe.service.recruitment import submissions
+from ciphe.service.recruitment.sync import approvals, dispatch, polling, steering
+from ciphe.service.recruitment.sync.run import Run
+from ciphe.service.storage import locks
+from ciphe.service.storage.database import Database
+from ciphe.service.storage.models import Identity, Study, StudyState
+from ciphe.service.storage.prolific_models import Order, OrderState, ProlificLink
 
 INTERVAL = timedelta(seconds=30)
 INTERVAL_WHEN_OVER = timedelta(hours=1)

@@ -2,13 +2,13 @@
 
 from datetime import timedelta
 
-from adapters.prolific.transport import ProlificError
+from ciphe.adapters.prolific.transport import ProlificError
 from ciphe.judgments import Verdict
-from service import clock
-from service.recruitment import submissions
-from service.recruitment.submissions import PAY, Pay
-from service.recruitment.sync.run import Run
-from service.storage.models import Identity, Participant
+from ciphe.service import clock
+from ciphe.service.recruitment import submissions
+from ciphe.service.recruitment.submissions import PAY, Pay
+from ciphe.service.recruitment.sync.run import Run
+from ciphe.service.storage.models import Identity, Participant
 
 
 def approve_finishers(run: Run) -> None:

@@ -9,16 +9,16 @@ from dataclasses import dataclass
 
 from sqlalchemy import func, select
 
-from adapters.prolific import values
-from adapters.prolific.status import REFILLED, SubmissionStatus
-from adapters.prolific.transport import ProlificError
-from service.people import states
-from service.recruitment import listings, orders, submissions
-from service.recruitment.submissions import PAYMENTS, Pay
-from service.recruitment.sync.run import Run
-from service.storage.models import Identity, Participant
-from service.storage.prolific_models import Order, OrderKind, OrderState
-from service.study import links, studies
+from ciphe.adapters.prolific import values
+from ciphe.adapters.prolific.status import REFILLED, SubmissionStatus
+from ciphe.adapters.prolific.transport import ProlificError
+from ciphe.service.people import states
+from ciphe.service.recruitment import listings, orders, submissions
+from ciphe.service.recruitment.submissions import PAYMENTS, Pay
+from ciphe.service.recruitment.sync.run import Run
+from ciphe.service.storage.models import Identity, Participant
+from ciphe.service.storage.prolific_models import Order, OrderKind, OrderState
+from ciphe.service.study import links, studies
 
 ORDERS_PER_SYNC = 20
 """So that a long queue does not keep an arrival waiting for the next list."""

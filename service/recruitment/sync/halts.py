@@ -6,10 +6,10 @@ a study when it loses a submission. So one that rests without having been full w
 
 from collections.abc import Collection
 
-from adapters.prolific import values
-from adapters.prolific.status import ENDED, KEEPS_PLACE, REFILLED, StudyStatus, SubmissionStatus
-from service import clock
-from service.storage.prolific_models import ProlificLink
+from ciphe.adapters.prolific import values
+from ciphe.adapters.prolific.status import ENDED, KEEPS_PLACE, REFILLED, StudyStatus, SubmissionStatus
+from ciphe.service import clock
+from ciphe.service.storage.prolific_models import ProlificLink
 
 
 def follow(link: ProlificLink, remote: values.Study) -> None:

@@ -7,18 +7,18 @@ from typing import NamedTuple
 
 from sqlalchemy import select
 
-from adapters.prolific import values
-from adapters.prolific.status import ENDED, PAID, StudyStatus, SubmissionStatus
+from ciphe.adapters.prolific import values
+from ciphe.adapters.prolific.status import ENDED, PAID, StudyStatus, SubmissionStatus
+from ciphe.service import clock
+from ciphe.service.imports.batches import batched
+from ciphe.service.people import states
+from ciphe.service.recruitment import listings, restores
+from ciphe.service.recruitment.sync import halts
+from ciphe.service.recruitment.sync.run import Run
+from ciphe.service.storage.models import Identity
+from ciphe.service.storage.prolific_models import ProlificLink
+from ciphe.service.study import studies
 from ciphe.wording import counted
-from service import clock
-from service.imports.batches import batched
-from service.people import states
-from service.recruitment import listings, restores
-from service.recruitment.sync import halts
-from service.recruitment.sync.run import Run
-from service.storage.models import Identity
-from service.storage.prolific_models import ProlificLink
-from service.study import studies
 
 ROWS_PER_TRANSACTION = 50
 PATIENCE = timedelta(minutes=5)

@@ -6,11 +6,11 @@ from dataclasses import dataclass
 
 from sqlalchemy.orm import Session
 
-from adapters.prolific.client import Client
-from service.storage.database import Database
-from service.storage.models import Study
-from service.storage.prolific_models import ProlificLink
-from service.study import studies
+from ciphe.adapters.prolific.client import Client
+from ciphe.service.storage.database import Database
+from ciphe.service.storage.models import Study
+from ciphe.service.storage.prolific_models import ProlificLink
+from ciphe.service.study import studies
 
 
 @dataclass(frozen=True)

@@ -4,19 +4,19 @@ from typing import Literal
 
 from sqlalchemy.orm import Session
 
-from adapters.prolific import values
-from adapters.prolific.status import ENDED, RUNNING, StudyStatus
-from adapters.prolific.transport import ProlificError
-from service import clock
-from service.people import states
-from service.recruitment import submissions
-from service.recruitment.places import Count, places
-from service.recruitment.sync.polling import Snapshot, note_study
-from service.recruitment.sync.run import Run
-from service.storage.models import Study, StudyState
-from service.storage.prolific_models import ProlificLink
-from service.study import studies
-from service.survey import seats
+from ciphe.adapters.prolific import values
+from ciphe.adapters.prolific.status import ENDED, RUNNING, StudyStatus
+from ciphe.adapters.prolific.transport import ProlificError
+from ciphe.service import clock
+from ciphe.service.people import states
+from ciphe.service.recruitment import submissions
+from ciphe.service.recruitment.places import Count, places
+from ciphe.service.recruitment.sync.polling import Snapshot, note_study
+from ciphe.service.recruitment.sync.run import Run
+from ciphe.service.storage.models import Study, StudyState
+from ciphe.service.storage.prolific_models import ProlificLink
+from ciphe.service.study import studies
+from ciphe.service.survey import seats
 
 
 def steer(run: Run, snapshot: Snapshot) -> None:

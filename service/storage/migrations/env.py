@@ -1,8 +1,8 @@
-"""Alembic's entry point. It runs in the caller's transaction; see `service.storage.upgrades`."""
+"""Alembic's entry point. It runs in the caller's transaction; see `ciphe.service.storage.upgrades`."""
 
 from alembic import context
 
-from service.storage.base import Base
+from ciphe.service.storage.base import Base
 
 context.configure(
     connection=context.config.attributes["connection"],

@@ -5,10 +5,10 @@ from flask.typing import ResponseReturnValue
 from werkzeug.exceptions import HTTPException
 
 from ciphe.errors import CipheError
-from service.jobs.uploads import MAX_BYTES
-from service.storage.database import Database
-from service.web import statuses
-from service.web.admin import (
+from ciphe.service.jobs.uploads import MAX_BYTES
+from ciphe.service.storage.database import Database
+from ciphe.service.web import statuses
+from ciphe.service.web.admin import (  # noqa: F401  (Each adds its pages to the blueprint.)
     access,
     account,
     creation,
@@ -25,8 +25,8 @@ from service.web.admin import (
     settings,
     template_filters,
 )
-from service.web.admin.routing import blueprint
-from service.web.guards import public
+from ciphe.service.web.admin.routing import blueprint
+from ciphe.service.web.guards import public
 
 _ADVICE = {
     400: "The form had expired, or held something that is not text. Go back, reload the page and try again.",

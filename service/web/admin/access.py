@@ -12,10 +12,10 @@ from flask_login import LoginManager, UserMixin, current_user
 from flask_wtf.csrf import validate_csrf
 from wtforms import ValidationError
 
-from service.admins import accounts
-from service.storage.database import Database
-from service.web import context, protections, transfer
-from service.web.guards import declare
+from ciphe.service.admins import accounts
+from ciphe.service.storage.database import Database
+from ciphe.service.web import context, protections, transfer
+from ciphe.service.web.guards import declare
 
 PREFIX = "/admin"
 

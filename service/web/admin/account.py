@@ -13,15 +13,15 @@ from itsdangerous import BadData, URLSafeSerializer
 from limits import RateLimitItemPerMinute
 
 from ciphe.errors import CipheError
-from service.admins import accounts, login_throttle
-from service.admins.accounts import PasswordHash
-from service.errors import NotFound
-from service.storage.admin_models import Admin
-from service.web import context, protections
-from service.web.admin import access, forms
-from service.web.admin.forms import Invalid, Question
-from service.web.admin.routing import blueprint, done, form, page, with_problem
-from service.web.guards import declare, public
+from ciphe.service.admins import accounts, login_throttle
+from ciphe.service.admins.accounts import PasswordHash
+from ciphe.service.errors import NotFound
+from ciphe.service.storage.admin_models import Admin
+from ciphe.service.web import context, protections
+from ciphe.service.web.admin import access, forms
+from ciphe.service.web.admin.forms import Invalid, Question
+from ciphe.service.web.admin.routing import blueprint, done, form, page, with_problem
+from ciphe.service.web.guards import declare, public
 
 TRIES_PER_ADDRESS = RateLimitItemPerMinute(30)
 BROWSER_COOKIE = "known_browser"

@@ -6,17 +6,17 @@ from flask import g, render_template, request
 from flask.typing import ResponseReturnValue
 from sqlalchemy.orm import Session
 
-from adapters.documents.layout import Columns
+from ciphe.adapters.documents.layout import Columns
+from ciphe.service.jobs import runner
+from ciphe.service.storage.models import Study
+from ciphe.service.study import creating, setting_changes, studies
+from ciphe.service.web import context, transfer
+from ciphe.service.web.admin import forms, setting_forms
+from ciphe.service.web.admin.forms import Invalid
+from ciphe.service.web.admin.overview import overview
+from ciphe.service.web.admin.routing import STUDY, done, form, page, study_page
+from ciphe.service.web.admin.setting_forms import Field
 from ciphe.settings import Settings
-from service.jobs import runner
-from service.storage.models import Study
-from service.study import creating, setting_changes, studies
-from service.web import context, transfer
-from service.web.admin import forms, setting_forms
-from service.web.admin.forms import Invalid
-from service.web.admin.overview import overview
-from service.web.admin.routing import STUDY, done, form, page, study_page
-from service.web.admin.setting_forms import Field
 
 _USUAL = (
     "conditions", "survey.contact", "survey.item", "survey.retention_months", "survey.legal_basis",

@@ -4,16 +4,16 @@ from flask import g, request
 from flask.typing import ResponseReturnValue
 from sqlalchemy.orm import Session
 
-from service.imports import history, importing
-from service.jobs import runner
-from service.jobs.uploads import Uploads
-from service.storage.models import Study
-from service.study import studies
-from service.web import context, transfer
-from service.web.admin import forms
-from service.web.admin.forms import Invalid, Question
-from service.web.admin.routing import STUDY, done, form, show, study_page
-from service.web.admin.template_filters import count
+from ciphe.service.imports import history, importing
+from ciphe.service.jobs import runner
+from ciphe.service.jobs.uploads import Uploads
+from ciphe.service.storage.models import Study
+from ciphe.service.study import studies
+from ciphe.service.web import context, transfer
+from ciphe.service.web.admin import forms
+from ciphe.service.web.admin.forms import Invalid, Question
+from ciphe.service.web.admin.routing import STUDY, done, form, show, study_page
+from ciphe.service.web.admin.template_filters import count
 
 _read_number = forms.reader(number=forms.whole("the import", 1, 2**31 - 1, required=True))
 

@@ -4,13 +4,13 @@ from flask import g
 from flask.typing import ResponseReturnValue
 from sqlalchemy.orm import Session
 
-from service.people import invitations
-from service.storage.models import Study
-from service.study import links, studies
-from service.web.admin import forms
-from service.web.admin.forms import Invalid, Question
-from service.web.admin.routing import PER_PAGE, page_number, show, study_form, study_page
-from service.web.admin.template_filters import count
+from ciphe.service.people import invitations
+from ciphe.service.storage.models import Study
+from ciphe.service.study import links, studies
+from ciphe.service.web.admin import forms
+from ciphe.service.web.admin.forms import Invalid, Question
+from ciphe.service.web.admin.routing import PER_PAGE, page_number, show, study_form, study_page
+from ciphe.service.web.admin.template_filters import count
 
 MOST_INVITED_AT_ONCE = 50
 LONGEST_INVITED_NAME = 200

@@ -4,18 +4,18 @@ from flask import g, render_template
 from flask.typing import ResponseReturnValue
 from sqlalchemy.orm import Session
 
-from service.erasure import retention
-from service.people import roster
-from service.people.states import Standing
-from service.recruitment.overview import overview as recruitment
-from service.results import current_scores
-from service.storage.models import Study
-from service.study import progress, studies
-from service.study.status import status
-from service.survey import seats
-from service.web import context
-from service.web.admin.routing import page, show, study_form, study_page
-from service.web.admin.template_filters import count
+from ciphe.service.erasure import retention
+from ciphe.service.people import roster
+from ciphe.service.people.states import Standing
+from ciphe.service.recruitment.overview import overview as recruitment
+from ciphe.service.results import current_scores
+from ciphe.service.storage.models import Study
+from ciphe.service.study import progress, studies
+from ciphe.service.study.status import status
+from ciphe.service.survey import seats
+from ciphe.service.web import context
+from ciphe.service.web.admin.routing import page, show, study_form, study_page
+from ciphe.service.web.admin.template_filters import count
 
 LISTED = 6
 

@@ -6,16 +6,16 @@ from sqlalchemy.orm import Session
 
 from ciphe import instrument
 from ciphe.judgments import Verdict
+from ciphe.service.people import ledger, participants, review, roster
+from ciphe.service.people.states import Standing
+from ciphe.service.recruitment import listings
+from ciphe.service.storage.models import Identity, Study
+from ciphe.service.study import links, progress, studies
+from ciphe.service.survey import seats
+from ciphe.service.web.admin import forms
+from ciphe.service.web.admin.forms import Question
+from ciphe.service.web.admin.routing import PER_PAGE, page_number, show, study_form, study_page
 from ciphe.wording import counted
-from service.people import ledger, participants, review, roster
-from service.people.states import Standing
-from service.recruitment import listings
-from service.storage.models import Identity, Study
-from service.study import links, progress, studies
-from service.survey import seats
-from service.web.admin import forms
-from service.web.admin.forms import Question
-from service.web.admin.routing import PER_PAGE, page_number, show, study_form, study_page
 
 _read_filter = forms.reader(
     standing=forms.choice(Standing, "Choose a standing from the list"), condition=forms.text(), q=forms.text()

@@ -5,16 +5,16 @@ from typing import Any
 from flask import render_template, request
 from flask.typing import ResponseReturnValue
 
-from adapters.study_file import load_settings
+from ciphe.adapters.study_file import load_settings
 from ciphe.errors import CipheError
 from ciphe.instrument import BUILT_IN_CONDITIONS
+from ciphe.service.jobs import runner
+from ciphe.service.results import outputs
+from ciphe.service.study import studies
+from ciphe.service.web import context
+from ciphe.service.web.admin import forms
+from ciphe.service.web.admin.routing import page, with_problem
 from ciphe.settings import Settings
-from service.jobs import runner
-from service.results import outputs
-from service.study import studies
-from service.web import context
-from service.web.admin import forms
-from service.web.admin.routing import page, with_problem
 
 _read = forms.reader(
     clusters=forms.whole("the number of clusters", 1, 100_000, required=True),

@@ -3,14 +3,14 @@
 from flask import g
 from flask.typing import ResponseReturnValue
 
-from service.erasure import privacy
-from service.people import participants
-from service.study import studies
-from service.web import context
-from service.web.admin.forms import Question
-from service.web.admin.people import participant
-from service.web.admin.routing import STUDY, done, form
-from service.web.admin.settings import settings
+from ciphe.service.erasure import privacy
+from ciphe.service.people import participants
+from ciphe.service.study import studies
+from ciphe.service.web import context
+from ciphe.service.web.admin.forms import Question
+from ciphe.service.web.admin.people import participant
+from ciphe.service.web.admin.routing import STUDY, done, form
+from ciphe.service.web.admin.settings import settings
 
 WAIT_SECONDS = 5
 

@@ -6,22 +6,22 @@ from flask import g, request
 from flask.typing import ResponseReturnValue
 from sqlalchemy.orm import Session
 
-from adapters.prolific import policy
 from ciphe import instrument
-from service.recruitment import decisions, money, orders, submissions
-from service.recruitment.overview import overview as recruitment
-from service.storage.models import Study
-from service.storage.prolific_models import OrderKind
-from service.study import studies
-from service.study.status import status
-from service.web import context
-from service.web.admin import forms
-from service.web.admin.forms import Question
-from service.web.admin.routing import STUDY, done, form, show, study_form, study_page
-from service.web.admin.template_filters import count
+from ciphe.adapters.prolific import policy
+from ciphe.service.recruitment import decisions, money, orders, submissions
+from ciphe.service.recruitment.overview import overview as recruitment
+from ciphe.service.storage.models import Study
+from ciphe.service.storage.prolific_models import OrderKind
+from ciphe.service.study import studies
+from ciphe.service.study.status import status
+from ciphe.service.web import context
+from ciphe.service.web.admin import forms
+from ciphe.service.web.admin.forms import Question
+from ciphe.service.web.admin.routing import STUDY, done, form, show, study_form, study_page
+from ciphe.service.web.admin.template_filters import count
 
 if TYPE_CHECKING:
-    from service.recruitment.quotes import Quote
+    from ciphe.service.recruitment.quotes import Quote
 
 SUBMISSION = "/prolific/submissions/<who>"
 ORDERED = "It goes to Prolific within half a minute."
@@ -51,7 +51,7 @@ def prolific(session: Session, study: Study) -> ResponseReturnValue:
 
 @form(f"{STUDY}/prolific/publish", on=prolific)
 def publish(name: str) -> ResponseReturnValue:
-    from service.recruitment import quotes
+    from ciphe.service.recruitment import quotes
 
     _accept(quotes.to_publish(context.database(), context.config().prolific_client(), name), "Publish")
     return done(
@@ -61,7 +61,7 @@ def publish(name: str) -> ResponseReturnValue:
 
 @form(f"{STUDY}/prolific/link", on=prolific)
 def link(name: str) -> ResponseReturnValue:
-    from service.recruitment import quotes
+    from ciphe.service.recruitment import quotes
 
     _accept(
         quotes.to_link(
@@ -74,7 +74,7 @@ def link(name: str) -> ResponseReturnValue:
 
 @form(f"{STUDY}/prolific/webhooks", on=prolific)
 def enable_webhooks(name: str) -> ResponseReturnValue:
-    from service.recruitment import webhooks
+    from ciphe.service.recruitment import webhooks
 
     return done(
         webhooks.enable(context.database(), context.config().prolific_client(), name, g.admin),
@@ -84,7 +84,7 @@ def enable_webhooks(name: str) -> ResponseReturnValue:
 
 
 def _accept(quote: "Quote", verb: str) -> None:
-    from service.recruitment import publishing, summaries
+    from ciphe.service.recruitment import publishing, summaries
 
     facts = [
         (label, value.strip()) for label, value in (line.split("  ", 1) for line in summaries.quote(quote))

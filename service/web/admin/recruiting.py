@@ -4,15 +4,15 @@ from flask import g
 from flask.typing import ResponseReturnValue
 from sqlalchemy.orm import Session
 
-from service.recruitment import decisions
-from service.storage.models import Study, StudyState
-from service.study import studies
-from service.web import context
-from service.web.admin import forms
-from service.web.admin.forms import Question
-from service.web.admin.prolific import prolific
-from service.web.admin.routing import STUDY, done, form, study_form
-from service.web.admin.settings import settings
+from ciphe.service.recruitment import decisions
+from ciphe.service.storage.models import Study, StudyState
+from ciphe.service.study import studies
+from ciphe.service.web import context
+from ciphe.service.web.admin import forms
+from ciphe.service.web.admin.forms import Question
+from ciphe.service.web.admin.prolific import prolific
+from ciphe.service.web.admin.routing import STUDY, done, form, study_form
+from ciphe.service.web.admin.settings import settings
 
 _read_state = forms.reader(state=forms.choice(StudyState, "Choose a state", required=True))
 
@@ -53,7 +53,7 @@ def stop(session: Session, study: Study) -> str:
 
 @form(f"{STUDY}/prolific/unlink", on=prolific)
 def unlink(name: str) -> ResponseReturnValue:
-    from service.recruitment import unlinking  # Only a worker that needs it loads `requests`.
+    from ciphe.service.recruitment import unlinking  # Only a worker that needs it loads `requests`.
 
     database, client = context.database(), context.config().prolific_client()
     warnings = unlinking.check(database, client, name)

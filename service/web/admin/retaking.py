@@ -4,12 +4,12 @@ from flask import g
 from marshmallow import fields
 from sqlalchemy.orm import Session
 
-from service.people import participants, retakes
-from service.storage.models import Study
-from service.web.admin import forms
-from service.web.admin.people import participant
-from service.web.admin.routing import study_form
-from service.web.admin.template_filters import count
+from ciphe.service.people import participants, retakes
+from ciphe.service.storage.models import Study
+from ciphe.service.web.admin import forms
+from ciphe.service.web.admin.people import participant
+from ciphe.service.web.admin.routing import study_form
+from ciphe.service.web.admin.template_filters import count
 
 _read_retake = forms.reader(
     pages=fields.List(

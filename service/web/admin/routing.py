@@ -10,15 +10,15 @@ from flask_wtf.csrf import generate_csrf
 from sqlalchemy.orm import Session
 
 from ciphe.errors import CipheError
-from service.erasure import privacy
-from service.people import roster
-from service.storage.database import erasure_pending
-from service.storage.models import Study
-from service.study import studies
-from service.web import context, statuses
-from service.web.admin.access import PREFIX, View, as_admin
-from service.web.admin.forms import Invalid, Question
-from service.web.admin.template_filters import problem
+from ciphe.service.erasure import privacy
+from ciphe.service.people import roster
+from ciphe.service.storage.database import erasure_pending
+from ciphe.service.storage.models import Study
+from ciphe.service.study import studies
+from ciphe.service.web import context, statuses
+from ciphe.service.web.admin.access import PREFIX, View, as_admin
+from ciphe.service.web.admin.forms import Invalid, Question
+from ciphe.service.web.admin.template_filters import problem
 
 STUDY = "/studies/<name>"
 PER_PAGE = 50

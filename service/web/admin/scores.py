@@ -9,14 +9,14 @@ from flask.typing import ResponseReturnValue
 from marshmallow import fields, validate
 from sqlalchemy.orm import Session
 
+from ciphe.service.jobs import runner
+from ciphe.service.results import current_scores, outputs, survey_cautions
+from ciphe.service.storage.models import Study
+from ciphe.service.study import studies
+from ciphe.service.web import context, transfer
+from ciphe.service.web.admin import forms
+from ciphe.service.web.admin.routing import STUDY, page, page_number, show, study_page
 from ciphe.wording import percent
-from service.jobs import runner
-from service.results import current_scores, outputs, survey_cautions
-from service.storage.models import Study
-from service.study import studies
-from service.web import context, transfer
-from service.web.admin import forms
-from service.web.admin.routing import STUDY, page, page_number, show, study_page
 
 SCORES_PER_PAGE = 100
 # The report is one file that carries its own styles and pictures. It has no scripts, and may run none.

@@ -16,11 +16,11 @@ from typing import Any, Literal, get_args, get_origin
 from flask import request
 
 from ciphe.errors import InputError
+from ciphe.service.study import setting_changes
+from ciphe.service.study.setting_changes import NONE, Change
+from ciphe.service.web.admin.forms import Invalid
+from ciphe.service.web.admin.setting_labels import HINTS, LABELS, LONG, OPTIONS
 from ciphe.settings import Settings
-from service.study import setting_changes
-from service.study.setting_changes import NONE, Change
-from service.web.admin.forms import Invalid
-from service.web.admin.setting_labels import HINTS, LABELS, LONG, OPTIONS
 
 
 @dataclass(frozen=True)

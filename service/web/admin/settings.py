@@ -8,16 +8,16 @@ from sqlalchemy.orm import Session
 
 from ciphe.errors import InputError
 from ciphe.name_models import is_official
+from ciphe.service.jobs.uploads import seal
+from ciphe.service.storage.models import Study
+from ciphe.service.study import progress, setting_changes, studies
+from ciphe.service.web import context
+from ciphe.service.web.admin import setting_forms
+from ciphe.service.web.admin.forms import Question
+from ciphe.service.web.admin.overview import every_study
+from ciphe.service.web.admin.routing import STUDY, blueprint, done, form, show, study_page
+from ciphe.service.web.admin.setting_forms import Field
 from ciphe.wording import listed
-from service.jobs.uploads import seal
-from service.storage.models import Study
-from service.study import progress, setting_changes, studies
-from service.web import context
-from service.web.admin import setting_forms
-from service.web.admin.forms import Question
-from service.web.admin.overview import every_study
-from service.web.admin.routing import STUDY, blueprint, done, form, show, study_page
-from service.web.admin.setting_forms import Field
 
 blueprint.add_app_template_filter(setting_forms.label, "setting_label")
 blueprint.add_app_template_filter(setting_forms.compared)

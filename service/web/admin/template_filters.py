@@ -5,7 +5,7 @@ from collections.abc import Callable
 from datetime import datetime
 from typing import Any
 
-from service import clock
+from ciphe.service import clock
 
 _FORM_FOR_COMMAND = {
     r"import with --replace": "tick “Take the new answer”",

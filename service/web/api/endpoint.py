@@ -13,10 +13,10 @@ from werkzeug.datastructures import WWWAuthenticate
 from werkzeug.exceptions import HTTPException, Unauthorized
 
 from ciphe.errors import CipheError
-from service.admins import accounts
-from service.web import context, statuses
-from service.web.api import schemas
-from service.web.guards import declare, public
+from ciphe.service.admins import accounts
+from ciphe.service.web import context, statuses
+from ciphe.service.web.api import schemas
+from ciphe.service.web.guards import declare, public
 
 PREFIX = "/api/v1"
 JSON, FILES = "application/json", "multipart/form-data"

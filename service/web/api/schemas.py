@@ -5,12 +5,12 @@ from typing import Any
 
 from marshmallow import INCLUDE, Schema, fields, validate
 
-from adapters.prolific.status import SubmissionStatus
+from ciphe.adapters.prolific.status import SubmissionStatus
 from ciphe.answers import Flow as FlowValue
 from ciphe.judgments import Rating, Verdict
-from service.people.states import Standing
-from service.recruitment.submissions import Pay
-from service.storage.models import Progress, Source, StudyState
+from ciphe.service.people.states import Standing
+from ciphe.service.recruitment.submissions import Pay
+from ciphe.service.storage.models import Progress, Source, StudyState
 
 MOST_LISTED = 500
 _METRICS = ("cp", "a_inc", "a_seg", "a_name", "l_inc", "l_name", "ia")

@@ -6,19 +6,19 @@ from flask import Response, g, jsonify
 from sqlalchemy.orm import Session
 
 from ciphe.judgments import Verdict
-from service.imports import history, importing
-from service.jobs import runner
-from service.people import participants, retakes, roster, verdicts
-from service.recruitment.overview import overview as recruitment
-from service.results import current_scores, stored_answers
-from service.results import outputs as tasks
-from service.storage.models import Participant, Study
-from service.study import progress, studies
-from service.study.status import status
-from service.survey import seats
-from service.web import context, transfer
-from service.web.api import schemas
-from service.web.api.endpoint import JSON, Endpoint
+from ciphe.service.imports import history, importing
+from ciphe.service.jobs import runner
+from ciphe.service.people import participants, retakes, roster, verdicts
+from ciphe.service.recruitment.overview import overview as recruitment
+from ciphe.service.results import current_scores, stored_answers
+from ciphe.service.results import outputs as tasks
+from ciphe.service.storage.models import Participant, Study
+from ciphe.service.study import progress, studies
+from ciphe.service.study.status import status
+from ciphe.service.survey import seats
+from ciphe.service.web import context, transfer
+from ciphe.service.web.api import schemas
+from ciphe.service.web.api.endpoint import JSON, Endpoint
 
 STUDY = "/studies/<name>"
 

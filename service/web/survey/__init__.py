@@ -4,10 +4,10 @@ from flask import Blueprint, render_template, request
 from flask.typing import ResponseReturnValue
 from werkzeug.exceptions import InternalServerError, TooManyRequests
 
-from service.errors import NotFound, StorageUnavailable
-from service.survey.arrivals import Refusal, TurnedAway
-from service.web import context
-from service.web.survey import entry, session
+from ciphe.service.errors import NotFound, StorageUnavailable
+from ciphe.service.survey.arrivals import Refusal, TurnedAway
+from ciphe.service.web import context
+from ciphe.service.web.survey import entry, session
 
 blueprint = Blueprint("survey", __name__)
 blueprint.register_blueprint(entry.blueprint)

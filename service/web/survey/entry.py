@@ -9,13 +9,13 @@ from limits import RateLimitItemPerMinute
 from sqlalchemy.orm import Session
 
 from ciphe import instrument
-from service.storage.models import Participant
-from service.study import links, studies
-from service.survey import arrivals
-from service.survey.arrivals import Arrival
-from service.web import context, protections
-from service.web.guards import declare
-from service.web.survey.session import COOKIE, frame
+from ciphe.service.storage.models import Participant
+from ciphe.service.study import links, studies
+from ciphe.service.survey import arrivals
+from ciphe.service.survey.arrivals import Arrival
+from ciphe.service.web import context, protections
+from ciphe.service.web.guards import declare
+from ciphe.service.web.survey.session import COOKIE, frame
 
 ARRIVALS_PER_ADDRESS = RateLimitItemPerMinute(3000)
 COOKIE_SECONDS = 365 * 24 * 3600  # So that they can come back to withdraw.

@@ -8,7 +8,7 @@ from werkzeug.datastructures import MultiDict
 
 from ciphe.instrument import Condition
 from ciphe.judgments import Rating
-from service.survey.pages import Answer
+from ciphe.service.survey.pages import Answer
 
 NAME_LENGTH = 200
 COMMENT_LENGTH = 2000

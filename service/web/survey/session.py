@@ -12,20 +12,20 @@ from sqlalchemy import Connection
 
 from ciphe import instrument
 from ciphe.judgments import Rating
+from ciphe.service.erasure import privacy
+from ciphe.service.errors import NotFound
+from ciphe.service.people import retakes, states
+from ciphe.service.storage.database import erasure_pending, session_on
+from ciphe.service.storage.models import Participant, Progress, Source
+from ciphe.service.study import links
+from ciphe.service.survey import arrivals, pages
+from ciphe.service.survey.arrivals import Refusal
+from ciphe.service.survey.pages import Answer, Sitting
+from ciphe.service.survey.seats import Claim
+from ciphe.service.web import context
+from ciphe.service.web.guards import declare
+from ciphe.service.web.survey import forms
 from ciphe.settings import Settings
-from service.erasure import privacy
-from service.errors import NotFound
-from service.people import retakes, states
-from service.storage.database import erasure_pending, session_on
-from service.storage.models import Participant, Progress, Source
-from service.study import links
-from service.survey import arrivals, pages
-from service.survey.arrivals import Refusal
-from service.survey.pages import Answer, Sitting
-from service.survey.seats import Claim
-from service.web import context
-from service.web.guards import declare
-from service.web.survey import forms
 
 COOKIE = "participant"
 WAIT_REFRESH_SECONDS = 2

@@ -5,10 +5,10 @@ import io
 import numpy as np
 import pandas as pd
 
-from adapters.documents.layout import Columns
-from adapters.study_file import read_uploaded_study
-from adapters.study_file.drafting import draft_study
-from adapters.tables import File
+from ciphe.adapters.documents.layout import Columns
+from ciphe.adapters.study_file import read_uploaded_study
+from ciphe.adapters.study_file.drafting import draft_study
+from ciphe.adapters.tables import File
 from tests.adapters.tables.builders import file_of
 
 WORDS = [

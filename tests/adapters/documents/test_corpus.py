@@ -3,9 +3,9 @@ import json
 import pandas as pd
 import pytest
 
-from adapters.documents.corpus import read_corpus
-from adapters.documents.document_files import table_of
-from adapters.documents.layout import Columns, CorpusOptions
+from ciphe.adapters.documents.corpus import read_corpus
+from ciphe.adapters.documents.document_files import table_of
+from ciphe.adapters.documents.layout import Columns, CorpusOptions
 from ciphe.design import ClusterKey, Document
 from ciphe.errors import InputError
 from tests.adapters.tables.builders import file_of, workbook

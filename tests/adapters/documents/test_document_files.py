@@ -6,7 +6,7 @@ import pandas as pd
 import pyarrow as pa
 import pytest
 
-from adapters.tables import File
+from ciphe.adapters.tables import File
 from ciphe.errors import InputError
 from tests.adapters.documents.builders import (
     DOCUMENTS,

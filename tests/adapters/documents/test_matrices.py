@@ -2,10 +2,10 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from adapters.documents.corpus import read_corpus
-from adapters.documents.layout import Columns, CorpusOptions
-from adapters.documents.matrices import read_matrix
-from adapters.documents.row_matching import DocumentRows, match
+from ciphe.adapters.documents.corpus import read_corpus
+from ciphe.adapters.documents.layout import Columns, CorpusOptions
+from ciphe.adapters.documents.matrices import read_matrix
+from ciphe.adapters.documents.row_matching import DocumentRows, match
 from ciphe.errors import InputError
 from tests.adapters.documents.builders import saved
 from tests.adapters.tables.builders import file_of

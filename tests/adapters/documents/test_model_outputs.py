@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from adapters.study_file import read_uploaded_study
+from ciphe.adapters.study_file import read_uploaded_study
 from ciphe.errors import InputError
 from tests.adapters.documents.builders import (
     DOCUMENTS,

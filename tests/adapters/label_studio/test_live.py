@@ -12,7 +12,7 @@ from contextlib import suppress
 import pytest
 import requests
 
-from adapters.label_studio import export
+from ciphe.adapters.label_studio import export
 from tests.adapters.mapping.study import HOSTILE, answer, expected, read, study, substance
 
 PROGRAM = os.environ.get("CIPHE_TEST_LABEL_STUDIO")

@@ -7,8 +7,8 @@ from xml.etree import ElementTree
 import pytest
 
 import ciphe
-from adapters import label_studio
-from adapters.mapping.key import PageKey
+from ciphe.adapters import label_studio
+from ciphe.adapters.mapping.key import PageKey
 from ciphe.errors import InputError
 from ciphe.sampling import compile_design
 from tests.adapters.label_studio.exports import FORMS, answered, projects

@@ -5,9 +5,9 @@ import statistics
 from functools import cache
 from typing import NamedTuple
 
-from adapters.formats import Study, answer_files
-from adapters.tables import File
 from ciphe import instrument
+from ciphe.adapters.formats import Study, answer_files
+from ciphe.adapters.tables import File
 from ciphe.design import ClusterKey, Corpus, Document
 from ciphe.judgments import Rating
 from ciphe.sampling import compile_design

@@ -10,7 +10,7 @@ from dataclasses import fields
 from hypothesis import given
 from hypothesis import strategies as st
 
-from adapters.mapping.file import PageMap, SurveyMap
+from ciphe.adapters.mapping.file import PageMap, SurveyMap
 from ciphe.errors import InputError
 from tests.adapters.label_studio import exports as label_studio
 from tests.adapters.label_studio.test_own_survey import exports as own_projects

@@ -2,8 +2,8 @@ import base64
 
 import pytest
 
-from adapters.mapping.key import PREFIX, PageKey
-from adapters.mapping.layout import lay_out
+from ciphe.adapters.mapping.key import PREFIX, PageKey
+from ciphe.adapters.mapping.layout import lay_out
 from ciphe.errors import InputError
 from tests.adapters.mapping.study import study
 

@@ -3,8 +3,8 @@ from pathlib import Path
 
 import pytest
 
-from adapters.mapping.file import read_mapping
-from adapters.tables import File
+from ciphe.adapters.mapping.file import read_mapping
+from ciphe.adapters.tables import File
 from ciphe.errors import InputError
 from tests.adapters.mapping.study import read
 from tests.adapters.qualtrics.exports import export

@@ -5,11 +5,11 @@ import pytest
 import requests
 import responses
 
-from adapters.prolific.client import Client
-from adapters.prolific.signature import is_signed
-from adapters.prolific.status import StudyStatus, SubmissionStatus
-from adapters.prolific.transport import ProlificError
-from adapters.prolific.values import Draft
+from ciphe.adapters.prolific.client import Client
+from ciphe.adapters.prolific.signature import is_signed
+from ciphe.adapters.prolific.status import StudyStatus, SubmissionStatus
+from ciphe.adapters.prolific.transport import ProlificError
+from ciphe.adapters.prolific.values import Draft
 from ciphe.errors import CipheError
 from tests.prolific_stand_in import TOKEN, Contract, StandIn, served
 from tests.prolific_stand_in.api import Call

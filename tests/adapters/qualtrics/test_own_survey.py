@@ -6,10 +6,10 @@ from functools import cache
 import pytest
 from bs4 import BeautifulSoup
 
-from adapters import qualtrics
-from adapters.mapping.key import PageKey
-from adapters.qualtrics.survey import GESTURES
 from ciphe import instrument
+from ciphe.adapters import qualtrics
+from ciphe.adapters.mapping.key import PageKey
+from ciphe.adapters.qualtrics.survey import GESTURES
 from ciphe.design import Document
 from ciphe.errors import InputError
 from ciphe.judgments import Verdict

@@ -2,7 +2,7 @@
 
 import pytest
 
-from adapters import qualtrics
+from ciphe.adapters import qualtrics
 from ciphe.design import ClusterKey, Design, Document, Sample, Seat
 from ciphe.settings import Settings
 from tests.adapters.mapping.study import HOSTILE

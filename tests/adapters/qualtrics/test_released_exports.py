@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from adapters.formats import Study
+from ciphe.adapters.formats import Study
 from ciphe.design import ClusterKey, Design, Document, Sample, Seat
 from ciphe.settings import Settings
 from tests.adapters.mapping.study import read

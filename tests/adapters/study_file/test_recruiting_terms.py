@@ -1,7 +1,7 @@
 import pytest
 
-from adapters.study_file import dump_settings, load_settings
 from ciphe import instrument
+from ciphe.adapters.study_file import dump_settings, load_settings
 from ciphe.errors import InputError
 
 

@@ -1,6 +1,6 @@
 import pytest
 
-from adapters.study_file import read_study
+from ciphe.adapters.study_file import read_study
 from ciphe.errors import InputError
 from tests.adapters.study_file.test_study_file import DOCUMENTS, START, read
 

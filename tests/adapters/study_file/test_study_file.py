@@ -7,9 +7,9 @@ from pathlib import Path
 import pytest
 from marshmallow.fields import Nested
 
-from adapters.study_file import dump_settings, load_settings, read_study, read_uploaded_study
-from adapters.study_file.drafting import draft_study
-from adapters.study_file.schema import SettingsSchema, StudyFileSchema
+from ciphe.adapters.study_file import dump_settings, load_settings, read_study, read_uploaded_study
+from ciphe.adapters.study_file.drafting import draft_study
+from ciphe.adapters.study_file.schema import SettingsSchema, StudyFileSchema
 from ciphe.errors import InputError
 from ciphe.settings import Settings
 from tests.adapters.tables.builders import file_of

@@ -6,7 +6,7 @@ import zipfile
 
 import openpyxl
 
-from adapters.tables import File
+from ciphe.adapters.tables import File
 
 
 def delimited(rows, separator=",", ending="\r\n"):

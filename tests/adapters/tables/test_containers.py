@@ -13,7 +13,7 @@ import pandas as pd
 import pyarrow as pa
 import pytest
 
-from adapters.tables import File
+from ciphe.adapters.tables import File
 from ciphe.errors import InputError
 from tests.adapters.tables.builders import delimited, file_of, saved, workbook, zipped
 

@@ -7,8 +7,8 @@ import openpyxl
 import pandas as pd
 import pytest
 
-from adapters.formats import answer_files
-from adapters.tables import delimited, limits
+from ciphe.adapters.formats import answer_files
+from ciphe.adapters.tables import delimited, limits
 from ciphe.errors import InputError
 from tests.adapters.tables.builders import file_of, saved, workbook, zipped
 

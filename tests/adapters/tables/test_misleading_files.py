@@ -7,8 +7,8 @@ import zipfile
 
 import pytest
 
-from adapters.documents.matrices import read_matrix
-from adapters.tables import File
+from ciphe.adapters.documents.matrices import read_matrix
+from ciphe.adapters.tables import File
 from ciphe.errors import InputError
 from tests.adapters.tables.builders import delimited, workbook
 

@@ -3,7 +3,7 @@ import io
 import openpyxl
 import pytest
 
-from adapters.tables import File, limits
+from ciphe.adapters.tables import File, limits
 from ciphe.errors import InputError
 from tests.adapters.tables.builders import delimited, file_of, workbook, zipped
 

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import example, given
 from hypothesis import strategies as st
 
-from adapters.tables import to_csv, unescape
+from ciphe.adapters.tables import to_csv, unescape
 from tests.adapters.tables.builders import file_of
 
 

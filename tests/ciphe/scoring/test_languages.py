@@ -10,8 +10,8 @@ import numpy as np
 import pytest
 
 import ciphe
-from adapters.archive.writing import to_archive
 from ciphe import Answers, InputError, Verdict, embeddings, score
+from ciphe.adapters.archive.writing import to_archive
 from ciphe.explanations import explain
 from ciphe.languages import mostly_english
 from ciphe.name_models import BROAD_MODEL, DEFAULT_MODEL, MULTILINGUAL_MODEL, is_official

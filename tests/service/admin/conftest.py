@@ -1,7 +1,7 @@
 import pytest
 
-from service.admins import accounts
-from service.jobs import child, runner
+from ciphe.service.admins import accounts
+from ciphe.service.jobs import child, runner
 from tests.service.admin.visitor import NAME, PASSWORD, Visitor
 from tests.service.builders import make_study
 from tests.service.recruitment.conftest import api, client_of_stand_in, make_world, prolific, waits, world

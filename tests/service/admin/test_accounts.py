@@ -3,10 +3,10 @@ from datetime import timedelta
 
 import pytest
 
-from service import clock
-from service.admins import accounts, login_throttle
-from service.admins.login_throttle import FREE_ATTEMPTS
-from service.web.app import create_app
+from ciphe.service import clock
+from ciphe.service.admins import accounts, login_throttle
+from ciphe.service.admins.login_throttle import FREE_ATTEMPTS
+from ciphe.service.web.app import create_app
 from tests.service.admin.visitor import NAME, PASSWORD, STUDY, Visitor
 from tests.service.imports.builders import everything
 

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from werkzeug import Request, Response
 
 from ciphe.judgments import Verdict
-from service.results import current_scores
+from ciphe.service.results import current_scores
 from tests.service.builders import current, finish, prolific_ids
 from tests.service.imports.builders import answers_file, pages, stored
 

@@ -6,7 +6,7 @@ import unicodedata
 import pytest
 from playwright.sync_api import expect
 
-from service.admins import accounts
+from ciphe.service.admins import accounts
 from tests.service.admin.test_erasure import start
 from tests.service.admin.test_in_browser import log_in, press
 from tests.service.admin.visitor import NAME, STUDY, Visitor

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from service.study import studies
+from ciphe.service.study import studies
 from tests.adapters.documents.builders import DOCUMENTS, GROUPS, THETA, WEIGHTS, as_file, saved, without
 from tests.adapters.documents.test_document_files import BARE, BY_FILE, FILES, FOLDERS, TABLES, write
 from tests.adapters.documents.test_model_outputs import LONG, MAKE_DT, MATRICES, NOISY

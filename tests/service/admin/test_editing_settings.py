@@ -6,6 +6,9 @@ import pytest
 from playwright.sync_api import expect
 
 from ciphe.sampling import compile_design
+from ciphe.service.errors import Conflict
+from ciphe.service.study import setting_changes, studies
+from ciphe.service.web.admin import setting_forms
 from ciphe.settings import (
     DesignSettings,
     InstructionSettings,
@@ -13,9 +16,6 @@ from ciphe.settings import (
     ScoringSettings,
     SurveySettings,
 )
-from service.errors import Conflict
-from service.study import setting_changes, studies
-from service.web.admin import setting_forms
 from tests.service.admin.test_in_browser import HOSTILE, choose, follow, log_in, press
 from tests.service.admin.test_uploads import documents, settings_of
 from tests.service.admin.visitor import STUDY

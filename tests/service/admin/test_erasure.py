@@ -11,15 +11,15 @@ import pytest
 from sqlalchemy import delete, insert, select
 
 from ciphe.home import home
-from service.imports.rereading import response_key
-from service.people import invitations
-from service.recruitment import orders
-from service.results import current_scores
-from service.server import background
-from service.storage.database import leave_no_copy
-from service.storage.models import Identity, Participant
-from service.storage.prolific_models import OrderState, ProlificLink
-from service.survey import arrivals
+from ciphe.service.imports.rereading import response_key
+from ciphe.service.people import invitations
+from ciphe.service.recruitment import orders
+from ciphe.service.results import current_scores
+from ciphe.service.server import background
+from ciphe.service.storage.database import leave_no_copy
+from ciphe.service.storage.models import Identity, Participant
+from ciphe.service.storage.prolific_models import OrderState, ProlificLink
+from ciphe.service.survey import arrivals
 from tests.service.admin.visitor import STUDY
 from tests.service.builders import answer, consent, fetch, finish, make_study, prolific_ids
 from tests.service.imports.builders import answers_file, everything, pages, prolific_file, store, stored
@@ -48,8 +48,8 @@ def reader(db, monkeypatch):
     """Return a function that starts another program's read of the file, and returns its connection."""
     if db.file is None:
         pytest.skip("only SQLite has a file")
-    monkeypatch.setattr("service.cli.privacy.WAIT_SECONDS", 0)
-    monkeypatch.setattr("service.web.admin.privacy.WAIT_SECONDS", 0)
+    monkeypatch.setattr("ciphe.service.cli.privacy.WAIT_SECONDS", 0)
+    monkeypatch.setattr("ciphe.service.web.admin.privacy.WAIT_SECONDS", 0)
     with closing(sqlite3.connect(db.file, isolation_level=None, check_same_thread=False)) as other:
 
         def begin():
@@ -191,7 +191,7 @@ def test_a_command_says_erased_only_once_no_reader_keeps_a_copy(
     assert held.exit_code == 1 and "are erased" not in held.stderr and "another program" in held.stderr
     assert text in kept(db)
 
-    monkeypatch.setattr("service.cli.privacy.WAIT_SECONDS", 30)
+    monkeypatch.setattr("ciphe.service.cli.privacy.WAIT_SECONDS", 30)
     Timer(1, other.rollback).start()
     waited = run(*words)
     assert "Waiting" in waited.stderr and "are erased" in waited.stderr

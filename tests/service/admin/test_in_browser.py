@@ -7,12 +7,12 @@ from playwright.sync_api import expect
 
 from ciphe.design import ClusterKey, Corpus, Document
 from ciphe.judgments import Verdict
+from ciphe.service.admins import accounts
+from ciphe.service.demo.walker import Walker
+from ciphe.service.people import invitations, participants, retakes
+from ciphe.service.recruitment import orders
+from ciphe.service.results import current_scores
 from ciphe.settings import ProlificSettings, ScreeningSettings, SurveySettings
-from service.admins import accounts
-from service.demo.walker import Walker
-from service.people import invitations, participants, retakes
-from service.recruitment import orders
-from service.results import current_scores
 from tests.service.admin.test_uploads import answers, documents
 from tests.service.admin.visitor import NAME, PASSWORD, STUDY
 from tests.service.browser import PHONE, assert_accessible

@@ -11,9 +11,9 @@ from pathlib import Path
 import pytest
 import requests
 
-from service.jobs import child, runner
-from service.results import current_scores, exports
-from service.storage import locks
+from ciphe.service.jobs import child, runner
+from ciphe.service.results import current_scores, exports
+from ciphe.service.storage import locks
 from tests.service.admin import tasks
 from tests.service.admin.visitor import NAME, PASSWORD, STUDY
 from tests.service.builders import finish

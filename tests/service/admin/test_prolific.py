@@ -2,11 +2,11 @@
 
 from datetime import UTC, datetime
 
+from ciphe.service import clock
+from ciphe.service.erasure import retention
+from ciphe.service.recruitment import orders
+from ciphe.service.storage.prolific_models import OrderState
 from ciphe.settings import ProlificSettings, SurveySettings
-from service import clock
-from service.erasure import retention
-from service.recruitment import orders
-from service.storage.prolific_models import OrderState
 from tests.service.admin.visitor import STUDY
 from tests.service.builders import fetch, finish
 

@@ -10,12 +10,12 @@ import ciphe
 from ciphe import embeddings
 from ciphe.errors import CipheError
 from ciphe.judgments import Verdict
-from service import clock
-from service.erasure import privacy
-from service.imports import history
-from service.jobs import runner
-from service.people import participants, retakes
-from service.results import current_scores
+from ciphe.service import clock
+from ciphe.service.erasure import privacy
+from ciphe.service.imports import history
+from ciphe.service.jobs import runner
+from ciphe.service.people import participants, retakes
+from ciphe.service.results import current_scores
 from tests.service.admin.visitor import STUDY
 from tests.service.builders import answer, consent, fetch, finish
 from tests.service.imports.builders import answers_file, everything, pages, store, stored

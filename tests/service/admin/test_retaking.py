@@ -1,4 +1,4 @@
-from service.people import participants, retakes
+from ciphe.service.people import participants, retakes
 from tests.service.admin.test_study_pages import review
 from tests.service.builders import current, finish
 from tests.service.recruitment.test_orders import ask_retake

@@ -4,13 +4,13 @@ import pytest
 from sqlalchemy import event, update
 
 from ciphe.judgments import Verdict
+from ciphe.service import clock
+from ciphe.service.people import invitations, participants, retakes
+from ciphe.service.results import current_scores
+from ciphe.service.storage.models import Participant
+from ciphe.service.survey import seats
+from ciphe.service.web.admin import people
 from ciphe.settings import DesignSettings, ScreeningSettings
-from service import clock
-from service.people import invitations, participants, retakes
-from service.results import current_scores
-from service.storage.models import Participant
-from service.survey import seats
-from service.web.admin import people
 from tests.service.admin.visitor import STUDY
 from tests.service.builders import answer, consent, current, fetch, finish, make_study, prolific_ids, typed
 from tests.service.imports.builders import answers_file, everything, pages, prolific_file, store

@@ -4,8 +4,8 @@ import tomllib
 
 import pytest
 
-from adapters.tables import to_csv
-from service.study import studies
+from ciphe.adapters.tables import to_csv
+from ciphe.service.study import studies
 from tests.adapters.qualtrics import exports as qualtrics
 from tests.service.admin.visitor import STUDY
 from tests.service.builders import corpus, finish, make_study

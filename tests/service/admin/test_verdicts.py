@@ -1,6 +1,6 @@
 """Verdicts from stale tabs, and unlisting and counting people on the dashboard and in the API."""
 
-from service.people import participants
+from ciphe.service.people import participants
 from tests.service.admin.visitor import STUDY
 from tests.service.builders import current, fetch, finish, flow, prolific_ids
 from tests.service.imports.builders import prolific_file, store

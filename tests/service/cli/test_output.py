@@ -10,9 +10,9 @@ from pathlib import Path
 import pytest
 
 from ciphe.errors import CipheError
-from service.cli import output
-from service.erasure import privacy
-from service.results import earlier_outputs
+from ciphe.service.cli import output
+from ciphe.service.erasure import privacy
+from ciphe.service.results import earlier_outputs
 from tests.service.builders import fetch, finish, make_study
 
 LABEL = "a\x1b]0;title\x07\x1b[2J\x9b31m\rb"

@@ -2,7 +2,7 @@ import json
 
 from click.testing import CliRunner
 
-from service.cli import main
+from ciphe.service.cli import main
 
 
 def run(*arguments):

@@ -7,7 +7,7 @@ import sys
 import pytest
 from click.testing import CliRunner
 
-from service.cli import main
+from ciphe.service.cli import main
 
 RATINGS = {"inclusion": "agree", "naming": "neutral"}
 
@@ -49,7 +49,7 @@ def test_a_second_run_imports_neither_torch_nor_pandas_nor_scipy(run, tmp_path):
     first = run([row(1, name="Oil"), row(2, name="Gas")])
     script = """
 import sys
-from service.cli import main
+from ciphe.service.cli import main
 main(["score", sys.argv[1]], standalone_mode=False)
 assert not {"torch", "pandas", "scipy", "sqlalchemy", "matplotlib"} & set(sys.modules)
 """

@@ -5,11 +5,11 @@ import re
 from dataclasses import replace
 from pathlib import Path
 
-from adapters.judgment_files.writing import to_json_lines
+from ciphe.adapters.judgment_files.writing import to_json_lines
 from ciphe.judgments import Judgment
-from service.imports import storing
-from service.results import exports
-from service.storage.base import Base
+from ciphe.service.imports import storing
+from ciphe.service.results import exports
+from ciphe.service.storage.base import Base
 from tests.adapters.tables.builders import file_of
 from tests.adapters.test_demographics import HEADER
 from tests.service.builders import SUBJECTS, fetch, prolific_ids

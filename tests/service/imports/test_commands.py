@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 import ciphe
-from adapters.study_file import read_study
+from ciphe.adapters.study_file import read_study
 from tests.service.builders import finish, make_study
 from tests.service.imports.builders import answers_file, everything, pages, prolific_file, store, stored
 

@@ -10,10 +10,10 @@ from sqlalchemy import update
 
 import ciphe
 from ciphe.errors import InputError
-from service.erasure import privacy
-from service.imports import history, storing
-from service.people import participants
-from service.storage.models import Participant
+from ciphe.service.erasure import privacy
+from ciphe.service.imports import history, storing
+from ciphe.service.people import participants
+from ciphe.service.storage.models import Participant
 from tests.adapters.label_studio.exports import annotation, task
 from tests.adapters.qualtrics.exports import export
 from tests.adapters.tables.builders import file_of, zipped

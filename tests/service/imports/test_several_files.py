@@ -9,8 +9,8 @@ import ciphe
 from ciphe.design import Corpus
 from ciphe.errors import InputError
 from ciphe.judgments import Judgment, Verdict
-from service.imports import storing
-from service.results import exports
+from ciphe.service.imports import storing
+from ciphe.service.results import exports
 from tests.service.builders import corpus, make_study, quotas
 from tests.service.imports.builders import (
     answers_file,
@@ -175,8 +175,8 @@ def test_a_file_beside_an_archive_of_two_models_adds_no_third(db, run, two_model
 
 
 def test_a_small_file_of_too_many_judgments_is_refused(monkeypatch):
-    monkeypatch.setattr("adapters.judgment_files.judgments_format.MAX_JUDGMENTS", 2)
-    monkeypatch.setattr("adapters.tables.limits.ROWS", 6)
+    monkeypatch.setattr("ciphe.adapters.judgment_files.judgments_format.MAX_JUDGMENTS", 2)
+    monkeypatch.setattr("ciphe.adapters.tables.limits.ROWS", 6)
     write("a.jsonl", *(judged(who, "7", "ab") for who in "xyz"))
     with pytest.raises(InputError, match="3 judgments; the limit for its size is 2"):
         ciphe.read("a.jsonl")

@@ -6,9 +6,9 @@ import pytest
 
 import ciphe
 from ciphe.judgments import Verdict
-from service.imports import history
-from service.storage.models import StoredJudgment
-from service.study import studies
+from ciphe.service.imports import history
+from ciphe.service.storage.models import StoredJudgment
+from ciphe.service.study import studies
 from tests.service.builders import fetch, finish, make_study, quotas
 from tests.service.imports.builders import (
     answers_file,

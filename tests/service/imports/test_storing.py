@@ -5,14 +5,14 @@ import pytest
 
 from ciphe.errors import InputError
 from ciphe.judgments import Verdict
-from service import clock
-from service.erasure import privacy
-from service.errors import Conflict, NotFound
-from service.imports import batches, history, planning, storing
-from service.people import participants
-from service.results import exports
-from service.storage.models import StudyState
-from service.study import studies
+from ciphe.service import clock
+from ciphe.service.erasure import privacy
+from ciphe.service.errors import Conflict, NotFound
+from ciphe.service.imports import batches, history, planning, storing
+from ciphe.service.people import participants
+from ciphe.service.results import exports
+from ciphe.service.storage.models import StudyState
+from ciphe.service.study import studies
 from tests.adapters.tables.builders import file_of
 from tests.service.builders import answer, consent, fetch, finish, make_study, prolific_ids, quotas
 from tests.service.imports.builders import answers_file, everything, pages, prolific_file, store, stored

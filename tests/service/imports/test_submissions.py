@@ -2,16 +2,16 @@ from pathlib import Path
 
 import pytest
 
-from adapters.prolific.status import SubmissionStatus
+from ciphe.adapters.prolific.status import SubmissionStatus
 from ciphe.errors import InputError
 from ciphe.judgments import Verdict
-from service.erasure import privacy
-from service.errors import Conflict
-from service.imports import history
-from service.people import participants
-from service.storage.models import StudyState
-from service.study import studies
-from service.survey import seats
+from ciphe.service.erasure import privacy
+from ciphe.service.errors import Conflict
+from ciphe.service.imports import history
+from ciphe.service.people import participants
+from ciphe.service.storage.models import StudyState
+from ciphe.service.study import studies
+from ciphe.service.survey import seats
 from tests.adapters.tables.builders import file_of
 from tests.adapters.test_demographics import HEADER
 from tests.service.builders import (

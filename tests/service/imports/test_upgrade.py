@@ -6,8 +6,8 @@ import pytest
 from alembic import command
 from sqlalchemy import text
 
-from service.imports import history
-from service.storage import upgrades
+from ciphe.service.imports import history
+from ciphe.service.storage import upgrades
 from tests.service.builders import finish, make_study, prolific_ids, quotas
 from tests.service.imports.builders import answers_file, everything, pages, prolific_file, store, stored
 

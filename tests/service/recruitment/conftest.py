@@ -1,8 +1,8 @@
 import pytest
 from flask import Flask
 
-from service import clock
-from service.web import context, webhooks
+from ciphe.service import clock
+from ciphe.service.web import context, webhooks
 from tests.prolific_stand_in import people
 from tests.prolific_stand_in.fixtures import api as client_of_stand_in
 from tests.prolific_stand_in.fixtures import prolific, waits

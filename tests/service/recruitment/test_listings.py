@@ -5,14 +5,14 @@ from datetime import timedelta
 
 import pytest
 
-from service import clock
-from service.demo.walker import Walker
-from service.imports import history
-from service.recruitment.overview import overview
-from service.results import stored_answers
-from service.study import links
-from service.survey import arrivals, seats
-from service.survey.arrivals import Refusal, TurnedAway
+from ciphe.service import clock
+from ciphe.service.demo.walker import Walker
+from ciphe.service.imports import history
+from ciphe.service.recruitment.overview import overview
+from ciphe.service.results import stored_answers
+from ciphe.service.study import links
+from ciphe.service.survey import arrivals, seats
+from ciphe.service.survey.arrivals import Refusal, TurnedAway
 from tests.adapters.tables.builders import file_of
 from tests.prolific_stand_in import oddities
 from tests.service import builders

@@ -3,9 +3,9 @@ import requests
 
 from ciphe.errors import CipheError
 from ciphe.judgments import Verdict
-from service.errors import Conflict, NotFound
-from service.people import participants, retakes
-from service.recruitment import decisions, orders
+from ciphe.service.errors import Conflict, NotFound
+from ciphe.service.people import participants, retakes
+from ciphe.service.recruitment import decisions, orders
 from tests.prolific_stand_in import TOKEN, Died
 
 MESSAGE = (

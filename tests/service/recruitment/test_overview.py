@@ -1,11 +1,11 @@
 import pytest
 from sqlalchemy import event
 
+from ciphe.service.people import invitations
+from ciphe.service.storage.models import StudyState
+from ciphe.service.study import studies
+from ciphe.service.survey import arrivals
 from ciphe.settings import ProlificSettings
-from service.people import invitations
-from service.storage.models import StudyState
-from service.study import studies
-from service.survey import arrivals
 from tests.service import builders
 
 

@@ -6,10 +6,10 @@ import pytest
 from sqlalchemy import delete
 
 from ciphe.judgments import Verdict
-from service.errors import Conflict
-from service.people import roster
-from service.recruitment import decisions, orders
-from service.storage.models import Identity
+from ciphe.service.errors import Conflict
+from ciphe.service.people import roster
+from ciphe.service.recruitment import decisions, orders
+from ciphe.service.storage.models import Identity
 from tests.service import builders
 from tests.service.recruitment.test_orders import MESSAGE
 from tests.service.recruitment.test_publishing import made_by_hand

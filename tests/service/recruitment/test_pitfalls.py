@@ -4,11 +4,11 @@ import pytest
 from sqlalchemy import event, exc
 from sqlalchemy.orm import Session
 
-from adapters.prolific.client import API_URL
-from adapters.prolific.transport import ProlificError
-from service.demo.walker import Walker
-from service.study import links
-from service.study.links import filled_in
+from ciphe.adapters.prolific.client import API_URL
+from ciphe.adapters.prolific.transport import ProlificError
+from ciphe.service.demo.walker import Walker
+from ciphe.service.study import links
+from ciphe.service.study.links import filled_in
 from tests.service import builders
 
 

@@ -3,8 +3,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from ciphe.errors import CipheError
-from service.recruitment import money
-from service.recruitment.places import Count, places
+from ciphe.service.recruitment import money
+from ciphe.service.recruitment.places import Count, places
 
 
 @pytest.mark.parametrize(

@@ -4,10 +4,10 @@ import pytest
 import requests
 
 from ciphe.errors import CipheError
+from ciphe.service.errors import Conflict
+from ciphe.service.recruitment import publishing, quotes, sync
+from ciphe.service.study import links, studies
 from ciphe.settings import ProlificSettings
-from service.errors import Conflict
-from service.recruitment import publishing, quotes, sync
-from service.study import links, studies
 from tests.prolific_stand_in import Died
 
 

@@ -1,8 +1,8 @@
 import pytest
 
-from adapters.prolific.transport import ProlificError
+from ciphe.adapters.prolific.transport import ProlificError
+from ciphe.service.recruitment import quotes
 from ciphe.settings import ProlificSettings, SurveySettings
-from service.recruitment import quotes
 from tests.prolific_stand_in import Died
 from tests.service.recruitment.test_publishing import made_by_hand
 

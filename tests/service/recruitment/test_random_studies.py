@@ -6,13 +6,13 @@ from contextlib import suppress
 import pytest
 
 from ciphe.judgments import Verdict
+from ciphe.service.errors import Conflict
+from ciphe.service.people import invitations
+from ciphe.service.recruitment import decisions, orders
+from ciphe.service.storage.models import StudyState
+from ciphe.service.study import studies
+from ciphe.service.survey import arrivals, seats
 from ciphe.settings import ProlificSettings
-from service.errors import Conflict
-from service.people import invitations
-from service.recruitment import decisions, orders
-from service.storage.models import StudyState
-from service.study import studies
-from service.survey import arrivals, seats
 from tests.prolific_stand_in.oddities import ODDITIES
 from tests.service import builders
 from tests.service.recruitment.test_whole_studies import Crowd, dying_server, unreliable_api

@@ -6,8 +6,8 @@ from dataclasses import replace
 import pytest
 from sqlalchemy import create_engine
 
-from service.recruitment import decisions
-from service.storage.database import Database
+from ciphe.service.recruitment import decisions
+from ciphe.service.storage.database import Database
 from tests.prolific_stand_in import Died
 from tests.prolific_stand_in.oddities import LIST, ODDITIES, empty, with_status, without
 from tests.service.screening import test_records

@@ -2,7 +2,7 @@
 
 import pytest
 
-from service.recruitment import decisions, orders
+from ciphe.service.recruitment import decisions, orders
 from tests.prolific_stand_in.oddities import LIST, empty
 
 

@@ -2,10 +2,10 @@
 
 import pytest
 
-from service.erasure import privacy
-from service.recruitment import decisions
-from service.storage.models import StudyState
-from service.study import studies
+from ciphe.service.erasure import privacy
+from ciphe.service.recruitment import decisions
+from ciphe.service.storage.models import StudyState
+from ciphe.service.study import studies
 from tests.prolific_stand_in import Died
 from tests.prolific_stand_in.oddities import LIST, empty
 

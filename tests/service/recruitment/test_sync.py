@@ -4,11 +4,11 @@ import pytest
 from sqlalchemy import event
 
 from ciphe.judgments import Verdict
-from service.erasure import privacy
-from service.errors import Conflict
-from service.recruitment import decisions, sync
-from service.storage.models import StudyState
-from service.study import studies
+from ciphe.service.erasure import privacy
+from ciphe.service.errors import Conflict
+from ciphe.service.recruitment import decisions, sync
+from ciphe.service.storage.models import StudyState
+from ciphe.service.study import studies
 from tests.prolific_stand_in import Died
 from tests.service import builders
 from tests.service.imports.builders import answers_file, pages, store

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from service.recruitment import sync, webhooks
+from ciphe.service.recruitment import sync, webhooks
 
 
 @pytest.fixture

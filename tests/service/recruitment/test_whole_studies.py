@@ -7,10 +7,10 @@ from contextlib import suppress
 import pytest
 import requests
 
+from ciphe.service.people import ledger
+from ciphe.service.recruitment import sync, webhooks
+from ciphe.service.survey import arrivals, seats
 from ciphe.settings import ProlificSettings
-from service.people import ledger
-from service.recruitment import sync, webhooks
-from service.survey import arrivals, seats
 from tests.prolific_stand_in import Died
 from tests.service import builders
 

@@ -7,15 +7,15 @@ from datetime import timedelta
 from sqlalchemy import select
 
 from ciphe.judgments import Verdict
+from ciphe.service import clock
+from ciphe.service.erasure import privacy
+from ciphe.service.people import participants
+from ciphe.service.recruitment import publishing, quotes, sync
+from ciphe.service.recruitment.overview import overview
+from ciphe.service.storage.base import Base
+from ciphe.service.storage.models import Event
+from ciphe.service.study import studies
 from ciphe.settings import ProlificSettings
-from service import clock
-from service.erasure import privacy
-from service.people import participants
-from service.recruitment import publishing, quotes, sync
-from service.recruitment.overview import overview
-from service.storage.base import Base
-from service.storage.models import Event
-from service.study import studies
 from tests.service import builders
 
 

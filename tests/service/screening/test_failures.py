@@ -4,13 +4,13 @@ import json
 
 import pytest
 
-from adapters.prolific.status import SubmissionStatus
+from ciphe.adapters.prolific.status import SubmissionStatus
 from ciphe.judgments import Verdict
+from ciphe.service.people import ledger, participants, states
+from ciphe.service.people.failures import ANY_FAILURES_TO_BLOCK, FAILURES_TO_BLOCK
+from ciphe.service.survey import seats
+from ciphe.service.survey.arrivals import TurnedAway
 from ciphe.settings import ProlificSettings
-from service.people import ledger, participants, states
-from service.people.failures import ANY_FAILURES_TO_BLOCK, FAILURES_TO_BLOCK
-from service.survey import seats
-from service.survey.arrivals import TurnedAway
 from tests.service.builders import answer, consent, fetch, finish, flow, make_study, prolific_ids, quotas
 from tests.service.imports.builders import answers_file, pages, store
 

@@ -5,14 +5,14 @@ import random
 from dataclasses import replace
 from types import SimpleNamespace
 
-from adapters.study_file import read_study
+from ciphe.adapters.study_file import read_study
+from ciphe.service.demo.readers import NEWS
+from ciphe.service.demo.simulation import STUDY_FILE
+from ciphe.service.demo.walker import Walker
+from ciphe.service.people import participants, verdicts
+from ciphe.service.survey import seats
 from ciphe.settings import DesignSettings, ScreeningSettings
 from scripts.benchmarks.simulated_people import HONEST, JUNK
-from service.demo.readers import NEWS
-from service.demo.simulation import STUDY_FILE
-from service.demo.walker import Walker
-from service.people import participants, verdicts
-from service.survey import seats
 from tests.service.builders import link, make_study
 from tests.service.imports.builders import answers_file, store, stored
 

@@ -9,10 +9,10 @@ import pytest
 from ciphe import embeddings, screening
 from ciphe.errors import CipheError
 from ciphe.judgments import Verdict
-from service import clock
-from service.erasure import privacy
-from service.jobs import runner
-from service.people import participants, retakes, verdicts
+from ciphe.service import clock
+from ciphe.service.erasure import privacy
+from ciphe.service.jobs import runner
+from ciphe.service.people import participants, retakes, verdicts
 from tests.service.builders import answer, consent, current, fetch, finish, flow, make_study, quotas
 from tests.service.imports.builders import answers_file, pages, store, stored
 

@@ -8,18 +8,18 @@ from alembic import command
 from sqlalchemy import MetaData, create_engine, select, update
 
 from ciphe import instrument
+from ciphe.service import clock
+from ciphe.service.config import Config
+from ciphe.service.demo.walker import Walker
+from ciphe.service.people import ledger
+from ciphe.service.results import stored_answers
+from ciphe.service.storage import upgrades
+from ciphe.service.storage.base import Base
+from ciphe.service.storage.database import Database
+from ciphe.service.storage.models import ConsentText, Participant, StoredJudgment
+from ciphe.service.study import studies
+from ciphe.service.web.app import create_app
 from ciphe.settings import SurveySettings
-from service import clock
-from service.config import Config
-from service.demo.walker import Walker
-from service.people import ledger
-from service.results import stored_answers
-from service.storage import upgrades
-from service.storage.base import Base
-from service.storage.database import Database
-from service.storage.models import ConsentText, Participant, StoredJudgment
-from service.study import studies
-from service.web.app import create_app
 from tests.service.builders import answer, consent, finish, link, make_study, typed
 from tests.service.web import test_survey_in_browser as in_browser
 from tests.service.web.test_survey import begin, stored

@@ -6,15 +6,15 @@ from sqlalchemy import event, select
 from sqlalchemy.exc import OperationalError
 
 from ciphe.design import ClusterKey, Corpus, Document
+from ciphe.service.demo.walker import Page, Walker
+from ciphe.service.people import invitations, participants, retakes, verdicts
+from ciphe.service.results import stored_answers
+from ciphe.service.server import background
+from ciphe.service.storage.models import ConsentText, Participant, StoredJudgment, StudyState
+from ciphe.service.study import links, studies
+from ciphe.service.study.links import filled_in
+from ciphe.service.web.app import create_app
 from ciphe.settings import ProlificSettings, SurveySettings
-from service.demo.walker import Page, Walker
-from service.people import invitations, participants, retakes, verdicts
-from service.results import stored_answers
-from service.server import background
-from service.storage.models import ConsentText, Participant, StoredJudgment, StudyState
-from service.study import links, studies
-from service.study.links import filled_in
-from service.web.app import create_app
 from tests.service.builders import (
     PROLIFIC_STUDY,
     at_once,
@@ -347,7 +347,7 @@ def test_an_oversized_post_is_refused(study, walker):
 
 
 def test_arrivals_past_the_rate_limit_are_offered_a_retry(study, walker, monkeypatch):
-    monkeypatch.setattr("service.web.survey.entry.ARRIVALS_PER_ADDRESS", RateLimitItemPerMinute(1))
+    monkeypatch.setattr("ciphe.service.web.survey.entry.ARRIVALS_PER_ADDRESS", RateLimitItemPerMinute(1))
     pages = [walker.submit(walker.open(link(study, who))) for who in (1, 2)]
     assert [page.status for page in pages] == [200, 429]
     assert "Send it again" in pages[1].html

@@ -4,7 +4,7 @@ import pytest
 from playwright.sync_api import expect
 
 from ciphe.design import ClusterKey, Corpus, Document
-from service.people import retakes
+from ciphe.service.people import retakes
 from tests.service.browser import DESKTOP, PHONE, assert_accessible
 from tests.service.builders import fetch, finish, link, make_study
 from tests.service.web.test_survey_in_browser import CODES, begin, fill, forward, saved

@@ -5,11 +5,11 @@ from playwright.sync_api import expect
 from sqlalchemy import select
 
 from ciphe.design import ClusterKey, Corpus, Document
+from ciphe.service.storage.models import StoredJudgment, StudyState
+from ciphe.service.study import links, studies
+from ciphe.service.study.links import filled_in
+from ciphe.service.web.app import create_app
 from ciphe.settings import ProlificSettings, SurveySettings
-from service.storage.models import StoredJudgment, StudyState
-from service.study import links, studies
-from service.study.links import filled_in
-from service.web.app import create_app
 from tests.service.browser import DESKTOP, PHONE, assert_accessible
 from tests.service.builders import fetch, finish, link, make_study
 

@@ -5,8 +5,8 @@ import random
 
 import pytest
 
-from service.people import retakes
-from service.results import stored_answers
+from ciphe.service.people import retakes
+from ciphe.service.results import stored_answers
 from tests.service.builders import consent, fetch, link, make_study
 
 WALKS = int(os.environ.get("CIPHE_TEST_WALKS", 3))

@@ -1,10 +1,9 @@
 """Reading answers from files."""
 
-from importlib.metadata import entry_points
 from os import PathLike
 
+from ciphe.adapters.formats.answer_files import read_paths
 from ciphe.answers import Answers
-from ciphe.errors import CipheError
 
 
 def read(
@@ -19,8 +18,4 @@ def read(
     The clusters and people of different studies are kept apart. Where the files cannot tell whether they are
     of one study, `same_study` must.
     """
-    # The formats live outside this package, which must not import them.
-    for reader in entry_points(group="ciphe.readers", name="files"):
-        answers: Answers = reader.load()(paths, mapping, same_study)
-        return answers
-    raise CipheError("ciphe's file readers are not registered; install the package with pip")
+    return read_paths(paths, mapping, same_study)

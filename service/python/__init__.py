@@ -1,0 +1,1 @@
+"""The Python interface: the functions and objects that `import ciphe` offers."""
