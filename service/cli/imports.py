@@ -11,7 +11,7 @@ from ciphe.service.cli.store import actor, opened
 from ciphe.wording import counted
 
 if TYPE_CHECKING:
-    from ciphe.service.imports.planning import Plan
+    from ciphe.service.imports.importing import Outcome
     from ciphe.service.storage.import_models import Import
 
 
@@ -20,9 +20,7 @@ if TYPE_CHECKING:
 @click.argument("paths", metavar="[FILE]...", nargs=-1)
 @click.option("--mapping", metavar="FILE", help="How to read a survey that was built by hand.")
 @click.option("--preview", is_flag=True, help="Show what would be added, and store nothing.")
-@click.option(
-    "--replace", "replace_changed", is_flag=True, help="Take changed answers in place of the stored ones."
-)
+@click.option("--replace", is_flag=True, help="Take changed answers in place of the stored ones.")
 @click.option("--list", "listing", is_flag=True, help="List the study's imports.")
 @click.option("--undo", metavar="NUMBER", type=int, help="Remove what that import added.")
 @format_option
@@ -31,7 +29,7 @@ def import_files(
     paths: Sequence[str],
     mapping: str | None,
     preview: bool,
-    replace_changed: bool,
+    replace: bool,
     listing: bool,
     undo: int | None,
     output_format: str,
@@ -42,48 +40,51 @@ def import_files(
     """
     if [bool(paths), listing, undo is not None].count(True) != 1:
         raise click.UsageError("Give files to import, or --list, or --undo NUMBER.")
-    if not paths and (mapping or preview or replace_changed):
+    if not paths and (mapping or preview or replace):
         raise click.UsageError("--mapping, --preview and --replace go with files to import.")
 
     from ciphe.adapters.formats.answer_files import open_files
     from ciphe.adapters.tables import File
-    from ciphe.service.imports import history, planning, storing
+    from ciphe.service.imports import history, importing
     from ciphe.service.study import studies
 
     files, mapping_file = open_files(paths), File.open(mapping) if mapping else None
     with opened() as database:
         if undo is not None:
             with working("Undoing"):
-                summary = history.undo(database, study_name, undo, actor()).summary
+                summary = history.undo(database, study_name, undo, actor())
             say("Removed {judgments:,} judgments and {submissions:,} submissions.".format(**summary))
         elif listing:
             with database.read() as session:
                 _list(history.every(session, studies.get(session, study_name)), output_format)
-        elif preview:
-            with database.read() as session:
-                study = studies.get(session, study_name)
-                plan = planning.plan(session, study, files, mapping_file, replace_changed=replace_changed)
-            _describe(plan, None, output_format)
-            say("This was a preview. Nothing was stored.")
         else:
-            with working("Importing"):
-                number, plan = storing.store(
-                    database, study_name, files, mapping_file, actor(), replace_changed=replace_changed
+            with working("Reading" if preview else "Importing"):
+                outcome = importing.import_files(
+                    database, study_name, files, mapping_file, actor=actor(), preview=preview, replace=replace
                 )
-            _describe(plan, number, output_format)
-            undoing = f"Stored as import {number}. To undo it: ciphe import {study_name} --undo {number}"
-            say(undoing if number else "The study already has all of this. Nothing was stored.")
-            if plan.contents.submissions:
-                say(f"To see who took part: ciphe demography {study_name}")
+            _describe(outcome, output_format)
+            _conclude(outcome, study_name)
 
 
-def _describe(plan: "Plan", number: int | None, output_format: str) -> None:
-    summary, contents = plan.summary, plan.contents
-    if output_format == "json":
-        rows = [row._asdict() for row in contents.skipped]
-        print_json({"import": number, **summary, "skipped_rows": rows, "notes": contents.notes})
+def _conclude(outcome: "Outcome", study_name: str) -> None:
+    if outcome.preview:
+        say("This was a preview. Nothing was stored.")
         return
-    lines = [f"Read {counted(contents.responses, 'response')} ({contents.format})."]
+    if number := outcome.number:
+        say(f"Stored as import {number}. To undo it: ciphe import {study_name} --undo {number}")
+    else:
+        say("The study already has all of this. Nothing was stored.")
+    if "prolific" in outcome.summary["format"].split(", "):
+        say(f"To see who took part: ciphe demography {study_name}")
+
+
+def _describe(outcome: "Outcome", output_format: str) -> None:
+    summary = outcome.summary
+    if output_format == "json":
+        rows = [row._asdict() for row in outcome.skipped_rows]
+        print_json({"import": outcome.number, **summary, "skipped_rows": rows, "notes": outcome.notes})
+        return
+    lines = [f"Read {counted(summary['responses'], 'response')} ({summary['format']})."]
     if summary["judgments"]:
         changed = f", {summary['changed']:,} in place of earlier answers" if summary["changed"] else ""
         lines += [
@@ -94,7 +95,7 @@ def _describe(plan: "Plan", number: int | None, output_format: str) -> None:
         ]
     if summary["submissions"]:
         lines.append(f"New: the status or demography of {counted(summary['submissions'], 'submission')}.")
-    click.echo(plain("\n".join([*lines, *contents.skipped_lines(), *contents.notes])))
+    click.echo(plain("\n".join([*lines, *outcome.skipped_lines, *outcome.notes])))
 
 
 def _list(imports: Sequence["Import"], output_format: str) -> None:

@@ -51,8 +51,8 @@ def undoing_order(session: Session, study: Study, numbers: Collection[int]) -> l
     return sorted(needed, reverse=True)
 
 
-def undo(database: Database, study_name: str, number: int, actor: str) -> Import:
-    """Remove what an import added. It leaves the results at once. Raises NotFound or Conflict."""
+def undo(database: Database, study_name: str, number: int, actor: str) -> dict[str, Any]:
+    """Remove what an import added, and return its summary. Raises NotFound or Conflict."""
     with database.write() as session:
         study = studies.get(session, study_name)
         drop_unfinished(session, study)
@@ -73,7 +73,7 @@ def undo(database: Database, study_name: str, number: int, actor: str) -> Import
         )
         studies.request_sync(session, study)
     clear_dropped(database)
-    return record
+    return record.summary
 
 
 def set_source(session: Session, record: Import, source: Source) -> None:

@@ -1,40 +1,44 @@
-"""Importing uploaded answers. Nothing is kept after a preview: a confirmation brings the files again."""
+"""Importing files into a stored study. The command, dashboard, HTTP API and Python all call this."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from ciphe.errors import InputError
-from ciphe.service.jobs.uploads import Uploads, seal
+from ciphe.adapters.formats import Skipped
+from ciphe.adapters.tables import File
 from ciphe.service.storage.database import Database
 from ciphe.service.study import studies
-
-ROWS_LISTED = 1000
 
 
 @dataclass(frozen=True)
 class Outcome:
-    seal: str
+    """What an import added, or in a preview what it would add."""
+
     preview: bool
     number: int | None
     """Of the import; `None` for a preview, and for files that held nothing new."""
     summary: dict[str, Any]
+    skipped_rows: Sequence[Skipped]
     skipped_lines: list[str]
-    skipped_rows: list[dict[str, Any]]
     notes: list[str]
 
 
 def import_files(
-    database: Database, name: str, uploads: Uploads, replace: bool, confirmed: str | bool, actor: str
+    database: Database,
+    name: str,
+    files: Sequence[File],
+    mapping: File | None = None,
+    *,
+    actor: str,
+    preview: bool = False,
+    replace: bool = False,
 ) -> Outcome:
-    """Store the answers if `confirmed` is true or the seal of their preview, and otherwise preview them."""
+    """Add what is new in the files to a study. Raises `InputError` or `Conflict`, and then stores nothing.
+
+    An answer that differs from the stored one is refused, unless it is to `replace` that one.
+    """
     from ciphe.service.imports import planning, storing
 
-    files, mappings = uploads.open("files"), uploads.open("mapping")
-    if not files or len(mappings) > 1:
-        raise InputError("Choose the files to import, and at most one mapping.")
-    mapping = mappings[0] if mappings else None
-    expected = seal([*files, *mappings], name, replace)
-    preview = confirmed not in (True, expected)
     if preview:
         with database.read() as session:
             study = studies.get(session, name)
@@ -42,22 +46,6 @@ def import_files(
     else:
         number, plan = storing.store(database, name, files, mapping, actor, replace_changed=replace)
     contents = plan.contents
-    rows = [row._asdict() for row in contents.skipped[:ROWS_LISTED]]
-    return Outcome(expected, preview, number, plan.summary, contents.skipped_lines(), rows, [*contents.notes])
-
-
-def undo(database: Database, name: str, number: int, actor: str) -> dict[str, Any]:
-    """Return the summary of what was removed."""
-    from ciphe.service.imports import history
-
-    return history.undo(database, name, number, actor).summary
-
-
-def draft_mapping(_: Database, uploads: Uploads) -> bytes:
-    """Return a mapping file to start from, for a survey that was built by hand."""
-    from ciphe.adapters.formats import answer_files
-
-    draft = answer_files.inspect(uploads.open("files")).draft_mapping
-    if draft is None:
-        raise InputError("These files need no mapping. Preview them as they are.")
-    return draft.encode(errors="replace")
+    return Outcome(
+        preview, number, plan.summary, contents.skipped, contents.skipped_lines(), [*contents.notes]
+    )

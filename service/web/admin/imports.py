@@ -4,7 +4,7 @@ from flask import g, request
 from flask.typing import ResponseReturnValue
 from sqlalchemy.orm import Session
 
-from ciphe.service.imports import history, importing
+from ciphe.service.imports import history, importing, uploaded
 from ciphe.service.jobs import runner
 from ciphe.service.jobs.uploads import Uploads
 from ciphe.service.storage.models import Study
@@ -19,25 +19,29 @@ _read_number = forms.reader(number=forms.whole("the import", 1, 2**31 - 1, requi
 
 
 @study_page("/imports")
-def imports(session: Session, study: Study, preview: importing.Outcome | None = None) -> ResponseReturnValue:
-    return show("imports", session, study, imports=history.every(session, study), preview=preview)
+def imports(
+    session: Session, study: Study, preview: importing.Outcome | None = None, digest: str = ""
+) -> ResponseReturnValue:
+    return show(
+        "imports", session, study, imports=history.every(session, study), preview=preview, digest=digest
+    )
 
 
 @form(f"{STUDY}/imports", on=imports)
 def import_files(name: str) -> ResponseReturnValue:
     replace, confirmed = "replace" in request.form, request.form.get("confirmed", "")
-    outcome = runner.run(
-        context.database(), importing.import_files, name, _files(), replace, confirmed, g.admin
+    outcome, digest = runner.run(
+        context.database(), uploaded.import_files, name, _files(), replace, confirmed, g.admin
     )
     if outcome.preview:
-        return imports(name, preview=outcome)
+        return imports(name, preview=outcome, digest=digest)
     stored = f"Stored {_contents(outcome.summary)} as import {outcome.number}."
     return done(stored if outcome.number else "The study already has all of this.", imports, name=name)
 
 
 @form(f"{STUDY}/imports/mapping", on=imports)
 def draft_mapping(name: str) -> ResponseReturnValue:
-    draft = runner.to_file(context.database(), importing.draft_mapping, _files())
+    draft = runner.to_file(context.database(), uploaded.draft_mapping, _files())
     return transfer.send(draft, as_attachment=True, download_name="mapping.toml")
 
 
@@ -53,7 +57,7 @@ def undo_import(name: str) -> ResponseReturnValue:
         danger=True,
         facts=[("Files", ", ".join(record.summary["files"])), ("Added", _contents(record.summary))],
     ).ask()
-    summary = runner.run(context.database(), importing.undo, name, number, g.admin)
+    summary = runner.run(context.database(), history.undo, name, number, g.admin)
     return done(f"Removed {_contents(summary)}.", imports, name=name)
 
 

@@ -6,7 +6,7 @@ from flask import Response, g, jsonify
 from sqlalchemy.orm import Session
 
 from ciphe.judgments import Verdict
-from ciphe.service.imports import history, importing
+from ciphe.service.imports import history, uploaded
 from ciphe.service.jobs import runner
 from ciphe.service.people import participants, retakes, roster, verdicts
 from ciphe.service.recruitment.overview import overview as recruitment
@@ -123,13 +123,16 @@ def import_files(name: str, preview: bool, replace: bool) -> object:
     """
     transfer.allow_large()
     files = transfer.received()
-    return runner.run(context.database(), importing.import_files, name, files, replace, not preview, g.admin)
+    outcome, _ = runner.run(
+        context.database(), uploaded.import_files, name, files, replace, not preview, g.admin
+    )
+    return outcome
 
 
 @Endpoint("DELETE", f"{STUDY}/imports/<int:number>", schemas.Summary)
 def undo_import(name: str, number: int) -> object:
     """Undo an import, and get what it had added."""
-    return runner.run(context.database(), importing.undo, name, number, g.admin)
+    return runner.run(context.database(), history.undo, name, number, g.admin)
 
 
 @Endpoint("GET", f"{STUDY}/scores", schemas.Scores, query=schemas.ScoreQuery)
