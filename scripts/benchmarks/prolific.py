@@ -50,8 +50,8 @@ def main() -> int:
     parser.add_argument("--people", type=int, default=5000)
     people, missed = parser.parse_args().people, False
     with tempfile.TemporaryDirectory() as home, mocked(prolific := StandIn()) as url:
-        os.environ.update(CIPHE_HOME=home, CIPHE_PUBLIC_URL="https://survey.test", PROLIFIC_API_TOKEN=TOKEN)
-        database = Database(Config(f"sqlite:///{home}/benchmark.sqlite"))
+        os.environ["CIPHE_HOME"] = home
+        database = Database(Config(f"sqlite:///{home}/benchmark.sqlite", "https://survey.test", TOKEN, url))
         design = DesignSettings(samples_per_cluster=5, judgments_per_sample=people // 5, controls=0)
         world = World(database, prolific, Client(TOKEN, url), design=design, documents=builders.corpus(1, 99))
         finish_everyone(world.publish(), people)

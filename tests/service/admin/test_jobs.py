@@ -89,5 +89,6 @@ def test_the_duty_embeds_names_with_the_real_model(db, admin, study):
 
 def test_the_web_application_imports_nothing_heavy():
     heavy = "{'torch', 'pandas', 'scipy', 'matplotlib', 'sklearn'}"
-    code = f"import sys, service.web.app, service.server.background; print({heavy} & set(sys.modules))"
+    modules = "ciphe.service.web.app, ciphe.service.server.background"
+    code = f"import sys, {modules}; print({heavy} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
