@@ -5,7 +5,7 @@ from enum import StrEnum
 from sqlalchemy import ColumnElement, case, or_
 from sqlalchemy.orm import Session
 
-from ciphe.adapters.prolific.status import REFILLED, SubmissionStatus
+from ciphe.adapters.prolific.status import KEEPS_PLACE, REFILLED, SubmissionStatus
 from ciphe.judgments import Verdict
 from ciphe.service import clock
 from ciphe.service.storage.models import Event, Identity, Participant, Progress, Source
@@ -50,6 +50,8 @@ REAL = Participant.source.in_([Source.PROLIFIC, Source.INVITATION]) | (
     (Participant.source == Source.IMPORT) & ~Participant.simulated
 )
 """Those who can hold a seat and count in the flow. An imported simulation cannot; the demo's stands in."""
+IS_SCORED = REAL & STANDING.in_(SCORED)
+FILLS_SEAT = REAL & STANDING.in_(FILLS_A_SEAT)
 UNCONFIRMED = (
     (Participant.source == Source.PROLIFIC)
     & Identity.status.is_(None)
@@ -99,9 +101,15 @@ def set_payment(session: Session, participant: Participant, payment: SubmissionS
         return
     participant.payment = payment
     record(session, participant, "payment", payment, PROLIFIC, reason)
-    if payment not in (SubmissionStatus.RESERVED, SubmissionStatus.ACTIVE, SubmissionStatus.UNKNOWN):
-        left = payment.replace("_", " ") if payment in REFILLED else "submitted without finishing"
+    if left := why_left(payment):
         set_progress(session, participant, Progress.ABANDONED, PROLIFIC, left)
+
+
+def why_left(status: SubmissionStatus | None) -> str | None:
+    """Say how someone who has not finished here left, if their status on Prolific shows that they did."""
+    if status and status in REFILLED:
+        return status.label
+    return "submitted without finishing" if status in KEEPS_PLACE else None
 
 
 def set_unlisted(session: Session, participant: Participant, unlisted: bool, actor: str, reason: str) -> bool:

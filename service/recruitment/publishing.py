@@ -15,6 +15,20 @@ from ciphe.service.storage.prolific_models import ProlificLink
 from ciphe.service.study import studies
 
 
+def publish(db: Database, client: Client, name: str, *, cap: int, actor: str) -> tuple[str, quotes.Quote]:
+    """Publish a study at a fresh quote, and return its id on Prolific with that quote. This spends money.
+
+    Raises Conflict, and buys nothing, if the most that it can cost is above `cap`, in pence or cents.
+    """
+    quote = quotes.to_publish(db, client, name)
+    if not quote.cost_at_most <= cap:  # Written so that a cap of NaN refuses too.
+        raise Conflict(
+            f"The study can cost up to {quote.written(quote.cost_at_most)} with fees and replacements, which "
+            f"is above the cap of {quote.written(cap)}. Nothing was published."
+        )
+    return accept(db, client, quote, actor), quote
+
+
 def accept(db: Database, client: Client, quote: quotes.Quote, actor: str) -> str:
     """Publish or link the study, and return its id on Prolific. This spends money.
 

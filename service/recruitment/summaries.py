@@ -13,23 +13,29 @@ if TYPE_CHECKING:
 MOST_LISTED = 20
 
 
-def quote(quote: "Quote") -> Iterator[str]:
+def terms(quote: "Quote") -> list[tuple[str, str]]:
+    """Return what a quote commits an admin to, each term with its label."""
     target, written = quote.target, quote.written
-    yield f"Study       {target.name}"
-    yield f"Link        {target.url}"
-    yield f"Project     {quote.project.title}, in the workspace {quote.project.workspace}"
-    for each in quote.filters:
-        yield f"Filter      {each.title}: {'; '.join(each.choices.values())}"
-    yield f"Devices     {', '.join(target.devices) or 'all'}"
     unwarned = "no warning, which Prolific requires if the documents may upset people"
-    yield f"Content     {f'marked as {target.content_warning}' if target.content_warning else unwarned}"
     hourly = written(quote.hourly_pay)
-    yield f"Reward      {written(target.reward)} for {target.minutes:g} minutes, which is {hourly} an hour"
-    yield f"Places      {quote.places}, for {written(quote.cost)} with fees and VAT"
-    yield f"Allowance   {quote.allowance} more, bought only to replace unusable answers"
-    yield f"At most     {written(quote.cost_at_most)}; the workspace has {written(quote.balance.available)}"
-    for warning in quote.warnings:
-        yield f"Warning     {warning}"
+    return [
+        ("Study", target.name),
+        ("Link", str(target.url)),
+        ("Project", f"{quote.project.title}, in the workspace {quote.project.workspace}"),
+        *(("Filter", f"{each.title}: {'; '.join(each.choices.values())}") for each in quote.filters),
+        ("Devices", ", ".join(target.devices) or "all"),
+        ("Content", f"marked as {target.content_warning}" if target.content_warning else unwarned),
+        ("Reward", f"{written(target.reward)} for {target.minutes:g} minutes, which is {hourly} an hour"),
+        ("Places", f"{quote.places}, for {written(quote.cost)} with fees and VAT"),
+        ("Allowance", f"{quote.allowance} more, bought only to replace unusable answers"),
+        ("At most", f"{written(quote.cost_at_most)}; the workspace has {written(quote.balance.available)}"),
+    ]
+
+
+def quote(quote: "Quote") -> list[str]:
+    """Return a quote's terms and warnings as lines of text."""
+    rows = terms(quote) + [("Warning", warning) for warning in quote.warnings]
+    return [f"{label:12}{text}" for label, text in rows]
 
 
 def overview(standing: Overview, name: str) -> Iterator[str]:

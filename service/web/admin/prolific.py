@@ -86,14 +86,11 @@ def enable_webhooks(name: str) -> ResponseReturnValue:
 def _accept(quote: "Quote", verb: str) -> None:
     from ciphe.service.recruitment import publishing, summaries
 
-    facts = [
-        (label, value.strip()) for label, value in (line.split("  ", 1) for line in summaries.quote(quote))
-    ]
     Question(
         f"{verb} this study?",
         ["Any spending beyond this takes a further decision of yours."],
         f"{verb}, and spend up to {quote.written(quote.cost_at_most)}",
-        facts=[fact for fact in facts if fact[0] != "Warning"],
+        facts=summaries.terms(quote),
         warnings=quote.warnings,
     ).ask()
     publishing.accept(context.database(), context.config().prolific_client(), quote, g.admin)
