@@ -81,8 +81,8 @@ def test_a_lost_last_character_is_mended_once_the_submission_is_known(db, study,
     assert walker.open(address(study, person=MADE_UP, submission=SUBMISSION[:-1])).status == 404
 
 
-def test_a_linked_studys_own_id_is_mended_too(db, study, walker, monkeypatch):
-    link_to_prolific(db, study, monkeypatch)
+def test_a_linked_studys_own_id_is_mended_too(db, study, walker, configure):
+    link_to_prolific(db, study, configure)
     damaged = [PROLIFIC_STUDY[:-1], PROLIFIC_STUDY + ".", "5"]
     assert [walker.open(address(study, prolific_study=each)).status for each in damaged] == [200, 200, 404]
 

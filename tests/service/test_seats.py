@@ -152,11 +152,11 @@ def test_a_failure_counts_as_replaced_only_once_its_seat_is_filled_again(db):
     assert quotas(db, study) == [Quota("FT", seats=2, filled=1, active=0, open=1, failed=1, replaced=1)]
 
 
-def test_a_hold_lasts_prolifics_formula_or_its_own_limit(db, monkeypatch):
+def test_a_hold_lasts_prolifics_formula_or_its_own_limit(db, configure):
     study = make_study(db, clusters=10)
     holder = consent(db, study)
     assert round((holder.hold_until - holder.arrived_at).total_seconds()) == 62 * 60
-    link_to_prolific(db, study, monkeypatch, maximum_minutes=90)
+    link_to_prolific(db, study, configure, maximum_minutes=90)
     holder = consent(db, study, 2)
     assert round((holder.hold_until - holder.arrived_at).total_seconds()) == 90 * 60
 
@@ -193,9 +193,9 @@ def test_without_a_token_extra_arrivals_share_the_unfilled_seats_idlest_first(db
     assert Counter(consent(db, study, who).seat for who in (3, 4)) == {idle.seat: 1, busy.seat: 1}
 
 
-def test_with_a_token_an_extra_arrival_waits_for_the_sync_and_gets_the_returned_seat(db, monkeypatch):
+def test_with_a_token_an_extra_arrival_waits_for_the_sync_and_gets_the_returned_seat(db, configure):
     study = make_study(db)
-    link_to_prolific(db, study, monkeypatch)
+    link_to_prolific(db, study, configure)
     consent(db, study, "stays")
     leaver = consent(db, study, "leaves")
     waiter = consent(db, study, "replacement")
@@ -208,9 +208,9 @@ def test_with_a_token_an_extra_arrival_waits_for_the_sync_and_gets_the_returned_
 
 
 @pytest.mark.parametrize("prolific_answers", [True, False])
-def test_a_wait_ends_in_sharing_after_a_fruitless_sync_or_thirty_seconds(db, monkeypatch, prolific_answers):
+def test_a_wait_ends_in_sharing_after_a_fruitless_sync_or_thirty_seconds(db, configure, prolific_answers):
     study = make_study(db, seats=1)
-    link_to_prolific(db, study, monkeypatch)
+    link_to_prolific(db, study, configure)
     consent(db, study, 1)
     waiter = consent(db, study, 2)
     clock.advance(timedelta(seconds=25))
@@ -219,13 +219,13 @@ def test_a_wait_ends_in_sharing_after_a_fruitless_sync_or_thirty_seconds(db, mon
     assert (retry(db, waiter), current(db, waiter).seat) == (Claim.SEATED, 0)
 
 
-def test_with_every_seat_filled_only_someone_whom_prolific_confirms_gets_in(db, monkeypatch):
+def test_with_every_seat_filled_only_someone_whom_prolific_confirms_gets_in(db, configure):
     study = make_study(db, seats=1)
     finish(db, study, 1)
     with pytest.raises(TurnedAway, match=Refusal.FULL):
         consent(db, study, 2)
 
-    link_to_prolific(db, study, monkeypatch)
+    link_to_prolific(db, study, configure)
     listed(db, study, 1)
     sent, stranger = consent(db, study, "sent"), consent(db, study, "stranger")
     listed(db, study, "sent")
@@ -245,9 +245,9 @@ def test_a_stopped_study_admits_only_those_at_work_or_already_sent_by_prolific(d
     assert consent(db, study, "sent").seat == 1
 
 
-def test_a_linked_study_refuses_another_studys_id_and_a_returned_submission(db, monkeypatch):
+def test_a_linked_study_refuses_another_studys_id_and_a_returned_submission(db, configure):
     study = make_study(db)
-    link_to_prolific(db, study, monkeypatch)
+    link_to_prolific(db, study, configure)
     with pytest.raises(TurnedAway, match=Refusal.WRONG_STUDY):
         consent(db, study, prolific_study="6" * 24)
     listed(db, study, 1, SubmissionStatus.RETURNED)
@@ -324,9 +324,9 @@ def test_two_finishers_of_one_seat_leave_the_other_unfilled(db):
         assert seats.unfilled(session, fetch(session, study)) == 1
 
 
-def test_someone_who_returns_while_waiting_does_not_take_the_next_open_seat(db, monkeypatch):
+def test_someone_who_returns_while_waiting_does_not_take_the_next_open_seat(db, configure):
     study = make_study(db, seats=1)
-    link_to_prolific(db, study, monkeypatch)
+    link_to_prolific(db, study, configure)
     _, waiter = consent(db, study, 1), consent(db, study, 2)
     for who in (1, 2):
         listed(db, study, who, SubmissionStatus.RETURNED)
@@ -334,9 +334,9 @@ def test_someone_who_returns_while_waiting_does_not_take_the_next_open_seat(db, 
         retry(db, waiter)
 
 
-def test_rivals_who_waited_for_seats_each_get_their_own(db, monkeypatch):
+def test_rivals_who_waited_for_seats_each_get_their_own(db, configure):
     study = make_study(db, seats=6)
-    link_to_prolific(db, study, monkeypatch)
+    link_to_prolific(db, study, configure)
     waiters = [consent(db, study, who) for who in range(12)][6:]
     for who in range(6):
         listed(db, study, who, SubmissionStatus.RETURNED)
