@@ -1,4 +1,4 @@
-"""The text of a TOML file."""
+"""Reading the text of a TOML file, and writing values into one."""
 
 import json
 
@@ -14,3 +14,9 @@ def toml_text(file: File) -> str:
         line = error.object.count(b"\n", 0, error.start) + 1
         cause = "this is not UTF-8, which a TOML file must be; save it again with the encoding UTF-8"
         raise InputError(cause, file.name, line) from error
+
+
+def toml_value(value: object) -> str:
+    """Write a text, number, truth value or list of them as TOML."""
+    # JSON writes these as TOML does, but for one control character.
+    return json.dumps(value, ensure_ascii=False).replace("\x7f", "\\u007f")

@@ -12,13 +12,14 @@ from ciphe.clusterings import Clusterings
 from ciphe.design import BASELINES
 from ciphe.errors import InputError
 from ciphe.judgments import Judgment, Verdict
+from ciphe.prolific_ids import PROLIFIC_ID
 from ciphe.repeats import page_of, sample_of
 from ciphe.screening import with_verdicts
 from ciphe.study_traces import PSEUDONYM, Relation, Traces
 from ciphe.wording import counted, listed
 
 # Our pseudonyms, Prolific's ids, Qualtrics' response ids and masked addresses.
-_UNIQUE_ID = re.compile(rf"{PSEUDONYM.pattern}|[0-9a-f]{{24}}|R_\w{{15}}|address-[0-9a-f]+")
+_UNIQUE_ID = re.compile(rf"{PSEUDONYM.pattern}|{PROLIFIC_ID}|R_\w{{15}}|address-[0-9a-f]+")
 _SAY_WHICH = (
     "Say whether the files are of one study with --same-study or --separate-studies "
     "(in Python, same_study=True or False)"

@@ -3,8 +3,14 @@
 from collections.abc import Iterable
 
 
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+def inflected(number: int, singular: str, plural: str | None = None) -> str:
+    """Return the form of a word that goes with a number. Give `plural` unless it just adds an s."""
+    return singular if number == 1 else plural or f"{singular}s"
+
+
+def counted(number: int, singular: str, plural: str | None = None) -> str:
+    """Return a number with its noun: "1 page", "1,200 pages", or given the plural, "2 people"."""
+    return f"{number:,} {inflected(number, singular, plural)}"
 
 
 def percent(share: float) -> str:
@@ -13,5 +19,6 @@ def percent(share: float) -> str:
 
 
 def listed(items: Iterable[str]) -> str:
+    """Join one or more items as "a, b and c"."""
     *first, last = items
     return f"{', '.join(first)} and {last}" if first else last

@@ -2,7 +2,7 @@
 
 import re
 
-from ciphe.adapters.tables import column_key
+from ciphe.adapters.tables import column_key, parse_number
 
 # As the United Nations divides the world, with Central America and the Caribbean in North America.
 _COUNTRIES = {
@@ -68,7 +68,7 @@ def age(years: str) -> str | None:
     """Raises `ValueError` for text that is neither an age nor one of Prolific's markers."""
     if column_key(years) in _WITHHELD:
         return None
-    number = float(years.replace(",", "."))
+    number = parse_number(years)
     if not 18 <= number < 130:
         return None  # Prolific admits only adults, so a year of birth was mistyped.
     return "18-29" if number < 30 else "30-39" if number < 40 else "40-49" if number < 50 else "50+"

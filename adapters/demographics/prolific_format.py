@@ -13,6 +13,7 @@ from ciphe.adapters.prolific.status import SubmissionStatus
 from ciphe.adapters.tables import File, Table
 from ciphe.adapters.tables.limits import check_responses
 from ciphe.errors import InputError
+from ciphe.prolific_ids import PROLIFIC_ID
 
 _COLUMNS = {
     "submission": ("Submission id", "session_id"),
@@ -96,7 +97,7 @@ def _rows(table: Table) -> Iterator[tuple[int, dict[str, str]]]:
 
 def _submission(cells: dict[str, str], file: str, row: int) -> SubmissionRow:
     for key in ("submission", "participant"):
-        if not re.fullmatch("[0-9a-fA-F]{24}", cells[key]):
+        if not re.fullmatch(PROLIFIC_ID, cells[key], re.IGNORECASE):
             raise InputError(
                 f"the {key} id is not Prolific's 24 letters and digits. Download the export again"
             )

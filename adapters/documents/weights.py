@@ -6,6 +6,7 @@ from itertools import compress
 from typing import NamedTuple
 
 from ciphe.adapters.documents.labels import MISSING
+from ciphe.adapters.tables import parse_number
 from ciphe.errors import InputError
 
 
@@ -70,7 +71,7 @@ def weight_of(cell: str, file: str, row: int) -> float:
 def number_in(cell: str) -> float:
     """Return a number that may have a decimal comma or a percent sign, or NaN."""
     try:
-        number = float(cell.replace(",", ".").removesuffix("%"))
+        number = parse_number(cell.removesuffix("%"))
     except ValueError:
         return math.nan
     return number / 100 if cell.endswith("%") else number

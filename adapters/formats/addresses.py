@@ -12,15 +12,16 @@ from dataclasses import replace
 
 from ciphe.adapters.formats.protocol import Contents
 from ciphe.home import home
+from ciphe.prolific_ids import PROLIFIC_ID
 
-_PROLIFIC_ID = re.compile(r"\s*([0-9a-f]{24})(@email\.prolific\.com?)?\s*", re.IGNORECASE)
+_PASTED_ID = re.compile(rf"\s*({PROLIFIC_ID})(@email\.prolific\.com?)?\s*", re.IGNORECASE)
 # What ciphe 0.1 made of a mapped address. Anyone can test a guess against it, so it is masked too.
 _UNKEYED_HASH = re.compile(r"person-[0-9a-f]{12}")
 
 
 def prolific_id(text: str) -> str | None:
     """People who are asked for their id often paste the address that Prolific gave them."""
-    found = _PROLIFIC_ID.fullmatch(text)
+    found = _PASTED_ID.fullmatch(text)
     return found[1].lower() if found else None
 
 

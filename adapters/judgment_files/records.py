@@ -9,7 +9,7 @@ from reprlib import repr as brief
 from typing import Any
 
 from ciphe.adapters.documents.labels import label_of
-from ciphe.adapters.tables import column_key
+from ciphe.adapters.tables import column_key, parse_number
 from ciphe.errors import InputError
 from ciphe.instrument import BUILT_IN_CONDITIONS, PAPER_STATEMENTS
 from ciphe.judgments import Judgment, Rating, Verdict
@@ -146,14 +146,14 @@ def _count(record: Mapping[str, Any], key: str) -> int | None:
     text = _optional_id(record, key)
     if text and not re.fullmatch(r"[0-9]{1,9}([.,]0+)?", text):
         raise InputError(f"{key} must be a whole number from 0 up, not {brief(text)}")
-    return int(re.split("[.,]", text)[0]) if text else None
+    return int(parse_number(text)) if text else None
 
 
 def _seconds(value: Any) -> float | None:
     if value is None or value == "":
         return None
     try:
-        seconds = float(_text(value, "seconds").replace(",", "."))
+        seconds = parse_number(_text(value, "seconds"))
     except ValueError:
         seconds = math.nan
     if not 0 <= seconds < math.inf:

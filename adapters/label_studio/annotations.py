@@ -12,7 +12,7 @@ from ciphe.adapters.label_studio.cells import Entry, answer_cell, data_cells, fl
 from ciphe.adapters.label_studio.writing import KEY, PAGES, SEAT
 from ciphe.adapters.mapping.sheet import ANSWER_KINDS
 from ciphe.adapters.mapping.text import whole
-from ciphe.adapters.tables import File, column_key
+from ciphe.adapters.tables import File, column_key, parse_number
 from ciphe.errors import InputError
 
 _BOOKKEEPING = ("annotator", "annotation_id", "created_at", "updated_at", "lead_time", "agreement", "history")
@@ -237,7 +237,7 @@ def _time(value: Any) -> float:
 
 def _number(value: Any) -> float | None:
     try:
-        number = float(text(value).replace(",", "."))
+        number = parse_number(text(value))
     except ValueError:
         return None
     return number if 0 <= number < math.inf else None

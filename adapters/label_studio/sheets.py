@@ -59,7 +59,7 @@ def _sheet(export: Export, defined: dict[str, Column], absent: frozenset[str], p
             is_answer = kind in ANSWER_KINDS or ((name, True) in kinds and not is_data)
             columns.append(Column(name, kind, alias=f"{'answer' if is_answer else 'data'}.{name}"))
 
-    sheet = Sheet(export.file, columns, absent=absent, hint=_HINT + _FLAT_HINT * export.flat)
+    sheet = Sheet(export.file, columns, absent=absent, hint=_HINT + _FLAT_HINT if export.flat else _HINT)
     sheet.skipped += export.skipped
     answers = [index for index, column in enumerate(columns) if column.kind in ANSWER_KINDS]
     for annotation in export.annotations:

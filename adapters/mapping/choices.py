@@ -72,10 +72,9 @@ class Choices(Generic[T]):
             )
         if not readings[-1] or len(set(readings[-1][0])) < len(readings[-1][0]):
             cause = f"“{short(text)}” is not a list of the {self._key} ({quoted(self._exact)})"
-            damaged = re.fullmatch(r"[\d.,/ -]+|#\w+[?!]", text)
-            raise InputError(
-                cause + ". If a spreadsheet has saved the file, download it afresh" * bool(damaged)
-            )
+            if re.fullmatch(r"[\d.,/ -]+|#\w+[?!]", text):
+                cause += ". If a spreadsheet has saved the file, download it afresh"
+            raise InputError(cause)
         return readings[-1][0]
 
 

@@ -10,6 +10,7 @@ from ciphe.adapters.mapping.choices import Choices
 from ciphe.adapters.mapping.file import PageMap, Spellings
 from ciphe.adapters.mapping.sheet import Cell, Column, Sheet, items
 from ciphe.adapters.mapping.text import fold, quoted, short, whole
+from ciphe.adapters.tables import parse_number
 from ciphe.errors import InputError
 
 NONE, ALL = -1, -2
@@ -151,4 +152,4 @@ class Verdicts:
 
 def _number(text: str) -> float | None:
     found = LEADING_NUMBER.match(text)
-    return float(found[1].replace(",", ".")) if found else None
+    return parse_number(found[1]) if found else None

@@ -12,6 +12,7 @@ from ciphe.adapters.mapping.file import PageMap, Spellings
 from ciphe.adapters.mapping.ratings import Ratings
 from ciphe.adapters.mapping.sheet import ANSWER_KINDS, Cell, Cells, Response, Sheet, getter, items
 from ciphe.adapters.mapping.text import quoted, short, whole
+from ciphe.adapters.tables import parse_number
 from ciphe.errors import InputError
 from ciphe.judgments import Judgment
 
@@ -202,7 +203,7 @@ class PageReader:
     def _seconds(self, cells: Cells) -> float | None:
         text = "" if self._timer is None else str(cells[self._timer]).strip()
         try:
-            seconds = float(text.replace(",", ".") or "nan")
+            seconds = parse_number(text or "nan")
         except ValueError:
             raise InputError(f"“{self._page.seconds}”: “{short(text)}” is not a number of seconds") from None
         return seconds if 0 <= seconds < math.inf else None

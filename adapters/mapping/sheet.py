@@ -145,7 +145,8 @@ def question_names(column: Column) -> tuple[str, ...]:
     """Return the names of the multi-select that a column is part of."""
     if column.choice is None:
         return ()
-    return re.sub(r"_[-.]?\d+$", "", column.name), column.alias.partition("/")[0] * ("/" in column.alias)
+    question, slash, _ = column.alias.partition("/")
+    return re.sub(r"_[-.]?\d+$", "", column.name), question if slash else ""
 
 
 def getter(indices: Sequence[int | None]) -> Callable[[Cells], tuple[Cell, ...]]:

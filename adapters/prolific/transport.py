@@ -10,6 +10,7 @@ from urllib.parse import parse_qsl, urlsplit
 import requests
 
 from ciphe.errors import CipheError
+from ciphe.prolific_ids import PROLIFIC_ID
 
 TIMEOUT = (5, 20)
 """Seconds to connect, and to wait for data."""
@@ -165,4 +166,4 @@ def _words(detail: object) -> str:
 
 def _without_ids(text: str) -> str:
     """Errors are stored and logged, where nobody could erase an id from them."""
-    return re.sub(r"[0-9a-f]{24}", "{id}", text)
+    return re.sub(PROLIFIC_ID, "{id}", text)

@@ -2,7 +2,7 @@
 
 from ciphe.adapters.tables.bulk import in_bulk
 from ciphe.adapters.tables.files import File
-from ciphe.adapters.tables.table import Row, Table, cell_text, check_alignment, column_key
+from ciphe.adapters.tables.table import Row, Table, cell_text, check_alignment, column_key, parse_number
 from ciphe.adapters.tables.writing import to_csv, unescape
 
 __all__ = [
@@ -13,6 +13,7 @@ __all__ = [
     "check_alignment",
     "column_key",
     "in_bulk",
+    "parse_number",
     "to_csv",
     "unescape",
 ]

@@ -150,3 +150,8 @@ def _is_note(row: Row, below: Sequence[Row]) -> bool:
 
 def _extent(cells: Sequence[str]) -> int:
     return next((index for index in range(len(cells), 0, -1) if cells[index - 1].strip()), 0)
+
+
+def parse_number(text: str) -> float:
+    """Read a number that has a decimal point or a decimal comma. Raises `ValueError` for anything else."""
+    return float(text.replace(",", "."))

@@ -9,7 +9,7 @@ from ciphe.explanations.kinds import FEW_JUDGMENTS
 from ciphe.report.analysis import Analysis
 from ciphe.report.notation import condition_label, number, with_interval
 from ciphe.scoring import ClusteringScores, Estimate, Scores, notes
-from ciphe.wording import counted, listed, percent
+from ciphe.wording import counted, inflected, listed, percent
 
 NOTABLE_SHIFT = 0.05
 
@@ -157,7 +157,7 @@ def _clusters(analysis: Analysis) -> Conclusion:
     if told == 1 == len(analysis.clusters):
         headline = "The cluster holds together" if sound else "The cluster does not hold together"
     elif told:
-        headline = f"{sound:,} of {counted(told, 'cluster')} {'holds' if sound == 1 else 'hold'} together"
+        headline = f"{sound:,} of {counted(told, 'cluster')} {inflected(sound, 'holds', 'hold')} together"
         if unknown := kinds.get(Kind.UNKNOWN):
             headline += f", with too few answers to tell for {unknown:,} more"
     else:

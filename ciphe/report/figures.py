@@ -149,7 +149,8 @@ def _dot_plots(
     height = 3.6 if dense else 0.55 + len(rows) * max(0.16 + 0.07 * series, _height_of(labels))
     columns = min(size.columns, len(metrics))
     lines = len(metrics) // columns
-    figure = Figure((size.width, height * lines + 0.4 + 0.3 * (series > 1)), layout="constrained")
+    legend = 0.3 if series > 1 else 0
+    figure = Figure((size.width, height * lines + 0.4 + legend), layout="constrained")
     grid = figure.subplots(lines, columns, sharey=True, squeeze=False)
     for axes, metric in zip(grid.flat, metrics, strict=True):
         axes.set_title(analysis.scores.label(metric))

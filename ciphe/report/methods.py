@@ -10,7 +10,7 @@ from ciphe.report.notation import count_range, statement_label
 from ciphe.report.screening_methods import screening_sentences
 from ciphe.scoring import LABELS, METRICS, Scores
 from ciphe.scoring.metrics import IA_PARTS
-from ciphe.wording import counted, listed, percent
+from ciphe.wording import counted, inflected, listed, percent
 
 
 def methods(analysis: Analysis) -> str:
@@ -104,7 +104,7 @@ def _who(analysis: Analysis) -> str:
     # An import that names no condition is filed under the study's only one.
     if None in conditions or (analysis.answers.settings and analysis.foreign and len(conditions) == 1):
         return "Participants"
-    sets = "sets" if len(conditions) > 1 else "set"
+    sets = inflected(len(conditions), "set")
     return f"Under instruction {sets} {listed(sorted(map(str, conditions)))}, participants"
 
 

@@ -50,7 +50,8 @@ def write_export(path: Path, *, own: bool, labels: bool) -> Path:
             (f"{tag}_time_Page Submit", f"{qid}4_PAGE_SUBMIT", None),
         ]
         columns += [(f"{tag}_rate_{n}", f"{qid}3_{n}", None) for n in range(1, 5)]
-        columns += [(key_field(page), key_field(page), None)] * own
+        if own:
+            columns.append((key_field(page), key_field(page), None))
         ratings = "".join(
             f'ratings.{key} = "{tag}_rate_{n}"\n' for n, key in enumerate(page.key.statements, 1)
         )
@@ -73,16 +74,17 @@ def write_export(path: Path, *, own: bool, labels: bool) -> Path:
             seen = set(rng.sample(pages, PAGES_SEEN))
             for page in pages:
                 if page not in seen:
-                    row += [""] * (17 + own)
+                    row += [""] * (18 if own else 17)
                     continue
                 ticked = rng.sample(CODES[:-1], rng.randrange(4)) or CODES[-1:]
-                row += [(str(code) if labels else "1") * (code in ticked) for code in CODES]
+                row += [(str(code) if labels else "1") if code in ticked else "" for code in CODES]
                 row += [
                     f"Name {rng.randrange(5000)}",
                     f"{rng.uniform(20, 200):.3f}",
                     *rng.choices(scale, k=4),
                 ]
-                row += [keys[page]] * own
+                if own:
+                    row.append(keys[page])
             writer.writerow(row + rng.choices(scale, k=spare))
     path.with_suffix(".toml").write_text("\n".join(mapping))
     return path.with_suffix(".toml")

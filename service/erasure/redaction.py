@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 from sqlalchemy import delete, select, update
 from sqlalchemy.orm import Session
 
+from ciphe.prolific_ids import PROLIFIC_ID
 from ciphe.service.people import lookup, states
 from ciphe.service.storage.admin_models import StoredScores
 from ciphe.service.storage.import_models import Import
@@ -16,7 +17,7 @@ ERASED = "[erased]"
 SHORTEST_NAME = 3
 """Anything shorter, like any id without a letter, is more likely to be just a word of the comment."""
 
-_ID_OR_ADDRESS = re.compile(r"(?<![\w.+-])[\w.+-]+@[\w-]+(?:\.[\w-]+)+|[0-9a-f]{24}", re.IGNORECASE)
+_ID_OR_ADDRESS = re.compile(rf"(?<![\w.+-])[\w.+-]+@[\w-]+(?:\.[\w-]+)+|{PROLIFIC_ID}", re.IGNORECASE)
 _WORD = re.compile(r"[\w\u0300-\u036f]+")  # With combining accents.
 _PROGRAMS = (states.PARTICIPANT, states.PROLIFIC, states.SCREENING, states.SERVICE)
 

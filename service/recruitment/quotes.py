@@ -15,6 +15,7 @@ from ciphe.adapters.prolific.policy import MINIMUM_HOURLY_PAY
 from ciphe.adapters.prolific.status import StudyStatus
 from ciphe.adapters.prolific.transport import ProlificError
 from ciphe.errors import CipheError
+from ciphe.prolific_ids import PROLIFIC_ID
 from ciphe.service.errors import Conflict
 from ciphe.service.people.states import FILLS_A_SEAT, STANDING
 from ciphe.service.recruitment import filters, money, submissions
@@ -117,7 +118,7 @@ def to_link(db: Database, client: Client, name: str, prolific_id: str) -> Quote:
     facts = _facts(db, name)
     if facts.link and facts.link.prolific_id:
         raise Conflict(f"The study “{name}” is already linked to {facts.link.prolific_id}.")
-    ids = re.findall(r"[0-9a-f]{24}", prolific_id.lower())
+    ids = re.findall(PROLIFIC_ID, prolific_id.lower())
     if not ids:
         raise CipheError(
             f"“{prolific_id}” holds no Prolific study id, which is 24 characters from 0-9 and a-f."

@@ -10,6 +10,7 @@ from ciphe import screening
 from ciphe.adapters.archive.writing import to_archive, to_zip
 from ciphe.adapters.judgment_files.writing import to_json_lines, to_table
 from ciphe.answers import Answers
+from ciphe.prolific_ids import PROLIFIC_ID
 from ciphe.service.imports import additions
 from ciphe.service.results import stored_answers
 from ciphe.service.storage.models import Study
@@ -19,7 +20,7 @@ SURVEY_WRITERS = {
     "qualtrics": "ciphe.adapters.qualtrics.writing",
     "label-studio": "ciphe.adapters.label_studio.writing",
 }
-_PERSONAL = re.compile(r"\w@\w[\w-]*\.\w|\b[0-9a-f]{24}\b", re.IGNORECASE)
+_PERSONAL = re.compile(rf"\w@\w[\w-]*\.\w|\b{PROLIFIC_ID}\b", re.IGNORECASE)
 
 
 def answers(session: Session, study: Study) -> Answers:

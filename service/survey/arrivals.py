@@ -12,6 +12,7 @@ from sqlalchemy.orm import Session
 from ciphe import instrument
 from ciphe.adapters.prolific.status import REFILLED
 from ciphe.errors import CipheError
+from ciphe.prolific_ids import ID_DIGIT, ID_LENGTH
 from ciphe.service import clock
 from ciphe.service.people import participants, states
 from ciphe.service.storage.models import (
@@ -26,10 +27,9 @@ from ciphe.service.storage.models import (
 from ciphe.service.study import studies
 from ciphe.service.survey import seats
 
-_ID_LENGTH = 24
-_ID_OR_STUMP = re.compile(r"[\W_]*([0-9a-f]{20,24})(?:[\W_].*)?", re.DOTALL)
+_ID_OR_STUMP = re.compile(rf"[\W_]*({ID_DIGIT}{{20,{ID_LENGTH}}})(?:[\W_].*)?", re.DOTALL)
 """A Prolific id, or most of one, with any punctuation that a message put around it."""
-_TRACE_OF_ID = re.compile(r"[0-9a-f]{20}")
+_TRACE_OF_ID = re.compile(rf"{ID_DIGIT}{{20}}")
 _DUMMY_SUBMISSION = re.compile(r"(?=.*[g-z])[0-9a-z]{12}")
 """What Prolific's preview sends, perhaps with the researcher's own id. No damaged id looks like it."""
 
@@ -89,7 +89,7 @@ def from_prolific(
     if lock:
         studies.lock(session, study)
     identity = _identity(session, study, person, submission, lock=lock)
-    whole = prolific_study if len(prolific_study) == _ID_LENGTH else None
+    whole = prolific_study if len(prolific_study) == ID_LENGTH else None
     link = studies.prolific_link(session, study)
     linked = link.prolific_id if link else None
     arrival = Arrival(study, Source.PROLIFIC, identity, prolific_study=linked or whole)
@@ -113,7 +113,7 @@ def _bare(value: str) -> str:
 def _identity(session: Session, study: Study, person: str, submission: str, *, lock: bool) -> Identity:
     """Return the stored identity with these ids, or a new one. An id that lost its end must be stored."""
     here = select(Identity).filter_by(study_id=study.id)
-    if min(len(person), len(submission)) < _ID_LENGTH:
+    if min(len(person), len(submission)) < ID_LENGTH:
         fitting = here.where(Identity.person.startswith(person), Identity.submission.startswith(submission))
         if len(found := session.scalars(fitting).all()) != 1:
             raise TurnedAway(Refusal.BROKEN_LINK, study)

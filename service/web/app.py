@@ -13,6 +13,7 @@ from ciphe.service.errors import StorageUnavailable
 from ciphe.service.storage.database import Database
 from ciphe.service.web import admin, api, assets, context, protections, survey, webhooks
 from ciphe.service.web.guards import public
+from ciphe.wording import counted, inflected
 
 PAGES = Path(templates.__file__).parent
 
@@ -25,6 +26,7 @@ def create_app(database: Database) -> Flask:
     protections.install(app, database.config)
     assets.install(app)
 
+    app.jinja_env.filters.update(counted=counted, inflected=inflected)
     app.register_blueprint(survey.blueprint)
     app.register_blueprint(api.blueprint)
     app.register_blueprint(webhooks.blueprint)

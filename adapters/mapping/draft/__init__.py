@@ -46,7 +46,7 @@ def draft(sheet: Sheet, columns: Sequence[Profile]) -> str:
         for question, own in zip(found, _share(found, rest), strict=True)
     ]
     absent = [name for question in found for name in question.absent]
-    top = [Line("may_be_absent", absent, "Nobody ticked these")] * bool(absent)
+    top = [Line("may_be_absent", absent, "Nobody ticked these")] if absent else []
     head = _HEAD
     if others:
         head += f"# CHECK: these questions were passed over: {json.dumps([other.tag for other in others])}\n"

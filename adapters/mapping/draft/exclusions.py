@@ -11,6 +11,7 @@ from ciphe.adapters.mapping.draft.profiles import Profile, words
 from ciphe.adapters.mapping.exclusions import DASH, LEADING_NUMBER
 from ciphe.adapters.mapping.sheet import Option, Sheet, items, question_names
 from ciphe.adapters.mapping.text import short
+from ciphe.adapters.tables import parse_number
 
 MOST_ANSWERS = 11
 
@@ -121,7 +122,9 @@ def _ticks(sheet: Sheet, tag: str, own: list[Profile], columns: Sequence[Profile
         ids, titles = _documents(sheet, columns, None)
         ids = ids if ids and _width(sheet, ids) == _width(sheet, [choices]) else [choices]
         lines += _document_lines(ids, titles if ids != [choices] or _ID.search(choices.words) else [])
-        return Question(tag, own, lines + [Line("choice_columns", [choices.name])] * (ids != [choices]), ids)
+        if ids != [choices]:
+            lines.append(Line("choice_columns", [choices.name]))
+        return Question(tag, own, lines, ids)
 
     options, complete = _tick_options(sheet, own)
     whole_page = {key: [o.value for o in options if _stands_for(o, ticked) == key] for key in ("none", "all")}
@@ -219,7 +222,7 @@ def _meanings(sheet: Sheet, first: Profile, options: Sequence[Option]) -> Iterat
         yield from (Line("exclude", [], todo, active=False), Line("include", [], active=False))
         return
     if all(numbers) and len(options) > 2:
-        steps = sorted(zip((float(n[1].replace(",", ".")) for n in numbers if n), options, strict=True))
+        steps = sorted(zip((parse_number(n[1]) for n in numbers if n), options, strict=True))
         lowest, highest = (bool(_NEGATIVE.search(words(steps[end][1].label))) for end in (0, -1))
         ranked = [option for _, option in (steps[::-1] if highest and not lowest else steps)]
         # The upper half fits; an undecided middle does not.

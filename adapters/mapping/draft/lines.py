@@ -1,11 +1,11 @@
 """The lines of a draft."""
 
-import json
 import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from ciphe.adapters.mapping.text import short
+from ciphe.adapters.toml_text import toml_value
 
 
 class Line(NamedTuple):
@@ -17,7 +17,7 @@ class Line(NamedTuple):
 
     def __str__(self) -> str:
         comment = f"  # {''.join(filter(str.isprintable, short(self.comment, 200)))}" if self.comment else ""
-        return f"{'' if self.active else '# '}{self.key} = {_toml(self.value)}{comment}"
+        return f"{'' if self.active else '# '}{self.key} = {toml_value(self.value)}{comment}"
 
 
 def compact(names: Sequence[str]) -> str | list[str]:
@@ -33,7 +33,3 @@ def numbers_in(name: str) -> Iterator[tuple[str, str, str]]:
     """Return each number in a name, between what comes before and after it."""
     for found in re.finditer(r"(?<!\d)[0-9]{1,6}(?!\d)", name[:200]):
         yield name[: found.start()], found[0], name[found.end() :]
-
-
-def _toml(value: object) -> str:
-    return json.dumps(value, ensure_ascii=False).replace("\x7f", "\\u007f")

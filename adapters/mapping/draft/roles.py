@@ -102,7 +102,7 @@ def _scale(sheet: Sheet, rated: Sequence[Profile]) -> list[Line]:
         scale = Line(
             "scale", [values[0] if len(values) == 1 else values for values in steps.values()], comment
         )
-        return [scale, *[Line("no_answer", others, "CHECK: read as blank")] * bool(others)]
+        return [scale, Line("no_answer", others, "CHECK: read as blank")] if others else [scale]
     five = [str(n) for n in range(1, 6)]
     if all(profile.column.kind == "stars" for profile in rated) and {o.value for o in options} <= set(five):
         return [Line("scale", five, f"CHECK: five stars. {comment}")]

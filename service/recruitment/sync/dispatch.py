@@ -19,6 +19,7 @@ from ciphe.service.recruitment.sync.run import Run
 from ciphe.service.storage.models import Identity, Participant
 from ciphe.service.storage.prolific_models import Order, OrderKind, OrderState
 from ciphe.service.study import links, studies
+from ciphe.wording import inflected
 
 ORDERS_PER_SYNC = 20
 """So that a long queue does not keep an arrival waiting for the next list."""
@@ -46,7 +47,7 @@ def _order_retake_messages(run: Run) -> None:
         found = session.execute(submissions.of(study, Identity.id, Participant).where(untold)).all()
     for identity_id, participant in found:
         if pages := participant.retake:
-            which = f"page{'s' * (len(pages) > 1)} {', '.join(map(str, pages))}"
+            which = f"{inflected(len(pages), 'page')} {', '.join(map(str, pages))}"
             text = f"Thank you for taking part. Could you look again at {which}? Your pay is not affected."
             with run.write() as (session, _, _):
                 if identity := session.get(Identity, identity_id):
