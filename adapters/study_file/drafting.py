@@ -21,6 +21,7 @@ from ciphe.design import Corpus
 
 
 class Draft(NamedTuple):
+    name: str
     text: str
     corpus: Corpus
     notes: list[str]
@@ -68,7 +69,7 @@ def draft_study(
         clusters=f"{len(corpus.clusters):,}",
         label=_quoted(next(iter(corpus.clusters)).cluster),
     )
-    return Draft(text, corpus, notes)
+    return Draft(name, text, corpus, notes)
 
 
 def _name_for(path: str) -> str:

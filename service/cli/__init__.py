@@ -7,7 +7,7 @@ from typing import Any
 import click
 
 from ciphe.errors import CipheError
-from ciphe.service.cli.output import plain
+from ciphe.service.terminal import plain
 
 
 class _Commands(click.Group):
@@ -15,7 +15,7 @@ class _Commands(click.Group):
         try:
             return super().invoke(ctx)
         except CipheError as error:
-            raise click.ClickException(plain(error)) from error
+            raise click.ClickException(plain(error.worded_for("command"))) from error
         except MemoryError as error:
             raise click.ClickException("There is not enough memory for this much data.") from error
         except BrokenPipeError:

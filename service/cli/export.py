@@ -1,14 +1,12 @@
 """`ciphe export`."""
 
-from functools import partial
 from pathlib import Path
 
 import click
 
-from ciphe.errors import CipheError
 from ciphe.service.cli import main
-from ciphe.service.cli.output import force_option, say, write_files
-from ciphe.service.cli.store import actor, on_study
+from ciphe.service.cli.output import force_option, say
+from ciphe.service.cli.store import actor, opened
 
 
 @main.command()
@@ -30,50 +28,15 @@ def export(study_name: str, kind: str, output: Path, without_titles: bool, force
 
     Without --force, the only file that it overwrites is an earlier export of answers that the study holds.
     """
-    from ciphe.service.results import earlier_outputs, exports, survey_cautions
-    from ciphe.service.study import studies
+    from ciphe.service.results import exports
 
-    suffix = output.suffix.lower()
-    superseded = None
-    with on_study(study_name) as (session, study):
-        if kind in ("judgments", "archive"):
-            if suffix in (".xlsx", ".xls", ".tsv"):
-                raise CipheError(
-                    f"ciphe writes no {suffix} files. Spreadsheets open `--to judgments -o NAME.csv`."
-                )
-            answers = exports.answers(session, study)
-            if kind == "archive":
-                files = {output: exports.archive(answers, titles=not without_titles)}
-            else:
-                files = {output: exports.judgments(answers, csv=suffix == ".csv")}
-            erased = earlier_outputs.withdrawn(session, study)
-            superseded = partial(earlier_outputs.is_superseded, kind=kind, answers=answers, erased=erased)
-            for caution in exports.cautions(answers) if answers else ["Nobody has finished yet."]:
-                say(caution)
-        elif suffix == ".zip":
-            files = {output: exports.survey_zip(session, study, kind)}
-        else:
-            files = _placed(exports.survey(session, study, kind), output)
-        if kind == "qualtrics":
-            for caution in survey_cautions.qualtrics(session, study):
-                say(caution)
-
-    write_files(files, force=force, replaceable=superseded)
-    if kind in exports.SURVEY_WRITERS:
-        with on_study(study_name, write=True) as (session, study):
-            studies.note_download(session, study, kind, actor())
+    with opened() as database:
+        paths, cautions = exports.write(
+            database, study_name, kind, output, actor(), titles=not without_titles, force=force
+        )
+    for caution in cautions:
+        say(caution)
     if output.is_dir():
-        say(f"Wrote {len(files)} files in {output}. Start with SETUP.md.")
+        say(f"Wrote {len(paths)} files in {output}. Start with SETUP.md.")
     else:
-        say(f"Wrote {', '.join(map(str, list(files)[:5]))}{' and more' if len(files) > 5 else ''}.")
-
-
-def _placed(files: dict[str, str], output: Path) -> dict[Path, bytes]:
-    """`output` is a folder, unless it is named like one of the files: then the others go beside it."""
-    main_file = next((name for name in files if Path(name).suffix == output.suffix.lower()), None)
-    if main_file is None or output.is_dir():
-        return {output / name: text.encode() for name, text in files.items()}
-    return {
-        output if name == main_file else output.with_name(f"{output.stem}-{name}"): text.encode()
-        for name, text in files.items()
-    }
+        say(f"Wrote {', '.join(map(str, paths[:5]))}{' and more' if len(paths) > 5 else ''}.")

@@ -6,8 +6,9 @@ from typing import TYPE_CHECKING
 import click
 
 from ciphe.service.cli import main
-from ciphe.service.cli.output import format_option, plain, print_json, print_table, say, working
+from ciphe.service.cli.output import format_option, print_json, print_table, say, working
 from ciphe.service.cli.store import actor, opened
+from ciphe.service.terminal import plain
 from ciphe.wording import counted
 
 if TYPE_CHECKING:

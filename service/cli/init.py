@@ -7,7 +7,8 @@ from pathlib import Path
 import click
 
 from ciphe.service.cli import main
-from ciphe.service.cli.output import check_writable, force_option, say, working, write_files
+from ciphe.service.cli.output import force_option, say, working
+from ciphe.service.results.saving import check_writable, write_files
 
 
 @main.command()

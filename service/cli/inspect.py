@@ -9,16 +9,9 @@ from typing import TYPE_CHECKING
 import click
 
 from ciphe.service.cli import main
-from ciphe.service.cli.output import (
-    check_writable,
-    force_option,
-    format_option,
-    plain,
-    print_json,
-    print_table,
-    say,
-    write_files,
-)
+from ciphe.service.cli.output import force_option, format_option, print_json, print_table, say
+from ciphe.service.results.saving import check_writable, write_files
+from ciphe.service.terminal import plain
 
 if TYPE_CHECKING:
     from ciphe.adapters.formats import Contents

@@ -8,8 +8,9 @@ import click
 
 from ciphe.errors import CipheError
 from ciphe.service.cli import main, store
-from ciphe.service.cli.output import format_option, plain, print_json, say, working
+from ciphe.service.cli.output import format_option, print_json, say, working
 from ciphe.service.cli.store import opened
+from ciphe.service.terminal import plain
 
 if TYPE_CHECKING:
     from ciphe.adapters.prolific.client import Client

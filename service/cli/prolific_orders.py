@@ -8,9 +8,10 @@ import click
 from ciphe.adapters.prolific.policy import REJECTION_CATEGORIES
 from ciphe.errors import CipheError
 from ciphe.service.cli import store
-from ciphe.service.cli.output import plain, say
+from ciphe.service.cli.output import say
 from ciphe.service.cli.prolific import confirm, prolific, sync_now, yes_option
 from ciphe.service.config import Config
+from ciphe.service.terminal import plain
 
 if TYPE_CHECKING:
     from sqlalchemy.orm import Session

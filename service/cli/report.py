@@ -6,9 +6,8 @@ from typing import Any
 
 import click
 
-from ciphe.errors import InputError
 from ciphe.service.cli import main
-from ciphe.service.cli.output import check_writable, force_option, say, working, write_files
+from ciphe.service.cli.output import force_option, say, working
 from ciphe.service.cli.score import score
 from ciphe.service.cli.sources import load
 
@@ -40,23 +39,13 @@ def report(
     **scoring: Any,
 ) -> None:
     """Write one offline HTML report on a stored study, or on files of answers."""
-    if not output.parent.is_dir():
-        raise InputError("there is no such folder", str(output.parent))
-
-    from ciphe.report.analysis import Analysis
-    from ciphe.report.page import to_html
     from ciphe.service.results import report_files
-    from ciphe.service.results.earlier_outputs import is_report
 
-    inputs = [*sources, mapping]
-    check_writable(output, force=force, inputs=inputs, replaceable=is_report)
     answers = load(sources, mapping, same_study)
     with working("Writing the report. New names need the embedding model, which takes a while to load."):
-        analysis = Analysis.of(answers, **scoring)
-        files = {output: to_html(analysis).encode()}
-        if folder:
-            files |= {folder / name: data for name, data in report_files.exported_files(analysis).items()}
-    write_files(files, force=force, inputs=inputs, replaceable=is_report)
+        analysis = report_files.write(
+            answers, output, folder, force=force, inputs=[*sources, mapping], **scoring
+        )
     say(f"Wrote {output}" + (f", and its figures and tables in {folder}" if folder else ""))
     if not analysis.clusters:
         say("No judgment counts in the scores yet.")

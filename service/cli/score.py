@@ -7,8 +7,9 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from ciphe.service.cli import main
-from ciphe.service.cli.output import plain, print_csv, print_json, print_table, say, working
+from ciphe.service.cli.output import print_csv, print_json, print_table, say, working
 from ciphe.service.cli.sources import load, same_study_option
+from ciphe.service.terminal import plain
 
 if TYPE_CHECKING:
     from ciphe.scoring import ClusteringScores, ClusterScores, Difference, Estimate, Scores

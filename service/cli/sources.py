@@ -9,7 +9,7 @@ import click
 from ciphe.answers import Answers
 from ciphe.errors import CipheError
 from ciphe.service.cli.output import say
-from ciphe.service.cli.store import on_study
+from ciphe.service.cli.store import opened
 from ciphe.service.errors import NotFound
 
 same_study_option = click.option(
@@ -44,9 +44,10 @@ def _find(arguments: Sequence[str], mapping: Path | None, same_study: bool | Non
 
 
 def _stored(name: str, mapping: Path | None) -> Answers:
-    from ciphe.service.results import exports
+    from ciphe.service.results import outputs
 
-    with on_study(name) as (session, study):
-        if mapping:
-            raise CipheError("A mapping is for files. To add files to a study, use `ciphe import`.")
-        return exports.answers(session, study)
+    with opened() as database:
+        answers = outputs.answers(database, name)
+    if mapping:
+        raise CipheError("A mapping is for files. To add files to a study, use `ciphe import`.")
+    return answers

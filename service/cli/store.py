@@ -29,22 +29,17 @@ def opened() -> closing["Database"]:
 
 @contextmanager
 def transaction(*, write: bool = False) -> Iterator["Session"]:
-
     with opened() as database, database.write() if write else database.read() as session:
         yield session
 
 
 @contextmanager
 def on_study(name: str, *, write: bool = False) -> Iterator[tuple["Session", "Study"]]:
-    """Before a study is read, those who wait for a verdict get it, since no server may be running."""
+    """Open a transaction on a study. Reading it gives pending verdicts first, as no server may be running."""
     from ciphe.service.people import verdicts
-    from ciphe.service.study import studies
+    from ciphe.service.study.transactions import settled, writing
 
-    with opened() as database:
-        if not write:
-            verdicts.settle(database, name)
-        with database.write() if write else database.read() as session:
-            study = studies.get(session, name)
-            if not write and (problem := verdicts.problem(session, study)):
-                say(problem)
-            yield session, study
+    with opened() as database, (writing if write else settled)(database, name) as (session, study):
+        if not write and (problem := verdicts.problem(session, study)):
+            say(problem)
+        yield session, study

@@ -2,22 +2,17 @@
 
 import sys
 from collections.abc import Mapping, Sequence
+from contextlib import ExitStack
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
+from ciphe.errors import InputError
 from ciphe.service.cli import main
-from ciphe.service.cli.output import (
-    format_option,
-    plain,
-    print_json,
-    print_records,
-    print_table,
-    say,
-    working,
-)
-from ciphe.service.cli.store import actor, on_study, transaction
+from ciphe.service.cli.output import format_option, print_json, print_records, print_table, say, working
+from ciphe.service.cli.store import actor, on_study, opened, transaction
+from ciphe.service.terminal import plain
 
 if TYPE_CHECKING:
     from ciphe.service.study.setting_changes import Change
@@ -34,43 +29,36 @@ def create(study_file: Path, yes: bool, output_format: str) -> None:
     can change until the first real participant.
     """
     from ciphe.adapters.study_file import read_study
-    from ciphe.errors import InputError
-    from ciphe.sampling import compile_design
-    from ciphe.scoring.notes import planned_coverage
-    from ciphe.service.study import setting_changes, studies
+    from ciphe.service.study import creating, transactions
     from ciphe.service.study.status import status
 
-    with working("Reading and sampling the documents"):
-        settings, corpus = read_study(study_file)
-        try:
-            design = compile_design(corpus, settings)
-        except InputError as error:
-            raise InputError(error.cause, str(study_file)) from error
-    edits, update = setting_changes.values(settings), None
-    with transaction() as session:
-        if study := studies.find(session, settings.name):
-            update = studies.preview(session, study, edits, design)
-    if update and update.warnings:
-        say("\n".join(update.warnings))
-        if not yes and sys.stdin.isatty():  # A script cannot answer, and the update loses nothing.
+    def confirm(preview: creating.Creation) -> bool:
+        spinner.close()
+        for warning in preview.warnings:
+            say(warning)
+        if preview.warnings and not yes and sys.stdin.isatty():  # A script cannot answer, and loses nothing.
             click.confirm("Update the study?", abort=True, err=True)
-    with transaction(write=True) as session:
-        if study := studies.find(session, settings.name):
-            update = studies.change(session, study, edits, actor(), design)
-        else:
-            study = studies.create(session, settings, design, actor())
-        stored, minutes = status(session, study), studies.minutes(study)
-        notes = study.layout.notes  # A frozen study keeps its controls, whatever would be drawn today.
+        return True
 
-    if update:
-        _say_changes(update.changes)
-    samples = [sample for sample in design.samples if not sample.control]
-    clusters = {(sample.clustering, sample.cluster) for sample in samples}
+    with ExitStack() as spinner:
+        spinner.enter_context(working("Reading and sampling the documents"))
+        settings, corpus = read_study(study_file)
+        with opened() as database:
+            try:
+                made = creating.create(database, settings, corpus, actor(), confirm=confirm)
+            except InputError as error:
+                error.file = str(study_file)
+                raise
+            with transactions.reading(database, settings.name) as (session, study):
+                stored = status(session, study)
+
+    if made.replaces:
+        _say_changes(made.changes)
     say(
-        f"Stored “{settings.name}”: {len(samples):,} samples of {len(clusters):,} clusters, for "
-        f"{len(design.seats):,} participants at about {minutes} minutes each."
+        f"Stored “{settings.name}”: {made.samples:,} samples of {made.clusters_judged:,} clusters, for "
+        f"{made.seats:,} participants at about {made.minutes} minutes each."
     )
-    for note in [*planned_coverage(design, settings.design), *notes]:
+    for note in [*made.coverage, *made.notes]:
         say(note)
     if output_format == "json":
         print_json(stored)

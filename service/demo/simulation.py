@@ -8,7 +8,6 @@ from flask import Flask
 from sqlalchemy import select
 
 from ciphe.adapters.study_file import read_study
-from ciphe.sampling import compile_design
 from ciphe.service import clock
 from ciphe.service.demo.readers import Reader
 from ciphe.service.demo.walker import Fields, Page, Walker
@@ -16,7 +15,7 @@ from ciphe.service.errors import Conflict
 from ciphe.service.people import verdicts
 from ciphe.service.storage.database import Database
 from ciphe.service.storage.models import Participant, Study
-from ciphe.service.study import links, studies
+from ciphe.service.study import creating, links, studies
 from ciphe.service.study.links import filled_in
 from ciphe.service.survey import seats
 from ciphe.service.web.app import create_app
@@ -36,13 +35,15 @@ def create(database: Database) -> Study:
     """Store the demo's study afresh. Raises Conflict if a real study has its name."""
     settings, corpus = read_study(STUDY_FILE)
     with database.write() as session:
-        if earlier := session.scalar(select(Study).filter_by(name=settings.name)):
+        if earlier := studies.find(session, settings.name):
             if not earlier.demo:
                 raise Conflict(
                     f"You have a study called “{settings.name}”. Give the demo another CIPHE_HOME."
                 )
             studies.remove(session, earlier)
-        return studies.create(session, settings, compile_design(corpus, settings), "demo", demo=True)
+    creating.create(database, settings, corpus, "demo", demo=True)
+    with database.read() as session:
+        return studies.get(session, settings.name)
 
 
 def simulate(database: Database, study: Study) -> None:

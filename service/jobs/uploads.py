@@ -23,8 +23,8 @@ class Uploads:
         return [File(name, _read(descriptor)) for name, descriptor in self.by_field.get(field, ())]
 
 
-def seal(files: Sequence[File], *choices: object) -> str:
-    """Return what ties a confirmation to the very files and choices that were previewed."""
+def preview_digest(files: Sequence[File], *choices: object) -> str:
+    """Return a hash that ties a confirmation to the very files and choices that were previewed."""
     contents = [hashlib.sha256(part.data).digest() for file in files for part in (file, *file.members)]
     return hashlib.sha256(repr((sorted(contents), choices)).encode()).hexdigest()
 

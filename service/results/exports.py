@@ -2,7 +2,10 @@
 
 import re
 from dataclasses import replace
+from functools import partial
 from importlib import import_module
+from pathlib import Path
+from typing import NamedTuple
 
 from sqlalchemy.orm import Session
 
@@ -10,17 +13,23 @@ from ciphe import screening
 from ciphe.adapters.archive.writing import to_archive, to_zip
 from ciphe.adapters.judgment_files.writing import to_json_lines, to_table
 from ciphe.answers import Answers
+from ciphe.errors import InputError, Remedy
 from ciphe.prolific_ids import PROLIFIC_ID
 from ciphe.service.imports import additions
-from ciphe.service.results import stored_answers
+from ciphe.service.people import verdicts
+from ciphe.service.results import earlier_outputs, stored_answers, survey_cautions
+from ciphe.service.results.saving import write_files
+from ciphe.service.storage.database import Database
 from ciphe.service.storage.models import Study
-from ciphe.service.study import studies
+from ciphe.service.study import studies, transactions
+from ciphe.wording import listed
 
 SURVEY_WRITERS = {
     "qualtrics": "ciphe.adapters.qualtrics.writing",
     "label-studio": "ciphe.adapters.label_studio.writing",
 }
 _PERSONAL = re.compile(rf"\w@\w[\w-]*\.\w|\b{PROLIFIC_ID}\b", re.IGNORECASE)
+KINDS = ("judgments", "archive", *SURVEY_WRITERS)
 
 
 def answers(session: Session, study: Study) -> Answers:
@@ -44,8 +53,65 @@ def survey(session: Session, study: Study, tool: str) -> dict[str, str]:
     return dict(import_module(SURVEY_WRITERS[tool]).export(study.settings, studies.design(session, study)))
 
 
-def survey_zip(session: Session, study: Study, tool: str) -> bytes:
-    return to_zip(survey(session, study, tool))
+class Written(NamedTuple):
+    paths: list[Path]
+    cautions: list[str]
+
+
+def write(
+    database: Database,
+    name: str,
+    kind: str,
+    output: Path,
+    actor: str,
+    *,
+    titles: bool = True,
+    force: bool = False,
+) -> Written:
+    """Write one of the `KINDS` of export to `output`, whose suffix chooses between CSV, ZIP and the rest.
+
+    Without `force`, it overwrites only an earlier export of answers that the study holds. Raises CipheError.
+    """
+    if kind not in KINDS:
+        raise InputError(f"“{kind}” is no kind of export. The kinds are {listed(KINDS)}.")
+    if kind in SURVEY_WRITERS:
+        return _write_survey(database, name, kind, output, actor, force)
+    suffix = output.suffix.lower()
+    if suffix in (".xlsx", ".xls", ".tsv"):
+        remedy = Remedy("`--to judgments -o NAME.csv`.", "judgments in a file named NAME.csv.")
+        raise InputError(f"ciphe writes no {suffix} files. Spreadsheets open", remedy=remedy)
+    with transactions.settled(database, name) as (session, study):
+        found, erased = answers(session, study), earlier_outputs.withdrawn(session, study)
+        problem = verdicts.problem(session, study)
+    data = archive(found, titles=titles) if kind == "archive" else judgments(found, csv=suffix == ".csv")
+    superseded = partial(earlier_outputs.is_superseded, kind=kind, answers=found, erased=erased)
+    write_files({output: data}, force=force, replaceable=superseded)
+    notes = cautions(found) if found else ["Nobody has finished yet."]
+    return Written([output], [problem, *notes] if problem else notes)
+
+
+def _write_survey(database: Database, name: str, tool: str, output: Path, actor: str, force: bool) -> Written:
+    with transactions.reading(database, name) as (session, study):
+        texts = survey(session, study, tool)
+        notes = survey_cautions.qualtrics(session, study) if tool == "qualtrics" else []
+    files = _placed(texts, output)
+    write_files(files, force=force)
+    with transactions.writing(database, name) as (session, study):
+        studies.note_download(session, study, tool, actor)
+    return Written(list(files), notes)
+
+
+def _placed(files: dict[str, str], output: Path) -> dict[Path, bytes]:
+    """Return the files by path. `output` is a ZIP, a folder, or one of the files with the rest beside it."""
+    if output.suffix.lower() == ".zip":
+        return {output: to_zip(files)}
+    main_file = next((name for name in files if Path(name).suffix == output.suffix.lower()), None)
+    if main_file is None or output.is_dir():
+        return {output / name: text.encode() for name, text in files.items()}
+    return {
+        output if name == main_file else output.with_name(f"{output.stem}-{name}"): text.encode()
+        for name, text in files.items()
+    }
 
 
 def cautions(answers: Answers) -> list[str]:

@@ -1,73 +1,79 @@
-"""Scores, the report and every download."""
+"""A stored study's answers, and the scores, downloads and plans that are made from them.
+
+Web workers import this module to name a job, so each function imports what is heavy itself.
+"""
 
 import json
 from collections.abc import Mapping
-from typing import Any
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
 
 from ciphe.adapters.tables import to_csv
 from ciphe.answers import Answers
-from ciphe.service.errors import Conflict
+from ciphe.service.errors import Conflict, NotFound
 from ciphe.service.people import verdicts
 from ciphe.service.storage.database import Database
-from ciphe.service.study import studies
+from ciphe.service.study import studies, transactions
 from ciphe.settings import Settings
 
-Scoring = Mapping[str, Any]
-"""The `version` and `pool` of `ciphe.score`."""
+if TYPE_CHECKING:
+    from ciphe.scoring import Scores
+
+NOTHING_SCORED = "No judgment counts in the scores yet."
 
 
-def scores(database: Database, name: str, scoring: Scoring) -> bytes:
+def answers(database: Database, name: str) -> Answers:
+    """Return a study's answers, after giving pending verdicts. If that fails, the notes say why."""
+    from ciphe.service.results import exports
+
+    with transactions.settled(database, name) as (session, study):
+        found, problem = exports.answers(session, study), verdicts.problem(session, study)
+    return replace(found, notes=[problem, *found.notes]) if problem else found
+
+
+def scores(database: Database, name: str, **scoring: Any) -> "Scores":
+    """Score a study's answers, with the options of `ciphe.score`."""
     from ciphe.scoring import score
 
-    return json.dumps(score(_answers(database, name), **scoring).to_dict(), allow_nan=False).encode()
+    return score(answers(database, name), **scoring)
 
 
-def scores_table(database: Database, name: str, scoring: Scoring) -> bytes:
-    from ciphe.scoring import score
-
-    rows = score(_answers(database, name), **scoring).to_rows()
-    if not rows:
-        raise Conflict("No judgment counts in the scores yet.")
-    return to_csv(list(rows[0]), (list(row.values()) for row in rows)).encode(errors="replace")
-
-
-def report(database: Database, name: str, scoring: Scoring) -> bytes:
-    from ciphe.report import render
-
-    return render(_answers(database, name), **scoring).encode()
-
-
-def figures(database: Database, name: str, scoring: Scoring) -> bytes:
+def download(database: Database, name: str, file: str, actor: str, **scoring: Any) -> bytes:
+    """Return the content of a file that the dashboard offers. Raises NotFound for any other."""
     from ciphe.adapters.archive.writing import to_zip
-    from ciphe.report.analysis import Analysis
-    from ciphe.service.results import report_files
-
-    analysis = Analysis.of(_answers(database, name), **scoring)
-    if not analysis.clusters:
-        raise Conflict("No judgment counts in the scores yet.")
-    return to_zip(report_files.exported_files(analysis))
-
-
-def judgments(database: Database, name: str, *, csv: bool) -> bytes:
     from ciphe.service.results import exports
 
-    return exports.judgments(_answers(database, name), csv=csv)
+    match file:
+        case "scores.json":
+            return json.dumps(scores(database, name, **scoring).to_dict(), allow_nan=False).encode()
+        case "scores.csv":
+            if not (rows := scores(database, name, **scoring).to_rows()):
+                raise Conflict(NOTHING_SCORED)
+            return to_csv(list(rows[0]), (list(row.values()) for row in rows)).encode(errors="replace")
+        case "report.html":
+            from ciphe.report import render
 
+            return render(answers(database, name), **scoring).encode()
+        case "figures-and-tables.zip":
+            from ciphe.report.analysis import Analysis
+            from ciphe.service.results.report_files import exported_files
 
-def archive(database: Database, name: str, *, titles: bool) -> bytes:
-    from ciphe.service.results import exports
-
-    return exports.archive(_answers(database, name), titles=titles)
-
-
-def survey(database: Database, name: str, *, tool: str, actor: str) -> bytes:
-    from ciphe.service.results import exports
-
-    with database.read() as session:
-        data = exports.survey_zip(session, studies.get(session, name), tool)
-    with database.write() as session:
-        studies.note_download(session, studies.get(session, name), tool, actor)
-    return data
+            analysis = Analysis.of(answers(database, name), **scoring)
+            if not analysis.clusters:
+                raise Conflict(NOTHING_SCORED)
+            return to_zip(exported_files(analysis))
+        case "judgments.csv" | "judgments.jsonl":
+            return exports.judgments(answers(database, name), csv=file == "judgments.csv")
+        case "archive.zip" | "archive-without-titles.zip":
+            return exports.archive(answers(database, name), titles=file == "archive.zip")
+        case "qualtrics.zip" | "label-studio.zip":
+            tool = file.removesuffix(".zip")
+            with transactions.reading(database, name) as (session, study):
+                data = to_zip(exports.survey(session, study, tool))
+            with transactions.writing(database, name) as (session, study):
+                studies.note_download(session, study, tool, actor)
+            return data
+    raise NotFound("There is no such download.")
 
 
 def plan(
@@ -76,13 +82,5 @@ def plan(
     """Return what `ciphe plan --format json` prints. `pilot` names a study to fit the assumptions to."""
     from ciphe import planning
 
-    assumptions = planning.Assumptions.from_pilot(_answers(database, pilot)) if pilot else None
+    assumptions = planning.Assumptions.from_pilot(answers(database, pilot)) if pilot else None
     return planning.plan(clusters, settings=settings, assumptions=assumptions, **goal).to_dict()
-
-
-def _answers(database: Database, name: str) -> Answers:
-    from ciphe.service.results import exports
-
-    verdicts.settle(database, name)
-    with database.read() as session:
-        return exports.answers(session, studies.get(session, name))

@@ -1,10 +1,43 @@
-"""A report's figures and tables as files for a paper."""
+"""The report as a file, and its figures and tables as files for a paper."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
 
 from ciphe.adapters.tables import to_csv
+from ciphe.answers import Answers
+from ciphe.errors import InputError
 from ciphe.report import figures
 from ciphe.report.analysis import Analysis
 from ciphe.report.latex import to_latex
+from ciphe.report.page import to_html
 from ciphe.report.tables import tables
+from ciphe.service.results.earlier_outputs import is_report
+from ciphe.service.results.saving import check_writable, write_files
+
+
+def write(
+    answers: Answers,
+    output: Path,
+    folder: Path | None = None,
+    *,
+    force: bool = False,
+    inputs: Sequence[str | Path | None] = (),
+    **scoring: Any,
+) -> Analysis:
+    """Write the report to `output`, and its figures and tables into `folder`. Raises CipheError.
+
+    Without `force`, it overwrites only an earlier report. It never overwrites one of the `inputs`.
+    """
+    if not output.parent.is_dir():
+        raise InputError("there is no such folder", str(output.parent))
+    check_writable(output, force=force, inputs=inputs, replaceable=is_report)  # Before the slow part.
+    analysis = Analysis.of(answers, **scoring)
+    files = {output: to_html(analysis).encode()}
+    if folder:
+        files |= {folder / name: data for name, data in exported_files(analysis).items()}
+    write_files(files, force=force, inputs=inputs, replaceable=is_report)
+    return analysis
 
 
 def exported_files(analysis: Analysis) -> dict[str, bytes]:

@@ -1,6 +1,7 @@
 """Creating a study by upload, and uploading a study's documents again."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 
 from flask import g, render_template, request
 from flask.typing import ResponseReturnValue
@@ -9,7 +10,8 @@ from sqlalchemy.orm import Session
 from ciphe.adapters.documents.layout import Columns
 from ciphe.service.jobs import runner
 from ciphe.service.storage.models import Study
-from ciphe.service.study import creating, setting_changes, studies
+from ciphe.service.study import setting_changes, studies, uploaded
+from ciphe.service.study.creating import Creation
 from ciphe.service.web import context, transfer
 from ciphe.service.web.admin import forms, setting_forms
 from ciphe.service.web.admin.forms import Invalid
@@ -35,8 +37,8 @@ _read = forms.reader(
 
 
 @page("/new")
-def new_study(found: creating.Found | None = None) -> ResponseReturnValue:
-    return render_template("admin/new.html", fields=_usual_fields(), found=found)
+def new_study(found: Creation | None = None, digest: str = "") -> ResponseReturnValue:
+    return render_template("admin/new.html", fields=_usual_fields(), found=found, digest=digest)
 
 
 @form("/new", on=new_study)
@@ -45,17 +47,21 @@ def create_study() -> ResponseReturnValue:
 
 
 @study_page("/settings/documents")
-def upload_again(session: Session, study: Study, found: creating.Found | None = None) -> ResponseReturnValue:
+def upload_again(
+    session: Session, study: Study, found: Creation | None = None, digest: str = ""
+) -> ResponseReturnValue:
     fields = _drawing_fields(session, study)
     overwritten = setting_forms.overwritten(fields, found.changes if found else ())
-    return render_template("admin/new.html", study=study, fields=fields, found=found, overwritten=overwritten)
+    return render_template(
+        "admin/new.html", study=study, fields=fields, found=found, digest=digest, overwritten=overwritten
+    )
 
 
 @form(f"{STUDY}/settings/documents", on=upload_again)
 def update_study(name: str) -> ResponseReturnValue:
     with context.database().read() as session:
         fields = _drawing_fields(session, studies.get(session, name))
-    return _upload(name, fields, lambda found: upload_again(name, found=found))
+    return _upload(name, fields, partial(upload_again, name))
 
 
 def _usual_fields() -> list[Field]:
@@ -68,7 +74,7 @@ def _drawing_fields(session: Session, study: Study) -> list[Field]:
 
 
 def _upload(
-    name: str | None, fields: Sequence[Field], show: Callable[[creating.Found], ResponseReturnValue]
+    name: str | None, fields: Sequence[Field], show: Callable[..., ResponseReturnValue]
 ) -> ResponseReturnValue:
     given, files = _read(), transfer.received()
     if "files" not in files.by_field:
@@ -78,13 +84,13 @@ def _upload(
         **{key: given.get(f"{key}_column") for key in ("id", "title", "text", "probability")},
         label={label: label for label in labels},
     )
-    confirmed = request.form.get("confirmed")
+    confirmed = request.form.get("confirmed", "")
     with setting_forms.problems_by_field(fields):
         edits = setting_forms.edits(fields)
-        found = runner.run(
-            context.database(), creating.create, files, name, edits, columns, confirmed, g.admin
+        found, digest = runner.run(
+            context.database(), uploaded.create, files, name, edits, columns, confirmed, g.admin
         )
     if not found.stored:
-        return show(found)
+        return show(found=found, digest=digest)
     verb = "updated" if found.replaces else "created"
     return done(f"The study is {verb}. Preview it before you recruit.", overview, name=found.settings.name)

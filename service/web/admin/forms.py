@@ -86,10 +86,10 @@ class Question(Exception):
     """Never shown. It tells apart things that read alike, such as a token and its successor."""
 
     @property
-    def seal(self) -> str:
+    def digest(self) -> str:
         return hashlib.sha256(repr(self).encode()).hexdigest()
 
     def ask(self) -> None:
         """Go on only if this very question was answered, so that a cost which has changed is asked anew."""
-        if request.form.get("confirmed") != self.seal:
+        if request.form.get("confirmed") != self.digest:
             raise self

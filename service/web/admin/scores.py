@@ -1,10 +1,8 @@
 """Scores, the report and the downloads."""
 
-from collections.abc import Callable
-from functools import partial
 from typing import IO, Any
 
-from flask import abort, g, request
+from flask import g, request
 from flask.typing import ResponseReturnValue
 from marshmallow import fields, validate
 from sqlalchemy.orm import Session
@@ -25,19 +23,6 @@ REPORT_POLICY = (
     "frame-ancestors 'none'"
 )
 
-_SCORED = {
-    "report.html": outputs.report,
-    "scores.csv": outputs.scores_table,
-    "scores.json": outputs.scores,
-    "figures-and-tables.zip": outputs.figures,
-}
-_PLAIN: dict[str, Callable[..., bytes]] = {
-    "judgments.csv": partial(outputs.judgments, csv=True),
-    "judgments.jsonl": partial(outputs.judgments, csv=False),
-    "archive.zip": partial(outputs.archive, titles=True),
-    "archive-without-titles.zip": partial(outputs.archive, titles=False),
-}
-_SURVEYS = {"qualtrics.zip": "qualtrics", "label-studio.zip": "label-studio"}
 _read_scoring = forms.reader(
     version=fields.String(validate=validate.OneOf(["2024", "2025"], error="The versions are {choices}")),
     pool=fields.Boolean(),
@@ -95,13 +80,6 @@ def download(name: str) -> ResponseReturnValue:
 
 
 def _made(name: str, file: str) -> IO[bytes]:
-    database = context.database()
-    with database.read() as session:
+    with context.database().read() as session:
         studies.get(session, name)
-    if file in _SCORED:
-        return runner.to_file(database, _SCORED[file], name, _read_scoring())
-    if file in _SURVEYS:
-        return runner.to_file(database, outputs.survey, name, tool=_SURVEYS[file], actor=g.admin)
-    if file not in _PLAIN:
-        abort(404)
-    return runner.to_file(database, _PLAIN[file], name)
+    return runner.to_file(context.database(), outputs.download, name, file, g.admin, **_read_scoring())

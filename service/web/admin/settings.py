@@ -8,7 +8,7 @@ from sqlalchemy.orm import Session
 
 from ciphe.errors import InputError
 from ciphe.name_models import is_official
-from ciphe.service.jobs.uploads import seal
+from ciphe.service.jobs.uploads import preview_digest
 from ciphe.service.storage.models import Study
 from ciphe.service.study import progress, setting_changes, studies
 from ciphe.service.web import context
@@ -54,11 +54,11 @@ def save_settings(name: str) -> ResponseReturnValue:
             edits = _edits(study, fields)
             update = studies.preview(session, study, edits)
         warnings = [*setting_forms.overwritten(fields, update.changes), *update.warnings]
-        expected = seal([], update.changes, warnings)
+        expected = preview_digest([], update.changes, warnings)
         if confirmed := update.changes and request.form.get("confirmed") == expected:
             studies.change(session, study, edits, g.admin)
     if not confirmed:
-        return edit_settings(name, update=update, warnings=warnings, seal=expected)
+        return edit_settings(name, update=update, warnings=warnings, digest=expected)
     changed = listed(f"“{setting_forms.label(change.key)}”" for change in update.changes)
     return done(f"Changed {changed}.", settings, name=name)
 

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from datetime import datetime
 from typing import Any
 
+from ciphe.errors import CipheError
 from ciphe.service import clock
 
 _FORM_FOR_COMMAND = {
@@ -15,9 +16,9 @@ _FORM_FOR_COMMAND = {
 }
 
 
-def problem(error: Exception) -> str:
+def problem(error: CipheError) -> str:
     """Return an error's message, with any command that it advises turned into what a page offers."""
-    message = str(error)
+    message = error.worded_for("dashboard")
     for command, control in _FORM_FOR_COMMAND.items():
         message = re.sub(command, control, message)
     return message

@@ -80,7 +80,7 @@ def invalid(error: ValidationError) -> ResponseReturnValue:
 
 @blueprint.errorhandler(CipheError)
 def refused(error: CipheError) -> ResponseReturnValue:
-    return {"error": str(error)}, statuses.of(error)
+    return {"error": error.worded_for("command")}, statuses.of(error)
 
 
 @blueprint.errorhandler(HTTPException)

@@ -10,8 +10,7 @@ from ciphe.service.imports import history, uploaded
 from ciphe.service.jobs import runner
 from ciphe.service.people import participants, retakes, roster, verdicts
 from ciphe.service.recruitment.overview import overview as recruitment
-from ciphe.service.results import current_scores, stored_answers
-from ciphe.service.results import outputs as tasks
+from ciphe.service.results import current_scores, outputs, stored_answers
 from ciphe.service.storage.models import Participant, Study
 from ciphe.service.study import progress, studies
 from ciphe.service.study.status import status
@@ -148,4 +147,5 @@ def get_scores(name: str, **scoring: Any) -> Response:
         ready = found.shown if current else None
         if ready and ready.embedded and scoring == {"version": ready.scores["version"], "pool": False}:
             return jsonify(ready.scores)
-    return transfer.send(runner.to_file(context.database(), tasks.scores, name, scoring), mimetype=JSON)
+    made = runner.to_file(context.database(), outputs.download, name, "scores.json", g.admin, **scoring)
+    return transfer.send(made, mimetype=JSON)

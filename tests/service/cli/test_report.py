@@ -9,9 +9,9 @@ import pytest
 from ciphe.report import render
 from ciphe.report.analysis import Analysis
 from ciphe.report.methods import methods
-from ciphe.service.cli.output import write_files
 from ciphe.service.cli.sources import load
 from ciphe.service.results.report_files import exported_files
+from ciphe.service.results.saving import write_files
 from tests.ciphe.report.builders import HOSTILE, full_study
 from tests.service.builders import finish, make_study
 
