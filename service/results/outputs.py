@@ -38,7 +38,7 @@ def scores(database: Database, name: str, **scoring: Any) -> "Scores":
     return score(answers(database, name), **scoring)
 
 
-def download(database: Database, name: str, file: str, actor: str, **scoring: Any) -> bytes:
+def download(database: Database, /, name: str, file: str, actor: str, **scoring: Any) -> bytes:
     """Return the content of a file that the dashboard offers. Raises NotFound for any other."""
     from ciphe.adapters.archive.writing import to_zip
     from ciphe.service.results import exports

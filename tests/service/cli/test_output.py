@@ -12,7 +12,7 @@ import pytest
 from ciphe.errors import CipheError
 from ciphe.service.cli import output
 from ciphe.service.erasure import privacy
-from ciphe.service.results import earlier_outputs
+from ciphe.service.results import earlier_outputs, saving
 from tests.service.builders import fetch, finish, make_study
 
 LABEL = "a\x1b]0;title\x07\x1b[2J\x9b31m\rb"
@@ -92,14 +92,14 @@ def test_a_file_that_is_read_is_never_overwritten_under_any_name():
     Path("d.csv").write_text("mine")
     Path("link.csv").symlink_to("d.csv")
     with pytest.raises(CipheError, match="one of the files to read"):
-        output.write_files({Path("link.csv"): b"new"}, force=True, inputs=["news", None, "d.csv"])
+        saving.write_files({Path("link.csv"): b"new"}, force=True, inputs=["news", None, "d.csv"])
 
 
 def test_overwriting_keeps_a_link_and_the_files_permissions():
     Path("d.csv").write_text("old")
     Path("d.csv").chmod(0o600)
     Path("link.csv").symlink_to("d.csv")
-    output.write_files({Path("link.csv"): b"new"}, force=True)
+    saving.write_files({Path("link.csv"): b"new"}, force=True)
     assert (Path("d.csv").read_text(), Path("d.csv").stat().st_mode & 0o777) == ("new", 0o600)
 
 
@@ -132,7 +132,7 @@ def on_a_terminal(monkeypatch, act):
     [
         lambda _: output.print_csv(["cluster"], [[LABEL]]),
         lambda _: output.print_json({LABEL: LABEL}),
-        lambda device: output.write_files({device: LABEL.encode()}, force=False),
+        lambda device: saving.write_files({device: LABEL.encode()}, force=False),
     ],
 )
 def test_no_escape_code_reaches_a_terminal(monkeypatch, act):
