@@ -160,7 +160,8 @@ def test_a_halt_stored_by_the_first_release_stands(world, tmp_path, monkeypatch,
         world.submit(world.answer(person, fails=True))
     world.sync(2)
 
-    monkeypatch.setattr(test_records, "Database", create_engine)  # Which does not migrate.
+    # An engine does not migrate.
+    monkeypatch.setattr(test_records, "Database", lambda config: create_engine(config.database_url))
     released = test_records.as_released(world.db, tmp_path / "released.sqlite")
     with released.begin() as connection:
         connection.exec_driver_sql("UPDATE prolific_links SET stopped = ?", (halt == "STOP",))
