@@ -72,6 +72,8 @@ class Answers:
     """How many documents a clustering could have covered, where that is known."""
     consent_texts: Sequence[str] = field(default=(), compare=False)
     """The wordings that a stored study's participants agreed to, in the order of their first use."""
+    by_models: Sequence[Judgment] = ()
+    """Language models' judgments, which are kept apart and never scored."""
 
     @property
     def screening(self) -> ScreeningSettings:

@@ -70,11 +70,13 @@ class Seat:
 
     condition: str
     samples: tuple[int, ...]
-    """Indices into `Design.samples`, controls last."""
+    """The ids of its samples, controls last."""
 
 
 @dataclass(frozen=True)
 class Design:
+    """A study's first round, as its settings draw it. Its samples and seats take ids from 0 up."""
+
     documents: Mapping[str, Document]
     """The sampled documents by id, their texts cut to the length that is shown."""
     samples: Sequence[Sample]

@@ -1,4 +1,4 @@
-"""A judgment: one participant's answer to one sample, wherever it was collected."""
+"""A judgment: one rater's answer to one sample, wherever it was collected."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -58,7 +58,20 @@ class Judgment:
     """Characters pasted into the name field; `None` where the survey could not count them."""
     fingerprint: str | None = None
     """Of the documents that its study drew, so that another study's labels are never taken for its own."""
+    rater_model: str | None = None
+    """The name of the language model that gave it, if one did."""
     file: str | None = field(default=None, compare=False)
     row: int | None = field(default=None, compare=False)
     response: str | None = field(default=None, compare=False)
     """A survey tool's id for the response or annotation that gave it, the same under every mapping."""
+
+    @property
+    def rater(self) -> str:
+        """Who gave it: "person", "simulation", or "model:" and the model's name."""
+        if self.rater_model:
+            return f"model:{self.rater_model}"
+        return "simulation" if self.simulated else "person"
+
+    @property
+    def by_person(self) -> bool:
+        return not (self.simulated or self.rater_model)

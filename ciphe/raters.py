@@ -1,23 +1,35 @@
-"""Whose judgments are scored, when people and programs have both given some."""
+"""Whose judgments are scored, when people, models and simulations have given some."""
 
 from dataclasses import replace
 
 from ciphe.answers import Answers
-from ciphe.wording import counted
+from ciphe.wording import counted, listed
 
 
 def people_only(answers: Answers) -> Answers:
-    """Return the answers without the simulated judgments, unless there are no others.
+    """Return the answers with only people's judgments to score, or a simulation's if there are none.
 
-    The flow and the demography are dropped if they count others than the raters who remain.
+    Models' judgments move to `by_models`. The flow and the demography are dropped if they count others than
+    the raters who remain.
     """
-    people = [judgment for judgment in answers if not judgment.simulated]
-    left_out = len(answers) - len(people)
-    if not left_out:
+    if all(judgment.by_person for judgment in answers):
         return answers
-    if people:
-        note = f"Left out {counted(left_out, 'simulated judgment')}, since there are answers from people."
-        answers = replace(answers, judgments=people, notes=[*answers.notes, note])
+    people = [judgment for judgment in answers if judgment.by_person]
+    by_models = [judgment for judgment in answers if judgment.rater_model]
+    simulated = [judgment for judgment in answers if judgment.simulated and not judgment.rater_model]
+    notes = list(answers.notes)
+    if people and simulated:
+        notes.append(
+            f"Left out {counted(len(simulated), 'simulated judgment')}, since there are answers from people."
+        )
+    if by_models:
+        names = listed(sorted({f"“{judgment.rater_model}”" for judgment in by_models}))
+        notes.append(
+            f"Left out {counted(len(by_models), 'judgment')} by {names}, since models are not scored."
+        )
+    answers = replace(
+        answers, judgments=people or simulated, by_models=[*answers.by_models, *by_models], notes=notes
+    )
     flow = answers.flow
     if flow and flow.scored + flow.failed != len({judgment.participant for judgment in answers}):
         return replace(answers, flow=None, demography={})

@@ -30,7 +30,7 @@ def distinct(judgments: Iterable[Judgment]) -> tuple[list[Judgment], list[Judgme
     firsts: dict[Hashable, Judgment] = {}
     repeats = []
     for judgment in judgments:
-        first = firsts.setdefault((judgment.participant, judgment.simulated, page_of(judgment)), judgment)
+        first = firsts.setdefault((judgment.participant, judgment.rater, page_of(judgment)), judgment)
         if first is judgment:
             continue
         if answer_of(first) != answer_of(judgment):
@@ -47,11 +47,11 @@ def distinct(judgments: Iterable[Judgment]) -> tuple[list[Judgment], list[Judgme
 
 def check_verdicts(judgments: Iterable[Judgment]) -> None:
     """Raise `InputError` if a participant has two different verdicts."""
-    firsts: dict[tuple[str, bool], Judgment] = {}
+    firsts: dict[tuple[str, str], Judgment] = {}
     for judgment in judgments:
         if judgment.verdict is None:
             continue
-        first = firsts.setdefault((judgment.participant, judgment.simulated), judgment)
+        first = firsts.setdefault((judgment.participant, judgment.rater), judgment)
         if first.verdict != judgment.verdict:
             cause = f"the verdict is {judgment.verdict}, but the same participant's is {first.verdict}"
             raise InputError(f"{cause} in {place_of(first)}", judgment.file, judgment.row)

@@ -60,14 +60,16 @@ def compile_design(corpus: Corpus, settings: Settings) -> Design:
     )
 
 
-def page_order(seat: Seat, samples: Sequence[Sample], first: Sequence[str], rng: random.Random) -> list[int]:
+def page_order(
+    seat: Seat, samples: Mapping[int, Sample], first: Sequence[str], rng: random.Random
+) -> list[int]:
     """Shuffle a seat's samples for one participant: an easy cluster first if it has one, controls last."""
-    pages = [index for index in seat.samples if not samples[index].control]
+    pages = [id for id in seat.samples if not samples[id].control]
     rng.shuffle(pages)
-    if easy := [position for position, index in enumerate(pages) if samples[index].cluster in first]:
+    if easy := [position for position, id in enumerate(pages) if samples[id].cluster in first]:
         # Taking the earliest easy page would push the other easy ones towards the end.
         pages.insert(0, pages.pop(rng.choice(easy)))
-    return pages + [index for index in seat.samples if samples[index].control]
+    return pages + [id for id in seat.samples if samples[id].control]
 
 
 def _choose(clusters: Clusters, wanted: DesignSettings, notes: list[str]) -> Clusters:

@@ -23,10 +23,11 @@ _ELSEWHERE = "This is the study's own survey. Answers imported from another tool
 def to_archive(answers: Answers) -> bytes:
     """Return the ZIP. The same answers always give the same bytes."""
     settings = answers.settings and _publishable(answers.settings)
+    judgments = [*answers, *answers.by_models]
     study = {
         "archive": VERSION,
         "ciphe": metadata.version("ciphe"),
-        "judgments": len(answers),
+        "judgments": len(judgments),
         "settings": settings and dump_settings(settings),
         "flow": answers.flow and asdict(answers.flow),
         "demography": answers.demography,
@@ -43,8 +44,8 @@ def to_archive(answers: Answers) -> bytes:
         "CODEBOOK.md": codebook
         + (_wording(answers.settings, answers.consent_texts) if answers.settings else ""),
         STUDY: json.dumps(study, indent=1, ensure_ascii=False) + "\n",
-        JUDGMENTS: to_json_lines(answers),
-        "judgments.csv": to_table(answers.judgments),
+        JUDGMENTS: to_json_lines(judgments),
+        "judgments.csv": to_table(judgments),
     }
     return to_zip(files)
 

@@ -24,6 +24,7 @@ _NEVER_FREE_TEXT = (
     "keys",
     "pasted",
     "fingerprint",
+    "rater_model",
 )
 
 

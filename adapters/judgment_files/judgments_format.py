@@ -20,6 +20,7 @@ MAX_JUDGMENTS = 750_000
 """Or, in a large file, a third of the rows that it may have. A judgment takes the memory of three."""
 
 _RATING = "ratings."
+_KEYS = {column_key(key): key for key in KEYS}
 
 
 def recognises(file: File) -> bool:
@@ -97,7 +98,9 @@ def _layout(names: tuple[str, ...]) -> tuple[dict[str, int], list[str]]:
             key = _RATING + rated[1]
         elif key in PAPER_STATEMENTS:
             key = _RATING + key
-        elif key not in KEYS:
+        elif key in _KEYS:
+            key = _KEYS[key]
+        else:
             unknown += [name] if name else []
             continue
         if positions.setdefault(key, position) != position:

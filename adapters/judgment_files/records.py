@@ -49,6 +49,7 @@ def judgment_of(record: Mapping[str, Any], file: str, row: int) -> Judgment:
         keys=_count(record, "keys"),
         pasted=_count(record, "pasted"),
         fingerprint=_optional_id(record, "fingerprint"),
+        rater_model=_optional_id(record, "rater_model"),
         file=file,
         row=row,
     )

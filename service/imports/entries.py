@@ -45,7 +45,7 @@ def entry_of(
 
     `given` are all their judgments in the files, and `pages` the new ones among them.
     """
-    person, simulated = given[0].participant, given[0].simulated
+    person, by_person = given[0].participant, given[0].by_person
     known = people.known.get(person)
     free = [i for i in people.identities[person] if i.participant_id is None and i.submission and not known]
     identity = max(free, key=lambda each: claim_to_answers(each.status), default=None)
@@ -58,14 +58,14 @@ def entry_of(
     in_file = next((page.judgment.verdict for page in pages if page.judgment.verdict), None)
     # Reading names against the texts may load a model, which is not worth it where nothing hangs on it.
     findings = screening.screen(
-        judgments, study.settings.screening, {} if in_file or simulated else documents
+        judgments, study.settings.screening, {} if in_file or not by_person else documents
     )
     verdict = (known and known.decided_by and known.verdict) or in_file or screening.verdict(findings)
 
     numbers = {page_of(judgment): number for number, judgment in by_number.items()}
     # A page that is now read as another sample gives up the seat that it took.
     seat = known.seat if known and earlier.keys() <= numbers.keys() else None
-    if seat is None and not simulated:
+    if seat is None and by_person:
         seat = matcher.seat(judgments, Verdict.FAILED if rejected else verdict)
     state = {
         "verdict": verdict,
@@ -74,7 +74,8 @@ def entry_of(
         "seat": seat,
         "condition": judgments[0].condition,
         "pages_saved": len(judgments),
-        "simulated": simulated,
+        "simulated": given[0].simulated,
+        "rater_model": given[0].rater_model,
         "responses": _responses(study, known, given, numbers),
     }
     return Entry(person, known, identity, pages, state, rejected)

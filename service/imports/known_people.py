@@ -15,8 +15,12 @@ from ciphe.service.results import stored_answers
 from ciphe.service.storage.import_models import Import
 from ciphe.service.storage.models import Identity, Participant, Progress, StoredJudgment, Study
 
-SIMULATED = "simulated:"
-"""In front of a simulation's id, so that it is never taken for a person with the same one."""
+
+def _mark(rater: Judgment | Participant) -> str:
+    """Return what goes before a model's or simulation's id, so that it is never taken for a person's."""
+    if rater.rater_model:
+        return f"model:{rater.rater_model}:"
+    return "simulated:" if rater.simulated else ""
 
 
 class Page(NamedTuple):
@@ -36,7 +40,9 @@ class People:
         }
 
         self.identities: defaultdict[str, list[Identity]] = defaultdict(list)
-        self.known = {mark + p.pseudonym: p for p in participants.values() for mark in ("", SIMULATED)}
+        self.known = {
+            mark + p.pseudonym: p for p in participants.values() for mark in ("", "simulated:", _mark(p))
+        }
         """By outside id, and by the pseudonym that the study's own exports use."""
         for identity in session.scalars(select(Identity).filter_by(study_id=study.id).order_by(Identity.id)):
             self.identities[identity.person].append(identity)
@@ -66,7 +72,7 @@ class People:
 
     def person(self, judgment: Judgment, contents: Contents) -> str:
         """Return the id under which the judgment's participant is stored, or would be."""
-        mark = SIMULATED if judgment.simulated else ""
+        mark = _mark(judgment)
         person = mark + contents.prolific_ids.get(judgment.participant, judgment.participant)
         former = contents.former_ids.get(judgment.participant)
         return (

@@ -15,17 +15,19 @@ from ciphe.service.survey.seats import Holders
 class Matcher:
     def __init__(self, study: Study, holders: Mapping[int, Holders]) -> None:
         samples = study.layout.samples
-        self._clusterings = Clusterings(study.layout.cluster_sizes, (s.key for s in samples if not s.control))
+        self._clusterings = Clusterings(
+            study.layout.cluster_sizes, (s.key for s in samples.values() if not s.control)
+        )
         self._conditions = study.settings.conditions
-        self._samples = {s.key: s for s in samples}
-        self._controls = {frozenset(s.documents): s for s in samples if s.control}
+        self._samples = {s.key: s for s in samples.values()}
+        self._controls = {frozenset(s.documents): s for s in samples.values() if s.control}
         self._holders = defaultdict(lambda: Holders(0, 0), holders)
         self._seats: defaultdict[Hashable, list[int]] = defaultdict(list)
-        for index, seat in enumerate(study.layout.seats):
+        for id, seat in study.layout.seats.items():
             # Controls are left out, as they are from a file of scored judgments.
             work = [samples[i] for i in seat.samples if not samples[i].control]
             pages = frozenset(s.key for s in work)
-            self._seats[seat.condition, pages].append(index)
+            self._seats[seat.condition, pages].append(id)
 
     @property
     def models(self) -> set[str | None]:

@@ -244,6 +244,8 @@ def _notes(study: Study, entries: Sequence[Entry], matcher: Matcher) -> Iterator
             f"The files have {counted(simulated, 'simulated judgment')}. Those take no seat, and are scored "
             "only while the study has no answers from people."
         )
+    if by_models := sum(bool(judgment.rater_model) for judgment in added):
+        yield f"Models gave {counted(by_models, 'judgment')}. Those take no seat and are not scored."
     returning = {
         entry.person for entry in entries if entry.known and any(p.attempt == 1 for p in entry.pages)
     }

@@ -204,7 +204,7 @@ class _Writer:
 
 _COPIED = (
     "condition", "clustering", "cluster", "sample", "control", "intruders", "shown", "excluded", "name",
-    "category", "comment", "seconds", "simulated", "keys", "pasted", "row",
+    "category", "comment", "seconds", "simulated", "rater_model", "keys", "pasted", "row",
 )  # fmt: skip
 
 

@@ -50,7 +50,7 @@ class Holder(NamedTuple):
 
 class SeatHistory(NamedTuple):
     seat: int
-    """Counted from 1."""
+    """Its id plus 1, which is how people see it."""
     condition: str
     holders: list[Holder]
 
@@ -59,7 +59,7 @@ def quotas(session: Session, study: Study) -> list[Quota]:
     every = study.layout.seats
     held = seats.holders(session, study)
     failing = [failure for failure in failures.every(session, study) if failure.cause is Cause.INSTRUCTIONS]
-    total = Counter(seat.condition for seat in every)
+    total = Counter(seat.condition for seat in every.values())
     filled = Counter(every[i].condition for i, holders in held.items() if holders.finished)
     active = Counter(every[i].condition for i, holders in held.items() if not holders.finished)
     failed = Counter(failure.condition for failure in failing)

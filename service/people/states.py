@@ -47,9 +47,9 @@ SCORED = (Standing.FLAGGED.value, Standing.ACCEPTED.value)
 FILLS_A_SEAT = (*SCORED, Standing.UNSCREENED.value)
 """Finished and not failed. Nobody is sent to replace someone whose verdict is still to come."""
 REAL = Participant.source.in_([Source.PROLIFIC, Source.INVITATION]) | (
-    (Participant.source == Source.IMPORT) & ~Participant.simulated
+    (Participant.source == Source.IMPORT) & ~Participant.simulated & Participant.rater_model.is_(None)
 )
-"""Those who can hold a seat and count in the flow. An imported simulation cannot; the demo's stands in."""
+"""Those who can hold a seat and count in the flow. Models and simulations cannot, but for the demo's."""
 IS_SCORED = REAL & STANDING.in_(SCORED)
 FILLS_SEAT = REAL & STANDING.in_(FILLS_A_SEAT)
 UNCONFIRMED = (

@@ -23,7 +23,7 @@ COMMITTED = or_(
 """Leaves out the judgments of an import that is still being written."""
 
 RATERS = REAL | (Participant.source == Source.IMPORT)
-"""The study's participants, and the simulations that were imported beside them."""
+"""The study's participants, and the simulations and models that were imported beside them."""
 
 SCREENED = RATERS & STANDING.in_([*SCORED, Standing.FAILED.value])
 """Those who finished and whose answers we may use, failures included."""
@@ -33,7 +33,7 @@ _ATTEMPTS = (
     select(
         Participant.pseudonym, Participant.verdict, _j.page, _j.condition, _j.clustering, _j.cluster,
         _j.sample, _j.control, _j.intruders, _j.shown, _j.excluded, _j.name, _j.category, _j.comment,
-        _j.ratings, _j.seconds, _j.simulated, _j.keys, _j.pasted, _j.file, _j.row,
+        _j.ratings, _j.seconds, _j.simulated, _j.rater_model, _j.keys, _j.pasted, _j.file, _j.row,
     )
     .join_from(Participant, _j)
     .where(COMMITTED)
@@ -45,7 +45,7 @@ def answers(session: Session, study: Study) -> Answers:
     """Return the judgments of everyone who finished, each with its participant's verdict."""
     documents = select(StoredDocument.id, StoredDocument.title).filter_by(study_id=study.id)
     titles = dict(session.execute(documents).all())
-    fingerprint = study_traces.fingerprint(study.layout.samples, titles)
+    fingerprint = study_traces.fingerprint(study.layout.first_round.samples.values(), titles)
     screened = judgments(session, (Participant.study_id == study.id) & SCREENED, fingerprint)
     if study.demo and any(judgment.simulated for judgment in screened):
         # Whoever tries the demo's open seat joins its simulation, and does not displace it.
@@ -55,7 +55,7 @@ def answers(session: Session, study: Study) -> Answers:
         titles=titles,
         cluster_sizes=study.layout.cluster_sizes,
         corpus_size=study.layout.corpus_size,
-        drawn=frozenset(sample.key for sample in study.layout.samples),
+        drawn=frozenset(sample.key for sample in study.layout.samples.values()),
         settings=study.settings,
         flow=ledger.flow(session, study),
         consent_texts=ledger.consent_texts(session, study),
@@ -79,7 +79,7 @@ def _attempts(
     for (
         pseudonym, verdict, page, condition, clustering, cluster, sample,
         control, intruders, shown, excluded, name, category, comment, ratings, seconds,
-        simulated, keys, pasted, file, row,
+        simulated, rater_model, keys, pasted, file, row,
     ) in session.connection().execute(_ATTEMPTS.where(where)):  # fmt: skip
         yield (
             (pseudonym, page),
@@ -100,6 +100,7 @@ def _attempts(
                 verdict=verdict,
                 seconds=seconds,
                 simulated=simulated,
+                rater_model=rater_model,
                 keys=keys,
                 pasted=pasted,
                 fingerprint=fingerprint,

@@ -12,4 +12,5 @@ def qualtrics(session: Session, study: Study) -> list[str]:
 
     length = func.length(StoredDocument.title) + func.length(StoredDocument.text)
     rows = session.execute(select(StoredDocument.id, length).where(StoredDocument.study_id == study.id))
-    return cautions(study.settings, study.layout.samples, study.layout.seats, dict(rows.all()))
+    drawn = study.layout.first_round
+    return cautions(study.settings, [*drawn.samples.values()], [*drawn.seats.values()], dict(rows.all()))

@@ -1,92 +1,97 @@
-"""A study's samples and seats: their stored form, and the cache that spares each request decoding them."""
+"""Storing and loading a study's samples and seats."""
 
-import re
-import threading
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
-from ciphe.adapters.study_file import load_settings
-from ciphe.design import ClusterKey, Design, Sample, Seat
-from ciphe.settings import Settings
+from sqlalchemy import Connection, delete, insert, select
 
-CACHED_STUDIES = 64
+from ciphe.design import ClusterKey, Sample, Seat
+from ciphe.service.storage.design_models import FIRST_ROUND, StoredCorpus, StoredSample, StoredSeat
+from ciphe.service.storage.revision_cache import RevisionCache
+
+
+@dataclass(frozen=True)
+class Round:
+    """Samples and seats that were drawn together, by id."""
+
+    samples: Mapping[int, Sample]
+    seats: Mapping[int, Seat]
 
 
 @dataclass(frozen=True)
 class Layout:
-    """A `Design` without its documents, which would be too large to keep in every web worker."""
+    """A study's rounds by number. It has no documents, which would be too large for every web worker."""
 
-    samples: Sequence[Sample]
-    seats: Sequence[Seat]
+    rounds: Mapping[int, Round]
     cluster_sizes: Mapping[ClusterKey, int]
     notes: Sequence[str]
     corpus_size: int | None
 
+    @property
+    def first_round(self) -> Round:
+        """The round that the study's settings drew."""
+        return self.rounds[FIRST_ROUND]
+
+    @cached_property
+    def samples(self) -> dict[int, Sample]:
+        """The samples of all rounds, by id."""
+        return {id: sample for each in self.rounds.values() for id, sample in each.samples.items()}
+
+    @cached_property
+    def seats(self) -> dict[int, Seat]:
+        """The seats of all rounds, by id."""
+        return {id: seat for each in self.rounds.values() for id, seat in each.seats.items()}
+
     @cached_property
     def pages(self) -> range:
         """How many pages the seats have, from the fewest to the most."""
-        lengths = [len(seat.samples) for seat in self.seats]
+        lengths = [len(seat.samples) for seat in self.seats.values()]
         return range(min(lengths), max(lengths) + 1)
 
     @cached_property
     def seats_by_condition(self) -> dict[str, set[int]]:
-        indices = defaultdict(set)
-        for index, seat in enumerate(self.seats):
-            indices[seat.condition].add(index)
-        return indices
+        ids = defaultdict(set)
+        for id, seat in self.seats.items():
+            ids[seat.condition].add(id)
+        return ids
 
 
-def dump(design: Design) -> dict[str, Any]:
-    return {
-        "samples": [
-            [s.clustering, s.cluster, s.name, list(s.documents), list(s.intruders)] for s in design.samples
-        ],
-        "seats": [[seat.condition, list(seat.samples)] for seat in design.seats],
-        "cluster_sizes": [[*key, size] for key, size in design.cluster_sizes.items()],
-        "notes": list(design.notes),
-        "corpus_size": design.corpus_size,
-    }
+def add_round(connection: Connection, study_id: int, number: int, drawn: Round) -> None:
+    """Store a round. The caller gives the study a new revision."""
+    for table, records in ((StoredSample, drawn.samples), (StoredSeat, drawn.seats)):
+        rows = [{"study_id": study_id, "id": id, "round": number, **vars(r)} for id, r in records.items()]
+        if rows:  # A round may only add seats for earlier samples.
+            connection.execute(insert(table), rows)
 
 
-def _load(stored: dict[str, Any]) -> Layout:
+def remove_rounds(connection: Connection, study_id: int) -> None:
+    for table in (StoredSeat, StoredSample):
+        connection.execute(delete(table).filter_by(study_id=study_id))
+
+
+_cache = RevisionCache[Layout]()
+
+
+def cached(revision: str, study_id: int, connect: Callable[[], Connection]) -> Layout:
+    """Return the layout of a revision. `connect` is called only if it must be loaded."""
+    return _cache.get(revision, lambda: _load(connect(), study_id))
+
+
+def _load(connection: Connection, study_id: int) -> Layout:
+    samples: defaultdict[int, dict[int, Sample]] = defaultdict(dict)
+    for row in connection.execute(select(StoredSample).filter_by(study_id=study_id).order_by("id")):
+        documents, intruders = tuple(row.documents), tuple(row.intruders)
+        samples[row.round][row.id] = Sample(row.clustering, row.cluster, row.name, documents, intruders)
+    seats: defaultdict[int, dict[int, Seat]] = defaultdict(dict)
+    for seat in connection.execute(select(StoredSeat).filter_by(study_id=study_id).order_by("id")):
+        seats[seat.round][seat.id] = Seat(seat.condition, tuple(seat.samples))
+    described = select(StoredCorpus.cluster_sizes, StoredCorpus.notes, StoredCorpus.size)
+    sizes, notes, corpus_size = connection.execute(described.filter_by(study_id=study_id)).one()
     return Layout(
-        samples=[
-            Sample(clustering, cluster, name, tuple(documents), tuple(intruders))
-            for clustering, cluster, name, documents, intruders in stored["samples"]
-        ],
-        seats=[Seat(condition, tuple(samples)) for condition, samples in stored["seats"]],
-        cluster_sizes={ClusterKey(*key): size for *key, size in stored["cluster_sizes"]},
-        notes=stored["notes"],
-        corpus_size=stored["corpus_size"] if "corpus_size" in stored else _corpus_size(stored),
+        rounds={number: Round(samples[number], seats[number]) for number in sorted({*samples, *seats})},
+        cluster_sizes={ClusterKey(clustering, cluster): size for clustering, cluster, size in sizes},
+        notes=notes,
+        corpus_size=corpus_size,
     )
-
-
-def _corpus_size(stored: dict[str, Any]) -> int:
-    """Work out the size for a layout stored without it: what one clustering holds, and what it set aside."""
-    clustering = stored["cluster_sizes"][0][0]
-    held: int = sum(size for name, _, size in stored["cluster_sizes"] if name == clustering)
-    note = next((note for note in stored["notes"] if note.startswith("Documents set aside: ")), "")
-    whose = re.escape(f" in {clustering}") if clustering else ""
-    counts = re.findall(rf"([\d,]+) (?:outlier|no label|low probability){whose}(?=, \d|\.$)", note)
-    return held + sum(int(count.replace(",", "")) for count in counts)
-
-
-_cache: dict[str, tuple[Settings, Layout]] = {}
-_decoding = threading.Lock()
-
-
-def cached(
-    revision: str, fetch: Callable[[], tuple[dict[str, Any], dict[str, Any]]]
-) -> tuple[Settings, Layout]:
-    if decoded := _cache.get(revision):
-        return decoded
-    with _decoding:  # In a rush every thread comes here at once, and each copy takes megabytes.
-        if revision not in _cache:
-            settings, layout = fetch()
-            if len(_cache) >= CACHED_STUDIES:
-                _cache.clear()
-            _cache[revision] = load_settings(settings), _load(layout)
-        return _cache[revision]

@@ -1,11 +1,11 @@
 """A lock across every process and machine that shares the database. A crash releases it."""
 
+import fcntl
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from filelock import FileLock, Timeout
 from sqlalchemy import Engine, exc, func, select
 
 from ciphe.service.storage.database import Database, unavailable_as_error
@@ -20,13 +20,13 @@ def attempt(database: Database, name: str) -> Iterator[bool]:
 
 @contextmanager
 def _beside(file: Path, name: str) -> Iterator[bool]:
-    lock = FileLock(file.with_name(f"{file.name}.{name}.lock"), mode=0o600)
-    with suppress(Timeout):
-        lock.acquire(blocking=False)
-    try:
-        yield lock.is_locked
-    finally:
-        lock.release()
+    with Path(f"{file}.{name}.lock").open("ab", buffering=0) as lock:
+        try:
+            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            held = True
+        except BlockingIOError:
+            held = False
+        yield held
 
 
 @contextmanager

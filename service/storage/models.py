@@ -4,13 +4,14 @@ from datetime import datetime
 from enum import StrEnum
 from typing import Any
 
-from sqlalchemy import ForeignKey, Index, UniqueConstraint, false
-from sqlalchemy.orm import Mapped, mapped_column, relationship
+from sqlalchemy import Connection, ForeignKey, Index, UniqueConstraint, false
+from sqlalchemy.orm import Mapped, mapped_column, object_session, relationship
+from sqlalchemy.orm.exc import DetachedInstanceError
 
 from ciphe.adapters.prolific.status import SubmissionStatus
 from ciphe.judgments import Verdict
 from ciphe.screening import RULES_VERSION
-from ciphe.service.storage import layouts
+from ciphe.service.storage import layouts, stored_settings
 from ciphe.service.storage.base import Base, Id, StudyId
 from ciphe.settings import Settings
 
@@ -30,9 +31,8 @@ class Study(Base):
     """The secret part of its links."""
     state: Mapped[StudyState] = mapped_column(default=StudyState.OPEN)
     revision: Mapped[str]
-    """Drawn anew whenever `settings_json` or `layout_json` changes; each process caches them by it."""
-    settings_json: Mapped[dict[str, Any]] = mapped_column(deferred=True)
-    layout_json: Mapped[dict[str, Any]] = mapped_column(deferred=True)
+    """Drawn anew whenever its settings, samples or seats change; each process caches them by it."""
+    settings_json: Mapped[dict[str, Any]]
     demo: Mapped[bool] = mapped_column(default=False)
     created_at: Mapped[datetime]
     ids_erased_at: Mapped[datetime | None]
@@ -44,15 +44,21 @@ class Study(Base):
 
     @property
     def settings(self) -> Settings:
-        return layouts.cached(self.revision, lambda: (self.settings_json, self.layout_json))[0]
+        return stored_settings.cached(self.revision, lambda: self.settings_json)
 
     @property
     def layout(self) -> layouts.Layout:
-        return layouts.cached(self.revision, lambda: (self.settings_json, self.layout_json))[1]
+        return layouts.cached(self.revision, self.id, self._connection)
+
+    def _connection(self) -> Connection:
+        session = object_session(self)
+        if session is None:
+            raise DetachedInstanceError(f"The study “{self.name}” is outside its transaction")
+        return session.connection()
 
 
 class StoredDocument(Base):
-    """A sampled document. The rest of the corpus is never stored."""
+    """A sampled document, as pages show it."""
 
     __tablename__ = "documents"
 
@@ -102,6 +108,8 @@ class Participant(Base):
     source: Mapped[Source]
     simulated: Mapped[bool] = mapped_column(default=False)
     """Played by the demo, or imported as simulated."""
+    rater_model: Mapped[str | None]
+    """The name of the model whose answers these are, if they are no person's."""
     import_id: Mapped[int | None] = mapped_column(ForeignKey("imports.id"))
     responses: Mapped[dict[str, Any]] = mapped_column(default=dict, server_default="{}")
     """For someone imported: their pages' numbers, by a keyed hash of the response's id."""
@@ -123,10 +131,10 @@ class Participant(Base):
     """The admin whose verdict stands, if any."""
 
     seat: Mapped[int | None]
-    """Index into the study's seats. It stays when they leave: a seat's holders are its ledger."""
+    """The id of their seat. It stays when they leave: a seat's holders are its ledger."""
     condition: Mapped[str | None]
     pages: Mapped[list[int]] = mapped_column(default=list)
-    """Their samples in the order shown, as indices into the study's samples."""
+    """The ids of their samples, in the order shown."""
     pages_saved: Mapped[int] = mapped_column(default=0)
     attempt: Mapped[int] = mapped_column(default=1)
     retake: Mapped[list[int]] = mapped_column(default=list)
@@ -206,6 +214,7 @@ class StoredJudgment(Base):
     ratings: Mapped[dict[str, Any]]
     seconds: Mapped[float | None]
     simulated: Mapped[bool] = mapped_column(default=False)
+    rater_model: Mapped[str | None]
     keys: Mapped[int | None]
     pasted: Mapped[int | None]
     saved_at: Mapped[datetime]

@@ -10,6 +10,7 @@ from sqlalchemy.orm import Session
 
 from ciphe.service.people import states
 from ciphe.service.people.states import FILLS_A_SEAT, REAL, STANDING, Standing
+from ciphe.service.storage.design_models import StoredSeat
 from ciphe.service.storage.models import Event, Identity, Participant, Progress, Source, Study
 
 _CONSENT, _INSTRUCTIONS = -1, 0
@@ -30,13 +31,15 @@ class Pace(NamedTuple):
 
 
 class Totals(NamedTuple):
+    seats: int
     filled: int = 0
     working: int = 0
     flagged: int = 0
 
 
 def totals(session: Session) -> dict[int, Totals]:
-    """Return the counts of every study that has participants, by its id."""
+    """Return the counts of every study, by its id."""
+    seats = session.execute(select(StoredSeat.study_id, func.count()).group_by(StoredSeat.study_id)).all()
     rows = session.execute(
         select(
             Participant.study_id,
@@ -47,7 +50,8 @@ def totals(session: Session) -> dict[int, Totals]:
         .where(REAL)
         .group_by(Participant.study_id)
     )
-    return {study: Totals(*counts) for study, *counts in rows}
+    people = {study: counts for study, *counts in rows}
+    return {study: Totals(count, *people.get(study, ())) for study, count in seats}
 
 
 def drop_out(session: Session, study: Study) -> list[DropOut]:

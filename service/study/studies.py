@@ -2,7 +2,7 @@
 
 import hashlib
 import secrets
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -15,7 +15,9 @@ from ciphe.design import Design, Document
 from ciphe.service import clock
 from ciphe.service.errors import Conflict, NotFound
 from ciphe.service.people.states import REAL
-from ciphe.service.storage import layouts
+from ciphe.service.storage import corpora, layouts
+from ciphe.service.storage.design_models import FIRST_ROUND
+from ciphe.service.storage.layouts import Round
 from ciphe.service.storage.models import (
     ConsentText,
     Event,
@@ -45,41 +47,90 @@ class Update:
     redraws: bool
 
 
-def create(session: Session, settings: Settings, design: Design, actor: str, *, demo: bool = False) -> Study:
-    """Store a study, or `change` the one of that name to this."""
+def create(
+    session: Session,
+    settings: Settings,
+    design: Design,
+    actor: str,
+    *,
+    corpus: bytes | None = None,
+    demo: bool = False,
+) -> Study:
+    """Store a study, or `change` the one of that name to this. `corpus` comes from `corpora.pack`."""
     if study := find(session, settings.name):
-        change(session, study, setting_changes.values(settings), actor, design)
+        change(session, study, setting_changes.values(settings), actor, design, corpus=corpus)
         return study
 
     study = Study(name=settings.name, key=secrets.token_hex(8), demo=demo, created_at=clock.now())
     codes: dict[str, Any] = {
         name: getattr(settings.prolific, name) or _new_code() for name in setting_changes.CODES
     }
-    _store(session, study, replace(settings, prolific=replace(settings.prolific, **codes)), design)
-    _store_documents(session, study, design)
+    _store_settings(session, study, replace(settings, prolific=replace(settings.prolific, **codes)))
+    corpora.store(session, study.id, design, corpus)
+    layouts.add_round(session.connection(), study.id, FIRST_ROUND, _as_round(design))
+    _store_documents(session, study, design.documents.values())
     record(session, study, "state", StudyState.OPEN, actor, "created")
     return study
+
+
+def add_round(session: Session, study: Study, drawn: Round, documents: Iterable[Document], actor: str) -> int:
+    """Add samples and seats under ids that the study has not used, and return the round's number.
+
+    `documents` are those that the samples show. Earlier rounds and their documents stay as they are.
+    """
+    lock(session, study)
+    number = max(study.layout.rounds) + 1
+    layouts.add_round(session.connection(), study.id, number, drawn)
+    stored = set(session.scalars(select(StoredDocument.id).filter_by(study_id=study.id)))
+    _store_documents(session, study, (document for document in documents if document.id not in stored))
+    study.revision = _new_revision()
+    record(session, study, "round", str(number), actor, "")
+    request_sync(session, study)
+    return number
+
+
+def _as_round(design: Design) -> Round:
+    return Round(dict(enumerate(design.samples)), dict(enumerate(design.seats)))
+
+
+def _new_revision() -> str:
+    return secrets.token_hex(16)
 
 
 def _new_code() -> str:
     return "C" + "".join(secrets.choice(_CODE_CHARACTERS) for _ in range(7))
 
 
-def change(session: Session, study: Study, edits: Edits, actor: str, drawn: Design | None = None) -> Update:
-    """Make the update that `preview` describes, and return it. The study's links stay the same."""
+def change(
+    session: Session,
+    study: Study,
+    edits: Edits,
+    actor: str,
+    drawn: Design | None = None,
+    *,
+    corpus: bytes | None = None,
+) -> Update:
+    """Make the update that `preview` describes, and return it. The study's links stay the same.
+
+    `corpus` is the one that the samples were `drawn` from, as `corpora.pack` gives it.
+    """
     lock(session, study)
     made = preview(session, study, edits, drawn)
-    if made.redraws or made.design.seats != study.layout.seats:
-        # Previews point at the samples and seats that are being replaced.
+    first_round = _as_round(made.design)
+    if first_round != study.layout.first_round:
+        layouts.remove_rounds(session.connection(), study.id)
+        layouts.add_round(session.connection(), study.id, FIRST_ROUND, first_round)
+        # The study has no participants yet, so only previews refer to the ids that were replaced.
         session.execute(delete(Participant).filter_by(study_id=study.id, source=Source.PREVIEW))
         dropped = Identity.invited_condition.not_in(made.settings.conditions)
         session.execute(
             update(Identity).filter_by(study_id=study.id).where(dropped).values(invited_condition=None)
         )
     if drawn:
+        corpora.store(session, study.id, made.design, corpus)
         _replace_documents(session, study, made.design)
     if drawn or made.changes:
-        _store(session, study, made.settings, made.design)
+        _store_settings(session, study, made.settings)
     if made.changes:
         record(session, study, "settings", "changed", actor, ", ".join(each.key for each in made.changes))
     if made.redraws:
@@ -165,30 +216,29 @@ def was_redrawn(session: Session, study: Study) -> bool:
     return bool(session.scalar(select(exists().where(Event.study_id == study.id, updates))))
 
 
-def _store(session: Session, study: Study, settings: Settings, design: Design) -> None:
-    study.revision = secrets.token_hex(16)
+def _store_settings(session: Session, study: Study, settings: Settings) -> None:
+    study.revision = _new_revision()
     study.settings_json = dump_settings(settings)
-    study.layout_json = layouts.dump(design)
     session.add(study)
     session.flush()
     text = instrument.consent(settings.survey)
     session.merge(ConsentText(study_id=study.id, version=consent_version(settings), text=text))
 
 
-def _store_documents(session: Session, study: Study, design: Design) -> None:
-    rows = [{"study_id": study.id, **document._asdict()} for document in design.documents.values()]
-    session.execute(insert(StoredDocument), rows)
+def _store_documents(session: Session, study: Study, documents: Iterable[Document]) -> None:
+    if rows := [{"study_id": study.id, **document._asdict()} for document in documents]:
+        session.execute(insert(StoredDocument), rows)
 
 
 def _replace_documents(session: Session, study: Study, design: Design) -> None:
-    """Store a design's documents. Those of a downloaded survey stay too, for screening its answers."""
+    """Store a design's documents. Those of later rounds or a downloaded survey stay too."""
     earlier = delete(StoredDocument).filter_by(study_id=study.id)
-    if last_download(session, study):
+    if len(study.layout.rounds) > 1 or last_download(session, study):
         ids = [{"replaced": id} for id in design.documents]
         session.connection().execute(earlier.where(StoredDocument.id == bindparam("replaced")), ids)
     else:
         session.execute(earlier)
-    _store_documents(session, study, design)
+    _store_documents(session, study, design.documents.values())
 
 
 def consent_version(settings: Settings) -> str:
@@ -214,15 +264,14 @@ def every(session: Session) -> list[Study]:
 
 
 def design(session: Session, study: Study) -> Design:
-    """Return the whole design, documents included. `study.layout` has the rest at no cost."""
+    """Return the first round, with the documents of all rounds. `study.layout` has the rest at no cost."""
     columns = StoredDocument.id, StoredDocument.title, StoredDocument.text
     documents = {
         row.id: Document(*row) for row in session.execute(select(*columns).filter_by(study_id=study.id))
     }
     layout = study.layout
-    return Design(
-        documents, layout.samples, layout.seats, layout.cluster_sizes, layout.notes, layout.corpus_size
-    )
+    samples, seats = list(layout.first_round.samples.values()), list(layout.first_round.seats.values())
+    return Design(documents, samples, seats, layout.cluster_sizes, layout.notes, layout.corpus_size)
 
 
 def minutes(study: Study) -> int:
@@ -241,9 +290,9 @@ def has_participants(session: Session, study: Study) -> bool:
 def lock(session: Session, study: Study) -> None:
     """Make rivals for the study's seats or identities wait. Take it before any participant's lock."""
     session.flush()
-    session.refresh(study, ["state", "revision", "ids_erased_at"], with_for_update={"key_share": True})
-    # Read before the lock, these could be cached under a newer revision than their own.
-    session.expire(study, ["settings_json", "layout_json"])
+    session.refresh(
+        study, ["state", "revision", "settings_json", "ids_erased_at"], with_for_update={"key_share": True}
+    )
 
 
 def set_state(session: Session, study: Study, state: StudyState, actor: str) -> None:

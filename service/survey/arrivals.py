@@ -257,7 +257,7 @@ def _enrol(session: Session, arrival: Arrival, progress: Progress) -> Participan
 def _deal_preview(participant: Participant, condition: str | None) -> None:
     every = participant.study.layout.seats
     seats.deal_pages(
-        participant, random.choice([i for i, s in enumerate(every) if condition in (None, s.condition)])
+        participant, random.choice([i for i, s in every.items() if condition in (None, s.condition)])
     )
 
 

@@ -19,7 +19,7 @@ from ciphe.pacing import time_on_page
 from ciphe.service import clock
 from ciphe.service.errors import NotFound
 from ciphe.service.people import participants
-from ciphe.service.storage import layouts
+from ciphe.service.storage import layouts, stored_settings
 from ciphe.service.storage.database import session_on
 from ciphe.service.storage.models import Participant, Progress, Source, StoredDocument, StoredJudgment, Study
 from ciphe.settings import Settings
@@ -45,7 +45,7 @@ class Answer:
 
 
 @dataclass(slots=True)
-class Sitting:
+class Visit:
     """A participant at the survey, as one request sees them. From `id` on come columns of `Participant`."""
 
     settings: Settings
@@ -110,12 +110,12 @@ class Sitting:
         return hashlib.blake2b(text.encode(), key=self.secret.encode(), digest_size=12).digest()
 
 
-_SITTING = (
-    select(Study.demo, Study.revision, *(getattr(Participant, each.name) for each in fields(Sitting)[4:]))
+_VISIT = (
+    select(Study.demo, Study.revision, *(getattr(Participant, each.name) for each in fields(Visit)[4:]))
     .join_from(Participant, Study)
     .where(Participant.pseudonym == bindparam("pseudonym"))
 )
-_LOCKED_SITTING = _SITTING.with_for_update(of=Participant, key_share=True)
+_LOCKED_VISIT = _VISIT.with_for_update(of=Participant, key_share=True)
 _UPDATE_PARTICIPANT = update(Participant).where(Participant.id == bindparam("participant"))
 _SAVED = (
     select(StoredJudgment)
@@ -130,62 +130,62 @@ _DOCUMENTS = select(StoredDocument.id, StoredDocument.title, StoredDocument.text
 _samples: dict[tuple[str, int], dict[str, Document]] = {}
 
 
-def authenticate(connection: Connection, pseudonym: str, secret: str, *, lock: bool = False) -> Sitting:
+def authenticate(connection: Connection, pseudonym: str, secret: str, *, lock: bool = False) -> Visit:
     """Return the participant whose browser holds `secret`. Raises NotFound for anyone else."""
-    row = connection.execute(_LOCKED_SITTING if lock else _SITTING, {"pseudonym": pseudonym}).first()
+    row = connection.execute(_LOCKED_VISIT if lock else _VISIT, {"pseudonym": pseudonym}).first()
     if row is None or not hmac.compare_digest(row.secret.encode(), secret.encode()):
         raise NotFound("There is no such participant.")
 
-    def stored() -> tuple[dict[str, Any], dict[str, Any]]:
-        query = select(Study.settings_json, Study.layout_json).where(Study.id == row.study_id)
-        return connection.execute(query).one()
+    def stored() -> dict[str, Any]:
+        return connection.execute(select(Study.settings_json).filter_by(id=row.study_id)).scalar_one()
 
-    return Sitting(*layouts.cached(row.revision, stored), *row)
+    settings = stored_settings.cached(row.revision, stored)
+    return Visit(settings, layouts.cached(row.revision, row.study_id, lambda: connection), *row)
 
 
-def unanswered(connection: Connection, sitting: Sitting) -> list[int]:
+def unanswered(connection: Connection, visit: Visit) -> list[int]:
     """Return the pages that the present attempt has yet to save."""
-    if not sitting.retake:
-        return sitting.to_answer[sitting.pages_saved :]
-    retaken = select(StoredJudgment.page).filter_by(participant_id=sitting.id, attempt=sitting.attempt)
-    return sorted(set(sitting.to_answer).difference(connection.scalars(retaken)))
+    if not visit.retake:
+        return visit.to_answer[visit.pages_saved :]
+    retaken = select(StoredJudgment.page).filter_by(participant_id=visit.id, attempt=visit.attempt)
+    return sorted(set(visit.to_answer).difference(connection.scalars(retaken)))
 
 
-def next_page(connection: Connection, sitting: Sitting) -> int | None:
+def next_page(connection: Connection, visit: Visit) -> int | None:
     """Return the first unanswered page, or the last page if only finishing remains."""
-    return min(unanswered(connection, sitting) or sitting.to_answer[-1:], default=None)
+    return min(unanswered(connection, visit) or visit.to_answer[-1:], default=None)
 
 
-def is_open(sitting: Sitting, page: int) -> bool:
+def is_open(visit: Visit, page: int) -> bool:
     """Whether `page` may be answered now: new pages go in order, and saved ones can be revised."""
-    return page in sitting.to_answer and page <= sitting.pages_saved + 1
+    return page in visit.to_answer and page <= visit.pages_saved + 1
 
 
-def left_unsaved(connection: Connection, sitting: Sitting, drafts: Collection[str]) -> list[int]:
+def left_unsaved(connection: Connection, visit: Visit, drafts: Collection[str]) -> list[int]:
     """Return the pages to which the browser holds unsaved changes, given the names of its drafts."""
     if not drafts:
         return []
     return [
         page
-        for page in sitting.to_answer
-        if sitting.draft_name(page, saved_answer(connection, sitting, page)) in drafts
+        for page in visit.to_answer
+        if visit.draft_name(page, saved_answer(connection, visit, page)) in drafts
     ]
 
 
-def documents(connection: Connection, sitting: Sitting, page: int) -> list[Document]:
-    ids, key = sitting.shown(page), (sitting.revision, sitting.pages[page - 1])
+def documents(connection: Connection, visit: Visit, page: int) -> list[Document]:
+    ids, key = visit.shown(page), (visit.revision, visit.pages[page - 1])
     by_id = _samples.get(key)
     if by_id is None:
         if len(_samples) >= CACHED_SAMPLES:
             _samples.clear()
-        rows = connection.execute(_DOCUMENTS, {"study": sitting.study_id, "ids": ids})
+        rows = connection.execute(_DOCUMENTS, {"study": visit.study_id, "ids": ids})
         by_id = _samples[key] = {row[0]: Document(*row) for row in rows}
     return [by_id[id] for id in ids]
 
 
-def saved_answer(connection: Connection, sitting: Sitting, page: int) -> Answer:
+def saved_answer(connection: Connection, visit: Visit, page: int) -> Answer:
     """Return the answer that counts for `page`, from whichever attempt, or else an empty one."""
-    stored = _stored(connection, sitting, page)
+    stored = _stored(connection, visit, page)
     if stored is None:
         return Answer()
     return Answer(
@@ -200,71 +200,71 @@ def saved_answer(connection: Connection, sitting: Sitting, page: int) -> Answer:
     )
 
 
-def _stored(connection: Connection, sitting: Sitting, page: int) -> Any:
-    if page > sitting.pages_saved:
+def _stored(connection: Connection, visit: Visit, page: int) -> Any:
+    if page > visit.pages_saved:
         return None
-    return connection.execute(_SAVED, {"participant": sitting.id, "page": page}).first()
+    return connection.execute(_SAVED, {"participant": visit.id, "page": page}).first()
 
 
-def start(connection: Connection, sitting: Sitting) -> None:
+def start(connection: Connection, visit: Visit) -> None:
     """Note that they have read the instructions, so that the first page's time leaves that out."""
-    if sitting.started_at is None or sitting.retake:
+    if visit.started_at is None or visit.retake:
         now = clock.now()
-        _update(connection, sitting, last_seen_at=now, started_at=sitting.started_at or now)
+        _update(connection, visit, last_seen_at=now, started_at=visit.started_at or now)
 
 
-def save(connection: Connection, sitting: Sitting, page: int, answer: Answer, *, finish: bool = True) -> None:
+def save(connection: Connection, visit: Visit, page: int, answer: Answer, *, finish: bool = True) -> None:
     """Store a locked participant's answer to an open page. Safe to repeat.
 
     With `finish`, this ends the attempt if it leaves no page unanswered.
     """
-    now, sample, shown = clock.now(), sitting.sample(page), sitting.shown(page)
-    earlier = _stored(connection, sitting, page)
+    now, sample, shown = clock.now(), visit.sample(page), visit.shown(page)
+    earlier = _stored(connection, visit, page)
     entered = {
         "excluded": [shown[position] for position in sorted(answer.excluded)],
         "name": answer.name,
         "category": answer.category,
         "comment": answer.comment or None,
         "ratings": dict(answer.ratings),
-        "seconds": _seconds(max((now - sitting.last_seen_at).total_seconds(), 0), earlier),
-        "keys": answer.keys if sitting.counts_typing else None,
-        "pasted": answer.pasted if sitting.counts_typing else None,
+        "seconds": _seconds(max((now - visit.last_seen_at).total_seconds(), 0), earlier),
+        "keys": answer.keys if visit.counts_typing else None,
+        "pasted": answer.pasted if visit.counts_typing else None,
         "saved_at": now,
     }
-    if earlier and earlier.attempt == sitting.attempt:
+    if earlier and earlier.attempt == visit.attempt:
         connection.execute(update(StoredJudgment).filter_by(id=earlier.id), entered)
     else:
         asked = {
-            "participant_id": sitting.id,
+            "participant_id": visit.id,
             "page": page,
-            "attempt": sitting.attempt,
-            "condition": sitting.condition,
+            "attempt": visit.attempt,
+            "condition": visit.condition,
             "clustering": sample.clustering,
             "cluster": sample.cluster,
             "sample": sample.name,
             "control": sample.control,
             "intruders": list(sample.intruders),
             "shown": shown,
-            "simulated": sitting.simulated,
+            "simulated": visit.simulated,
         }
         connection.execute(_INSERT_JUDGMENT, asked | entered)
 
-    _update(connection, sitting, last_seen_at=now, pages_saved=max(sitting.pages_saved, page))
-    if finish and not unanswered(connection, sitting):
+    _update(connection, visit, last_seen_at=now, pages_saved=max(visit.pages_saved, page))
+    if finish and not unanswered(connection, visit):
         with session_on(connection) as session:
-            participants.finish(session, session.get_one(Participant, sitting.id))
+            participants.finish(session, session.get_one(Participant, visit.id))
 
 
-def _seconds(visit: float, earlier: Any) -> float | None:
+def _seconds(spent: float, earlier: Any) -> float | None:
     """Return a page's time over all visits. A break makes it unknown, unless only a revision follows."""
     if earlier is None:
-        return time_on_page(round(visit, 1))
+        return time_on_page(round(spent, 1))
     if earlier.seconds is None:
         return None
-    return time_on_page(round(earlier.seconds + (time_on_page(visit) or 0), 1))
+    return time_on_page(round(earlier.seconds + (time_on_page(spent) or 0), 1))
 
 
-def _update(connection: Connection, sitting: Sitting, **columns: object) -> None:
-    connection.execute(_UPDATE_PARTICIPANT, {"participant": sitting.id, **columns})
+def _update(connection: Connection, visit: Visit, **columns: object) -> None:
+    connection.execute(_UPDATE_PARTICIPANT, {"participant": visit.id, **columns})
     for name, value in columns.items():
-        setattr(sitting, name, value)
+        setattr(visit, name, value)

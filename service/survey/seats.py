@@ -40,7 +40,7 @@ class Claim(Enum):
 
 
 def holders(session: Session, study: Study) -> dict[int, Holders]:
-    """Return the seats that are filled or held, by index. All others are open."""
+    """Return the seats that are filled or held, by id. All others are open."""
     counts = func.count(case((_FILLS, 1))), func.count(case((states.is_live(), 1)))
     rows = session.connection().execute(_held(study).add_columns(*counts).group_by(Participant.seat))
     return {seat: Holders(finished, live) for seat, finished, live in rows if seat is not None}
@@ -86,8 +86,8 @@ def wanted(session: Session, study: Study) -> int:
 
 def is_full(session: Session, study: Study) -> bool:
     """Whether no seat wants anyone."""
-    # Until the last seat has had a holder, there is no need to count.
-    last = exists().where(Participant.study_id == study.id, Participant.seat == len(study.layout.seats) - 1)
+    # Seats are taken from the lowest id up. Until the highest has had a holder, there is no need to count.
+    last = exists().where(Participant.study_id == study.id, Participant.seat == max(study.layout.seats))
     return bool(session.scalar(select(last))) and not wanted(session, study)
 
 

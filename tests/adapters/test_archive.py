@@ -24,6 +24,7 @@ ANSWERS = Answers(
     flow=Flow(declined=2, failed=1, accepted=1, replaced=1, flagged_for={"speed": 1}),
     demography={"Age": {"18-29": 1}},
     corpus_size=5000,
+    by_models=[Judgment("p1", "7", ("a", "b"), ("b",), "UF", clustering="lda", rater_model="small-1b")],
     drawn={SampleKey("lda", "7", frozenset("ab")), SampleKey(None, "c", frozenset("az"))},
 )
 
@@ -71,7 +72,7 @@ def test_counts_of_people_are_dropped_when_other_answers_join(unpacked, tmp_path
 @pytest.mark.parametrize(
     ("name", "edit", "message"),
     [
-        ("judgments.jsonl", lambda text: text.splitlines()[0], "has 1 judgments, and had 2"),
+        ("judgments.jsonl", lambda text: text.splitlines()[0], "has 1 judgments, and had 3"),
         ("ciphe-study.json", lambda text: text.replace('"archive": 1', '"archive": 2'), "upgrade ciphe"),
         ("ciphe-study.json", lambda text: text.replace('"size": 40', '"size": "x"'), "cluster_sizes.0.size"),
     ],

@@ -116,7 +116,9 @@ def test_an_impossible_design_names_its_cause(design, message):
 def test_each_seat_ends_with_controls_of_eight_alike_and_two_distant_that_it_has_not_seen(controls):
     design = design_of(corpus_of(40, 40, 40, 40), controls=controls)
     for seat in design.seats:
-        pages = [design.samples[i] for i in page_order(seat, design.samples, (), random.Random(1))]
+        pages = [
+            design.samples[i] for i in page_order(seat, dict(enumerate(design.samples)), (), random.Random(1))
+        ]
         assert [page.control for page in pages] == [False] * 4 + [True] * controls
         assert len({id for page in pages for id in page.documents}) == 10 * len(pages)
         for control in pages[4:]:
@@ -142,7 +144,10 @@ def test_without_spare_documents_there_is_no_control_and_a_note_says_so():
 
 def test_pages_are_shuffled_but_open_with_an_easy_cluster():
     design = design_of(corpus_of(*[10] * 8), clusters=6, first=("c2", "c5"))
-    orders = [page_order(design.seats[0], design.samples, ("c2", "c5"), random.Random(i)) for i in range(40)]
+    orders = [
+        page_order(design.seats[0], dict(enumerate(design.samples)), ("c2", "c5"), random.Random(i))
+        for i in range(40)
+    ]
     assert {design.samples[order[0]].cluster for order in orders} == {"c2", "c5"}
     assert len(set(map(tuple, orders))) > 30
 

@@ -54,7 +54,7 @@ def make_study(db, *, clusters=3, documents=None, **options):
         study = studies.create(
             session, settings, compile_design(documents or corpus(clusters), settings), "test"
         )
-        assert study.layout
+        assert study.layout  # Loads it while there is a transaction.
         return study
 
 
@@ -91,13 +91,11 @@ def consent(db, study, who=1, *, ids=None, prolific_study=PROLIFIC_STUDY, agreed
 def answer(db, participant, *, excluded=(0,), upto=None, name=None, settle=True) -> Participant:
     """Save every open page, or the first `upto`. With `excluded=()` they fail the instructions."""
     with db.transaction(write=True) as connection:
-        sitting = pages.authenticate(connection, participant.pseudonym, participant.secret, lock=True)
-        pages.start(connection, sitting)
-        for page in sitting.to_answer[:upto]:
-            its_name = name or subject_of(pages.documents(connection, sitting, page))
-            pages.save(
-                connection, sitting, page, pages.Answer(frozenset(excluded), its_name, ratings=RATINGS)
-            )
+        visit = pages.authenticate(connection, participant.pseudonym, participant.secret, lock=True)
+        pages.start(connection, visit)
+        for page in visit.to_answer[:upto]:
+            its_name = name or subject_of(pages.documents(connection, visit, page))
+            pages.save(connection, visit, page, pages.Answer(frozenset(excluded), its_name, ratings=RATINGS))
     if settle:
         verdicts.settle(db, current(db, Study(id=participant.study_id)).name)
     return current(db, participant)

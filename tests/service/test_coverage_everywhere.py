@@ -4,11 +4,11 @@ import csv
 import io
 import json
 import zipfile
+from importlib import import_module
 
 import pytest
 
 from ciphe.scoring import notes
-from ciphe.service.storage import layouts
 from ciphe.service.study import studies
 from tests.service.builders import finish
 
@@ -69,7 +69,8 @@ def test_the_command_and_the_archive_give_coverage_beside_the_scores(run, answer
 
 @pytest.mark.parametrize("order", [1, -1])
 def test_a_layout_stored_without_the_corpus_size_still_gives_it(study, order):
-    stored = layouts.dump(study.design)
-    del stored["corpus_size"]
-    stored["cluster_sizes"] = stored["cluster_sizes"][::order]
-    assert layouts._load(stored).corpus_size == 1200
+    migration = import_module(
+        "ciphe.service.storage.migrations.versions.0004_store_rounds_corpora_and_raters"
+    )
+    sizes = [[*key, size] for key, size in study.design.cluster_sizes.items()]
+    assert migration._corpus_size({"cluster_sizes": sizes[::order], "notes": study.design.notes}) == 1200

@@ -57,7 +57,7 @@ def collect(db, run, tool):
         for path, text in zip(paths, texts, strict=True):
             path.write_text(text, newline="")
         Path(f"{folder}.toml").write_text("annotator_per_file = true" if tool == "label-studio" else "")
-        samples = [layout.samples[index] for seat in layout.seats for index in seat.samples]
+        samples = [layout.samples[index] for seat in layout.seats.values() for index in seat.samples]
         return [*paths, f"--mapping={folder}.toml"], sorted(page(s, s.documents) for s in samples)
 
     return collect

@@ -51,4 +51,4 @@ def test_a_running_study_keeps_its_controls_when_they_would_now_be_drawn_differe
     create_again(db, settings, without)
     with db.read() as session:
         layout = studies.get(session, "news").layout
-    assert layout == study.layout and layout.samples[-1].control
+    assert layout == study.layout and any(sample.control for sample in layout.samples.values())

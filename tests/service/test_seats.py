@@ -10,7 +10,6 @@ from ciphe.service import clock
 from ciphe.service.erasure import privacy
 from ciphe.service.people import invitations, ledger, participants, states
 from ciphe.service.people.ledger import Quota
-from ciphe.service.storage import layouts
 from ciphe.service.storage.database import session_on
 from ciphe.service.storage.models import Identity, Progress, StudyState
 from ciphe.service.storage.prolific_models import ProlificLink
@@ -286,7 +285,6 @@ def test_an_invitation_to_a_condition_that_was_dropped_since_gets_another(db):
 
 def test_a_design_that_changed_while_waiting_for_the_lock_is_not_cached_as_the_new_one(db):
     stored, settings = make_study(db, seats=2), make_settings(seats=5)
-    layouts._cache.clear()
     with db.write() as session:
         study = fetch(session, stored)
         assert len(study.layout.seats) == 2

@@ -24,7 +24,7 @@ LISTED = 6
 def every_study() -> ResponseReturnValue:
     with context.database().read() as session:
         totals = progress.totals(session)
-        rows = [(study, totals.get(study.id, progress.Totals())) for study in studies.every(session)]
+        rows = [(study, totals[study.id]) for study in studies.every(session)]
         to_erase = {study.id for study, _ in rows if retention.reminder(session, study)}
         return render_template("admin/studies.html", rows=rows[::-1], to_erase=to_erase)
 

@@ -20,7 +20,7 @@ from ciphe.service.storage.models import Participant, Progress, Source
 from ciphe.service.study import links
 from ciphe.service.survey import arrivals, pages
 from ciphe.service.survey.arrivals import Refusal
-from ciphe.service.survey.pages import Answer, Sitting
+from ciphe.service.survey.pages import Answer, Visit
 from ciphe.service.survey.seats import Claim
 from ciphe.service.web import context
 from ciphe.service.web.guards import declare
@@ -42,10 +42,10 @@ def as_participant(view: Callable[..., ResponseReturnValue]) -> Callable[..., Re
         posting = request.method == "POST"
         token = request.form.get("token", "") if posting else ""  # First, so a slow sender holds no lock.
         with context.database().transaction(write=posting) as connection:
-            sitting = pages.authenticate(connection, pseudonym, request.cookies.get(COOKIE, ""), lock=posting)
-            if posting and not hmac.compare_digest(token.encode(), sitting.form_token.encode()):
+            visit = pages.authenticate(connection, pseudonym, request.cookies.get(COOKIE, ""), lock=posting)
+            if posting and not hmac.compare_digest(token.encode(), visit.form_token.encode()):
                 raise NotFound("The form is not this participant's.")
-            return view(connection, sitting, **arguments)
+            return view(connection, visit, **arguments)
 
     return declare(guarded, "participant")
 
@@ -61,146 +61,146 @@ def frame(settings: Settings, source: Source, demo: bool) -> dict[str, Any]:
     }
 
 
-def _render(template: str, sitting: Sitting, **values: Any) -> str:
+def _render(template: str, visit: Visit, **values: Any) -> str:
     return render_template(
         f"survey/{template}.html",
-        **frame(sitting.settings, sitting.source, sitting.demo),
-        participant=sitting,
-        home=_address(sitting),
-        token=sitting.form_token,
+        **frame(visit.settings, visit.source, visit.demo),
+        participant=visit,
+        home=_address(visit),
+        token=visit.form_token,
         **values,
     )
 
 
-def _address(sitting: Sitting, page: int | str = "") -> str:
-    return f"/survey/{sitting.pseudonym}/{page}"
+def _address(visit: Visit, page: int | str = "") -> str:
+    return f"/survey/{visit.pseudonym}/{page}"
 
 
-def _go(sitting: Sitting, page: int | str = "") -> ResponseReturnValue:
-    return "", 303, {"Location": _address(sitting, page)}
+def _go(visit: Visit, page: int | str = "") -> ResponseReturnValue:
+    return "", 303, {"Location": _address(visit, page)}
 
 
-def _condition(sitting: Sitting) -> instrument.Condition:
-    return instrument.condition(sitting.settings, sitting.condition or "")
+def _condition(visit: Visit) -> instrument.Condition:
+    return instrument.condition(visit.settings, visit.condition or "")
 
 
 @blueprint.get("/")
 @as_participant
-def resume(connection: Connection, sitting: Sitting) -> ResponseReturnValue:
+def resume(connection: Connection, visit: Visit) -> ResponseReturnValue:
     """Show or lead to wherever this participant has got to."""
-    if sitting.progress == Progress.DECLINED:
-        code = sitting.settings.prolific.no_consent_code
-        return _render("declined", sitting, code=code, link=links.completion(context.config(), code))
+    if visit.progress == Progress.DECLINED:
+        code = visit.settings.prolific.no_consent_code
+        return _render("declined", visit, code=code, link=links.completion(context.config(), code))
     erasing = False
-    if sitting.withdrawn_at:
+    if visit.withdrawn_at:
         with session_on(connection) as session:
             erasing = erasure_pending(session)
-    if sitting.progress == Progress.FINISHED and not sitting.retake:
-        headers = {"Refresh": str(UNLISTED_REFRESH_SECONDS)} if sitting.unlisted else {}
-        link = links.completion(context.config(), sitting.completion_code)
-        return _render("finished", sitting, link=link, erasing=erasing), headers
-    if sitting.withdrawn_at:
-        return _render("withdrawn", sitting, erasing=erasing)
-    if not sitting.pages:
-        return _wait(sitting)
-    if sitting.retake and "late" in request.args:
-        return _go(sitting, "instructions?late")
-    if sitting.started_at is None or sitting.retake:
-        return _go(sitting, "instructions")
-    return _go(sitting, pages.next_page(connection, sitting) or "")
+    if visit.progress == Progress.FINISHED and not visit.retake:
+        headers = {"Refresh": str(UNLISTED_REFRESH_SECONDS)} if visit.unlisted else {}
+        link = links.completion(context.config(), visit.completion_code)
+        return _render("finished", visit, link=link, erasing=erasing), headers
+    if visit.withdrawn_at:
+        return _render("withdrawn", visit, erasing=erasing)
+    if not visit.pages:
+        return _wait(visit)
+    if visit.retake and "late" in request.args:
+        return _go(visit, "instructions?late")
+    if visit.started_at is None or visit.retake:
+        return _go(visit, "instructions")
+    return _go(visit, pages.next_page(connection, visit) or "")
 
 
-def _wait(sitting: Sitting) -> ResponseReturnValue:
+def _wait(visit: Visit) -> ResponseReturnValue:
     with context.database().write() as session:
-        participant = session.get_one(Participant, sitting.id)
+        participant = session.get_one(Participant, visit.id)
         claim = arrivals.retry_claim(session, participant)
     if claim == Claim.SEATED:
-        return _go(sitting, "instructions")
+        return _go(visit, "instructions")
     if claim == Claim.FULL:
         raise arrivals.TurnedAway(Refusal.FULL, participant.study)
-    return _render("waiting", sitting), {"Refresh": str(WAIT_REFRESH_SECONDS)}
+    return _render("waiting", visit), {"Refresh": str(WAIT_REFRESH_SECONDS)}
 
 
 @blueprint.route("/instructions", methods=["GET", "POST"])
 @as_participant
-def instructions(connection: Connection, sitting: Sitting) -> ResponseReturnValue:
-    upcoming = pages.next_page(connection, sitting)
+def instructions(connection: Connection, visit: Visit) -> ResponseReturnValue:
+    upcoming = pages.next_page(connection, visit)
     if upcoming is None:
-        return _go(sitting)
+        return _go(visit)
     if request.method == "POST":
-        pages.start(connection, sitting)
-        return _go(sitting, upcoming)
-    link = links.completion(context.config(), sitting.completion_code)
-    return _render("instructions", sitting, condition=_condition(sitting), link=link)
+        pages.start(connection, visit)
+        return _go(visit, upcoming)
+    link = links.completion(context.config(), visit.completion_code)
+    return _render("instructions", visit, condition=_condition(visit), link=link)
 
 
 @blueprint.post("/decline-retake")
 @as_participant
-def decline_retake(connection: Connection, sitting: Sitting) -> ResponseReturnValue:
-    if sitting.retake:
+def decline_retake(connection: Connection, visit: Visit) -> ResponseReturnValue:
+    if visit.retake:
         with session_on(connection) as session:
-            retakes.decline(session, session.get_one(Participant, sitting.id))
-    return _go(sitting)
+            retakes.decline(session, session.get_one(Participant, visit.id))
+    return _go(visit)
 
 
 @blueprint.get("/<int(max=100000):page>")
 @as_participant
-def show_page(connection: Connection, sitting: Sitting, page: int) -> ResponseReturnValue:
-    if not pages.is_open(sitting, page):
-        return _go(sitting)
-    return _page(connection, sitting, page, pages.saved_answer(connection, sitting, page), {})
+def show_page(connection: Connection, visit: Visit, page: int) -> ResponseReturnValue:
+    if not pages.is_open(visit, page):
+        return _go(visit)
+    return _page(connection, visit, page, pages.saved_answer(connection, visit, page), {})
 
 
 @blueprint.post("/<int(max=100000):page>")
 @as_participant
-def save_page(connection: Connection, sitting: Sitting, page: int) -> ResponseReturnValue:
-    if not 1 <= page <= len(sitting.pages):
-        return _go(sitting)
-    answer, errors = forms.read(request.form, _condition(sitting), len(sitting.sample(page).documents))
-    if not pages.is_open(sitting, page) or request.form.get("sample") != sitting.sample_token(page):
+def save_page(connection: Connection, visit: Visit, page: int) -> ResponseReturnValue:
+    if not 1 <= page <= len(visit.pages):
+        return _go(visit)
+    answer, errors = forms.read(request.form, _condition(visit), len(visit.sample(page).documents))
+    if not pages.is_open(visit, page) or request.form.get("sample") != visit.sample_token(page):
         # A second click changes nothing; an old tab may, and its owner must hear that it did not count.
-        return _go(sitting, "" if answer == pages.saved_answer(connection, sitting, page) else "?late")
+        return _go(visit, "" if answer == pages.saved_answer(connection, visit, page) else "?late")
     if errors:
-        return _page(connection, sitting, page, answer, errors), 422
+        return _page(connection, visit, page, answer, errors), 422
     if "back" in request.form:
-        pages.save(connection, sitting, page, answer, finish=False)
-        return _go(sitting, _previous(sitting, page))
-    return _go(sitting, _save_and_go_on(connection, sitting, page, answer))
+        pages.save(connection, visit, page, answer, finish=False)
+        return _go(visit, _previous(visit, page))
+    return _go(visit, _save_and_go_on(connection, visit, page, answer))
 
 
-def _save_and_go_on(connection: Connection, sitting: Sitting, page: int, answer: Answer) -> int | str:
+def _save_and_go_on(connection: Connection, visit: Visit, page: int, answer: Answer) -> int | str:
     """Save a page and return where that leads. Nobody finishes while another page has unsaved changes."""
-    if others := [each for each in pages.unanswered(connection, sitting) if each != page]:
-        pages.save(connection, sitting, page, answer, finish=False)
-        return next((later for later in sitting.to_answer if later > page), others[0])
+    if others := [each for each in pages.unanswered(connection, visit) if each != page]:
+        pages.save(connection, visit, page, answer, finish=False)
+        return next((later for later in visit.to_answer if later > page), others[0])
     drafts = request.form.get("drafts", "").split()
-    changed = [each for each in pages.left_unsaved(connection, sitting, drafts) if each != page]
-    pages.save(connection, sitting, page, answer, finish=not changed)
+    changed = [each for each in pages.left_unsaved(connection, visit, drafts) if each != page]
+    pages.save(connection, visit, page, answer, finish=not changed)
     return changed[0] if changed else ""
 
 
-def _previous(sitting: Sitting, page: int) -> int | str:
-    return max((earlier for earlier in sitting.to_answer if earlier < page), default="instructions")
+def _previous(visit: Visit, page: int) -> int | str:
+    return max((earlier for earlier in visit.to_answer if earlier < page), default="instructions")
 
 
-def _page(connection: Connection, sitting: Sitting, page: int, answer: Answer, errors: dict[str, str]) -> str:
-    condition, unanswered = _condition(sitting), pages.unanswered(connection, sitting)
-    saved = pages.saved_answer(connection, sitting, page) if errors else answer
+def _page(connection: Connection, visit: Visit, page: int, answer: Answer, errors: dict[str, str]) -> str:
+    condition, unanswered = _condition(visit), pages.unanswered(connection, visit)
+    saved = pages.saved_answer(connection, visit, page) if errors else answer
     return _render(
         "page",
-        sitting,
+        visit,
         condition=condition,
-        documents=pages.documents(connection, sitting, page),
-        sample=sitting.sample_token(page),
+        documents=pages.documents(connection, visit, page),
+        sample=visit.sample_token(page),
         answer=answer,
-        draft=sitting.draft_name(page, saved),
+        draft=visit.draft_name(page, saved),
         errors=errors,
         number=page,
-        total=len(sitting.pages),
+        total=len(visit.pages),
         left=len(unanswered),
         revising=page not in unanswered,
         finishing=unanswered in ([], [page]),
-        previous=_previous(sitting, page),
+        previous=_previous(visit, page),
         ratings=[
             _rating(key, statement, answer.ratings.get(key), forms.rating_field(key) in errors)
             for key, statement in condition.statements.items()
@@ -218,11 +218,11 @@ def _rating(key: str, statement: str, chosen: Rating | None, missing: bool) -> M
 
 @blueprint.route("/withdraw", methods=["GET", "POST"])
 @as_participant
-def withdraw(connection: Connection, sitting: Sitting) -> ResponseReturnValue:
-    if sitting.withdrawn_at or sitting.progress == Progress.DECLINED:
-        return _go(sitting)
+def withdraw(connection: Connection, visit: Visit) -> ResponseReturnValue:
+    if visit.withdrawn_at or visit.progress == Progress.DECLINED:
+        return _go(visit)
     if request.method == "POST":
         with session_on(connection) as session:
-            privacy.withdraw(session, session.get_one(Participant, sitting.id), states.PARTICIPANT)
-        return _go(sitting)
-    return _render("withdraw", sitting, finished=sitting.progress == Progress.FINISHED)
+            privacy.withdraw(session, session.get_one(Participant, visit.id), states.PARTICIPANT)
+        return _go(visit)
+    return _render("withdraw", visit, finished=visit.progress == Progress.FINISHED)

@@ -1,6 +1,8 @@
 """What ciphe 0.1 imported is corrected when the store is opened."""
 
 import hashlib
+import json
+from dataclasses import astuple
 
 import pytest
 from alembic import command
@@ -17,12 +19,16 @@ def study(db):
     return make_study(db)
 
 
-def upgrade_from(db, *statements):
+def upgrade_from(db, *statements, samples=()):
     """Put rows as 0.1 wrote them, and run the migration that corrects them."""
     with db.transaction(write=True) as connection:
         for statement in (*statements, "UPDATE alembic_version SET version_num = '0002'"):
             connection.execute(text(statement))
+        connection.execute(text("ALTER TABLE studies ADD COLUMN layout_json JSON"))
+        layout = json.dumps({"samples": [astuple(sample) for sample in samples]})
+        connection.execute(text(f"UPDATE studies SET layout_json = '{layout}'"))
         command.upgrade(upgrades.alembic_config(connection), "0003")
+        connection.execute(text("ALTER TABLE studies DROP COLUMN layout_json"))
         connection.execute(text(f"UPDATE alembic_version SET version_num = '{upgrades.revisions()[-1]}'"))
 
 
@@ -56,5 +62,5 @@ def test_someone_whom_an_imported_export_rejected_fails_until_that_is_undone(db,
 
 def test_judgments_that_were_stored_without_their_model_get_it(db, two_models):
     store(db, answers_file(pages(two_models, "ann")))
-    upgrade_from(db, "UPDATE judgments SET clustering = NULL")
+    upgrade_from(db, "UPDATE judgments SET clustering = NULL", samples=two_models.layout.samples.values())
     assert [j.clustering for j in stored(db, two_models)] == ["kmeans", "kmeans", "lda", "lda"]

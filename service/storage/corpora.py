@@ -1,0 +1,59 @@
+"""Keeping a study's corpus and clusterings, from which later rounds can draw.
+
+They are one compressed value, since 100,000 rows would hold up page saves for seconds, both when they were
+written and whenever an erasure rewrote SQLite's file.
+"""
+
+import json
+import zlib
+
+from sqlalchemy import insert, select, update
+from sqlalchemy.orm import Session
+
+from ciphe.design import ClusterKey, Corpus, Design, Document
+from ciphe.service.storage.design_models import StoredCorpus
+from ciphe.settings import Settings
+
+
+def pack(corpus: Corpus, settings: Settings) -> bytes:
+    """Return the corpus as it is stored, with no more of each text than a page needs.
+
+    This can take seconds, so call it before the transaction.
+    """
+    documents = {document.id: document for members in corpus.clusters.values() for document in members}
+    length = settings.survey.text_length + 1  # One more than is shown, to tell that a text goes on.
+    values = {
+        "documents": [(id, title, text[:length]) for id, title, text in documents.values()],
+        "clusters": [(*key, [each.id for each in members]) for key, members in corpus.clusters.items()],
+        "set_aside": dict(corpus.set_aside),
+        "notes": corpus.notes,
+        "unclustered": corpus.unclustered,
+    }
+    return zlib.compress(json.dumps(values).encode(), level=3)
+
+
+def store(session: Session, study_id: int, design: Design, packed: bytes | None) -> None:
+    """Store the corpus that the design was drawn from, in place of any earlier one."""
+    values = {
+        "size": design.corpus_size,
+        "cluster_sizes": [(*key, size) for key, size in design.cluster_sizes.items()],
+        "notes": design.notes,
+        "packed": packed,
+    }
+    connection = session.connection()
+    if not connection.execute(update(StoredCorpus).filter_by(study_id=study_id), values).rowcount:
+        connection.execute(insert(StoredCorpus), {"study_id": study_id, **values})
+
+
+def load(session: Session, study_id: int) -> Corpus | None:
+    """Return the study's corpus, or `None` if it was created without keeping one."""
+    packed = session.scalar(select(StoredCorpus.packed).filter_by(study_id=study_id))
+    if packed is None:
+        return None
+    values = json.loads(zlib.decompress(packed))
+    documents = {id: Document(id, title, text) for id, title, text in values["documents"]}
+    clusters = {
+        ClusterKey(clustering, cluster): [documents[id] for id in ids]
+        for clustering, cluster, ids in values["clusters"]
+    }
+    return Corpus(clusters, values["set_aside"], values["notes"], values["unclustered"])
