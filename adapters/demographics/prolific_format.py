@@ -8,8 +8,9 @@ from datetime import UTC, datetime
 
 from ciphe import demography
 from ciphe.adapters.demographics import groups
-from ciphe.adapters.formats import Contents, Field, Skipped, Study, SubmissionRow
+from ciphe.adapters.formats import Contents, Field, Skipped, Study
 from ciphe.adapters.prolific.status import SubmissionStatus
+from ciphe.adapters.prolific.submission import Submission
 from ciphe.adapters.tables import File, Table
 from ciphe.adapters.tables.limits import check_responses
 from ciphe.errors import InputError
@@ -39,7 +40,7 @@ def recognises(file: File) -> bool:
 
 
 def read(files: Sequence[File], mapping: File | None = None, study: Study | None = None) -> Contents:
-    found: dict[str, SubmissionRow] = {}
+    found: dict[str, Submission] = {}
     skipped = []
     for file in files:
         for row, cells in _rows(file.table):
@@ -54,7 +55,7 @@ def read(files: Sequence[File], mapping: File | None = None, study: Study | None
                 raise InputError(f"{cause}, row {first.row}. Give only the latest export", file.name, row)
             if first is not submission:
                 # Each export has the columns that were chosen for it.
-                found[first.id] = first._replace(profile={**first.profile, **submission.profile})
+                found[first.id] = replace(first, profile={**first.profile, **submission.profile})
                 skipped.append(Skipped(file.name, row, "duplicate"))
     notes = []
     if not any(file.table.has(*_COLUMNS["education"]) for file in files):
@@ -95,7 +96,7 @@ def _rows(table: Table) -> Iterator[tuple[int, dict[str, str]]]:
         yield number, {key: "" if at is None else cells[at].strip() for key, at in positions.items()}
 
 
-def _submission(cells: dict[str, str], file: str, row: int) -> SubmissionRow:
+def _submission(cells: dict[str, str], file: str, row: int) -> Submission:
     for key in ("submission", "participant"):
         if not re.fullmatch(PROLIFIC_ID, cells[key], re.IGNORECASE):
             raise InputError(
@@ -104,7 +105,7 @@ def _submission(cells: dict[str, str], file: str, row: int) -> SubmissionRow:
     status = SubmissionStatus.parse(cells["status"])
     if status is SubmissionStatus.UNKNOWN and cells["status"].upper() != "UNKNOWN":
         raise InputError(f"“{cells['status'][:40]}” is not a status of Prolific's")
-    return SubmissionRow(
+    return Submission(
         id=cells["submission"].lower(),
         participant_id=cells["participant"].lower(),
         status=status,

@@ -13,10 +13,10 @@ It raises `InputError`, with file and row, for whatever it cannot read for certa
 from collections import Counter
 from collections.abc import Mapping, Sequence, Set
 from dataclasses import dataclass, field
-from datetime import datetime
 from typing import NamedTuple, Protocol
 
 from ciphe.adapters.prolific.status import KEEPS_PLACE, SubmissionStatus
+from ciphe.adapters.prolific.submission import Submission
 from ciphe.adapters.tables import File
 from ciphe.answers import Flow
 from ciphe.demography import Profile
@@ -50,21 +50,6 @@ class Field(NamedTuple):
     """A few of its values. None for IP addresses, locations, e-mail addresses or participant ids."""
 
 
-class SubmissionRow(NamedTuple):
-    """A row of Prolific's demographic export."""
-
-    id: str
-    participant_id: str
-    status: SubmissionStatus
-    started_at: datetime | None
-    completed_at: datetime | None
-    code: str | None
-    profile: Profile
-    file: str
-    row: int
-    reviewed_at: datetime | None = None
-
-
 @dataclass(frozen=True, kw_only=True)
 class Contents:
     """What some files of one format hold. Each of their rows is among `responses` or in `skipped`."""
@@ -95,7 +80,7 @@ class Contents:
     drawn: Set[SampleKey] = frozenset()
     flow: Flow | None = None
     demography: Mapping[str, Mapping[str, int]] = field(default_factory=dict)
-    submissions: Sequence[SubmissionRow] = ()
+    submissions: Sequence[Submission] = ()
 
     # Filled by `reading`.
     former_ids: Mapping[str, str] = field(default_factory=dict)

@@ -8,6 +8,7 @@ from typing import Any, Literal
 
 from marshmallow import fields
 
+from ciphe.adapters.prolific.submission import Submission
 from ciphe.adapters.prolific.transport import ProlificError, Transport
 from ciphe.adapters.prolific.values import (
     STUDY,
@@ -18,7 +19,6 @@ from ciphe.adapters.prolific.values import (
     Filter,
     Project,
     Study,
-    Submission,
     read,
     shape,
 )

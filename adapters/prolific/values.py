@@ -2,12 +2,13 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from datetime import UTC, datetime
+from datetime import UTC
 from typing import Any, NamedTuple
 
 from marshmallow import EXCLUDE, Schema, ValidationError, fields, post_load, pre_load
 
 from ciphe.adapters.prolific.status import StudyStatus, SubmissionStatus
+from ciphe.adapters.prolific.submission import Submission
 from ciphe.adapters.prolific.transport import ProlificError
 
 
@@ -102,18 +103,6 @@ class Study:
     """The actions of each completion code."""
     devices: Sequence[str] = ()
     content_warning: str | None = None
-
-
-class Submission(NamedTuple):
-    id: str
-    participant_id: str
-    status: SubmissionStatus
-    started_at: datetime | None
-    completed_at: datetime | None
-    code: str | None
-    return_requested: bool
-    bonuses: int
-    """How many bonuses have been paid. Only a submission fetched singly is sure to say."""
 
 
 class _Reply(Schema):

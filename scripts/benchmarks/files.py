@@ -24,8 +24,8 @@ from ciphe.adapters.tables import File, to_csv
 from ciphe.judgments import Judgment, Rating
 from ciphe.sampling import compile_design
 from ciphe.service.config import Config
-from ciphe.service.imports import history, storing
-from ciphe.service.storage.database import Database
+from ciphe.service.imports import history, importing
+from ciphe.service.storage.database import WAIT_SECONDS, Database
 from ciphe.service.study import studies
 
 RANDOM = random.Random(1)
@@ -93,7 +93,8 @@ def documents(folder: Path) -> None:
 
 
 class TimedDatabase(Database):
-    held: list[float]
+    longest = 0.0
+    """The longest that the write lock was held, in seconds."""
 
     @contextmanager
     def write(self) -> Iterator[Session]:
@@ -101,7 +102,7 @@ class TimedDatabase(Database):
             session.connection()
             start = time.perf_counter()
             yield session
-        self.held = [*getattr(self, "held", []), 1000 * (time.perf_counter() - start)]
+        self.longest = max(self.longest, time.perf_counter() - start)
 
 
 def imports(folder: Path) -> None:
@@ -117,7 +118,7 @@ def imports(folder: Path) -> None:
     design = compile_design(corpus, settings)
     judgments = [
         Judgment(
-            f"p{n}", s.cluster, s.documents, s.documents[:1], name=f"subject{s.cluster}", ratings=ratings
+            f"b{n:023}", s.cluster, s.documents, s.documents[:1], name=f"subject{s.cluster}", ratings=ratings
         )
         for n, seat in enumerate(design.seats)
         for s in map(design.samples.__getitem__, seat.samples)
@@ -131,7 +132,9 @@ def imports(folder: Path) -> None:
             "s",
             5,
         )
-    rows = ([f"a{n:023}", f"b{n:023}", "APPROVED", 30] for n in range(2000))
+    (folder / "some.jsonl").write_bytes(to_json_lines(judgments[:6000]).encode())
+    people = sorted({judgment.participant for judgment in judgments[:6000]})
+    rows = ([f"a{person[1:]}", person, "APPROVED", 30] for person in people)
     (folder / "p.csv").write_text(to_csv(["Submission id", "Participant id", "Status", "Age"], rows))
 
     with closing(TimedDatabase(Config(f"sqlite:///{folder / 'timed.sqlite'}"))) as database:
@@ -139,18 +142,23 @@ def imports(folder: Path) -> None:
             studies.create(session, settings, design, "benchmark")
 
         def store(name: str) -> object:
-            return storing.store(database, "timed", [File.open(folder / name)], None, "benchmark")
+            return importing.import_files(database, "timed", [File.open(folder / name)], actor="benchmark")
 
-        for what, work in (
-            ("Importing them", lambda: store("j.jsonl")),
-            ("Importing them again", lambda: store("j.jsonl")),
-            ("Undoing that", lambda: history.undo(database, "timed", 1, "benchmark")),
-            ("Importing 2,000 submissions", lambda: store("p.csv")),
+        def undo(number: int) -> object:
+            return history.undo(database, "timed", number, "benchmark")
+
+        for what, work, most in (
+            ("Importing 6,000 judgments", lambda: store("some.jsonl"), 1),
+            (f"Importing the submissions of their {len(people):,} people", lambda: store("p.csv"), 1),
+            ("Undoing the submissions", lambda: undo(2), 1),
+            ("Undoing the judgments", lambda: undo(1), 1),
+            (f"Importing {len(judgments):,} judgments", lambda: store("j.jsonl"), WAIT_SECONDS),
+            ("Importing them again", lambda: store("j.jsonl"), 1),
+            ("Undoing that", lambda: undo(3), WAIT_SECONDS),
         ):
-            database.held = []
+            database.longest = 0
             report(what, seconds(work), "s", 20)
-            held = f"  longest of {len(database.held)} write locks (median {np.median(database.held):.0f} ms)"
-            report(held, max(database.held), "ms", 40)
+            report("  page saves are held up for", database.longest, "s", most)
 
 
 if __name__ == "__main__":

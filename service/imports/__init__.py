@@ -1,5 +1,5 @@
 """Adding files of answers, and Prolific's demographic export, to a stored study.
 
-`planning.plan` works out what files would add and changes nothing, so it is the preview. `storing.store`
-carries a plan out, and `history` lists and undoes imports.
+`importing.import_files` is the use case. It has `planning` read the files and work out what they would add,
+without a lock, and `storing` write that in one transaction. `history` lists and undoes imports.
 """

@@ -2,8 +2,9 @@
 
 from collections import defaultdict
 from dataclasses import replace
+from typing import Any
 
-from sqlalchemy import func, select, update
+from sqlalchemy import SQLColumnExpression, func, select, update
 from sqlalchemy.orm import Session
 
 from ciphe import demography
@@ -15,34 +16,36 @@ from ciphe.service.storage.models import Identity, Participant, Study
 
 def add_to(answers: Answers, session: Session, study: Study) -> Answers:
     """Return the answers with imported titles, and with the demography of the scored participants."""
-    imported = session.scalars(
-        select(Import.titles)
-        .where(Import.study_id == study.id, Import.committed_at.is_not(None))
-        .order_by(Import.id)
-    )
+    imported = session.scalars(select(Import.titles).where(Import.study_id == study.id).order_by(Import.id))
     titles = {id: title for each in imported for id, title in each.items()}
     return replace(answers, titles={**titles, **answers.titles}, demography=demography_table(session, study))
 
 
 def demography_table(session: Session, study: Study) -> dict[str, dict[str, int]]:
     """Return the paper's Table 4; empty until Prolific's export has been imported."""
-    rows = session.execute(
-        select(
-            func.coalesce(ImportedSubmission.participant_id, Identity.participant_id),
-            ImportedSubmission.profile,
-        )
-        .join_from(ImportedSubmission, Import)
-        .outerjoin(Identity, Identity.id == ImportedSubmission.identity_id)
-        .where(Import.study_id == study.id, Import.committed_at.is_not(None))
-        .order_by(ImportedSubmission.id)
-    )
-    profiles: defaultdict[int | None, dict[str, str]] = defaultdict(dict)
-    for participant, groups in rows:
-        profiles[participant].update(groups)
-    if not profiles:
+    owner = func.coalesce(ImportedSubmission.participant_id, Identity.participant_id)
+    by_participant = profiles(session, study, owner)
+    if not by_participant:
         return {}
     scored = select(Participant.id).where(Participant.study_id == study.id, REAL, STANDING.in_(SCORED))
-    return demography.tally([profiles[participant] for participant in session.scalars(scored)])
+    return demography.tally([by_participant[participant] for participant in session.scalars(scored)])
+
+
+def profiles(
+    session: Session, study: Study, key: SQLColumnExpression[Any]
+) -> defaultdict[Any, dict[str, str]]:
+    """Return the imported demographic groups by `key`. Under each heading, the last one imported counts."""
+    rows = session.execute(
+        select(key, ImportedSubmission.profile)
+        .join_from(ImportedSubmission, Import)
+        .outerjoin(Identity, Identity.id == ImportedSubmission.identity_id)
+        .where(Import.study_id == study.id)
+        .order_by(ImportedSubmission.id)
+    )
+    merged: defaultdict[Any, dict[str, str]] = defaultdict(dict)
+    for owner, groups in rows:
+        merged[owner].update(groups)
+    return merged
 
 
 def forget_profile(session: Session, participant: Participant) -> None:

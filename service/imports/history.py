@@ -1,33 +1,28 @@
-"""Listing imports, undoing them, and clearing away those that never committed."""
+"""Listing and undoing imports."""
 
 from collections.abc import Collection, Mapping
-from datetime import timedelta
 from typing import Any
 
-from sqlalchemy import delete, exists, select, update
+from sqlalchemy import delete, func, select, update
 from sqlalchemy.orm import Session
 
 from ciphe.judgments import Verdict
-from ciphe.service import clock
 from ciphe.service.errors import Conflict, NotFound
-from ciphe.service.imports import batches, prolific_exports
+from ciphe.service.imports import prolific_exports
 from ciphe.service.people import states
 from ciphe.service.storage.database import Database
-from ciphe.service.storage.import_models import Import, ImportedSubmission
-from ciphe.service.storage.models import Event, Identity, Participant, Source, StoredJudgment, Study
+from ciphe.service.storage.import_models import Import
+from ciphe.service.storage.models import Event, Identity, Participant, StoredJudgment, Study
 from ciphe.service.study import studies
-
-STALLED_AFTER = timedelta(hours=1)
 
 
 def every(session: Session, study: Study) -> list[Import]:
     """Return the study's imports, oldest first."""
-    committed = select(Import).where(Import.study_id == study.id, Import.committed_at.is_not(None))
-    return list(session.scalars(committed.order_by(Import.number)))
+    return list(session.scalars(select(Import).filter_by(study_id=study.id).order_by(Import.number)))
 
 
 def get(session: Session, study: Study, number: int) -> Import:
-    """Raises NotFound, naming the imports that there are."""
+    """Return an import by its number. Raises NotFound, naming the imports that there are."""
     imports = {each.number: each for each in every(session, study)}
     if number not in imports:
         listed = ", ".join(map(str, imports)) or "none"
@@ -40,6 +35,11 @@ def next_number(session: Session, study: Study) -> int:
     recorded = session.scalars(select(Event.value).filter_by(study_id=study.id, subject="import"))
     present = session.scalars(select(Import.number).filter_by(study_id=study.id))
     return max([0, *(int(value) for value in recorded if value.isdigit()), *present]) + 1
+
+
+def last_change(session: Session, study: Study) -> int | None:
+    """Return the id of the event of the study's last import or undo."""
+    return session.scalar(select(func.max(Event.id)).filter_by(study_id=study.id, subject="import"))
 
 
 def undoing_order(session: Session, study: Study, numbers: Collection[int]) -> list[int]:
@@ -55,36 +55,42 @@ def undo(database: Database, study_name: str, number: int, actor: str) -> dict[s
     """Remove what an import added, and return its summary. Raises NotFound or Conflict."""
     with database.write() as session:
         study = studies.get(session, study_name)
-        drop_unfinished(session, study)
+        studies.lock(session, study)
         record = get(session, study, number)
         if later := [each.number for each in every(session, study) if number in each.builds_on]:
             raise Conflict(
                 f"Import {later[-1]} holds some of the same people as import {number}. Undo it first."
             )
 
-        earlier = {int(id): state for id, state in record.earlier_states.items()}
-        for participant in session.scalars(select(Participant).where(Participant.id.in_(earlier))).all():
-            if not participant.withdrawn_at:
-                set_state(session, participant, earlier[participant.id], f"import {number} was undone")
-        record.committed_at, record.dropped_at = None, clock.now()
-        set_source(session, record, Source.PENDING_IMPORT)
+        if record.earlier_states or record.summary["submissions"]:
+            people = states.lock_all(session, study.id)
+            for id, state in record.earlier_states.items():
+                if not people[int(id)].withdrawn_at:
+                    set_state(session, people[int(id)], state, f"import {number} was undone")
+            prolific_exports.take_back(session, record)
+        _delete(session, record)
         studies.record(
             session, study, "import", f"{number} undone", actor, ", ".join(record.summary["files"])
         )
         studies.request_sync(session, study)
-    clear_dropped(database)
     return record.summary
 
 
-def set_source(session: Session, record: Import, source: Source) -> None:
-    """Show or hide the participants whom an import brought, but for any who withdrew.
+def _delete(session: Session, record: Import) -> None:
+    """Delete an import with its judgments and the participants whom it brought.
 
-    Those stay, without answers, so that importing the file again cannot bring their answers back.
+    Any who withdrew stay, without answers, so that importing the file again cannot bring their answers back.
     """
-    theirs = update(Participant).filter_by(study_id=record.study_id, import_id=record.id)
+    session.flush()
     connection = session.connection()
-    connection.execute(theirs.values(source=source).filter_by(withdrawn_at=None))
-    connection.execute(theirs.values(import_id=None).where(Participant.withdrawn_at.is_not(None)))
+    theirs = (Participant.study_id == record.study_id) & (Participant.import_id == record.id)
+    withdrawn = update(Participant).where(theirs, Participant.withdrawn_at.is_not(None))
+    connection.execute(withdrawn.values(import_id=None))
+    connection.execute(delete(StoredJudgment).filter_by(import_id=record.id))
+    ids = select(Participant.id).where(theirs)
+    connection.execute(delete(Identity).filter_by(submission=None).where(Identity.participant_id.in_(ids)))
+    connection.execute(delete(Participant).where(theirs))
+    session.delete(record)
 
 
 def set_state(session: Session, participant: Participant, state: Mapping[str, Any], reason: str) -> None:
@@ -93,46 +99,3 @@ def set_state(session: Session, participant: Participant, state: Mapping[str, An
         setattr(participant, column, state[column])
     if not participant.decided_by and participant.verdict != state["verdict"]:
         states.set_verdict(session, participant, Verdict(state["verdict"]), states.SCREENING, reason)
-
-
-def drop_unfinished(session: Session, study: Study) -> None:
-    """Take the study's lock, and stop any import that has not committed."""
-    studies.lock(session, study)
-    unfinished = update(Import).filter_by(study_id=study.id, committed_at=None, dropped_at=None)
-    session.execute(unfinished.values(dropped_at=clock.now()))
-
-
-def clear_dropped(database: Database) -> None:
-    """Delete the rows of imports that were undone, stopped or have stalled. Safe to call at any time."""
-    stalled = Import.committed_at.is_(None) & (Import.started_at < clock.now() - STALLED_AFTER)
-    with database.read() as session:
-        if not session.scalar(select(exists().where(Import.dropped_at.is_not(None) | stalled))):
-            return
-    with database.write() as session:
-        session.execute(update(Import).where(stalled).values(dropped_at=clock.now()))
-    more = True
-    while more:
-        with batches.turn(database) as session:
-            dropped = select(Import).where(Import.dropped_at.is_not(None)).order_by(Import.id).limit(1)
-            record = session.scalar(dropped.with_for_update(key_share=True))
-            if more := record is not None:
-                _delete_some(session, record)
-
-
-def _delete_some(session: Session, record: Import) -> None:
-    def some(table: Any, limit: int) -> list[int]:
-        return list(session.scalars(select(table.id).filter_by(import_id=record.id).limit(limit)))
-
-    connection = session.connection()
-    if ids := some(ImportedSubmission, batches.STATUSES):
-        for id in ids:
-            prolific_exports.revert(session, session.get_one(ImportedSubmission, id))
-    elif ids := some(StoredJudgment, 2 * batches.ROWS):
-        connection.execute(delete(StoredJudgment).where(StoredJudgment.id.in_(ids)))
-    elif ids := some(Participant, batches.ROWS):
-        connection.execute(
-            delete(Identity).where(Identity.participant_id.in_(ids), Identity.submission.is_(None))
-        )
-        connection.execute(delete(Participant).where(Participant.id.in_(ids)))
-    else:
-        session.delete(record)

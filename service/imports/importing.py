@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from ciphe.adapters.formats import Skipped
-from ciphe.adapters.tables import File
+from ciphe.adapters.tables import File, in_bulk
+from ciphe.service.people import verdicts
 from ciphe.service.storage.database import Database
 from ciphe.service.study import studies
 
@@ -23,6 +24,7 @@ class Outcome:
     notes: list[str]
 
 
+@in_bulk()
 def import_files(
     database: Database,
     name: str,
@@ -39,12 +41,14 @@ def import_files(
     """
     from ciphe.service.imports import planning, storing
 
-    if preview:
-        with database.read() as session:
-            study = studies.get(session, name)
-            number, plan = None, planning.plan(session, study, files, mapping, replace_changed=replace)
-    else:
-        number, plan = storing.store(database, name, files, mapping, actor, replace_changed=replace)
+    if not preview:
+        verdicts.settle(database, name)  # Which seats are open depends on them.
+    with database.read() as session:
+        plan = planning.plan(session, studies.get(session, name), files, mapping, replace_changed=replace)
+    number = None
+    if not preview and (plan.entries or plan.submissions or plan.absent):
+        with database.write() as session:
+            number = storing.store(session, studies.get(session, name), plan, actor)
     contents = plan.contents
     return Outcome(
         preview, number, plan.summary, contents.skipped, contents.skipped_lines(), [*contents.notes]

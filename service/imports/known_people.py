@@ -53,7 +53,7 @@ class People:
         rows = session.execute(
             stored.join_from(Participant, StoredJudgment)
             .outerjoin(Import, Import.id == StoredJudgment.import_id)
-            .where(done, stored_answers.COMMITTED)
+            .where(done)
             .order_by(Participant.id, StoredJudgment.page, StoredJudgment.attempt)
         )
         self.imports: defaultdict[str, set[int]] = defaultdict(set)

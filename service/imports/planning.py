@@ -9,7 +9,8 @@ from sqlalchemy.orm import Session
 
 from ciphe.adapters import formats
 from ciphe.adapters.formats import Contents, Skipped, answer_files
-from ciphe.adapters.tables import File, in_bulk
+from ciphe.adapters.prolific.submission import Submission
+from ciphe.adapters.tables import File
 from ciphe.design import BASELINES, Design
 from ciphe.errors import InputError
 from ciphe.judgments import Judgment, Verdict
@@ -21,7 +22,7 @@ from ciphe.service.imports.entries import Entry, entry_of
 from ciphe.service.imports.known_people import Page, People, short_name
 from ciphe.service.imports.matching import Matcher
 from ciphe.service.imports.rereading import Rereadings
-from ciphe.service.storage.models import Participant, Source, Study
+from ciphe.service.storage.models import Identity, Participant, Source, Study
 from ciphe.service.study import studies
 from ciphe.service.survey import seats
 from ciphe.study_traces import Relation, Traces, fingerprint
@@ -35,14 +36,20 @@ class Plan:
     files: list[str]
     contents: Contents
     """As read, with what the study already has among the skipped, and with the plan's notes."""
+    revision: str
+    last_change: int | None
+    """With `revision`, the state of the study that the plan holds for."""
     entries: list[Entry] = field(default_factory=list)
-    updates: list[prolific_exports.Update] = field(default_factory=list)
+    submissions: list[Submission] = field(default_factory=list)
+    """Those with a new status or profile, each with no more of its profile than is new."""
+    absent: list[Identity] = field(default_factory=list)
+    """Those whom Prolific's export should list and does not."""
     titles: dict[str, str] = field(default_factory=dict)
     builds_on: set[int] = field(default_factory=set)
 
     @property
     def summary(self) -> dict[str, Any]:
-        """JSON that holds no outside id. A row that the study already has is skipped page by page."""
+        """The counts, as JSON that holds no outside id. What is already stored is skipped page by page."""
         pages = [page for entry in self.entries for page in entry.pages]
         verdicts = Counter(
             Verdict.FAILED if entry.rejected else entry.state["verdict"] for entry in self.entries
@@ -56,12 +63,11 @@ class Plan:
             "participants": len(self.entries),
             **{verdict.value: verdicts[verdict] for verdict in Verdict},
             "seated": sum(entry.state["seat"] is not None for entry in self.entries),
-            "submissions": len(self.updates),
+            "submissions": len(self.submissions) + len(self.absent),
             "skipped": self.contents.skipped_counts,
         }
 
 
-@in_bulk()
 def plan(
     session: Session,
     study: Study,
@@ -70,7 +76,7 @@ def plan(
     *,
     replace_changed: bool = False,
 ) -> Plan:
-    """Raises `InputError`, also for an answer that differs from the stored one unless `replace_changed`."""
+    """Return what the files would add to the study. Raises `InputError` or `Conflict`."""
     if study.ids_erased_at:
         raise Conflict("This study's ids were erased, so it cannot tell whose answers it already has.")
     design = studies.design(session, study)
@@ -80,7 +86,12 @@ def plan(
         raise InputError(cause, ", ".join(file.name for file in files))
 
     people, matcher = People(session, study), Matcher(study, seats.holders(session, study))
-    result = Plan([short_name(file.name) for file in files], contents)
+    result = Plan(
+        [short_name(file.name) for file in files],
+        contents,
+        study.revision,
+        history.last_change(session, study),
+    )
     if not studies.was_redrawn(session, study):
         _refuse_namesakes(study, contents, matcher)
     by_person, skipped = _by_person(contents, people, matcher)
@@ -103,14 +114,18 @@ def plan(
     notes = [*contents.notes, *_notes(study, result.entries, matcher)]
     if contents.submissions:
         newcomers = {entry.person for entry in result.entries if not entry.known}
-        result.updates = prolific_exports.plan(session, study, contents, people, newcomers, notes)
-        updated = {update.row.id for update in result.updates}
+        result.submissions, result.absent = prolific_exports.plan(
+            session, study, contents, people, newcomers, notes
+        )
+        updated = {submission.id for submission in result.submissions}
         skipped += [
             Skipped(r.file, r.row, ALREADY_STORED) for r in contents.submissions if r.id not in updated
         ]
     # Undoing a rejection gives back the verdict from before it, so later pages must be undone first.
     if contents.submissions or any(entry.known and entry.rejected for entry in result.entries):
-        result.builds_on |= prolific_exports.earlier_imports(session, study)
+        result.builds_on |= {
+            each.number for each in history.every(session, study) if each.summary["submissions"]
+        }
     result.contents = replace(contents, skipped=[*contents.skipped, *skipped], notes=notes)
     return result
 

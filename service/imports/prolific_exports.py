@@ -1,46 +1,27 @@
 """Taking statuses and demography from Prolific's export, and unlisting those who are absent from it."""
 
-from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
 from datetime import datetime
-from typing import NamedTuple
+from typing import Any
 
 from sqlalchemy import insert, select
 from sqlalchemy.orm import Session
 
-from ciphe.adapters.formats import Contents, SubmissionRow
+from ciphe.adapters.formats import Contents
 from ciphe.adapters.prolific.status import KEEPS_PLACE, REFILLED, SubmissionStatus
-from ciphe.demography import Profile
+from ciphe.adapters.prolific.submission import Submission
 from ciphe.errors import InputError
-from ciphe.judgments import Verdict
+from ciphe.service.imports import additions
 from ciphe.service.imports.known_people import People
 from ciphe.service.people import participants, states
 from ciphe.service.recruitment import listings
 from ciphe.service.storage.import_models import Import, ImportedSubmission
-from ciphe.service.storage.models import Event, Identity, Participant, Progress, Source, Study
+from ciphe.service.storage.models import Identity, Progress, Source, Study
 from ciphe.service.survey import seats
 from ciphe.wording import counted
 
-# An older export must not take a submission back to an earlier stage. Nothing follows an approval.
-_STAGES = {
-    SubmissionStatus.UNKNOWN: -1,
-    SubmissionStatus.RESERVED: 0,
-    SubmissionStatus.ACTIVE: 1,
-    SubmissionStatus.AWAITING_REVIEW: 2,
-    **dict.fromkeys(REFILLED, 3),
-    SubmissionStatus.PARTIALLY_APPROVED: 4,
-    SubmissionStatus.APPROVED: 5,
-}
 _UNDONE = "the import of Prolific's export was undone"
-
-
-class Update(NamedTuple):
-    row: SubmissionRow
-    status: SubmissionStatus | None
-    """`None` leaves it as it is."""
-    profile: Profile
-    absent: bool = False
-    """The export should list this submission and does not, so `row` is not one of its own."""
 
 
 def plan(
@@ -50,8 +31,11 @@ def plan(
     people: People,
     newcomers: Collection[str],
     notes: list[str],
-) -> list[Update]:
-    """Return what is new in the export, and add to `notes`. Raises `InputError` for another study's."""
+) -> tuple[list[Submission], list[Identity]]:
+    """Return the export's new submissions and who is absent from it, and add to `notes`.
+
+    Raises `InputError` for another study's export.
+    """
     identities = {i.submission: i for theirs in people.identities.values() for i in theirs if i.submission}
     met = {person for person, theirs in people.identities.items() if any(i.participant_id for i in theirs)}
     matched = sum(
@@ -70,48 +54,40 @@ def plan(
             "The linked study's statuses were left as they are, since they come from Prolific itself."
         )
 
-    stored, profiles = _stored_profiles(session, study), contents.profiles
-    updates, listed, borrowed = [], {}, []
-    for row in sorted(contents.submissions, key=lambda row: claim_to_answers(_payment(row)), reverse=True):
+    stored, profiles = additions.profiles(session, study, ImportedSubmission.identity_id), contents.profiles
+    new, listed, borrowed = [], {}, []
+    for row in sorted(contents.submissions, key=lambda row: claim_to_answers(row.status), reverse=True):
         identity = identities.get(row.id)
         if identity and identity.person != row.participant_id:
             borrowed.append(identity)
             continue
         if identity:
             listed[identity] = row
-        left_to_sync = synced and not (
-            identity and identity.participant and identity.prolific_study != synced
-        )
-        earlier, status = identity.status if identity else None, _payment(row)
-        stale = earlier is not None and _STAGES[status] < _STAGES[earlier]
         known = people.known.get(row.participant_id)
         profile = {} if known and known.withdrawn_at else profiles[row.participant_id]
         if identity and profile.items() <= stored[identity.id].items():
             profile = {}
-        update = Update(row, None if left_to_sync or stale or status == earlier else status, profile)
-        if update.status or update.profile:
-            updates.append(update)
-    return updates + _absences(session, study, contents.submissions, listed, borrowed, notes)
+        if profile or listings.export_updates(identity, row.status, synced):
+            new.append(replace(row, profile=profile))
+    return new, _absences(session, study, contents.submissions, listed, borrowed, notes)
 
 
 def _absences(
     session: Session,
     study: Study,
-    rows: Sequence[SubmissionRow],
-    listed: Mapping[Identity, SubmissionRow],
+    rows: Sequence[Submission],
+    listed: Mapping[Identity, Submission],
     borrowed: Collection[Identity],
     notes: list[str],
-) -> list[Update]:
-    """Return an update for each person who is shown to have no submission, and add to `notes`."""
+) -> list[Identity]:
+    """Return those who are shown to have no submission, and add to `notes`."""
     taken = _taken_after(study, rows, listed)
     absent, later = [], 0
     for identity in listings.missing(session, study, listed):
         if not identity.submission or not (participant := identity.participant):
             continue
         if identity in borrowed or (taken and participant.arrived_at < taken):
-            unknown = SubmissionStatus.UNKNOWN
-            row = SubmissionRow(identity.submission, identity.person, unknown, None, None, None, {}, "", 0)
-            absent.append(Update(row, None, {}, absent=True))
+            absent.append(identity)
         elif participant.progress == Progress.FINISHED:
             later += 1
     if absent:
@@ -129,7 +105,7 @@ def _absences(
 
 
 def _taken_after(
-    study: Study, rows: Sequence[SubmissionRow], listed: Mapping[Identity, SubmissionRow]
+    study: Study, rows: Sequence[Submission], listed: Mapping[Identity, Submission]
 ) -> datetime | None:
     """Return the time of the last event that the export knows of, since it has no date of its own."""
     times = [time for row in rows for time in (row.started_at, row.completed_at, row.reviewed_at)]
@@ -149,72 +125,71 @@ def claim_to_answers(status: SubmissionStatus | None) -> tuple[bool, bool]:
     return status not in (None, SubmissionStatus.UNKNOWN, *REFILLED), status == SubmissionStatus.REJECTED
 
 
-def earlier_imports(session: Session, study: Study) -> set[int]:
-    """Return the numbers of the imports that held submissions."""
-    imports = session.scalars(
-        select(Import).where(Import.study_id == study.id, Import.committed_at.is_not(None))
-    )
-    return {each.number for each in imports if each.summary["submissions"]}
-
-
-def stage(session: Session, record: Import, updates: Sequence[Update]) -> None:
-    """Store the rows, and an identity for each. Neither shows in any result until the import commits."""
-    persons = Identity.person.in_([update.row.participant_id for update in updates])
-    submitted = Identity.submission.in_([update.row.id for update in updates])
-    found = [
-        identity
-        for match in (persons, submitted)  # Apart, so that each uses its index.
-        for identity in session.scalars(select(Identity).where(Identity.study_id == record.study_id, match))
-    ]
-    by_submission = {identity.submission: identity for identity in found}
-    imported = {i.person: i for i in found if i.submission is None and i.invitation is None}
-    staged = []
-    for row, status, profile, absent in updates:
-        identity = by_submission.get(row.id) or imported.pop(row.participant_id, None)
-        identity = identity or Identity(study_id=record.study_id, person=row.participant_id)
-        participant = identity.participant if status or absent else None
-        values = {
-            "earlier_unlisted": participant.unlisted if participant else None,
-            "status": status,
-            "earlier_status": identity.status,
-            "introduced": identity.submission is None,
-        }
-        identity.submission = row.id
+def store(
+    session: Session,
+    study: Study,
+    record: Import,
+    submissions: Sequence[Submission],
+    absent: Sequence[Identity],
+) -> None:
+    """Apply the submissions and absences, and keep what each changed for undoing."""
+    synced = seats.synced_study(session, study)
+    identities = _identities(session, study.id)
+    by_submission = {i.submission: i for i in identities.values() if i.submission}
+    imported = {i.person: i for i in identities.values() if i.submission is None and i.invitation is None}
+    rows = []
+    for submission in submissions:
+        identity = by_submission.get(submission.id)
+        updates = listings.export_updates(identity, submission.status, synced)
+        identity = identity or imported.pop(submission.participant_id, None)
+        identity = identity or Identity(study_id=study.id, person=submission.participant_id)
         session.add(identity)
-        staged.append((identity, values | {"import_id": record.id, "profile": dict(profile)}))
+        row = _before(identity) | {"profile": dict(submission.profile)}
+        identity.submission = submission.id
+        if updates:
+            listings.take(session, identity, submission, "Prolific's export was imported")
+        rows.append(
+            (identity, row | ({"status": submission.status} if updates else {"earlier_unlisted": None}))
+        )
+    for identity in [identities[each.id] for each in absent if each.id in identities]:
+        rows.append((identity, _before(identity)))
+        listings.unlist(session, identity, "absent from Prolific's export")
     session.flush()
-    rows = [values | {"identity_id": i.id, "participant_id": i.participant_id} for i, values in staged]
-    session.connection().execute(insert(ImportedSubmission), rows)
+    if rows:
+        session.connection().execute(
+            insert(ImportedSubmission).values(import_id=record.id),
+            [row | {"identity_id": i.id, "participant_id": i.participant_id} for i, row in rows],
+        )
 
 
-def apply(session: Session, study_id: int, updates: Sequence[Update]) -> None:
-    """Set the statuses of a committed import, and unlist the absent."""
-    changes = {update.row.id: update for update in updates if update.status or update.absent}
-    for identity in session.scalars(
-        select(Identity).where(Identity.study_id == study_id, Identity.submission.in_(changes))
-    ).all():
-        row, status, *_ = changes[str(identity.submission)]
-        if status:
-            identity.code, identity.started_at, identity.completed_at = (
-                row.code,
-                row.started_at,
-                row.completed_at,
-            )
-            listings.confirm(session, identity, status, "Prolific's export was imported")
-        else:
-            listings.unlist(session, identity, "absent from Prolific's export")
+def _identities(session: Session, study_id: int) -> dict[int | None, Identity]:
+    found = session.scalars(select(Identity).filter_by(study_id=study_id).order_by(Identity.id))
+    return {identity.id: identity for identity in found}
 
 
-def revert(session: Session, row: ImportedSubmission) -> None:
-    """Take a row back, except for what the study has since learnt in another way."""
-    identity = session.get(Identity, row.identity_id) if row.identity_id else None
-    session.delete(row)
-    if identity is None:
-        return
+def _before(identity: Identity) -> dict[str, Any]:
+    """Return the columns of an `ImportedSubmission` that has changed nothing yet."""
+    return {
+        "profile": {},
+        "status": None,
+        "earlier_status": identity.status,
+        "earlier_unlisted": identity.participant.unlisted if identity.participant else None,
+        "introduced": identity.submission is None,
+    }
+
+
+def take_back(session: Session, record: Import) -> None:
+    """Undo what an import's submissions changed, except what the study has since learnt in another way."""
+    identities = _identities(session, record.study_id)
+    rows = select(ImportedSubmission).filter_by(import_id=record.id).order_by(ImportedSubmission.id)
+    for row in session.scalars(rows).all():
+        if identity := identities.get(row.identity_id):
+            _revert(session, row, identity)
+
+
+def _revert(session: Session, row: ImportedSubmission, identity: Identity) -> None:
     if row.status and identity.status == row.status:
-        if row.status == SubmissionStatus.REJECTED and identity.participant:
-            _restore_verdict(session, identity.participant)
-        _restore_status(session, identity, row.earlier_status)
+        listings.restore(session, identity, row.earlier_status, _UNDONE)
     if row.earlier_unlisted is not None and identity.participant and identity.status is None:
         participants.set_unlisted(
             session, identity.participant, row.earlier_unlisted, states.SERVICE, _UNDONE
@@ -224,44 +199,3 @@ def revert(session: Session, row: ImportedSubmission) -> None:
             session.delete(identity)
         elif identity.participant.source != Source.PROLIFIC:
             identity.submission = identity.code = identity.started_at = identity.completed_at = None
-
-
-def _restore_verdict(session: Session, participant: Participant) -> None:
-    """Give back the verdict from before a rejection, unless an admin has decided since."""
-    if participant.decided_by != states.PROLIFIC:
-        return
-    verdicts = select(Event).filter_by(participant_id=participant.id, subject="verdict")
-    earlier = session.scalar(verdicts.order_by(Event.id.desc()).offset(1).limit(1))
-    if earlier is None or earlier.value == states.Standing.UNSCREENED:
-        participant.decided_by = None
-        participants.screen(session, participant)
-        return
-    decided = earlier.actor != states.SCREENING and earlier.value != Verdict.FLAGGED
-    participant.decided_by = earlier.actor if decided else None
-    states.set_verdict(session, participant, Verdict(earlier.value), earlier.actor, _UNDONE)
-
-
-def _restore_status(session: Session, identity: Identity, status: SubmissionStatus | None) -> None:
-    identity.status = status
-    if identity.participant and status:
-        states.set_payment(session, identity.participant, status, _UNDONE)
-    elif identity.participant:
-        identity.participant.payment = None
-        states.record(session, identity.participant, "payment", "none", states.SERVICE, _UNDONE)
-
-
-def _payment(row: SubmissionRow) -> SubmissionStatus:
-    return row.status
-
-
-def _stored_profiles(session: Session, study: Study) -> defaultdict[int | None, dict[str, str]]:
-    rows = session.execute(
-        select(ImportedSubmission.identity_id, ImportedSubmission.profile)
-        .join(Import)
-        .where(Import.study_id == study.id, Import.committed_at.is_not(None))
-        .order_by(ImportedSubmission.id)
-    )
-    profiles: defaultdict[int | None, dict[str, str]] = defaultdict(dict)
-    for identity, groups in rows:
-        profiles[identity].update(groups)
-    return profiles

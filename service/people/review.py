@@ -9,7 +9,6 @@ from sqlalchemy import exists, select, tuple_
 from sqlalchemy.orm import Session, aliased
 
 from ciphe.service.people.states import REAL, SCORED, STANDING
-from ciphe.service.results import stored_answers
 from ciphe.service.storage.import_models import Import
 from ciphe.service.storage.models import Participant, StoredDocument, StoredJudgment, Study
 
@@ -40,7 +39,7 @@ class Page:
 def pages(session: Session, study: Study, participant: Participant) -> list[Page]:
     j = StoredJudgment
     by_page = defaultdict(list)
-    theirs = select(j).where(j.participant_id == participant.id, stored_answers.COMMITTED)
+    theirs = select(j).where(j.participant_id == participant.id)
     for version in session.scalars(theirs.order_by(j.page, j.attempt)):
         by_page[version.page].append(version)
     answers = [versions[-1] for versions in by_page.values()]
@@ -82,7 +81,7 @@ def _others(
         select(j.cluster, j.shown, j.excluded, j.name)
         .join_from(Participant, j)
         .where(Participant.study_id == participant.study_id, Participant.id != participant.id)
-        .where(REAL, STANDING.in_(SCORED), stored_answers.COMMITTED)
+        .where(REAL, STANDING.in_(SCORED))
         .where(j.cluster.in_({answer.cluster for answer in answers}), likely, ~retaken)
     )
     others = defaultdict(list)

@@ -2,7 +2,7 @@
 
 from enum import StrEnum
 
-from sqlalchemy import ColumnElement, case, or_
+from sqlalchemy import ColumnElement, case, or_, select
 from sqlalchemy.orm import Session
 
 from ciphe.adapters.prolific.status import KEEPS_PLACE, REFILLED, SubmissionStatus
@@ -15,6 +15,8 @@ PARTICIPANT = "participant"
 PROLIFIC = "Prolific"
 SCREENING = "screening"
 SERVICE = "ciphe"
+
+_LOCKED = "locked participants"
 
 
 class Standing(StrEnum):
@@ -139,6 +141,16 @@ def record(
     )
 
 
+def lock_all(session: Session, study_id: int) -> dict[int, Participant]:
+    """Lock a study's participants and return them by id, so that changing many takes no query for each."""
+    everyone = select(Participant).filter_by(study_id=study_id).with_for_update(key_share=True)
+    found = {each.id: each for each in session.scalars(everyone.execution_options(populate_existing=True))}
+    session.info[_LOCKED] = found
+    return found
+
+
 def _lock(session: Session, participant: Participant, state: str) -> None:
+    if participant.id in session.info.get(_LOCKED, ()):
+        return
     session.flush()
     session.refresh(participant, [state], with_for_update={"key_share": True})

@@ -11,11 +11,12 @@ from typing import Any
 from sqlalchemy import Select, func, select
 from sqlalchemy.orm import Session, contains_eager, joinedload
 
-from ciphe.adapters.prolific import values
-from ciphe.adapters.prolific.status import SubmissionStatus
+from ciphe.adapters.prolific.status import PAID, REFILLED, SubmissionStatus
+from ciphe.adapters.prolific.submission import Submission
+from ciphe.judgments import Verdict
 from ciphe.service.errors import Conflict
 from ciphe.service.people import participants, states
-from ciphe.service.storage.models import Identity, Participant, Progress, Source, Study
+from ciphe.service.storage.models import Event, Identity, Participant, Progress, Source, Study
 from ciphe.service.study import studies
 from ciphe.service.survey import seats
 
@@ -25,13 +26,21 @@ UNLISTING = (
     "export of each Prolific study that leads here. They leave the scores and the list to pay, and their "
     "seats open. An export that lists them, or accepting them, brings them back."
 )
-_PAID = (SubmissionStatus.APPROVED, SubmissionStatus.PARTIALLY_APPROVED)
+_STAGES = {
+    SubmissionStatus.UNKNOWN: -1,
+    SubmissionStatus.RESERVED: 0,
+    SubmissionStatus.ACTIVE: 1,
+    SubmissionStatus.AWAITING_REVIEW: 2,
+    **dict.fromkeys(REFILLED, 3),
+    SubmissionStatus.PARTIALLY_APPROVED: 4,
+    SubmissionStatus.APPROVED: 5,
+}
 
 
 def _may_follow(earlier: SubmissionStatus | None, status: SubmissionStatus) -> bool:
     """Whether a listed status may take the place of the stored one."""
-    if earlier in _PAID:
-        return status in _PAID
+    if earlier in PAID:
+        return status in PAID
     return earlier is None or status != SubmissionStatus.UNKNOWN
 
 
@@ -45,6 +54,41 @@ def confirm(session: Session, identity: Identity, status: SubmissionStatus, reas
         if status == SubmissionStatus.REJECTED and participant.payment != SubmissionStatus.REJECTED:
             participants.fail_as_rejected(session, participant, states.PROLIFIC)
         states.set_payment(session, participant, status, reason)
+
+
+def take(session: Session, identity: Identity, submission: Submission, reason: str) -> None:
+    """Store a listed submission's code, times and status."""
+    identity.code = submission.code
+    identity.started_at, identity.completed_at = submission.started_at, submission.completed_at
+    confirm(session, identity, submission.status, reason)
+
+
+def restore(session: Session, identity: Identity, status: SubmissionStatus | None, reason: str) -> None:
+    """Put back the status from before an export was imported, and the verdict from before a rejection."""
+    if participant := identity.participant:
+        if identity.status == SubmissionStatus.REJECTED:
+            _restore_verdict(session, participant, reason)
+        if status:
+            states.set_payment(session, participant, status, reason)
+        else:
+            participant.payment = None
+            states.record(session, participant, "payment", "none", states.SERVICE, reason)
+    identity.status = status
+
+
+def _restore_verdict(session: Session, participant: Participant, reason: str) -> None:
+    """Give back the verdict from before a rejection, unless an admin has decided since."""
+    if participant.decided_by != states.PROLIFIC:
+        return
+    verdicts = select(Event).filter_by(participant_id=participant.id, subject="verdict")
+    earlier = session.scalar(verdicts.order_by(Event.id.desc()).offset(1).limit(1))
+    if earlier is None or earlier.value == states.Standing.UNSCREENED:
+        participant.decided_by = None
+        participants.screen(session, participant)
+        return
+    decided = earlier.actor != states.SCREENING and earlier.value != Verdict.FLAGGED
+    participant.decided_by = earlier.actor if decided else None
+    states.set_verdict(session, participant, Verdict(earlier.value), earlier.actor, reason)
 
 
 def unlist(session: Session, identity: Identity, reason: str, actor: str = states.PROLIFIC) -> None:
@@ -67,7 +111,7 @@ def _unconfirmed(study: Study) -> Select[Identity]:
 
 
 def differences(
-    session: Session, study: Study, listed: Mapping[str, values.Submission], began: datetime
+    session: Session, study: Study, listed: Mapping[str, Submission], began: datetime
 ) -> tuple[list[str], list[str]]:
     """Return the submissions that are new or changed, and those that are newly found to be absent."""
     if study.ids_erased_at:
@@ -85,9 +129,7 @@ def differences(
     )
 
 
-def store(
-    session: Session, study: Study, keys: Sequence[str], listed: Mapping[str, values.Submission]
-) -> None:
+def store(session: Session, study: Study, keys: Sequence[str], listed: Mapping[str, Submission]) -> None:
     """Apply the list to the submissions that `differences` named. The caller holds the study's lock."""
     linked = _linked(session, study)
     query = select(Identity).where(Identity.study_id == study.id, Identity.submission.in_(keys))
@@ -109,14 +151,13 @@ def store(
             identity = None
         identity = identity or Identity(study_id=study.id, person=submission.participant_id, submission=key)
         session.add(identity)
-        identity.prolific_study, status = linked, submission.status
-        if _may_follow(identity.status, status):
-            identity.code, identity.return_requested = submission.code, submission.return_requested
-            identity.started_at, identity.completed_at = submission.started_at, submission.completed_at
-            confirm(session, identity, status, "listed by Prolific")
+        identity.prolific_study = linked
+        if _may_follow(identity.status, submission.status):
+            identity.return_requested = submission.return_requested
+            take(session, identity, submission, "listed by Prolific")
 
 
-def _copy(submission: values.Submission) -> tuple[Any, ...]:
+def _copy(submission: Submission) -> tuple[Any, ...]:
     return (
         submission.participant_id,
         submission.status,
@@ -133,6 +174,17 @@ def _linked(session: Session, study: Study) -> str | None:
 
 
 # Exports, which say neither which study they are of nor when they were taken.
+
+
+def export_updates(identity: Identity | None, status: SubmissionStatus, synced: str | None) -> bool:
+    """Whether an export's status is to be stored. Those of the `synced` Prolific study are left to the sync.
+
+    The export may be older than what is stored, so it takes no submission back to an earlier stage.
+    """
+    if synced and not (identity and identity.participant and identity.prolific_study != synced):
+        return False
+    earlier = identity.status if identity else None
+    return earlier is None or (status != earlier and _STAGES[status] >= _STAGES[earlier])
 
 
 def missing(session: Session, study: Study, listed: Collection[Identity]) -> list[Identity]:

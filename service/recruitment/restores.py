@@ -8,6 +8,7 @@ from sqlalchemy.orm import Session
 
 from ciphe.adapters.prolific import values
 from ciphe.adapters.prolific.status import KEEPS_PLACE, PAID, REFILLED
+from ciphe.adapters.prolific.submission import Submission
 from ciphe.service import clock
 from ciphe.service.recruitment import submissions
 from ciphe.service.storage.models import Identity, Study
@@ -21,7 +22,7 @@ def is_behind(
     study: Study,
     link: ProlificLink,
     remote: values.Study,
-    new: Collection[values.Submission],
+    new: Collection[Submission],
 ) -> bool:
     """Whether rows that are not stored yet show that people finished this study unknown to the store.
 

@@ -87,7 +87,7 @@ def _fingerprint(session: Session, study: Study) -> str:
 
 def _counted(session: Session, study: Study) -> set[str]:
     people = select(Participant.pseudonym).where(Participant.study_id == study.id, _COUNTS)
-    imports = select(Import.committed_at).where(Import.study_id == study.id, Import.committed_at.is_not(None))
+    imports = select(Import.committed_at).where(Import.study_id == study.id)
     return {*session.scalars(people), *(f"import at {at}" for at in session.scalars(imports))}
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from sqlalchemy import ColumnElement, or_, select
+from sqlalchemy import ColumnElement, select
 from sqlalchemy.orm import Session
 
 from ciphe import raters, study_traces
@@ -11,16 +11,9 @@ from ciphe.answers import Answers
 from ciphe.judgments import Judgment, Rating
 from ciphe.service.people import ledger
 from ciphe.service.people.states import REAL, SCORED, STANDING, Standing
-from ciphe.service.storage.import_models import Import
 from ciphe.service.storage.models import Participant, Source, StoredDocument, StoredJudgment, Study
 
 _RATINGS = {rating.value: rating for rating in Rating}
-
-COMMITTED = or_(
-    StoredJudgment.import_id.is_(None),
-    StoredJudgment.import_id.in_(select(Import.id).where(Import.committed_at.is_not(None))),
-)
-"""Leaves out the judgments of an import that is still being written."""
 
 RATERS = REAL | (Participant.source == Source.IMPORT)
 """The study's participants, and the simulations and models that were imported beside them."""
@@ -36,7 +29,6 @@ _ATTEMPTS = (
         _j.ratings, _j.seconds, _j.simulated, _j.rater_model, _j.keys, _j.pasted, _j.file, _j.row,
     )
     .join_from(Participant, _j)
-    .where(COMMITTED)
     .order_by(Participant.id, _j.page, _j.attempt)
 )  # fmt: skip
 

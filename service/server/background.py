@@ -12,7 +12,6 @@ from typing import NamedTuple
 from ciphe.errors import CipheError
 from ciphe.service.config import Config
 from ciphe.service.erasure import privacy
-from ciphe.service.imports.history import clear_dropped
 from ciphe.service.jobs import processes
 from ciphe.service.people import verdicts
 from ciphe.service.recruitment.sync import sync_due
@@ -36,7 +35,6 @@ def tidy(database: Database) -> None:
     with database.write() as session:
         seats.expire_holds(session)
         privacy.forget_previews(session)
-    clear_dropped(database)
     database.finish_erasure()
 
 

@@ -2,6 +2,7 @@
 
 import fcntl
 import json
+import os
 import threading
 import time
 from collections.abc import Iterator
@@ -23,6 +24,7 @@ WAIT_SECONDS = 15
 """How long to wait for a connection or a lock before giving up, and letting the user try again."""
 
 _CONFIG, _ERASING = "config", "erasing"
+_TOO_LONG = "The database is unavailable: another change is taking too long"
 _WAIT_FOR_READERS_MS = 250
 """Short, since no page can be saved meanwhile."""
 
@@ -111,16 +113,34 @@ class Database:
     def _turn(self) -> Iterator[None]:
         """Queue SQLite's writers. Left to itself it has them poll, and in a rush some never get through."""
         if not self._threads.acquire(timeout=WAIT_SECONDS):
-            raise StorageUnavailable("The database is unavailable: another change is taking too long")
+            raise StorageUnavailable(_TOO_LONG)
         try:
             with Path(f"{self.file}.write.lock").open("ab", buffering=0) as processes:
-                fcntl.flock(processes, fcntl.LOCK_EX)
+                _lock_file(processes.fileno())
                 yield
         finally:
             self._threads.release()
 
     def close(self) -> None:
         self.engine.dispose()
+
+
+def _lock_file(descriptor: int) -> None:
+    """Lock an open file until it is closed. Raises StorageUnavailable after `WAIT_SECONDS`."""
+    with suppress(BlockingIOError):
+        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        return
+
+    # flock has no time limit, so a thread waits. If it is given up on, closing its copy frees the lock.
+    def wait(copy: int) -> None:
+        fcntl.flock(copy, fcntl.LOCK_EX)
+        os.close(copy)
+
+    waiter = threading.Thread(target=wait, args=(os.dup(descriptor),), daemon=True)
+    waiter.start()
+    waiter.join(WAIT_SECONDS)
+    if waiter.is_alive():
+        raise StorageUnavailable(_TOO_LONG)
 
 
 @contextmanager
@@ -222,4 +242,11 @@ def _sqlite(address: URL, file: Path) -> Engine:
 
 
 def _postgresql(address: URL) -> Engine:
-    return _engine(address, pool_pre_ping=True, connect_args={"connect_timeout": WAIT_SECONDS})
+    engine = _engine(address, pool_pre_ping=True, connect_args={"connect_timeout": WAIT_SECONDS})
+
+    @event.listens_for(engine, "connect")
+    def configure(connection: Any, _: object) -> None:
+        connection.execute(f"SET lock_timeout = '{WAIT_SECONDS}s'")
+        connection.commit()
+
+    return engine

@@ -11,6 +11,8 @@ from ciphe.service.storage.base import Base, Id, StudyId
 
 
 class Import(Base):
+    """Files that were added to a study together, and can be undone together."""
+
     __tablename__ = "imports"
     __table_args__ = (UniqueConstraint("study_id", "number"),)
 
@@ -19,11 +21,7 @@ class Import(Base):
     number: Mapped[int]
     """Counted from 1 in each study."""
     actor: Mapped[str]
-    started_at: Mapped[datetime]
-    committed_at: Mapped[datetime | None]
-    """Its judgments are invisible unless this is set."""
-    dropped_at: Mapped[datetime | None]
-    """When it was undone, or given up unfinished. It is deleted once its rows are."""
+    committed_at: Mapped[datetime]
 
     summary: Mapped[dict[str, Any]] = mapped_column(default=dict)
     """What was added and skipped."""

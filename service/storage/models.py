@@ -82,8 +82,6 @@ class Source(StrEnum):
     PROLIFIC = "prolific"
     INVITATION = "invitation"
     IMPORT = "import"
-    PENDING_IMPORT = "pending_import"
-    """Written by an import that has not committed yet."""
     PREVIEW = "preview"
 
 

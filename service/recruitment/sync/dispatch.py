@@ -11,6 +11,7 @@ from sqlalchemy import func, select
 
 from ciphe.adapters.prolific import values
 from ciphe.adapters.prolific.status import REFILLED, SubmissionStatus
+from ciphe.adapters.prolific.submission import Submission
 from ciphe.adapters.prolific.transport import ProlificError
 from ciphe.service.people import states
 from ciphe.service.recruitment import listings, orders, submissions
@@ -163,7 +164,7 @@ class _Errand:
         elif not self._doubt_unknown_bonus(found):
             self._pay_reward(found.status)
 
-    def _doubt_unknown_bonus(self, found: values.Submission) -> bool:
+    def _doubt_unknown_bonus(self, found: Submission) -> bool:
         """Put the order in doubt if Prolific shows a bonus that was paid by hand, or forgotten in a restore.
 
         Return whether it did. An admin who then sends the order again is not asked twice.

@@ -8,6 +8,7 @@ from collections.abc import Collection
 
 from ciphe.adapters.prolific import values
 from ciphe.adapters.prolific.status import ENDED, KEEPS_PLACE, REFILLED, StudyStatus, SubmissionStatus
+from ciphe.adapters.prolific.submission import Submission
 from ciphe.service import clock
 from ciphe.service.storage.prolific_models import ProlificLink
 
@@ -28,12 +29,12 @@ def follow(link: ProlificLink, remote: values.Study) -> None:
         link.status = remote.status
 
 
-def lost(listed: Collection[values.Submission]) -> int:
+def lost(listed: Collection[Submission]) -> int:
     """Count the submissions that gave up their place after they had been submitted."""
     return sum(each.status in REFILLED and bool(each.completed_at or each.code) for each in listed)
 
 
-def explain(link: ProlificLink, listed: Collection[values.Submission]) -> None:
+def explain(link: ProlificLink, listed: Collection[Submission]) -> None:
     """Record who brought the study to rest, from a list that was read while it rested."""
     submitted = [each for each in listed if each.status in (*KEEPS_PLACE, SubmissionStatus.UNKNOWN)]
     if link.status in ENDED:

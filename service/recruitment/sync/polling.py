@@ -9,8 +9,8 @@ from sqlalchemy import select
 
 from ciphe.adapters.prolific import values
 from ciphe.adapters.prolific.status import ENDED, PAID, StudyStatus, SubmissionStatus
+from ciphe.adapters.prolific.submission import Submission
 from ciphe.service import clock
-from ciphe.service.imports.batches import batched
 from ciphe.service.people import states
 from ciphe.service.recruitment import listings, restores
 from ciphe.service.recruitment.sync import halts
@@ -24,7 +24,7 @@ ROWS_PER_TRANSACTION = 50
 PATIENCE = timedelta(minutes=5)
 """How long odd readings may hold recruitment up. After that it goes by what Prolific last confirmed."""
 
-Listed = Mapping[str, values.Submission]
+Listed = Mapping[str, Submission]
 
 
 class Snapshot(NamedTuple):
@@ -49,10 +49,11 @@ def refresh(run: Run) -> Snapshot:
     gaps = len(absent) - len(denied) + _gaps(run, listed)
 
     _notice_a_restore(run, after, [listed[key] for key in changed])  # Once stored, the rows show nothing.
-    for batch in batched(changed + denied, ROWS_PER_TRANSACTION):
+    keys = changed + denied
+    for start in range(0, len(keys), ROWS_PER_TRANSACTION):
         with run.write() as (session, study, _):
             if not study.ids_erased_at:
-                listings.store(session, study, batch, listed)
+                listings.store(session, study, keys[start : start + ROWS_PER_TRANSACTION], listed)
 
     odd = gaps > 0 or StudyStatus.UNKNOWN in (before.status, after.status)
     same_stage = before.status == after.status or {before.status, after.status} <= ENDED
@@ -108,7 +109,7 @@ def _oddity(gaps: int) -> str:
     return f"Prolific has long given no status that ciphe knows for {what}. What it said before stands."
 
 
-def _notice_a_restore(run: Run, remote: values.Study, new: list[values.Submission]) -> None:
+def _notice_a_restore(run: Run, remote: values.Study, new: list[Submission]) -> None:
     with run.read() as (session, study, link):
         behind = not link.restored and restores.is_behind(session, study, link, remote, new)
     if behind:

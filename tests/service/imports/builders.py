@@ -7,7 +7,7 @@ from pathlib import Path
 
 from ciphe.adapters.judgment_files.writing import to_json_lines
 from ciphe.judgments import Judgment
-from ciphe.service.imports import storing
+from ciphe.service.imports import importing
 from ciphe.service.results import exports
 from ciphe.service.storage.base import Base
 from tests.adapters.tables.builders import file_of
@@ -41,8 +41,8 @@ def prolific_file(statuses, age=25):
 
 
 def store(db, *files, **options):
-    number, plan = storing.store(db, "news", files, None, "test", **options)
-    return {"number": number, **plan.summary}
+    outcome = importing.import_files(db, "news", files, actor="test", **options)
+    return {"number": outcome.number, **outcome.summary}
 
 
 def stored(db, study):

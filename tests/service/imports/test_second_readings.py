@@ -11,7 +11,7 @@ from sqlalchemy import update
 import ciphe
 from ciphe.errors import InputError
 from ciphe.service.erasure import privacy
-from ciphe.service.imports import history, storing
+from ciphe.service.imports import history, importing
 from ciphe.service.people import participants
 from ciphe.service.storage.models import Participant
 from tests.adapters.label_studio.exports import annotation, task
@@ -50,7 +50,7 @@ def toml(**changes):
 
 def read_in(db, content, file="export", replacing=False, **changes):
     files, mapping = [file_of(content, file)], file_of(toml(**changes))
-    return storing.store(db, "news", files, mapping, "test", replace_changed=replacing)[1].summary
+    return importing.import_files(db, "news", files, mapping, actor="test", replace=replacing).summary
 
 
 @pytest.fixture
@@ -136,7 +136,7 @@ def test_a_judgments_file_with_a_renamed_cluster_is_not_added_again(db, study):
     renamed = answers_file([replace(first, cluster="Birds"), *rest])
     with pytest.raises(InputError, match="--replace"):
         store(db, renamed)
-    store(db, renamed, replace_changed=True)
+    store(db, renamed, replace=True)
     assert [j.cluster for j in stored(db, study)] == ["Birds", "label-1", "label-2"]
 
 

@@ -9,7 +9,7 @@ import ciphe
 from ciphe.design import Corpus
 from ciphe.errors import InputError
 from ciphe.judgments import Judgment, Verdict
-from ciphe.service.imports import storing
+from ciphe.service.imports import importing
 from ciphe.service.results import exports
 from tests.service.builders import corpus, make_study, quotas
 from tests.service.imports.builders import (
@@ -63,7 +63,7 @@ def test_an_archive_beside_another_studys_file_lends_it_nothing(db, run):
 def exported(db, name, documents):
     """Return a file of one person's judgments in a new study."""
     study = make_study(db, name=name, documents=documents)
-    storing.store(db, name, [answers_file(unnamed(pages(study, "ann")))], None, "test")
+    importing.import_files(db, name, [answers_file(unnamed(pages(study, "ann")))], actor="test")
     Path(f"{name}.csv").write_bytes(exports.judgments(stored(db, study), csv=True))
     return f"{name}.csv"
 

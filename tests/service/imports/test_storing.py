@@ -1,14 +1,12 @@
 from dataclasses import replace
-from datetime import timedelta
 
 import pytest
 
 from ciphe.errors import InputError
 from ciphe.judgments import Verdict
-from ciphe.service import clock
 from ciphe.service.erasure import privacy
 from ciphe.service.errors import Conflict, NotFound
-from ciphe.service.imports import batches, history, planning, storing
+from ciphe.service.imports import history, importing, planning
 from ciphe.service.people import participants
 from ciphe.service.results import exports
 from ciphe.service.storage.models import StudyState
@@ -19,22 +17,21 @@ from tests.service.imports.builders import answers_file, everything, pages, prol
 
 
 @pytest.fixture
-def study(db, monkeypatch):
-    monkeypatch.setattr(batches, "ROWS", 2)
-    monkeypatch.setattr(batches, "PEOPLE", 1)
+def study(db):
     return make_study(db)
 
 
-def before_commit(monkeypatch, act):
-    """Call `act` once, when the next import has written all its rows."""
-    summary = planning.Plan.summary
+def after_planning(monkeypatch, act):
+    """Call `act` once, when the next import is planned and not yet stored."""
+    plan = planning.plan
 
-    def interrupted(plan):
-        monkeypatch.setattr(planning.Plan, "summary", summary)
+    def interrupted(*args, **options):
+        monkeypatch.setattr(planning, "plan", plan)
+        planned = plan(*args, **options)
         act()
-        return plan.summary
+        return planned
 
-    monkeypatch.setattr(planning.Plan, "summary", property(interrupted))
+    monkeypatch.setattr(planning, "plan", interrupted)
 
 
 def test_imported_people_are_screened_and_fill_the_seats_that_match(db, study):
@@ -119,7 +116,7 @@ def test_a_changed_answer_stops_the_import_unless_it_is_to_replace_the_old(db, s
     with pytest.raises(InputError, match=r"answers.jsonl, row 4: .* old.jsonl, row 1.* --replace"):
         store(db, changed)
     assert everything(db) == rows
-    assert store(db, changed, replace_changed=True)["changed"] == 3
+    assert store(db, changed, replace=True)["changed"] == 3
     assert [len(j.excluded) for j in stored(db, study)] == [2, 2, 2, 1, 1, 1]
     history.undo(db, "news", 2, "test")
     assert stored(db, study) == answers
@@ -127,7 +124,7 @@ def test_a_changed_answer_stops_the_import_unless_it_is_to_replace_the_old(db, s
 
 def test_answers_given_here_are_never_replaced(db, study):
     finish(db, study, 1)
-    summary = store(db, answers_file(pages(study, prolific_ids(1)[0], excluded=3)), replace_changed=True)
+    summary = store(db, answers_file(pages(study, prolific_ids(1)[0], excluded=3)), replace=True)
     assert (summary["number"], sum(summary["skipped"].values())) == (None, 3)
 
 
@@ -139,14 +136,6 @@ def test_undoing_leaves_no_trace_and_spares_other_imports(db, study):
     assert everything(db) == before
     with pytest.raises(NotFound, match="Its imports are: 1"):
         history.undo(db, "news", 2, "test")
-
-
-def test_an_undone_import_leaves_the_results_before_its_rows_are_deleted(db, study, monkeypatch):
-    before = stored(db, study)
-    store(db, answers_file(pages(study, "ann")))
-    monkeypatch.setattr(history, "clear_dropped", lambda _: None)
-    history.undo(db, "news", 1, "test")
-    assert stored(db, study) == before
 
 
 def test_outside_ids_are_only_among_the_identities_and_addresses_nowhere(db, study):
@@ -177,54 +166,41 @@ def test_a_study_whose_ids_were_erased_takes_no_import(db, study):
         store(db, answers_file(pages(study, "ann")))
 
 
-def test_nothing_shows_before_the_last_commit_and_an_interruption_stores_nothing(db, study, monkeypatch):
-    store(db, answers_file(pages(study, "ann")[:1]))
-    rows, answers, seen = everything(db), stored(db, study), []
+@pytest.mark.parametrize("undoing", [False, True])
+def test_nothing_shows_before_the_commit_and_an_interruption_changes_nothing(db, study, monkeypatch, undoing):
+    store(db, answers_file(pages(study, "ann")[:1]), prolific_file({1: "ACTIVE"}))
+    rows, seen = everything(db), []
+    more = answers_file(pages(study, "ann"), pages(study, prolific_ids(1)[0]))
 
-    def interrupt():
-        seen.extend([len(everything(db)["judgments"]), stored(db, study), quotas(db, study)[0].filled])
+    def interrupt(session, _):
+        session.flush()
+        seen.append(everything(db))
         raise KeyboardInterrupt
 
-    before_commit(monkeypatch, interrupt)
+    monkeypatch.setattr(studies, "request_sync", interrupt)
     with pytest.raises(KeyboardInterrupt):
-        store(db, answers_file(pages(study, "ann"), pages(study, "bo")))
-    assert (seen, everything(db)) == ([6, answers, 0], rows)
+        history.undo(db, "news", 1, "test") if undoing else store(db, more, prolific_file({1: "REJECTED"}))
+    assert seen == [rows] == [everything(db)]
 
 
-@pytest.fixture
-def crashed(db, study, monkeypatch):
-    """Leave an import as a killed process would, and return its file."""
+def test_an_undo_during_an_import_stops_it(db, study, monkeypatch):
+    store(db, answers_file(pages(study, "ann")[:1]))
+    after_planning(monkeypatch, lambda: history.undo(db, "news", 1, "test"))
+    with pytest.raises(Conflict, match="Another import or undo"):
+        store(db, answers_file(pages(study, "ann")))
+    assert everything(db)["judgments"] == []
+
+
+def test_of_two_imports_at_once_only_the_first_to_finish_is_stored(db, study, monkeypatch):
     file = answers_file(pages(study, "ann"))
-    with monkeypatch.context() as patch:
-        patch.setattr(storing, "_give_up", lambda *_: None)
-        patch.setattr(storing._Writer, "_commit", lambda *_: None)
-        store(db, file)
-    return file
-
-
-def test_the_next_import_clears_away_a_crashed_one(db, study, crashed):
-    assert store(db, crashed)["judgments"] == 3
-    assert [len(everything(db)[table]) for table in ("imports", "identities", "judgments")] == [1, 1, 3]
-
-
-def test_an_unfinished_import_is_swept_only_once_it_has_stalled(db, study, crashed):
-    history.clear_dropped(db)
-    assert len(everything(db)["judgments"]) == 3
-    clock.offset.set(timedelta(hours=2))
-    history.clear_dropped(db)
-    assert everything(db)["identities"] == everything(db)["judgments"] == []
-
-
-def test_of_two_imports_at_once_only_the_later_is_stored(db, study, monkeypatch):
-    file = answers_file(pages(study, "ann"))
-    before_commit(monkeypatch, lambda: store(db, file))
+    after_planning(monkeypatch, lambda: store(db, file))
     with pytest.raises(Conflict, match="Another import"):
         store(db, file)
     assert (len(stored(db, study)), len(everything(db)["participants"])) == (3, 1)
 
 
 def test_an_import_stops_if_the_study_is_redrawn_meanwhile(db, study, monkeypatch):
-    before_commit(monkeypatch, lambda: make_study(db, clusters=4))
+    after_planning(monkeypatch, lambda: make_study(db, clusters=4))
     with pytest.raises(Conflict, match="The study changed"):
         store(db, answers_file(pages(study, "ann")))
     assert everything(db)["participants"] == []
@@ -233,8 +209,8 @@ def test_an_import_stops_if_the_study_is_redrawn_meanwhile(db, study, monkeypatc
 def test_samples_that_the_study_did_not_draw_are_scored_with_a_note_and_their_titles(db, study):
     foreign = replace(pages(study, "ann")[0], shown=("x", "y"), excluded=("x",))
     archive = exports.archive(replace(stored(db, study), judgments=[foreign], titles={"x": "Owls"}))
-    _, plan = storing.store(db, "news", [file_of(archive)], None, "test")
-    assert "did not draw" in plan.contents.notes[0]
+    outcome = importing.import_files(db, "news", [file_of(archive)], actor="test")
+    assert "did not draw" in outcome.notes[0]
     assert (len(stored(db, study)), stored(db, study).titles["x"]) == (1, "Owls")
 
 
@@ -249,7 +225,7 @@ def test_a_withdrawal_during_an_import_keeps_that_persons_pages_out(db, study, m
             privacy.withdraw(session, participants.get(session, study, "ann"), "admin")
 
     store(db, answers_file(pages(study, "ann")[:1]))
-    before_commit(monkeypatch, withdraw)
+    after_planning(monkeypatch, withdraw)
     with pytest.raises(Conflict, match="withdrew"):
         store(db, answers_file(pages(study, "ann")))
     assert everything(db)["judgments"] == []
@@ -257,10 +233,8 @@ def test_a_withdrawal_during_an_import_keeps_that_persons_pages_out(db, study, m
 
 def test_someone_who_arrives_during_an_import_keeps_their_submission(db, study, monkeypatch):
     store(db, prolific_file({1: "ACTIVE"}))
-    write, arrived = storing._Writer.write, []
-    monkeypatch.setattr(
-        storing._Writer, "write", lambda *args: (arrived.append(consent(db, study, 1)), write(*args))
-    )
+    arrived = []
+    after_planning(monkeypatch, lambda: arrived.append(consent(db, study, 1)))
     with pytest.raises(Conflict, match="began the survey here"):
         store(db, answers_file(pages(study, prolific_ids(1)[0])))
     assert [identity.participant_id for identity in everything(db)["identities"]] == [arrived[0].id]
