@@ -1,3 +1,4 @@
+import gc
 from pathlib import Path
 
 import pytest
@@ -7,6 +8,9 @@ from ciphe import embeddings
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
+
+# With PyTorch loaded, a full collection takes most of a second, and by default there is one every few tests.
+gc.set_threshold(50_000, 20, 100)
 
 
 @pytest.fixture(autouse=True)
@@ -32,7 +36,7 @@ def _encoded():
     return {}
 
 
-@pytest.fixture
+@pytest.fixture(autouse=True)
 def embeddings_kept(_encoded, monkeypatch):
     """Each test has an empty cache, so without this the real model would embed the same texts many times."""
     encode = embeddings._encode

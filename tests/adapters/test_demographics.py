@@ -40,7 +40,7 @@ def test_each_generation_gives_statuses_and_broad_groups_only(header):
     assert (contents.format, contents.responses, contents.skipped_counts) == ("prolific", 2, {"duplicate": 1})
     assert first.profile == {"Continent": "Europe", "Age": "18-29", "Education": "Graduate"}
     assert first.started_at == datetime(2025, 2, 11, 9, 3, tzinfo=UTC)
-    assert (second.status, second.profile) == ("timed out", {})
+    assert (second.status, second.profile) == ("timed_out", {})
 
 
 def test_answers_fall_into_the_papers_groups():

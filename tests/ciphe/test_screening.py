@@ -128,7 +128,6 @@ def rules_broken(news, names, groups=None):
     return [(finding.rule, finding.fails) for finding in screen(judgments, DEFAULT, documents)]
 
 
-@pytest.mark.usefixtures("embeddings_kept")
 class TestNamesAgainstTexts:
     @pytest.mark.parametrize(
         "names",
@@ -165,7 +164,6 @@ class TestNamesAgainstTexts:
         assert rules_broken(news, ("nothing in common", "no theme", "a mix"), mixed) == []
 
 
-@pytest.mark.usefixtures("embeddings_kept")
 @pytest.mark.parametrize(("careful", "expected"), [(True, Verdict.FLAGGED), (False, Verdict.FAILED)])
 def test_exclusions_that_ignore_their_own_names_count_beside_a_missed_control(news, careful, expected):
     labels = ["Ferry strike", "Football cup", "River flood", "Moon mission"]

@@ -61,7 +61,7 @@ def test_without_a_token_publishing_is_neither_offered_nor_done(admin, make_worl
     make_world()
     page = admin.open(PROLIFIC)
     configure(PROLIFIC_API_TOKEN="")
-    assert "without PROLIFIC_API_TOKEN" in page.press("See the cost").text()
+    assert "started without a token" in page.press("See the cost").text()
     assert "See the cost" not in admin.open(PROLIFIC).text()
 
 

@@ -1,11 +1,14 @@
-import pytest
-
 from tests.service.admin.conftest import account, admin, quick_parts, token
-from tests.service.recruitment.conftest import api, make_world, prolific, waits
+from tests.service.recruitment.conftest import api, client_of_stand_in, make_world, prolific, waits
 
-__all__ = ["account", "admin", "api", "make_world", "prolific", "quick_parts", "token", "waits"]
-
-
-@pytest.fixture(autouse=True)
-def embedded_once(embeddings_kept):
-    pass
+__all__ = [
+    "account",
+    "admin",
+    "api",
+    "client_of_stand_in",
+    "make_world",
+    "prolific",
+    "quick_parts",
+    "token",
+    "waits",
+]
