@@ -6,8 +6,8 @@ from typing import Any
 import sqlalchemy as sa
 from alembic import op
 
-revision = "0004"
-down_revision = "0003"
+revision = "0005"
+down_revision = "0004"
 
 _HIDDEN = "SELECT id FROM imports WHERE committed_at IS NULL"
 _PENDING = f"SELECT id FROM participants WHERE source = 'pending_import' OR import_id IN ({_HIDDEN})"
