@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import click
 
-from ciphe.errors import CipheError
 from ciphe.service.cli import main
+from ciphe.service.cli.asking import change, yes_option
 from ciphe.service.cli.output import format_option, print_records, say
 from ciphe.service.cli.store import actor, on_study
 
@@ -40,23 +40,10 @@ def invite(name: str, people: Sequence[str], condition: str | None, output_forma
 @main.command()
 @click.argument("name", metavar="STUDY")
 @click.argument("person", metavar="NAME")
-@click.option("--yes", is_flag=True, help="Do not ask.")
+@yes_option
 def revoke(name: str, person: str, yes: bool) -> None:
     """Revoke an invitation, so that its link stops working. No answer is erased."""
     from ciphe.service.people import invitations
-    from ciphe.service.study import studies
 
-    with on_study(name) as (session, study):
-        effect = invitations.effect_of_revoking(invitations.get(session, study, person))
-    say(effect)
-    if not yes:
-        click.confirm("Revoke the invitation?", abort=True, err=True)
-    with on_study(name, write=True) as (session, study):
-        studies.lock(session, study)
-        identity = invitations.get(session, study, person)
-        if invitations.effect_of_revoking(identity) != effect:
-            raise CipheError(
-                "Nothing was revoked, because they got further meanwhile. Run the command again."
-            )
-        invitations.revoke(session, identity, actor())
+    change(name, yes, invitations.revoke, person)
     say("The invitation is revoked.")

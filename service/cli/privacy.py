@@ -4,8 +4,10 @@ import click
 
 from ciphe.errors import CipheError
 from ciphe.service.cli import main
+from ciphe.service.cli.asking import confirmed, give_pending_verdicts
 from ciphe.service.cli.output import say
 from ciphe.service.cli.store import actor, on_study, opened
+from ciphe.service.questions import Confirm, Question
 
 WAIT_SECONDS = 60
 
@@ -35,23 +37,18 @@ def withdraw(name: str, who: str) -> None:
 def erase_ids(name: str, yes: bool, anyway: bool) -> None:
     """Erase a closed study's Prolific ids, invited names and imported ids for good."""
     from ciphe.service.erasure import privacy
-    from ciphe.service.study import studies
 
-    with on_study(name) as (session, study):
-        shown = privacy.review_erasure(session, study)
-    for line in [*shown.unsettled, *shown.effects]:
-        say(line)
-    if not yes:
-        click.confirm("Erase the ids anyway?" if shown.unsettled else "Erase the ids?", abort=True, err=True)
-    elif shown.unsettled and not anyway:
-        raise CipheError("Nothing was erased. Settle with the people above first, or add --anyway.")
-    with on_study(name, write=True) as (session, study):
-        studies.lock(session, study)
-        if privacy.review_erasure(session, study) != shown:
-            raise CipheError(
-                "Nothing was erased, because the study changed meanwhile. Run the command again."
-            )
-        privacy.erase_ids(session, study, actor())
+    def attempt(confirm: Confirm) -> None:
+        def confirm_if_settled(question: Question) -> None:
+            confirm(question)
+            if yes and question.warnings and not anyway:
+                raise CipheError("Nothing was erased. Settle with the people above first, or add --anyway.")
+
+        with on_study(name, write=True) as (session, study):
+            privacy.erase_ids(session, study, actor(), confirm_if_settled)
+
+    give_pending_verdicts(name)
+    confirmed(attempt, yes, undone="erased")
     _finish("The ids")
 
 

@@ -8,6 +8,7 @@ import click
 
 from ciphe.errors import CipheError
 from ciphe.service.cli import main, store
+from ciphe.service.cli.asking import ask, change, yes_option
 from ciphe.service.cli.output import format_option, print_json, say, working
 from ciphe.service.cli.store import opened
 from ciphe.service.terminal import plain
@@ -16,8 +17,6 @@ if TYPE_CHECKING:
     from ciphe.adapters.prolific.client import Client
     from ciphe.service.recruitment.quotes import Quote
     from ciphe.service.storage.database import Database
-
-yes_option = click.option("--yes", is_flag=True, help="Do not ask for confirmation.")
 
 
 @main.group()
@@ -33,11 +32,6 @@ def prolific() -> None:
 def connected() -> Iterator[tuple["Database", "Client"]]:
     with opened() as database:
         yield database, database.config.prolific_client()
-
-
-def confirm(question: str, yes: bool) -> None:
-    if not yes:
-        click.confirm(plain(question), abort=True, err=True)
 
 
 def sync_now(name: str) -> str | None:
@@ -89,11 +83,9 @@ def link(study: str, prolific_id: str, yes: bool) -> None:
 
 
 def _accept(database: "Database", client: "Client", quote: "Quote", verb: str, yes: bool) -> None:
-    from ciphe.service.recruitment import publishing, summaries
+    from ciphe.service.recruitment import publishing
 
-    for line in summaries.quote(quote):
-        say(line)
-    confirm(f"{verb} it, and let ciphe spend up to {quote.written(quote.cost_at_most)}?", yes)
+    ask(publishing.question(quote, verb), yes)
     with working("Talking to Prolific"):
         click.echo(publishing.accept(database, client, quote, store.actor()))
     say("Keep `ciphe serve` running with the token: it adds the replacements and approves the submissions.")
@@ -143,15 +135,9 @@ def sync_command(context: click.Context, study: str, output_format: str) -> None
 @yes_option
 def allowance(study: str, places: int, yes: bool) -> None:
     """Allow PLACES replacements in all, on top of the places first bought."""
-    from ciphe.service.recruitment import decisions, money
+    from ciphe.service.recruitment import decisions
 
-    with store.on_study(study) as (session, found):
-        terms = decisions.linked(session, found)
-    if places > terms.allowance:
-        more = money.written((places - terms.allowance) * terms.place_cost, terms.currency)
-        confirm(f"Raise the allowance from {terms.allowance} to {places}, for up to {more} more?", yes)
-    with store.on_study(study, write=True) as (session, found):
-        decisions.set_allowance(session, found, places, store.actor())
+    change(study, yes, decisions.set_allowance, places)
     say(f"The allowance is {places}.")
 
 

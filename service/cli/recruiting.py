@@ -2,14 +2,15 @@
 
 import click
 
-from ciphe.errors import CipheError
 from ciphe.service.cli import main
+from ciphe.service.cli.asking import change, confirmed, yes_option
 from ciphe.service.cli.output import say, working
-from ciphe.service.cli.prolific import confirm, connected, prolific, yes_option
+from ciphe.service.cli.prolific import connected, prolific
 from ciphe.service.cli.store import actor, on_study
+from ciphe.service.questions import Confirm
 
 
-def _resting_command(command: str, state: str, summary: str) -> None:
+def _add_state_command(command: str, state: str, summary: str) -> None:
     @main.command(command, help=f"{summary} Those at work can finish, and Prolific is paused.")
     @click.argument("name", metavar="STUDY")
     def set_state(name: str) -> None:
@@ -24,8 +25,8 @@ def _resting_command(command: str, state: str, summary: str) -> None:
             say("The next sync pauses it on Prolific. `ciphe prolific stop` ends it there.")
 
 
-_resting_command("pause", "paused", "Take no new participants for now.")
-_resting_command("close", "closed", "Take no more participants.")
+_add_state_command("pause", "paused", "Take no new participants for now.")
+_add_state_command("close", "closed", "Take no more participants.")
 
 
 @main.command("open")
@@ -37,19 +38,10 @@ def resume(name: str, yes: bool) -> None:
     If that buys a place on Prolific, you are asked first, with the price.
     """
     from ciphe.service.recruitment import decisions
-    from ciphe.service.study import studies
 
-    with on_study(name) as (session, study):
-        terms, link = decisions.restart(session, study), studies.prolific_link(session, study)
-    if terms.needs_consent:
-        for line in (*terms.warnings, terms.purchase):
-            say(line)
-        confirm("Recruit again?", yes)
-    with on_study(name, write=True) as (session, study):
-        if decisions.resume(session, study, actor()) != terms:
-            raise CipheError("Nothing was done, because the study has changed meanwhile. Run this again.")
+    linked = change(name, yes, decisions.resume)
     say(f"“{name}” is open.")
-    if link:
+    if linked:
         say("The next sync restarts it on Prolific if it has seats to fill.")
 
 
@@ -63,13 +55,7 @@ def stop(name: str, yes: bool) -> None:
     """Close STUDY and end it on Prolific, which may be final. `ciphe close` only pauses it there."""
     from ciphe.service.recruitment import decisions
 
-    with on_study(name) as (session, study):
-        decisions.linked(session, study)
-    for line in decisions.STOPPING:
-        say(line)
-    confirm(f"Stop “{name}” on Prolific?", yes)
-    with on_study(name, write=True) as (session, study):
-        decisions.stop(session, study, actor())
+    change(name, yes, decisions.stop)
     say(f"“{name}” is closed. The next sync stops it on Prolific.")
 
 
@@ -80,11 +66,9 @@ def unlink(name: str, yes: bool) -> None:
     """Part a paused or closed STUDY from its study on Prolific, to run it by hand or link another."""
     from ciphe.service.recruitment import unlinking
 
-    with connected() as (database, client):
-        with working("Reading the study from Prolific"):
-            warnings = unlinking.check(database, client, name)
-        for line in (*warnings, *unlinking.UNLINKING):
-            say(line)
-        confirm(f"Unlink “{name}”?", yes)
-        unlinking.unlink(database, client, name, actor())
+    def attempt(confirm: Confirm) -> None:
+        with connected() as (database, client), working("Reading the study from Prolific"):
+            unlinking.unlink(database, client, name, actor(), confirm)
+
+    confirmed(attempt, yes)
     say(f"“{name}” is no longer linked to Prolific.")

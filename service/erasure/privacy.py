@@ -2,7 +2,6 @@
 
 import logging
 from datetime import timedelta
-from typing import NamedTuple
 
 from sqlalchemy import delete, select
 from sqlalchemy.orm import Session
@@ -13,6 +12,7 @@ from ciphe.service.erasure import redaction, unsettled
 from ciphe.service.errors import Conflict
 from ciphe.service.imports.additions import forget_profile
 from ciphe.service.people import lookup, participants, states
+from ciphe.service.questions import Confirm, Question, agreed
 from ciphe.service.storage.database import Database, leave_no_copy
 from ciphe.service.storage.models import (
     Identity,
@@ -81,34 +81,25 @@ def forget_vectors(session: Session, names: set[str]) -> None:
         log.error("%s", error)
 
 
-class Erasure(NamedTuple):
-    """What an admin must read before a study's ids are erased."""
+def erase_ids(session: Session, study: Study, actor: str, confirm: Confirm = agreed) -> None:
+    """Erase a closed study's outside ids and names for good. Raises Conflict.
 
-    unsettled: list[str]
-    """A sentence for each reason, which names the people."""
-    effects: list[str]
-
-
-def review_erasure(session: Session, study: Study) -> Erasure:
-    """Say who is unsettled and what `erase_ids` would do. Raises Conflict if it would refuse."""
+    The question has a warning for each reason why people are unsettled, which names them.
+    """
+    studies.lock(session, study)
+    people = _unsettled_if_erasable(session, study)
     effects = [
         "Every Prolific id, invited name and imported id is erased for good, in comments too. So are the "
         "names of imported files, and the reasons and messages that admins wrote about people. The answers "
         "and verdicts stay.",
         "After this nobody can be paid or found from here, and the study cannot be opened again.",
     ]
-    people = _unsettled_if_erasable(session, study)
     if names := redaction.names_with_ids(session, study):
         effects.append(
             f"An id is also erased from {counted(names, 'group name')}, which can change A_name and IA."
         )
-    return Erasure(people, effects)
-
-
-def erase_ids(session: Session, study: Study, actor: str) -> None:
-    """Erase a closed study's outside ids and names for good. Show `review_erasure` first. Raises Conflict."""
-    studies.lock(session, study)
-    _unsettled_if_erasable(session, study)
+    button = "Erase the ids anyway" if people else "Erase the ids"
+    confirm(Question(f"Erase the ids of “{study.name}”?", effects, button, danger=True, warnings=people))
     forget_vectors(session, redaction.redact(session, study))
     session.execute(delete(Identity).filter_by(study_id=study.id))
     leave_no_copy(session)

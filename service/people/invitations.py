@@ -8,6 +8,7 @@ from sqlalchemy.orm import Session, joinedload
 from ciphe.errors import CipheError
 from ciphe.service.errors import NotFound
 from ciphe.service.people import lookup, states
+from ciphe.service.questions import Confirm, Question, agreed
 from ciphe.service.storage.models import Identity, Progress, Source, Study
 from ciphe.service.study import studies
 
@@ -55,14 +56,6 @@ def every(session: Session, study: Study) -> list[Identity]:
     return list({identity.person: identity for identity in session.scalars(_invitations(study))}.values())
 
 
-def get(session: Session, study: Study, name: str) -> Identity:
-    """Return the invitation for `name` whose link still works. Raises NotFound."""
-    identity = _find(session, study, name.strip())
-    if identity is None or identity.invitation is None:
-        raise NotFound(f"The study “{study.name}” has no invitation for “{name}”, or it is revoked already.")
-    return identity
-
-
 def _find(session: Session, study: Study, name: str) -> Identity | None:
     named = Identity.id.in_(lookup.identities(session, study, name, among=_INVITED))
     return next(reversed(session.scalars(_invitations(study).where(named)).all()), None)
@@ -83,7 +76,7 @@ def progress(identity: Identity) -> str:
     return participant.progress.value if identity.invitation else "revoked"
 
 
-def effect_of_revoking(identity: Identity) -> str:
+def _effect_of_revoking(identity: Identity) -> str:
     """Say what `revoke` would mean for this person."""
     participant, name = identity.participant, identity.person
     if participant is None or not participant.pages or participant.withdrawn_at:
@@ -97,8 +90,14 @@ def effect_of_revoking(identity: Identity) -> str:
     )
 
 
-def revoke(session: Session, identity: Identity, actor: str) -> None:
-    """End a link, and open the seat of someone who has not finished. The caller holds the study's lock."""
+def revoke(session: Session, study: Study, name: str, actor: str, confirm: Confirm = agreed) -> None:
+    """End a personal link, and open the seat of someone who has not finished. Raises NotFound."""
+    studies.lock(session, study)
+    identity = _find(session, study, name.strip())
+    if identity is None or identity.invitation is None:
+        raise NotFound(f"The study “{study.name}” has no invitation for “{name}”, or it is revoked already.")
+    effect, button = [_effect_of_revoking(identity)], "Revoke the invitation"
+    confirm(Question("Revoke this invitation?", effect, button, danger=True, about=identity.invitation))
     if (participant := identity.participant) is None:
         session.delete(identity)
         return

@@ -1,14 +1,12 @@
 """What an admin decides about a linked study as a whole. The sync acts on it. Each raises Conflict."""
 
-from collections.abc import Sequence
-from typing import NamedTuple
-
 from sqlalchemy.orm import Session
 
 from ciphe.adapters.prolific.policy import APPROVES_BY_ITSELF_AFTER
 from ciphe.adapters.prolific.status import RUNNING, StudyStatus
 from ciphe.errors import CipheError
 from ciphe.service.errors import Conflict
+from ciphe.service.questions import Confirm, Question, agreed
 from ciphe.service.recruitment import money, restores, submissions
 from ciphe.service.recruitment.places import places
 from ciphe.service.storage.models import Identity, Study, StudyState
@@ -20,6 +18,7 @@ MOST_ALLOWANCE = 100_000
 
 
 def linked(session: Session, study: Study) -> ProlificLink:
+    """Return the study's link to Prolific. Raises Conflict if it has none."""
     link = studies.prolific_link(session, study)
     if link is None or link.prolific_id is None:
         raise Conflict(
@@ -29,7 +28,7 @@ def linked(session: Session, study: Study) -> ProlificLink:
 
 
 def to_change(session: Session, study: Study) -> ProlificLink:
-    """Lock the study, and ask for the sync that will act on the change."""
+    """Return the link under the study's lock, and ask for the sync that will act on a change to it."""
     studies.lock(session, study)
     link = linked(session, study)
     session.refresh(link)
@@ -37,11 +36,18 @@ def to_change(session: Session, study: Study) -> ProlificLink:
     return link
 
 
-def set_allowance(session: Session, study: Study, allowance: int, actor: str) -> None:
+def set_allowance(
+    session: Session, study: Study, allowance: int, actor: str, confirm: Confirm = agreed
+) -> None:
     """Set how many places may be bought for replacements. It is a total, so that a repeat changes nothing."""
     if not 0 <= allowance <= MOST_ALLOWANCE:
         raise CipheError(f"The allowance is a number of places, from 0 to {MOST_ALLOWANCE:,}.")
     link = to_change(session, study)
+    if allowance > link.allowance:
+        more = money.written((allowance - link.allowance) * link.place_cost, link.currency)
+        heading = f"Raise the allowance from {link.allowance:,} to {allowance:,}?"
+        lines = ["Places are bought only as seats need them."]
+        confirm(Question(heading, lines, f"Raise it, for up to {more} more"))
     if allowance != link.allowance:
         studies.record(session, study, "allowance", str(allowance), actor, f"was {link.allowance}")
         link.allowance = allowance
@@ -58,30 +64,35 @@ def set_review_hours(session: Session, study: Study, hours: int, actor: str) -> 
     studies.record(session, study, "review hours", str(hours), actor, "")
 
 
-class Restart(NamedTuple):
-    """What recruiting again comes to, for an admin to agree to."""
+def resume(session: Session, study: Study, actor: str, confirm: Confirm = agreed) -> bool:
+    """Open the study, and let the sync restart it, whatever halted it. Return whether it is on Prolific."""
+    studies.lock(session, study)
+    if link := studies.prolific_link(session, study):
+        session.refresh(link)
+    was_open = study.state == StudyState.OPEN
+    studies.set_state(session, study, StudyState.OPEN, actor)
+    if link is None:
+        return False
+    restarts = link.prolific_id is not None and (link.halted or not was_open)
+    more, warnings = _restart(session, study, link) if restarts else (0, [])
+    price = money.written(more * link.place_cost, link.currency)
+    buys = f"{counted(more, 'place')} on Prolific, for {price} with fees" if more else "no place now"
+    purchase = f"This buys {buys}. Later ones stay within the allowance."
+    if more or warnings:
+        button = f"Recruit again, and spend {price}" if more else "Recruit again"
+        confirm(Question(f"Recruit for “{study.name}” again?", [purchase], button, warnings=warnings))
+    if link.halted:
+        studies.record(session, study, "Prolific", "resumed", actor, purchase)
+    if link.stopped_at and more:
+        link.restart_places = link.places + 1
+    link.our_pause |= link.status == StudyStatus.PAUSED
+    link.paused_there = link.restored = link.stop_requested = False
+    studies.request_sync(session, study)
+    return True
 
-    places: int = 0
-    """Those that the next sync buys."""
-    price: str = ""
-    """Of those places, with fees and VAT."""
-    warnings: tuple[str, ...] = ()
 
-    @property
-    def needs_consent(self) -> bool:
-        return bool(self.places or self.warnings)
-
-    @property
-    def purchase(self) -> str:
-        now = f"This buys {counted(self.places, 'place')} on Prolific, for {self.price} with fees."
-        return f"{now if self.places else 'This buys no place now.'} Later ones stay within the allowance."
-
-
-def restart(session: Session, study: Study) -> Restart:
-    """Say what `resume` would lead to, by what Prolific last said."""
-    link = studies.prolific_link(session, study)
-    if link is None or link.prolific_id is None or (study.state == StudyState.OPEN and not link.halted):
-        return Restart()
+def _restart(session: Session, study: Study, link: ProlificLink) -> tuple[int, list[str]]:
+    """Return how many places a restart would buy, by what Prolific last said, and any warnings."""
     count = submissions.count(session, study, linked=True)
     stopped = link.stopped_at is not None and count.unfilled > 0
     total, short = places(count, link.places, link.cap, link.places + 1 if stopped else 0)
@@ -94,51 +105,24 @@ def restart(session: Session, study: Study) -> Restart:
     if stopped:
         warnings.append("The study was stopped. Only a further place restarts it, and Prolific may refuse.")
     if link.restored:
-        gone = ", ".join(each.person for each in without_answers(session, study)) or "none any longer"
+        people = submissions.of(study, Identity.person).where(restores.without_answers(study))
+        gone = ", ".join(session.scalars(people.order_by(Identity.id))) or "none any longer"
         warnings.append(f"Paid or finished on Prolific, with no answers here: {gone}.")
     if short and (more or warnings):
         warnings.append(f"Filling every seat takes an allowance of {link.allowance + short:,}.")
-    return Restart(more, money.written(more * link.place_cost, link.currency), tuple(warnings))
+    return more, warnings
 
 
-def without_answers(session: Session, study: Study) -> Sequence[Identity]:
-    query = submissions.of(study, Identity).where(restores.without_answers(study))
-    return session.scalars(query.order_by(Identity.id)).all()
-
-
-def resume(session: Session, study: Study, actor: str) -> Restart:
-    """Open the study, and let the sync restart it, whatever halted it.
-
-    The caller rolls back unless the admin has agreed to what is returned, if that `needs_consent`.
-    """
-    studies.lock(session, study)
-    if link := studies.prolific_link(session, study):
-        session.refresh(link)
-    terms = restart(session, study)
-    studies.set_state(session, study, StudyState.OPEN, actor)
-    if link is None:
-        return terms
-    if link.halted:
-        studies.record(session, study, "Prolific", "resumed", actor, terms.purchase)
-    if link.stopped_at and terms.places:
-        link.restart_places = link.places + 1
-    link.our_pause |= link.status == StudyStatus.PAUSED
-    link.paused_there = link.restored = link.stop_requested = False
-    studies.request_sync(session, study)
-    return terms
-
-
-STOPPING = (
-    "This closes the study here, and ends it on Prolific. People at work can finish, and are paid.",
-    "Treat it as final: starting again takes a further place, and Prolific may refuse even that.",
-)
-
-
-def stop(session: Session, study: Study, actor: str) -> None:
+def stop(session: Session, study: Study, actor: str, confirm: Confirm = agreed) -> None:
     """Close the study, and have the sync stop it on Prolific, where closing alone only pauses it."""
     link = to_change(session, study)
     if link.status not in RUNNING:
         raise Conflict(f"The study is {link.status} on Prolific, so there is nothing to stop.")
+    lines = [
+        "This closes the study here, and ends it on Prolific. People at work can finish, and are paid.",
+        "Treat it as final: starting again takes a further place, and Prolific may refuse even that.",
+    ]
+    confirm(Question(f"Stop “{study.name}” on Prolific?", lines, "Stop it", danger=True))
     studies.set_state(session, study, StudyState.CLOSED, actor)
     if not link.stop_requested:
         link.stop_requested, link.restart_places = True, 0

@@ -1,4 +1,4 @@
-"""Acting on a quote that an admin has confirmed."""
+"""Publishing or linking a study on Prolific, at a quote that an admin has agreed to."""
 
 from sqlalchemy.orm import Session
 
@@ -7,7 +7,8 @@ from ciphe.adapters.prolific.client import Client
 from ciphe.adapters.prolific.status import StudyStatus
 from ciphe.adapters.prolific.transport import ProlificError
 from ciphe.service.errors import Conflict
-from ciphe.service.recruitment import quotes, sync
+from ciphe.service.questions import Question
+from ciphe.service.recruitment import quotes, summaries, sync
 from ciphe.service.recruitment.sync.polling import note_study
 from ciphe.service.storage.database import Database
 from ciphe.service.storage.models import Study
@@ -29,28 +30,37 @@ def publish(db: Database, client: Client, name: str, *, cap: int, actor: str) ->
     return accept(db, client, quote, actor), quote
 
 
+def question(quote: quotes.Quote, verb: str) -> Question:
+    """Return what an admin must agree to before `accept`. `verb` is "Publish" or "Link"."""
+    return Question(
+        f"{verb} this study?",
+        ["Any spending beyond this takes a further decision of yours."],
+        f"{verb}, and spend up to {quote.written(quote.cost_at_most)}",
+        facts=summaries.terms(quote),
+        warnings=quote.warnings,
+    )
+
+
 def accept(db: Database, client: Client, quote: quotes.Quote, actor: str) -> str:
     """Publish or link the study, and return its id on Prolific. This spends money.
 
     After a crash or an error it is safe to quote and accept again: that finds what this left behind.
     """
-    with sync.exclusively(db, quote.study_id) as alone:
-        if not alone:
-            raise Conflict("Another process is talking to Prolific about this study. Try again in a moment.")
+    with sync.exclusively(db, quote.study_id):
         if isinstance(quote.target, values.Draft):
             return _publish(db, client, quote, quote.target, actor)
         with db.write() as session:
-            link = _confirm(session, quote, actor)
+            link = _store_terms(session, quote, actor)
             if link.prolific_id:
                 raise Conflict(f"The study is already linked to {link.prolific_id}.")
             link.created_here = False
-            _tie(session, quote, quote.target)
+            _store_link(session, quote, quote.target)
         return quote.target.id
 
 
 def _publish(db: Database, client: Client, quote: quotes.Quote, draft: values.Draft, actor: str) -> str:
     with db.write() as session:
-        link = _confirm(session, quote, actor)
+        link = _store_terms(session, quote, actor)
         study = session.get_one(Study, quote.study_id)
     remote = quotes.created_earlier(client, study, link)
     try:
@@ -60,7 +70,7 @@ def _publish(db: Database, client: Client, quote: quotes.Quote, draft: values.Dr
             remote = client.update_draft(remote.id, draft)  # So that it costs what was just confirmed.
         # Stored before any money moves, so that a live study is never without its sync.
         with db.write() as session:
-            _tie(session, quote, remote)
+            _store_link(session, quote, remote)
         if remote.status == StudyStatus.UNPUBLISHED:
             remote = _go_live(client, remote)
     except ProlificError as error:
@@ -73,7 +83,7 @@ def _publish(db: Database, client: Client, quote: quotes.Quote, draft: values.Dr
             studies.record(session, study, "Prolific", "not published", actor, str(error))
         raise
     with db.write() as session:
-        _tie(session, quote, remote)
+        _store_link(session, quote, remote)
         studies.record(session, study, "Prolific", "published", actor, "")
     return remote.id
 
@@ -93,8 +103,8 @@ def _go_live(client: Client, draft: values.Study) -> values.Study:
         return remote
 
 
-def _confirm(session: Session, quote: quotes.Quote, actor: str) -> ProlificLink:
-    """Store the terms. From here on the study's design is frozen."""
+def _store_terms(session: Session, quote: quotes.Quote, actor: str) -> ProlificLink:
+    """Store what the admin agreed to. From here on the study's design is frozen."""
     study = session.get_one(Study, quote.study_id)
     studies.lock(session, study)
     if study.revision != quote.revision:
@@ -111,7 +121,7 @@ def _confirm(session: Session, quote: quotes.Quote, actor: str) -> ProlificLink:
     return link
 
 
-def _tie(session: Session, quote: quotes.Quote, remote: values.Study) -> None:
+def _store_link(session: Session, quote: quotes.Quote, remote: values.Study) -> None:
     link = session.get_one(ProlificLink, quote.study_id)
     link.prolific_id = remote.id
     note_study(link, remote)

@@ -1,8 +1,5 @@
 """Parting a study from its counterpart on Prolific, so that it can be run by hand or linked to another."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
-
 from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
@@ -10,47 +7,26 @@ from ciphe.adapters.prolific.client import Client
 from ciphe.adapters.prolific.status import ENDED, WORKING, StudyStatus
 from ciphe.adapters.prolific.transport import ProlificError
 from ciphe.service.errors import Conflict
+from ciphe.service.questions import Confirm, Question, agreed
 from ciphe.service.recruitment import decisions, submissions, sync
 from ciphe.service.recruitment.sync import polling, steering
 from ciphe.service.recruitment.sync.run import Run
 from ciphe.service.storage.database import Database
 from ciphe.service.storage.models import Identity, Participant, Study, StudyState
-from ciphe.service.storage.prolific_models import Order, OrderState, ProlificLink
+from ciphe.service.storage.prolific_models import Order, OrderState
 from ciphe.service.study import studies
 from ciphe.wording import counted
 
-UNLINKING = (
-    "Nobody is replaced, approved or paid from here after this, and Prolific is no longer watched.",
-    "The answers stay, and so does the list of those who are still to be paid.",
-)
 _AT_REST = ENDED | {StudyStatus.PAUSED, StudyStatus.UNPUBLISHED}
 
 
-def check(db: Database, client: Client, name: str) -> list[str]:
-    """Return the warnings that an admin should see before `unlink`. Raises Conflict if it would refuse."""
-    with _cleared(db, client, name) as (_, _, _, warnings):
-        return warnings
-
-
-def unlink(db: Database, client: Client, name: str, actor: str) -> None:
+def unlink(db: Database, client: Client, name: str, actor: str, confirm: Confirm = agreed) -> None:
     """Forget the link. Raises Conflict while the study recruits, or anyone is at work or being paid."""
-    with _cleared(db, client, name) as (session, study, link, _):
-        studies.record(session, study, "Prolific", "unlinked", actor, f"with {link.places} places bought")
-        session.delete(link)
-
-
-@contextmanager
-def _cleared(
-    db: Database, client: Client, name: str
-) -> Iterator[tuple[Session, Study, ProlificLink, list[str]]]:
-    """Look at Prolific afresh, and yield under the study's lock if the link can safely go."""
     with db.read() as session:
         study = studies.get(session, name)
         run = Run(db, client, study.id, str(decisions.linked(session, study).prolific_id))
         _refuse_if_open(study)
-    with sync.exclusively(db, study.id) as alone:
-        if not alone:
-            raise Conflict("Another process is talking to Prolific about this study. Try again in a moment.")
+    with sync.exclusively(db, study.id):
         visible = _is_visible(run)
         if visible:
             _bring_to_rest(run)
@@ -58,7 +34,9 @@ def _cleared(
             _refuse_if_open(study)
             if visible:
                 _refuse_if_ordered(session, study)
-            yield session, study, link, _warnings(session, study, visible)
+            confirm(_question(session, study, visible))
+            studies.record(session, study, "Prolific", "unlinked", actor, f"with {link.places} places bought")
+            session.delete(link)
 
 
 def _is_visible(run: Run) -> bool:
@@ -91,7 +69,7 @@ def _refuse_if_ordered(session: Session, study: Study) -> None:
         raise Conflict(f"Settle {counted(orders, 'order')} for Prolific first.")
 
 
-def _warnings(session: Session, study: Study, visible: bool) -> list[str]:
+def _question(session: Session, study: Study, visible: bool) -> Question:
     named = func.coalesce(Identity.person, Participant.pseudonym)
     unpaid = session.scalars(submissions.people(study, named).where(submissions.UNSETTLED)).all()
     undecided = session.scalars(submissions.of(study, named).where(submissions.UNFINISHED)).all()
@@ -106,4 +84,8 @@ def _warnings(session: Session, study: Study, visible: bool) -> list[str]:
         warnings.append(
             f"Prolific pays these unfinished submissions unless you review them: {', '.join(undecided)}."
         )
-    return warnings
+    lines = [
+        "Nobody is replaced, approved or paid from here after this, and Prolific is no longer watched.",
+        "The answers stay, and so does the list of those who are still to be paid.",
+    ]
+    return Question(f"Unlink “{study.name}”?", lines, "Unlink it", danger=True, warnings=warnings)

@@ -5,8 +5,8 @@ killed at any point and run again. No call is made inside a transaction.
 """
 
 import logging
-from collections.abc import Callable
-from contextlib import AbstractContextManager
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from datetime import timedelta
 
 from sqlalchemy import select
@@ -15,6 +15,7 @@ from ciphe.adapters.prolific.client import Client
 from ciphe.adapters.prolific.status import StudyStatus
 from ciphe.adapters.prolific.transport import ProlificError
 from ciphe.service import clock
+from ciphe.service.errors import Conflict
 from ciphe.service.recruitment import submissions
 from ciphe.service.recruitment.sync import approvals, dispatch, polling, steering
 from ciphe.service.recruitment.sync.run import Run
@@ -25,6 +26,7 @@ from ciphe.service.storage.prolific_models import Order, OrderState, ProlificLin
 
 INTERVAL = timedelta(seconds=30)
 INTERVAL_WHEN_OVER = timedelta(hours=1)
+_LOCK = "prolific-{}"
 
 log = logging.getLogger("ciphe.prolific")
 
@@ -58,7 +60,7 @@ def sync_due(db: Database, client: Client) -> None:
 
 def sync(db: Database, client: Client, study_id: int) -> bool:
     """Sync one study, keeping any error for the admin. Return False if another process is at it."""
-    with exclusively(db, study_id) as alone:
+    with locks.attempt(db, _LOCK.format(study_id)) as alone:
         if not alone:
             return False
         with db.write() as session:
@@ -68,7 +70,7 @@ def sync(db: Database, client: Client, study_id: int) -> bool:
             link.sync_requested_at, link.sync_started_at = None, clock.now()
             run = Run(db, client, study_id, link.prolific_id)
 
-        error = " ".join(_problems(run)) or None
+        error = " ".join(_run_steps(run)) or None
         if error != link.error:
             log.warning("Study %d: %s", study_id, error or "Prolific answers again.")
             with run.write() as (_, _, link):
@@ -76,12 +78,17 @@ def sync(db: Database, client: Client, study_id: int) -> bool:
         return True
 
 
-def exclusively(db: Database, study_id: int) -> AbstractContextManager[bool]:
-    """Yield whether this process is the only one that talks to Prolific about the study."""
-    return locks.attempt(db, f"prolific-{study_id}")
+@contextmanager
+def exclusively(db: Database, study_id: int) -> Iterator[None]:
+    """Keep all other processes from talking to Prolific about the study. Raises Conflict if one is at it."""
+    with locks.attempt(db, _LOCK.format(study_id)) as alone:
+        if not alone:
+            raise Conflict("Another process is talking to Prolific about this study. Try again in a moment.")
+        yield
 
 
-def _problems(run: Run) -> list[str]:
+def _run_steps(run: Run) -> list[str]:
+    """Run the steps of one sync, and return what went wrong."""
     problems = []
     try:
         snapshot = polling.refresh(run)

@@ -16,10 +16,11 @@ from ciphe.errors import CipheError
 from ciphe.service.admins import accounts, login_throttle
 from ciphe.service.admins.accounts import PasswordHash
 from ciphe.service.errors import NotFound
+from ciphe.service.questions import Question
 from ciphe.service.storage.admin_models import Admin
 from ciphe.service.web import context, protections
 from ciphe.service.web.admin import access, forms
-from ciphe.service.web.admin.forms import Invalid, Question
+from ciphe.service.web.admin.forms import Invalid
 from ciphe.service.web.admin.routing import blueprint, done, form, page, with_problem
 from ciphe.service.web.guards import declare, public
 
@@ -111,7 +112,7 @@ def issue_token() -> ResponseReturnValue:
         if present := next((each for each in accounts.tokens(session, admin) if each.label == label), None):
             lines = ["It keeps working unless you replace it, but it cannot be shown again."]
             heading = f"You already have a token called “{label}”"
-            Question(heading, lines, "Replace the token", danger=True, about=present.digest).ask()
+            forms.ask(Question(heading, lines, "Replace the token", danger=True, about=present.digest))
         token = accounts.issue_token(session, admin, label)
     return account(token)  # A redirect would have to carry the token in a cookie.
 
@@ -142,7 +143,7 @@ def remove_colleague() -> ResponseReturnValue:
         lines = [
             "They are logged out, and their API tokens stop working. The studies' records keep their name."
         ]
-        Question(f"Remove {admin.name}?", lines, "Remove the admin", danger=True).ask()
+        forms.ask(Question(f"Remove {admin.name}?", lines, "Remove the admin", danger=True))
         accounts.remove(session, admin)
     return done(f"Removed {admin.name}.", account)
 

@@ -1,14 +1,13 @@
 """Reading the dashboard's forms, and asking for confirmation of what cannot be taken back."""
 
-import hashlib
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable
 from typing import Any
 
 from flask import request
 from marshmallow import EXCLUDE, Schema, ValidationError, fields, validate
 
 from ciphe.errors import CipheError
+from ciphe.service.questions import Question
 
 Field = fields.Field[Any]
 
@@ -72,24 +71,7 @@ def choice(kind: Any, missing: str, **options: Any) -> Field:
     return fields.Enum(kind, by_value=True, error_messages=messages, **options)
 
 
-@dataclass
-class Question(Exception):
-    """Shown in place of the form's result, and rolls back whatever the request has done so far."""
-
-    heading: str
-    lines: Sequence[str]
-    button: str
-    danger: bool = False
-    facts: Sequence[tuple[str, str]] = ()
-    warnings: Sequence[str] = ()
-    about: str | None = None
-    """Never shown. It tells apart things that read alike, such as a token and its successor."""
-
-    @property
-    def digest(self) -> str:
-        return hashlib.sha256(repr(self).encode()).hexdigest()
-
-    def ask(self) -> None:
-        """Go on only if this very question was answered, so that a cost which has changed is asked anew."""
-        if request.form.get("confirmed") != self.digest:
-            raise self
+def ask(question: Question) -> None:
+    """Raise the question, to be shown in place of the form's result, unless this request answers it."""
+    if request.form.get("confirmed") != question.digest:
+        raise question

@@ -7,11 +7,12 @@ from sqlalchemy.orm import Session
 from ciphe.service.imports import history, importing, uploaded
 from ciphe.service.jobs import runner
 from ciphe.service.jobs.uploads import Uploads
+from ciphe.service.questions import Question
 from ciphe.service.storage.models import Study
 from ciphe.service.study import studies
 from ciphe.service.web import context, transfer
 from ciphe.service.web.admin import forms
-from ciphe.service.web.admin.forms import Invalid, Question
+from ciphe.service.web.admin.forms import Invalid
 from ciphe.service.web.admin.routing import STUDY, done, form, show, study_page
 from ciphe.service.web.admin.template_filters import count
 
@@ -50,13 +51,15 @@ def undo_import(name: str) -> ResponseReturnValue:
     number = _read_number()["number"]
     with context.database().read() as session:
         record = history.get(session, studies.get(session, name), number)
-    Question(
-        f"Undo import {number}?",
-        ["What it added leaves the study and its scores, with any verdicts that you gave those people."],
-        "Undo the import",
-        danger=True,
-        facts=[("Files", ", ".join(record.summary["files"])), ("Added", _contents(record.summary))],
-    ).ask()
+    forms.ask(
+        Question(
+            f"Undo import {number}?",
+            ["What it added leaves the study and its scores, with any verdicts that you gave those people."],
+            "Undo the import",
+            danger=True,
+            facts=[("Files", ", ".join(record.summary["files"])), ("Added", _contents(record.summary))],
+        )
+    )
     summary = runner.run(context.database(), history.undo, name, number, g.admin)
     return done(f"Removed {_contents(summary)}.", imports, name=name)
 

@@ -6,11 +6,11 @@ from sqlalchemy.orm import Session
 
 from ciphe.service.people import invitations
 from ciphe.service.storage.models import Study
-from ciphe.service.study import links, studies
+from ciphe.service.study import links
 from ciphe.service.web.admin import forms
-from ciphe.service.web.admin.forms import Invalid, Question
+from ciphe.service.web.admin.forms import Invalid
 from ciphe.service.web.admin.routing import PER_PAGE, page_number, show, study_form, study_page
-from ciphe.service.web.admin.template_filters import count
+from ciphe.wording import counted
 
 MOST_INVITED_AT_ONCE = 50
 LONGEST_INVITED_NAME = 200
@@ -37,16 +37,10 @@ def invite(session: Session, study: Study) -> str:
         limits = f"{MOST_INVITED_AT_ONCE} names at a time, of up to {LONGEST_INVITED_NAME} characters"
         raise Invalid({"names": f"Give up to {limits}"})
     invited = {invitations.invite(session, study, name, given.get("condition"), g.admin) for name in names}
-    return f"Invited {count(len(invited), 'person', 'people')}. Send each their own link."
+    return f"Invited {counted(len(invited), 'person', 'people')}. Send each their own link."
 
 
 @study_form("/invitations/revoke", on=every_invitation)
 def revoke_invitation(session: Session, study: Study) -> str:
-    studies.lock(session, study)
-    identity = invitations.get(session, study, _read_invitee()["invitee"])
-    effect = [invitations.effect_of_revoking(identity)]
-    Question(
-        "Revoke this invitation?", effect, "Revoke the invitation", danger=True, about=identity.invitation
-    ).ask()
-    invitations.revoke(session, identity, g.admin)
+    invitations.revoke(session, study, _read_invitee()["invitee"], g.admin, forms.ask)
     return "The invitation is revoked."

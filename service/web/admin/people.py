@@ -8,12 +8,12 @@ from ciphe import instrument
 from ciphe.judgments import Verdict
 from ciphe.service.people import ledger, participants, review, roster
 from ciphe.service.people.states import Standing
+from ciphe.service.questions import Question
 from ciphe.service.recruitment import listings
 from ciphe.service.storage.models import Identity, Study
 from ciphe.service.study import links, progress, studies
 from ciphe.service.survey import seats
 from ciphe.service.web.admin import forms
-from ciphe.service.web.admin.forms import Question
 from ciphe.service.web.admin.routing import PER_PAGE, page_number, show, study_form, study_page
 from ciphe.wording import counted
 
@@ -47,11 +47,13 @@ def every_participant(session: Session, study: Study) -> ResponseReturnValue:
 @study_form("/participants/unlist", on=every_participant)
 def unlist(session: Session, study: Study) -> str:
     missing = listings.to_unlist(session, study)
-    Question(
-        f"Leave out {counted(len(missing), 'finisher')}?",
-        [listings.UNLISTING, ", ".join(identity.person for identity in missing)],
-        "Leave them out",
-    ).ask()
+    forms.ask(
+        Question(
+            f"Leave out {counted(len(missing), 'finisher')}?",
+            [listings.UNLISTING, ", ".join(identity.person for identity in missing)],
+            "Leave them out",
+        )
+    )
     left = listings.unlist_missing(session, study, {identity.id for identity in missing}, g.admin)
     return f"Left out {counted(left, 'finisher')}."
 

@@ -5,9 +5,10 @@ from flask.typing import ResponseReturnValue
 
 from ciphe.service.erasure import privacy
 from ciphe.service.people import participants
+from ciphe.service.questions import Question
 from ciphe.service.study import studies
 from ciphe.service.web import context
-from ciphe.service.web.admin.forms import Question
+from ciphe.service.web.admin import forms
 from ciphe.service.web.admin.people import participant
 from ciphe.service.web.admin.routing import STUDY, done, form
 from ciphe.service.web.admin.settings import settings
@@ -19,12 +20,14 @@ WAIT_SECONDS = 5
 def withdraw(name: str, who: str) -> ResponseReturnValue:
     with context.database().write() as session:
         found = participants.get(session, studies.get(session, name), who)
-        Question(
-            f"Withdraw {found.pseudonym}?",
-            ["Their answers are erased for good, and their seat opens. A finisher keeps their pay."],
-            "Erase their answers",
-            danger=True,
-        ).ask()
+        forms.ask(
+            Question(
+                f"Withdraw {found.pseudonym}?",
+                ["Their answers are erased for good, and their seat opens. A finisher keeps their pay."],
+                "Erase their answers",
+                danger=True,
+            )
+        )
         privacy.withdraw(session, found, g.admin)
     return done(f"They have withdrawn. {_finish('Their answers')}", participant, name=name, who=who)
 
@@ -32,12 +35,7 @@ def withdraw(name: str, who: str) -> ResponseReturnValue:
 @form(f"{STUDY}/settings/erase-ids", on=settings)
 def erase_ids(name: str) -> ResponseReturnValue:
     with context.database().write() as session:
-        study = studies.get(session, name)
-        studies.lock(session, study)
-        unsettled, effects = privacy.review_erasure(session, study)
-        button = "Erase the ids anyway" if unsettled else "Erase the ids"
-        Question(f"Erase the ids of “{study.name}”?", effects, button, danger=True, warnings=unsettled).ask()
-        privacy.erase_ids(session, study, g.admin)
+        privacy.erase_ids(session, studies.get(session, name), g.admin, forms.ask)
     return done(_finish("The ids"), settings, name=name)
 
 

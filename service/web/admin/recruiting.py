@@ -9,7 +9,6 @@ from ciphe.service.storage.models import Study, StudyState
 from ciphe.service.study import studies
 from ciphe.service.web import context
 from ciphe.service.web.admin import forms
-from ciphe.service.web.admin.forms import Question
 from ciphe.service.web.admin.prolific import prolific
 from ciphe.service.web.admin.routing import STUDY, done, form, study_form
 from ciphe.service.web.admin.settings import settings
@@ -34,20 +33,14 @@ def resume(session: Session, study: Study) -> str:
 
 
 def _resume(session: Session, study: Study) -> str:
-    terms = decisions.resume(session, study, g.admin)
-    if terms.needs_consent:
-        button = f"Recruit again, and spend {terms.price}" if terms.places else "Recruit again"
-        Question(
-            f"Recruit for “{study.name}” again?", [terms.purchase], button, warnings=terms.warnings
-        ).ask()
+    linked = decisions.resume(session, study, g.admin, forms.ask)
     there = " If it has seats to fill, it restarts on Prolific within half a minute."
-    return f"The study is open.{there if studies.prolific_link(session, study) else ''}"
+    return f"The study is open.{there if linked else ''}"
 
 
 @study_form("/prolific/stop", on=prolific)
 def stop(session: Session, study: Study) -> str:
-    decisions.stop(session, study, g.admin)
-    Question(f"Stop “{study.name}” on Prolific?", decisions.STOPPING, "Stop it", danger=True).ask()
+    decisions.stop(session, study, g.admin, forms.ask)
     return "The study is closed. It stops on Prolific within half a minute."
 
 
@@ -55,8 +48,5 @@ def stop(session: Session, study: Study) -> str:
 def unlink(name: str) -> ResponseReturnValue:
     from ciphe.service.recruitment import unlinking  # Only a worker that needs it loads `requests`.
 
-    database, client = context.database(), context.config().prolific_client()
-    warnings = unlinking.check(database, client, name)
-    Question(f"Unlink “{name}”?", unlinking.UNLINKING, "Unlink it", danger=True, warnings=warnings).ask()
-    unlinking.unlink(database, client, name, g.admin)
+    unlinking.unlink(context.database(), context.config().prolific_client(), name, g.admin, forms.ask)
     return done("The study is no longer linked to Prolific.", prolific, name=name)

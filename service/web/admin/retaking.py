@@ -9,7 +9,7 @@ from ciphe.service.storage.models import Study
 from ciphe.service.web.admin import forms
 from ciphe.service.web.admin.people import participant
 from ciphe.service.web.admin.routing import study_form
-from ciphe.service.web.admin.template_filters import count
+from ciphe.wording import counted
 
 _read_retake = forms.reader(
     pages=fields.List(
@@ -26,7 +26,7 @@ def ask_retake(session: Session, study: Study, who: str) -> str:
     given = _read_retake()
     found = participants.get(session, study, who)
     retakes.ask(session, found, given["pages"], g.admin, given["retake_reason"])
-    return f"Reopened {count(len(set(given['pages'])), 'page')}."
+    return f"Reopened {counted(len(set(given['pages'])), 'page')}."
 
 
 @study_form("/participants/<who>/retake/cancel", on=participant)

@@ -12,12 +12,13 @@ from sqlalchemy.orm import Session
 from ciphe.errors import CipheError
 from ciphe.service.erasure import privacy
 from ciphe.service.people import roster
+from ciphe.service.questions import Question
 from ciphe.service.storage.database import erasure_pending
 from ciphe.service.storage.models import Study
 from ciphe.service.study import studies
 from ciphe.service.web import context, statuses
 from ciphe.service.web.admin.access import PREFIX, View, as_admin
-from ciphe.service.web.admin.forms import Invalid, Question
+from ciphe.service.web.admin.forms import Invalid
 from ciphe.service.web.admin.template_filters import problem
 
 STUDY = "/studies/<name>"

@@ -9,11 +9,11 @@ from sqlalchemy.orm import Session
 from ciphe.errors import InputError
 from ciphe.name_models import is_official
 from ciphe.service.jobs.uploads import preview_digest
+from ciphe.service.questions import Question
 from ciphe.service.storage.models import Study
 from ciphe.service.study import progress, setting_changes, studies
 from ciphe.service.web import context
-from ciphe.service.web.admin import setting_forms
-from ciphe.service.web.admin.forms import Question
+from ciphe.service.web.admin import forms, setting_forms
 from ciphe.service.web.admin.overview import every_study
 from ciphe.service.web.admin.routing import STUDY, blueprint, done, form, show, study_page
 from ciphe.service.web.admin.setting_forms import Field
@@ -82,5 +82,5 @@ def delete_study(name: str) -> ResponseReturnValue:
     with context.database().write() as session:
         studies.remove(session, studies.get(session, name))
         lines = ["Its samples are deleted, and its links and invitations stop working."]
-        Question(f"Delete “{name}”?", lines, "Delete the study", danger=True).ask()
+        forms.ask(Question(f"Delete “{name}”?", lines, "Delete the study", danger=True))
     return done(f"Deleted “{name}”.", every_study)

@@ -1,0 +1,66 @@
+"""Putting a use case's question to whoever runs a command."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+import click
+
+from ciphe.errors import CipheError
+from ciphe.service.cli.output import say
+from ciphe.service.cli.store import actor, on_study
+from ciphe.service.questions import Confirm, Question
+from ciphe.service.terminal import plain
+
+T = TypeVar("T")
+
+yes_option = click.option("--yes", is_flag=True, help="Do not ask for confirmation.")
+
+
+def ask(question: Question, yes: bool) -> None:
+    """Show a question, and abort the command unless it is agreed to."""
+    if not yes:
+        say(question.heading)
+    for label, text in [*question.facts, *(("Warning", warning) for warning in question.warnings)]:
+        say(f"{label:12}{text}")
+    for line in question.lines:
+        say(line)
+    if not yes:
+        click.confirm(plain(f"{question.button}?"), abort=True, err=True)
+
+
+def confirmed(attempt: Callable[[Confirm], T], yes: bool, undone: str = "done") -> T:
+    """Run `attempt` until it asks, and again once that is agreed to, so that no lock waits for an answer."""
+    if yes:
+        return attempt(lambda question: ask(question, yes))
+    answered: list[Question] = []
+
+    def confirm(question: Question) -> None:
+        if question not in answered:
+            raise question
+
+    try:
+        return attempt(confirm)
+    except Question as question:
+        ask(question, yes)
+        answered.append(question)
+    try:
+        return attempt(confirm)
+    except Question:
+        raise CipheError(f"Nothing was {undone}, because the study changed meanwhile. Try again.") from None
+
+
+def give_pending_verdicts(name: str) -> None:
+    """Screen those who wait for it, as reading a study does. A question can depend on their verdicts."""
+    with on_study(name):
+        pass
+
+
+def change(name: str, yes: bool, use_case: Callable[..., T], *arguments: Any, **options: Any) -> T:
+    """Run a use case on a study in one transaction, once any question that it asks is agreed to."""
+    give_pending_verdicts(name)
+
+    def attempt(confirm: Confirm) -> T:
+        with on_study(name, write=True) as (session, study):
+            return use_case(session, study, *arguments, actor=actor(), confirm=confirm, **options)
+
+    return confirmed(attempt, yes)
