@@ -128,7 +128,7 @@ def _tokenizer_source(model: str) -> str:
 
 
 def _keys(names: Sequence[str], source: str) -> list[bytes]:
-    """Digests, so that the cache holds no text. The name's comes first, which `forget` relies on."""
+    """Return the cache's keys: a digest of the name, by which `forget` finds it, then of the source."""
     ending = _digest(source)
     return [_digest(name.strip()) + ending for name in names]
 

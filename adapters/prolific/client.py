@@ -3,10 +3,10 @@
 import math
 import re
 import time
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any, Literal
 
-from marshmallow import fields
+from marshmallow import Schema, fields
 
 from ciphe.adapters.prolific.submission import Submission
 from ciphe.adapters.prolific.transport import ProlificError, Transport
@@ -50,12 +50,11 @@ class Client:
     # The account
 
     def projects(self) -> list[Project]:
-        found = []
-        for workspace in (read(_TITLED, item) for item in self._http.results("/workspaces/", _LIMIT)):
-            for item in self._http.results(f"/workspaces/{_id(workspace['id'])}/projects/", _LIMIT):
-                project = read(_TITLED, item)
-                found.append(Project(project["id"], project["title"], workspace["id"], workspace["title"]))
-        return found
+        return [
+            Project(project["id"], project["title"], workspace["id"], workspace["title"])
+            for workspace in self._list(_TITLED, "/workspaces/", _LIMIT)
+            for project in self._list(_TITLED, f"/workspaces/{_id(workspace['id'])}/projects/", _LIMIT)
+        ]
 
     def balance(self, workspace_id: str) -> Balance:
         reply = self._get(f"/workspaces/{_id(workspace_id)}/balance/")
@@ -71,9 +70,7 @@ class Client:
 
     def filters(self, workspace_id: str) -> list[Filter]:
         """Return the filters that offer a list of choices."""
-        items = (
-            read(_FILTER, item) for item in self._http.results("/filters/", {"workspace_id": workspace_id})
-        )
+        items = self._list(_FILTER, "/filters/", {"workspace_id": workspace_id})
         return [
             Filter(f["filter_id"], f["title"] or f["filter_id"], f["choices"]) for f in items if f["choices"]
         ]
@@ -81,23 +78,19 @@ class Client:
     # Studies
 
     def create_study(self, draft: Draft) -> Study:
-        reply = self._http.call("POST", "/studies/", draft.to_json(), repeatable=False)
-        return _study(reply.body, written=True)
+        return self._study("POST", "/studies/", draft.to_json(), repeatable=False)
 
     def update_draft(self, study_id: str, draft: Draft) -> Study:
-        return _study(
-            self._http.call("PATCH", f"/studies/{_id(study_id)}/", draft.to_json()).body, written=True
-        )
+        return self._study("PATCH", f"/studies/{_id(study_id)}/", draft.to_json())
 
     def find_study(self, internal_name: str) -> Study | None:
-        for item in self._http.results("/studies/"):
-            listed = read(_LISTED_STUDY, item)
+        for listed in self._list(_LISTED_STUDY, "/studies/"):
             if listed["internal_name"] == internal_name:
                 return self.study(listed["id"])
         return None
 
     def study(self, study_id: str) -> Study:
-        return _study(self._get(f"/studies/{_id(study_id)}/"))
+        return self._study("GET", f"/studies/{_id(study_id)}/")
 
     def delete_draft(self, study_id: str) -> None:
         self._http.call("DELETE", f"/studies/{_id(study_id)}/")
@@ -109,19 +102,17 @@ class Client:
         return sum(parts.values()) / parts["rewards"] if parts["rewards"] else None
 
     def set_places(self, study_id: str, total: int) -> Study:
-        reply = self._http.call("PATCH", f"/studies/{_id(study_id)}/", {"total_available_places": total})
-        return _study(reply.body, written=True)
+        return self._study("PATCH", f"/studies/{_id(study_id)}/", {"total_available_places": total})
 
     def move_study(self, study_id: str, action: Literal["PUBLISH", "PAUSE", "START", "STOP"]) -> Study:
-        reply = self._http.call("POST", f"/studies/{_id(study_id)}/transition/", {"action": action})
-        return _study(reply.body, written=True)
+        return self._study("POST", f"/studies/{_id(study_id)}/transition/", {"action": action})
 
     # Submissions
 
     def submissions(self, study_id: str) -> list[Submission]:
         # Oldest first, so that newcomers do not shift the pages as we read them.
         query = {"study": _id(study_id), "page_size": "100", "ordering": "started_at"}
-        listed = (read(SUBMISSION, item) for item in self._http.results("/submissions/", query))
+        listed = self._list(SUBMISSION, "/submissions/", query)
         return list({submission.id: submission for submission in listed}.values())
 
     def submission(self, submission_id: str) -> Submission:
@@ -175,17 +166,16 @@ class Client:
 
     def messages(self, participant_id: str) -> list[str]:
         """Return the texts exchanged with one participant."""
-        items = self._http.results("/messages/", {"user_id": _id(participant_id)})
-        return [read(_MESSAGE, item)["body"] for item in items]
+        return [item["body"] for item in self._list(_MESSAGE, "/messages/", {"user_id": _id(participant_id)})]
 
     # Webhooks
 
     def webhook_secret(self, workspace_id: str) -> str | None:
-        items = self._http.results("/hooks/secrets/", {"workspace_id": workspace_id})
-        return next((read(shape(value=_TEXT), item)["value"] for item in items), None)
+        items = self._list(shape(value=_TEXT), "/hooks/secrets/", {"workspace_id": workspace_id})
+        return next((item["value"] for item in items), None)
 
     def create_webhook_secret(self, workspace_id: str) -> str:
-        """This replaces the workspace's secret, if it has one, and so breaks whatever relies on it."""
+        """Make a new secret for the workspace. It replaces any other, and breaks whatever relies on that."""
         reply = self._http.call("POST", "/hooks/secrets/", {"workspace_id": workspace_id}, repeatable=False)
         return str(read(shape(value=_TEXT), reply.body, written=True)["value"])
 
@@ -201,7 +191,7 @@ class Client:
 
     def _subscriptions(self, workspace_id: str, event_type: str, url: str, *, enabled: bool) -> list[str]:
         query = {"workspace_id": workspace_id, "is_enabled": str(enabled).lower()}
-        listed = (read(_SUBSCRIPTION, item) for item in self._http.results("/hooks/subscriptions/", query))
+        listed = self._list(_SUBSCRIPTION, "/hooks/subscriptions/", query)
         wanted = event_type, url, enabled
         return [s["id"] for s in listed if (s["event_type"], s["target_url"], s["is_enabled"]) == wanted]
 
@@ -213,6 +203,15 @@ class Client:
         path = f"/hooks/subscriptions/{_id(read(shape(id=_TEXT), created, written=True)['id'])}/"
         self._http.call("POST", path, {"secret": reply.headers.get("X-Hook-Secret", "")})
 
+    def _list(self, schema: Schema, path: str, query: Mapping[str, str] | None = None) -> Iterator[Any]:
+        return (read(schema, item) for item in self._http.results(path, query))
+
+    def _study(self, method: str, path: str, body: object = None, *, repeatable: bool = True) -> Study:
+        """Make a call that Prolific answers with a study."""
+        reply = self._http.call(method, path, body, repeatable=repeatable)
+        study: Study = read(STUDY, reply.body, written=method != "GET")
+        return study
+
     def _get(self, path: str) -> Any:
         return self._http.call("GET", path).body
 
@@ -221,13 +220,8 @@ def _lists_results(body: Any) -> bool:
     return isinstance(body, Mapping) and bool(body.get("results"))
 
 
-def _study(reply: Any, *, written: bool = False) -> Study:
-    study: Study = read(STUDY, reply, written=written)
-    return study
-
-
 def _id(text: str) -> str:
-    """Ids go into paths, and an empty one would widen a list to the whole account."""
+    """Return an id that is safe in a path or query. An empty one would widen a list to the whole account."""
     if not re.fullmatch(r"[A-Za-z0-9_-]{1,64}", text or ""):
         raise ProlificError(f"{text!r} is not a Prolific id.")
     return text

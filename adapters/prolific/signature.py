@@ -8,6 +8,6 @@ TIMESTAMP_HEADER = "X-Prolific-Request-Timestamp"
 
 
 def is_signed(secret: str, timestamp: str, body: bytes, signature: str) -> bool:
-    """The timestamp's age is not checked: retries come for a day, and a replay can only cause a sync."""
+    """Check a webhook's HMAC. Its age is ignored: retries come for a day, and a replay only causes a sync."""
     digest = hmac.digest(secret.encode(), timestamp.encode() + body, "sha256")
     return hmac.compare_digest(base64.b64encode(digest), signature.encode())

@@ -156,7 +156,7 @@ def _next_link(page: Any, seen: int) -> str | None:
 
 
 def _words(detail: object) -> str:
-    """Prolific's error details are text, lists of text, or either of these by field."""
+    """Join an error's details, which are text, lists of text, or either of these by field."""
     if isinstance(detail, dict):
         return "; ".join(f"{field}: {_words(value)}" for field, value in detail.items())
     if isinstance(detail, list):
@@ -165,5 +165,5 @@ def _words(detail: object) -> str:
 
 
 def _without_ids(text: str) -> str:
-    """Errors are stored and logged, where nobody could erase an id from them."""
+    """Mask Prolific's ids, since errors are stored and logged where nobody could erase them."""
     return re.sub(PROLIFIC_ID, "{id}", text)

@@ -64,6 +64,7 @@ def stream_rows(file: str, data: bytes, allowance: Allowance, *, blank: bool) ->
 
 
 def _separator(data: bytes) -> str:
+    """Guess the separator from the first lines."""
     sample = data[:SAMPLE_BYTES].decode("utf-8-sig", "ignore")
     if _SPACED_NAMES.match(sample):
         return " "

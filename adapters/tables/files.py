@@ -24,12 +24,15 @@ _CONTROLS = re.compile(r"[\x01-\x08\x0e-\x19]")
 
 
 class File:
-    """Any property raises `InputError` for a file that is damaged, beyond a limit or of a kind not read."""
+    """A user's file, read on demand as text, a table or JSON. Its `name` is only shown.
+
+    A compressed file, or a ZIP that holds one file, stands for its content. Any property raises `InputError`
+    for a file that is damaged, beyond a limit or of a kind not read.
+    """
 
     def __init__(
         self, name: str, data: bytes, *, allowance: Allowance | None = None, zipped: bool = False
     ) -> None:
-        """`name` is only shown. A compressed file, or a ZIP that holds one file, stands for its content."""
         check_size(name, len(data), "the file is")
         self.name = name
         self.allowance = allowance or Allowance(len(data))
@@ -48,7 +51,7 @@ class File:
 
     @classmethod
     def open(cls, path: str | os.PathLike[str], *, folders: bool = False, subfolders: bool = False) -> "File":
-        """With `folders`, a folder stands for a ZIP of the files in it; with `subfolders`, at any depth."""
+        """Read a file. With `folders`, read a folder as a ZIP; with `subfolders`, to any depth."""
         path = Path(os.path.expanduser(path))  # noqa: PTH111 (Path's raises for ~$file.xlsx)
         try:
             if path.is_dir() and (folders or subfolders):
@@ -82,12 +85,12 @@ class File:
 
     @property
     def is_text(self) -> bool:
-        """False for a workbook, a Parquet or Arrow table, several files, or a kind that is not read."""
+        """Whether it is text, and not a workbook, a Parquet or Arrow table, several files or another kind."""
         return not (self._signature or self._foreign or self.members)
 
     @cached_property
     def kind(self) -> Literal["table", "json", "xml", "zip"]:
-        """Text that is neither JSON, JSON Lines nor XML counts as a table."""
+        """What the file holds. Text that is neither JSON, JSON Lines nor XML counts as a table."""
         if self.members:
             return "zip"
         if self._signature in _BINARY_TABLES:

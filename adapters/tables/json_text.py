@@ -10,12 +10,11 @@ from ciphe.errors import InputError
 # JSON under a comment or a Markdown fence is refused as JSON, and not as a table.
 OPENING = re.compile(r'(?:\s*+(?://|#|```).*\n){0,20}\s*+(\{|\[\s*([\[\]{"]|$))')
 
-_SPACE = re.compile(r"\s*")
+_NOT_SPACE = re.compile(r"\S")
 _UNSTORABLE = re.compile(r"\\u([dD][89a-fA-F]|0000)")
 _ESCAPES = re.compile(r"\\\\|\\ud[89ab]\w\w\\ud[c-f]\w\w|(\\ud[89a-f]\w\w|\\u0000)", re.IGNORECASE)
-_DECODER = json.JSONDecoder(
-    parse_constant=lambda _: None, strict=False
-)  # Python writes a missing value as NaN.
+# Python writes a missing value as NaN.
+_DECODER = json.JSONDecoder(parse_constant=lambda _: None, strict=False)
 
 
 def read_values(file: str, text: str, allowance: Allowance | None = None) -> list[tuple[int, Any]]:
@@ -28,9 +27,9 @@ def read_values(file: str, text: str, allowance: Allowance | None = None) -> lis
         text = _ESCAPES.sub(lambda escape: "\ufffd" if escape[1] else escape[0], text)
     values: list[tuple[int, Any]] = []
     line, start, end = 1, 0, 0
-    while (position := _skip_space(text, end)) < len(text):
-        line += text.count("\n", start, position)
-        start = position
+    while found := _NOT_SPACE.search(text, end):
+        line += text.count("\n", start, found.start())
+        start = found.start()
         try:
             value, end = _DECODER.raw_decode(text, start)
         except json.JSONDecodeError as error:
@@ -48,8 +47,3 @@ def read_values(file: str, text: str, allowance: Allowance | None = None) -> lis
         allowance.check(file, len(values))
     allowance.keep(file, len(values))
     return values
-
-
-def _skip_space(text: str, position: int) -> int:
-    space = _SPACE.match(text, position)
-    return space.end() if space else position

@@ -32,6 +32,11 @@ def cell_text(value: object) -> str:
     return str(int(value)) if isinstance(value, float) and value.is_integer() else str(value)
 
 
+def parse_number(text: str) -> float:
+    """Read a number that has a decimal point or a decimal comma. Raises `ValueError` for anything else."""
+    return float(text.replace(",", "."))
+
+
 def collect(file: str, rows: Iterable[Row], allowance: Allowance) -> list[Row]:
     """Return the rows as a list. Raises `InputError` as soon as a table of them would pass a limit."""
     kept: list[Row] = []
@@ -150,8 +155,3 @@ def _is_note(row: Row, below: Sequence[Row]) -> bool:
 
 def _extent(cells: Sequence[str]) -> int:
     return next((index for index in range(len(cells), 0, -1) if cells[index - 1].strip()), 0)
-
-
-def parse_number(text: str) -> float:
-    """Read a number that has a decimal point or a decimal comma. Raises `ValueError` for anything else."""
-    return float(text.replace(",", "."))

@@ -16,6 +16,8 @@ from ciphe.scoring import ClusterScores, Scores, selection
 
 @dataclass(frozen=True)
 class ClusterExplanation:
+    """A cluster's kind, name, readings and scores."""
+
     clustering: str | None
     cluster: str
     kind: Kind
@@ -39,7 +41,7 @@ class ClusterExplanation:
 
     @property
     def cp(self) -> float:
-        """The mean over the conditions."""
+        """CP, averaged over the conditions."""
         return fmean(row["cp"] or 0 for row in self.scores)
 
     @property
@@ -89,7 +91,7 @@ def _answer(judgment: Judgment) -> tuple[int, list[str], str]:
 
 
 def _central_name(judgments: Sequence[Judgment], model: str) -> str | None:
-    """Return the name with the highest mean cosine to the others, among those that the model can read."""
+    """Return the medoid of the readable names: the one with the highest mean cosine to the others."""
     counts = Counter(name for judgment in judgments if (name := (judgment.name or "").strip()))
     names = sorted(counts, key=lambda name: (-counts[name], len(name), name))
     if len(names) > 1:

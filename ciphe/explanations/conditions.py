@@ -1,4 +1,4 @@
-"""The paper's comparison of instruction sets: does the wording move the scores of the same clusters?"""
+"""Paired differences between instruction sets on the same clusters, as in the paper."""
 
 from collections import defaultdict
 from itertools import combinations

@@ -1,8 +1,8 @@
-"""Grouping the participants of one sample by which documents they kept, where chance would not explain it.
+"""Grouping the participants of one sample by which documents they kept.
 
-Each participant either follows one of a few patterns, with slips, or answers with no regard to which
-document is which. Patterns are added while they shorten the description of the answers, so a pattern has to
-be shared by enough people to pay for stating it. Random answers therefore yield none.
+This is a latent class model, fitted greedily by minimum description length (Rissanen 1978). Each participant
+either follows one of a few patterns, with slips, or answers with no regard to which document is which. A
+pattern has to be shared by enough people to pay for stating it, so random answers yield none.
 """
 
 import math
@@ -32,6 +32,8 @@ MAX_SEEDS = 40  # Keeps the work linear in participants.
 
 
 class Group(NamedTuple):
+    """A pattern of kept documents, and the rows of the participants who follow it."""
+
     pattern: Kept
     members: NDArray[np.intp]
 
@@ -86,16 +88,16 @@ def _description_length(kept: Kept, patterns: Kept, chance: Costs) -> float:
 
 
 def _costs(kept: Kept, patterns: Kept, chance: Costs) -> Costs:
-    """Return each answer's surprise under chance (row 0), and under each pattern."""
+    """Return each answer's negative log-likelihood under chance (row 0), and under each pattern."""
     slips = (patterns[:, None] != kept).sum(axis=2)
     following = -slips * math.log(SLIP) - (kept.shape[1] - slips) * math.log(1 - SLIP)
     return np.vstack([chance[kept.sum(axis=1)], following])
 
 
 def _chance_costs(kept: Kept) -> Costs:
-    """Return the surprise of an answer by chance, by how many documents it keeps.
+    """Return the negative log-likelihood of an answer by chance, by how many documents it keeps.
 
-    Each person keeps documents at their own rate, drawn from a beta distribution around the sample's rate.
+    The model is beta-binomial: each person keeps documents at their own rate, drawn around the sample's rate.
     That rate is capped, or keeping everything would pass for chance.
     """
     m = kept.shape[1]

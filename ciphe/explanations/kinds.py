@@ -25,7 +25,7 @@ DILUTED_OUTLIERS = 0.25
 
 
 class Kind(StrEnum):
-    """From best to worst."""
+    """What sort of cluster the answers show, from best to worst."""
 
     CLEAN = "clean"
     OUTLIERS = "clean with outliers"
@@ -37,7 +37,7 @@ class Kind(StrEnum):
 
 
 def kind_of(samples: Sequence[SampleExplanation], alpha: float) -> Kind:
-    """`alpha` is Krippendorff's, for the same judgments."""
+    """Classify a cluster by its samples' readings, and by Krippendorff's `alpha` for the same judgments."""
     samples = [sample for sample in samples if len(sample.judgments) >= MIN_JUDGMENTS]
     if not samples:
         return Kind.UNKNOWN

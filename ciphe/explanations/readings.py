@@ -14,6 +14,8 @@ MIN_JUDGMENTS = 3
 
 @dataclass(frozen=True)
 class Reading:
+    """One way to read a sample: the documents that a group of participants kept."""
+
     documents: tuple[str, ...]
     """Those that its participants kept, apart from slips."""
     outliers: tuple[str, ...]
@@ -27,6 +29,8 @@ class Reading:
 
 @dataclass(frozen=True)
 class SampleExplanation:
+    """A sample's judgments and the readings found among them."""
+
     judgments: tuple[Judgment, ...]
     exclusions: dict[str, int]
     """How many of the judgments excluded each document, by id."""
@@ -48,11 +52,12 @@ class SampleExplanation:
 def explain_sample(
     judgments: Sequence[Judgment], central_name: Callable[[Sequence[Judgment]], str | None]
 ) -> SampleExplanation:
-    """Explain judgments that were all shown the same documents."""
+    """Find the readings among judgments that were all shown the same documents."""
     ids = sorted(set(judgments[0].shown))
     kept = np.array([[document not in j.excluded for document in ids] for j in judgments])
+    groups = find_groups(kept) if len(judgments) >= MIN_JUDGMENTS else []
     readings = []
-    for pattern, members in find_groups(kept) if len(judgments) >= MIN_JUDGMENTS else ():
+    for pattern, members in groups:
         theirs = tuple(judgments[member] for member in members)
         documents = tuple(document for document, keeps in zip(ids, pattern, strict=True) if keeps)
         outliers = tuple(document for document in ids if document not in documents)

@@ -1,4 +1,4 @@
-"""How much screening matters: the scores again, without the flagged and with the failed."""
+"""A sensitivity analysis of screening: the scores again, without the flagged and with the failed."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -9,6 +9,8 @@ from ciphe.scoring import ClusterScores, Scores, score
 
 
 class ScreeningChoice(NamedTuple):
+    """The scores under one choice of whose answers count."""
+
     label: str
     scores: Scores
     largest_shift: float

@@ -18,7 +18,7 @@ class RatingTally(NamedTuple):
 
     @property
     def mean(self) -> float:
-        """From 0 to 1, over judgments."""
+        """The mean rating over judgments, from 0 to 1."""
         return sum(RATING_VALUES[rating] * count for rating, count in self.counts.items()) / self.n
 
 

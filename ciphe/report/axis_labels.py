@@ -3,6 +3,7 @@
 import textwrap
 from collections import defaultdict
 from collections.abc import Sequence
+from os.path import commonprefix
 
 from ciphe.report.notation import one_line
 
@@ -38,13 +39,7 @@ def _clashes(shown: dict[str, str]) -> list[list[str]]:
 def _differing(labels: Sequence[str]) -> list[str]:
     """Return the labels without most of the start and the end that they all share."""
     texts = [one_line(label) for label in labels]
-    start = max(_shared_start(texts) - CONTEXT, 0)
-    end = max(_shared_start([text[start:][::-1] for text in texts]) - CONTEXT, 0)
+    start = max(len(commonprefix(texts)) - CONTEXT, 0)  # noqa: RUF071 (not paths)
+    end = max(len(commonprefix([text[start:][::-1] for text in texts])) - CONTEXT, 0)  # noqa: RUF071
     before, after = "…" if start else "", "…" if end else ""
     return [f"{before}{text[start : len(text) - end]}{after}" for text in texts]
-
-
-def _shared_start(texts: Sequence[str]) -> int:
-    """Count the characters that all the texts begin with."""
-    columns = list(zip(*texts, strict=False))
-    return next((index for index, column in enumerate(columns) if len(set(column)) > 1), len(columns))

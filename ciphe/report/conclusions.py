@@ -1,4 +1,4 @@
-"""What the researcher should conclude. A difference is claimed only where its interval rules out zero."""
+"""The report's conclusions, in sentences. A difference is claimed only where its interval rules out zero."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
@@ -125,11 +125,13 @@ def _most_precise(analysis: Analysis, contests: Contests) -> str:
 
 
 def _winner(scores: Scores, models: Sequence[ClusteringScores]) -> str | None:
+    """Return the first model's name if its CP is clearly above that of every other."""
     leader, *rivals = models
     return leader.name if all(_sign(_minus(scores, leader, rival, "cp")) > 0 for rival in rivals) else None
 
 
 def _lead(analysis: Analysis, leader: ClusteringScores, rival: ClusteringScores) -> str:
+    """Say by how much `leader` is ahead of `rival`, and whether that could be chance."""
     gap = _minus(analysis.scores, leader, rival, "cp")
     text = (
         f"The mean share of documents kept (CP){_under(analysis, leader.condition)} is "
@@ -174,6 +176,7 @@ def _clusters(analysis: Analysis) -> Conclusion:
 
 
 def _against_chance(analysis: Analysis) -> Iterator[str]:
+    """Say whether the models' CP is clearly above that of random documents."""
     baselines = [
         row for row in analysis.scores.clusterings if row.baseline and row.name == f"random {BASELINES}"
     ]

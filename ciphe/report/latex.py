@@ -39,16 +39,8 @@ def to_latex(table: Table, name: str, stamp: str) -> str:
     size, columns = r"\footnotesize\setlength{\tabcolsep}{3pt}", _columns(table)
     if len(body) > LONG_TABLE:
         start = [f"{{{size}", rf"\begin{{longtable}}{{{columns}}}", rf"{caption} \\"]
-        lines = [
-            *start,
-            *head,
-            r"\endfirsthead",
-            *head,
-            r"\endhead",
-            *body,
-            r"\bottomrule",
-            r"\end{longtable}}",
-        ]
+        heads = [*head, r"\endfirsthead", *head, r"\endhead"]
+        lines = [*start, *heads, *body, r"\bottomrule", r"\end{longtable}}"]
     else:
         start = [r"\begin{table*}", rf"\centering{size}", caption, rf"\begin{{tabular}}{{{columns}}}"]
         lines = [*start, *head, *body, r"\bottomrule", r"\end{tabular}", r"\end{table*}"]
@@ -56,7 +48,7 @@ def to_latex(table: Table, name: str, stamp: str) -> str:
 
 
 def _columns(table: Table) -> str:
-    """Long texts wrap, and share the width that the other columns leave."""
+    """Return the column specification, in which long texts wrap and share the width that is left."""
     lengths = {h: max(len(str(row[h])) for row in table.rows) for h, text in table.columns.items() if text}
     wide = {heading: min(length, 60) for heading, length in lengths.items() if length > WIDE_TEXT}
     room = max(0.95 - 0.085 * (len(table.columns) - len(wide)), 0.1 * len(wide))

@@ -42,6 +42,7 @@ class Map(NamedTuple):
 
 
 def lay_out(sample: SampleExplanation) -> Map:
+    """Place a sample's participants in one block for each reading, and order its documents to match."""
     blocks, left = [], 0
     groups = [(ascii_uppercase[i], f"r{i % COLOURS}", r.judgments) for i, r in enumerate(sample.readings)]
     for letter, colour, judgments in [*groups, ("", "none", sample.unmatched)]:

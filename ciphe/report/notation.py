@@ -56,7 +56,7 @@ def with_intervals(estimates: Iterable[Estimate]) -> str:
 
 
 def about(rows: Sequence[ClusterScores], metrics: Sequence[str]) -> str:
-    """Say what a cluster's intervals speak of."""
+    """Say whether a cluster's intervals are about the whole cluster or only the documents shown."""
     scopes = {key: {row.estimates[key].about for row in rows} - {None} for key in metrics}
     whole = [LABELS[key.removesuffix("_common")] for key, scope in scopes.items() if scope == {"cluster"}]
     if not any("documents" in scope for scope in scopes.values()):

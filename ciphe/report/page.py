@@ -8,13 +8,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from ciphe import explanations, instrument
 from ciphe.report import figures, maps, notation
 from ciphe.report.analysis import Analysis
-from ciphe.report.conclusions import (
-    by_kind,
-    cautions,
-    conclusions,
-    instructions_check,
-    screening_check,
-)
+from ciphe.report.conclusions import by_kind, cautions, conclusions, instructions_check, screening_check
 from ciphe.report.methods import methods
 from ciphe.report.screening_methods import flag_reasons
 from ciphe.report.tables import tables
@@ -28,11 +22,7 @@ def to_html(analysis: Analysis) -> str:
     # The study's wording says nothing of another survey's answers.
     conditions = settings.conditions if settings and analysis.foreign < len(analysis.judgments) else ()
     images = {
-        name: (
-            chart.caption,
-            _address(chart, analysis, figures.PAGE),
-            _address(chart, analysis, figures.PHONE),
-        )
+        name: (chart.caption, _svg(chart, analysis, figures.PAGE), _svg(chart, analysis, figures.PHONE))
         for name, chart in figures.charts(analysis).items()
     }
     page = _environment().get_template("report.html")
@@ -57,7 +47,8 @@ def to_html(analysis: Analysis) -> str:
     return html.encode(errors="replace").decode()
 
 
-def _address(chart: figures.Chart, analysis: Analysis, size: figures.Size) -> str:
+def _svg(chart: figures.Chart, analysis: Analysis, size: figures.Size) -> str:
+    """Return a chart as a data URL."""
     return "data:image/svg+xml;base64," + b64encode(figures.image(chart, analysis, "svg", size)).decode()
 
 

@@ -1,11 +1,11 @@
 """The report's sentences that say who was flagged or left out, and why."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterator
 
 from ciphe import screening
 from ciphe.answers import Answers, Flow
-from ciphe.judgments import Judgment, Verdict
+from ciphe.judgments import Verdict
 from ciphe.repeats import distinct, sample_of
 from ciphe.report.analysis import Analysis
 from ciphe.wording import counted, listed
@@ -41,9 +41,8 @@ def flag_reasons(analysis: Analysis) -> str:
     """Say what the flags are for, where that is on record or was found just now."""
     rules = analysis.flow.flagged_for
     if rules is None:
-        found = (
-            screening.screen(theirs, analysis.answers.screening) for theirs in _unjudged(analysis.answers)
-        )
+        unscreened = screening.unscreened(analysis.answers.judgments).values()
+        found = (screening.screen(distinct(theirs)[0], analysis.answers.screening) for theirs in unscreened)
         flags = (findings for findings in found if screening.verdict(findings) is Verdict.FLAGGED)
         rules = Counter(finding.rule for findings in flags for finding in findings)
     reasons = [f"{rule.replace('_', ' ')} ({n:,})" for rule, n in sorted(rules.items())]
@@ -59,7 +58,7 @@ def _rules(answers: Answers, flow: Flow) -> Iterator[str]:
         earlier = everyone if flow.earlier_rules is None else flow.earlier_rules
         given = flow.given_verdicts or 0
     else:
-        earlier, given = 0, everyone - len(_unjudged(answers))
+        earlier, given = 0, everyone - len(screening.unscreened(answers.judgments))
     current = everyone - earlier - given
 
     if current or earlier:
@@ -109,12 +108,3 @@ def _speed(answers: Answers) -> list[str]:
 
 def _has_controls(answers: Answers) -> bool:
     return any(judgment.control for judgment in answers)
-
-
-def _unjudged(answers: Answers) -> list[list[Judgment]]:
-    """Return the judgments of each participant who came without a verdict."""
-    judged = {judgment.participant for judgment in answers if judgment.verdict}
-    by_participant = defaultdict(list)
-    for judgment in distinct(j for j in answers if j.participant not in judged)[0]:
-        by_participant[judgment.participant].append(judgment)
-    return list(by_participant.values())

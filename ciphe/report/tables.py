@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from ciphe import demography
-from ciphe.explanations import compare_conditions, tally_categories
+from ciphe.explanations import ScreeningChoice, compare_conditions, tally_categories
 from ciphe.judgments import Rating
 from ciphe.report.analysis import Analysis
 from ciphe.report.conclusions import by_kind
@@ -18,6 +18,8 @@ Row = Mapping[str, Cell]
 
 @dataclass(frozen=True)
 class Table:
+    """One table of the report: what it shows, and its rows."""
+
     subject: str
     rows: Sequence[Row]
     signed: bool = False
@@ -55,6 +57,7 @@ class Table:
 
 def tables(analysis: Analysis) -> dict[str, Table]:
     """Return the tables that have rows, by name."""
+    choices = analysis.screening if len(analysis.screening) > 1 else []
     found = {
         "clusters": Table("Clusters ranked by CP", list(_clusters(analysis, analysis.scores.comparable))),
         "clusters-own-n": Table(
@@ -71,11 +74,11 @@ def tables(analysis: Analysis) -> dict[str, Table]:
         "categories": Table("Categories and unifying features chosen", list(_categories(analysis))),
         "screening": Table(
             "Mean scores with and without flagged and failed participants",
-            list(_screening(analysis)),
+            list(_screening(analysis, choices)),
         ),
         "screening-by-cluster": Table(
             "Each cluster with and without flagged and failed participants",
-            list(_screening_by_cluster(analysis)),
+            list(_screening_by_cluster(analysis, choices)),
         ),
         "readings": Table("The readings of each sample", list(_readings(analysis))),
         "documents": Table("How often each document was excluded", list(_documents(analysis))),
@@ -97,7 +100,7 @@ def _scores(analysis: Analysis, estimates: Mapping[str, Estimate], keys: Sequenc
 
 
 def _coverage(analysis: Analysis, row: ClusteringScores) -> dict[str, Cell]:
-    """Return what a clustering's score speaks for, unless that is known of none."""
+    """Return the cells for how much of the corpus a clustering covers, unless that is known of none."""
     if all(other.documents is None for other in analysis.scores.clusterings):
         return {}
     return {"Coverage": notes.coverage_cell(row.coverage, row.documents), "All clusters": row.total}
@@ -145,11 +148,11 @@ def _differences(analysis: Analysis) -> Iterator[Row]:
 
 
 def _kinds(analysis: Analysis) -> Iterator[Row]:
+    if len(analysis.model_names) < 2:
+        return
     kinds = by_kind(analysis)
-    for clustering, name in analysis.model_names.items() if len(analysis.model_names) > 1 else ():
-        counts = {
-            k.capitalize(): sum(c.clustering == clustering for c in theirs) for k, theirs in kinds.items()
-        }
+    for clustering, name in analysis.model_names.items():
+        counts = {k.capitalize(): sum(c.clustering == clustering for c in its) for k, its in kinds.items()}
         yield {"Model": name, **counts}
 
 
@@ -185,10 +188,10 @@ def _categories(analysis: Analysis) -> Iterator[Row]:
                 yield {**where, "Choice": choice, "Judgments": n}
 
 
-def _screening(analysis: Analysis) -> Iterator[Row]:
-    rows = [(row, choice) for choice in analysis.screening for row in choice.scores.clusterings]
+def _screening(analysis: Analysis, choices: Sequence[ScreeningChoice]) -> Iterator[Row]:
+    rows = [(row, choice) for choice in choices for row in choice.scores.clusterings]
     rows.sort(key=lambda pair: (pair[0].name, str(pair[0].condition)))
-    for row, choice in rows if len(analysis.screening) > 1 else ():
+    for row, choice in rows:
         if not row.baseline:
             yield {
                 **({"Model": row.name} if len(analysis.model_names) > 1 else {}),
@@ -199,10 +202,10 @@ def _screening(analysis: Analysis) -> Iterator[Row]:
             }
 
 
-def _screening_by_cluster(analysis: Analysis) -> Iterator[Row]:
-    rows = [(row, choice) for choice in analysis.screening for row in choice.scores.clusters]
+def _screening_by_cluster(analysis: Analysis, choices: Sequence[ScreeningChoice]) -> Iterator[Row]:
+    rows = [(row, choice) for choice in choices for row in choice.scores.clusters]
     rows.sort(key=lambda pair: (analysis.label(pair[0]), str(pair[0].condition)))
-    for row, choice in rows if len(analysis.screening) > 1 else ():
+    for row, choice in rows:
         yield {
             "Cluster": analysis.label(row),
             **_condition(analysis, row.condition),
@@ -271,5 +274,6 @@ def _participants(analysis: Analysis) -> Iterator[Row]:
 
 
 def _demography(analysis: Analysis) -> Iterator[Row]:
-    for row in demography.table_rows(analysis.answers) if analysis.answers.demography else ():
-        yield {"Heading": row.heading, "Group": row.group, "Participants": row.n, "Share": row.share}
+    if analysis.answers.demography:
+        for row in demography.table_rows(analysis.answers):
+            yield {"Heading": row.heading, "Group": row.group, "Participants": row.n, "Share": row.share}

@@ -10,7 +10,7 @@ import numpy as np
 from ciphe.answers import Answers
 from ciphe.design import BASELINES, ClusterKey
 from ciphe.scoring import corpus_coverage
-from ciphe.scoring.intervals import Bounds, missable, on_scale, student
+from ciphe.scoring.intervals import Bounds, on_scale, t_critical, unseen_share
 from ciphe.scoring.scores import COMPARED, ClusteringScores, Difference, Estimate
 from ciphe.scoring.selection import Group
 from ciphe.scoring.table import Floats, Indices, Table, tidy, total
@@ -28,7 +28,7 @@ _MISSED_CLUSTER = 0.7
 
 
 class _Side(NamedTuple):
-    """One clustering under one condition."""
+    """One side of a comparison: a clustering under one condition."""
 
     name: str
     clustering: str | None
@@ -44,15 +44,19 @@ class _Side(NamedTuple):
 
 
 class _Mean(NamedTuple):
+    """A mean over clusters, or a difference of two, with the terms of its margins."""
+
     value: float
     squared: Floats
     """The squared margins below and above, with each page taken as independent; NaN if unknown."""
-    reach: Floats
-    """How strongly missed participants would move it, down and up."""
+    unseen_effect: Floats
+    """As in `Bounds`."""
     participant_shift: Floats
+    """The shifts of each participant's judgments, summed, for a variance clustered on participants."""
     own_shift: float
     """What the squares of `participant_shift` would add up to if pages were independent."""
     takes_part: Floats
+    """For each participant, how many of their judgments count in it."""
 
 
 def compare(
@@ -62,19 +66,14 @@ def compare(
     bounds: Mapping[str, Bounds],
     answers: Answers,
 ) -> tuple[list[ClusteringScores], list[Difference]]:
+    """Return each clustering's mean scores, and the differences between clusterings of one condition."""
     sides = _sides(table, groups, answers)
-    plain = [
-        {key: _mean(table, key, variations[key], bounds[key], side, False) for key in COMPARED}
-        for side in sides
-    ]
-    weighted = [
-        {
-            key: _mean(table, key, variations[key], bounds[key], side, True)
-            for key in COMPARED
-            if side.sizes is not None
-        }
-        for side in sides
-    ]
+
+    def means(side: _Side, by_size: bool) -> dict[str, _Mean | None]:
+        return {key: _mean(table, key, variations[key], bounds[key], side, by_size) for key in COMPARED}
+
+    plain = [means(side, by_size=False) for side in sides]
+    weighted = [{} if side.sizes is None else means(side, by_size=True) for side in sides]
     clusterings = [
         ClusteringScores(
             name=side.name,
@@ -112,7 +111,7 @@ def _covers_less(first: ClusteringScores, second: ClusteringScores) -> str | Non
 
 
 def _sides(table: Table, groups: Sequence[Group], answers: Answers) -> list[_Side]:
-    """Models come first. Each baseline cluster stands alone, since a mean of two kinds says nothing."""
+    """Return the models, and then each baseline cluster alone, since a mean of two kinds says nothing."""
     # A researcher's own model may be called "baseline" too.
     ours = {group.cluster for group in groups if group.clustering == BASELINES} <= {"random", "split"}
     members = defaultdict(list)
@@ -135,17 +134,15 @@ def _sides(table: Table, groups: Sequence[Group], answers: Answers) -> list[_Sid
             others = np.array([size for key, size in covered.items() if key not in judged], np.float64)
         name = (clustering or UNNAMED) if baseline is None else f"{baseline} {BASELINES}"
         documents = sum(covered.values()) or None
-        sides.append(
-            _Side(
-                name, clustering, baseline is not None, condition, np.array(indices), sizes, others, documents
-            )
-        )
+        side = _Side(name, clustering, bool(baseline), condition, np.array(indices), sizes, others, documents)
+        sides.append(side)
     return sorted(sides, key=lambda side: (side.condition or "", side.baseline))
 
 
 def _mean(
     table: Table, metric: str, variation: Variation, bounds: Bounds, side: _Side, by_size: bool
 ) -> _Mean | None:
+    """Average a metric over a clustering's scored clusters, if it has any."""
     scored = ~np.isnan(variation.value[side.groups])
     groups = side.groups[scored]
     if not len(groups):
@@ -164,13 +161,13 @@ def _mean(
         # A lone cluster, such as a baseline, keeps its own interval if that speaks of all its documents.
         margins = np.array([bounds.low[groups[0]], bounds.high[groups[0]]]) - value
         squared = margins**2 if bounds.whole_cluster[groups[0]] else np.full(2, np.nan)
-        reach = np.zeros(2)
+        unseen_effect = np.zeros(2)
     else:
         distance = _MISSED_CLUSTER_CP if metric == "cp" else _MISSED_CLUSTER
         room = np.array([value - weight @ variation.floor[groups], 1 - value])
-        missed = distance * room * missable(len(groups)) * (1 - share.sum())
+        missed = distance * room * unseen_share(len(groups)) * (1 - share.sum())
         squared = _squared_margin(table, variation, groups, weight, share, unjudged) + missed**2
-        reach = bounds.reach[:, groups] @ weight
+        unseen_effect = bounds.unseen_effect[:, groups] @ weight
 
     weights = np.zeros(len(variation.value))
     weights[groups] = weight
@@ -180,7 +177,7 @@ def _mean(
     return _Mean(
         value=value,
         squared=squared,
-        reach=reach,
+        unseen_effect=unseen_effect,
         participant_shift=total(table.participant_of_judgment, shift),
         own_shift=float(shift @ shift),
         takes_part=total(table.participant_of_judgment, weights[table.group_of_judgment] > 0),
@@ -190,10 +187,11 @@ def _mean(
 def _squared_margin(
     table: Table, variation: Variation, groups: Indices, weight: Floats, share: Floats, unjudged: Floats
 ) -> float:
-    """`weight` is each cluster's part in the estimate, and `share` its part in the whole clustering.
+    """Return the squared margin of a mean from two-stage sampling: clusters, then samples of each.
 
-    Differences between clusters matter as far as the two differ, so not at all when every cluster was judged.
-    The error of each cluster's own score matters in any case.
+    `weight` is each cluster's part in the estimate, and `share` its part in the whole clustering.
+    Differences between clusters matter as far as the two differ, so not at all when every cluster was judged
+    (the finite population correction). The error of each cluster's own score matters in any case.
     """
     samples = variation.samples[groups]
     own_error = share * (2 * weight - share)
@@ -203,11 +201,12 @@ def _squared_margin(
     if between > 1e-12:
         if len(groups) < CLUSTERS_FOR_INTERVAL:
             return np.nan
-        squared += float(student(len(groups) - 1)) ** 2 * between * variation.value[groups].var(ddof=1)
+        squared += float(t_critical(len(groups) - 1)) ** 2 * between * variation.value[groups].var(ddof=1)
     if (parts := own_error[samples > 1]).any():
         by_sample = total(table.group_of_sample, variation.sample_shift**2)[groups][samples > 1]
-        freedom = parts.sum() ** 2 / (parts**2 / (samples[samples > 1] - 1)).sum()
-        squared += float(student(freedom + 1e-9) ** 2 * (parts @ by_sample))
+        # Welch-Satterthwaite.
+        degrees_of_freedom = parts.sum() ** 2 / (parts**2 / (samples[samples > 1] - 1)).sum()
+        squared += float(t_critical(degrees_of_freedom + 1e-9) ** 2 * (parts @ by_sample))
     return float(squared)
 
 
@@ -231,13 +230,14 @@ def _minus(first: _Mean | None, second: _Mean | None) -> _Mean | None:
 
 
 def _estimate(mean: _Mean | None) -> Estimate:
+    """Return a mean with its 95% interval, or with the reason why it has none."""
     if mean is None:
         return Estimate(None, reason="no cluster has this score")
     participants = np.count_nonzero(mean.takes_part)
     # A strict participant lowers every page that they judge, which cancels out of a difference.
     shared = max(float(mean.participant_shift @ mean.participant_shift) - mean.own_shift, 0)
-    missed = mean.reach * missable(participants)
-    below, above = np.sqrt(mean.squared + student(participants - 1) ** 2 * shared + missed**2)
+    missed = mean.unseen_effect * unseen_share(participants)
+    below, above = np.sqrt(mean.squared + t_critical(participants - 1) ** 2 * shared + missed**2)
     value, low, high = tidy([mean.value, mean.value - below, mean.value + above])
     if participants < PARTICIPANTS_FOR_INTERVAL:
         return Estimate(

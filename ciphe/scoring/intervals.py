@@ -1,4 +1,9 @@
-"""95% intervals for a cluster's scores. `scripts/benchmarks/coverage.py` measures how often they cover."""
+"""95% confidence intervals for a cluster's scores: jackknife t intervals, widened for the unseen.
+
+A few answers can all agree by luck, and then show no variance at all. So a margin also allows for a kind of
+participant or document that the draw missed: margin² = (t * standard error)² + (effect * `unseen_share`)².
+`scripts/benchmarks/coverage.py` measures how often the intervals cover.
+"""
 
 from collections.abc import Mapping
 from typing import NamedTuple
@@ -13,11 +18,10 @@ Z = 1.959964
 SAMPLES_FOR_WHOLE_CLUSTER = 4
 
 
-class Rule(NamedTuple):
-    """A few answers can all agree by luck, and then show no variance at all.
+class _Rule(NamedTuple):
+    """A metric's fewest participants for an interval, and its allowance for unseen ones.
 
-    So a margin also allows for a kind of participant that the draw missed. `down` and `up` say how strongly
-    such people would move the score, in units of its distance to that end of the scale.
+    `down` and `up` are their effect on the score, in units of its distance to that end of the scale.
     """
 
     participants: int
@@ -27,32 +31,33 @@ class Rule(NamedTuple):
 
 
 _RULES = {
-    "cp": Rule(3, down=0.5, up=0.6),
-    "a_inc": Rule(10, down=3, up=1.3),
-    "a_seg": Rule(10, down=1, up=1),
-    "a_name": Rule(10, down=0.7, up=1),
-    "l_inc": Rule(5, down=0.4, up=0.5),
-    "l_name": Rule(5, down=0.4, up=0.5),
+    "cp": _Rule(3, down=0.5, up=0.6),
+    "a_inc": _Rule(10, down=3, up=1.3),
+    "a_seg": _Rule(10, down=1, up=1),
+    "a_name": _Rule(10, down=0.7, up=1),
+    "l_inc": _Rule(5, down=0.4, up=0.5),
+    "l_name": _Rule(5, down=0.4, up=0.5),
 }
 _MISSED_DOCUMENT = 0.8
 
 
 class Bounds(NamedTuple):
-    """For each group. The bounds are NaN where too few took part."""
+    """One metric's interval for each group, which is NaN where too few took part."""
 
     low: Floats
     high: Floats
     whole_cluster: NDArray[np.bool_]
-    reach: Floats
-    """How strongly missed participants would move the score: a row for down, and one for up."""
+    unseen_effect: Floats
+    """How far the score would move if everyone were of an unseen kind: a row for down, and one for up."""
 
 
 def participants_needed(metric: str) -> int:
+    """Return the fewest participants with which `metric` gets an interval."""
     rules = _RULES.values() if metric.startswith("ia") else [_rule(metric)]
     return max(rule.participants for rule in rules)
 
 
-def _rule(metric: str) -> Rule:
+def _rule(metric: str) -> _Rule:
     return _RULES[metric.removesuffix("_common")]
 
 
@@ -62,28 +67,30 @@ def bounds(table: Table, metric: str, variation: Variation, parts: Mapping[str, 
     `parts` are the metrics that this one is the mean of: for any but IA, only itself.
     """
     per_participant = total(table.rater_of_judgment, variation.judgment_shift)
-    squared = student(variation.freedom) ** 2 * total(table.group_of_rater, per_participant**2)
+    squared = t_critical(variation.degrees_of_freedom) ** 2 * total(table.group_of_rater, per_participant**2)
     by_sample = total(table.group_of_sample, variation.sample_shift**2)
     documents = np.bincount(table.group_of_document)
     if metric == "cp":
         whole = variation.samples > 1
         squared = np.where(whole, _cp_squared_margin(table, variation, by_sample), squared)
-        missed_documents = whole * _MISSED_DOCUMENT * missable(documents)
+        missed_documents = np.where(whole, _MISSED_DOCUMENT * unseen_share(documents), 0)
     else:
         # These belong to a sample as a whole, so only separate samples show what another draw would do.
         separate = documents == np.bincount(table.group_of_slot)
         whole = separate & (variation.samples >= SAMPLES_FOR_WHOLE_CLUSTER)
         within = total(table.group_of_judgment, variation.judgment_shift**2)
-        squared += whole * student(variation.samples - 1) ** 2 * np.maximum(by_sample - within, 0)
+        between = t_critical(variation.samples - 1) ** 2 * np.maximum(by_sample - within, 0)
+        squared += np.where(whole, between, 0)
         missed_documents = np.zeros(len(documents))
 
     down = np.mean([_rule(key).down * (part.value - part.floor) for key, part in parts.items()], axis=0)
     up = np.mean([_rule(key).up * (1 - part.value) for key, part in parts.items()], axis=0)
-    reach = np.maximum([down, up], 0)
+    unseen_effect = np.maximum([down, up], 0)
     value = np.where(variation.participants >= participants_needed(metric), variation.value, np.nan)
-    missed = np.maximum(reach * missable(variation.participants), missed_documents * [value, 1 - value])
+    missed_people = unseen_effect * unseen_share(variation.participants)
+    missed = np.maximum(missed_people, missed_documents * [value, 1 - value])
     below, above = np.sqrt(squared + missed**2)
-    return Bounds(*on_scale(value, value - below, value + above, variation.floor), whole, reach)
+    return Bounds(*on_scale(value, value - below, value + above, variation.floor), whole, unseen_effect)
 
 
 def on_scale(value: ArrayLike, low: ArrayLike, high: ArrayLike, floor: ArrayLike) -> tuple[Floats, Floats]:
@@ -92,13 +99,16 @@ def on_scale(value: ArrayLike, low: ArrayLike, high: ArrayLike, floor: ArrayLike
     return np.where(under, low, np.clip(low, floor, value)), np.clip(high, value, 1)
 
 
-def missable(drawn: ArrayLike) -> Floats:
-    """The share of a population that a draw of this size misses altogether one time in twenty."""
+def unseen_share(drawn: ArrayLike) -> Floats:
+    """Return the largest share of a population that `drawn` draws could all miss, with 95% confidence.
+
+    It is 1 - 0.05^(1 / drawn), the Clopper-Pearson bound for no events: about 3 / drawn (rule of three).
+    """
     return 1 - np.asarray(0.05 ** ratio(1, drawn))
 
 
 def _cp_squared_margin(table: Table, variation: Variation, by_sample: Floats) -> Floats:
-    """CP is a mean over documents crossed with participants, and both were drawn."""
+    """Return CP's squared margin, clustered on both documents and participants (Cameron et al. 2011)."""
     group = table.group_of_sample[table.sample_of_decision]
     decisions = (table.n * table.m)[table.sample_of_decision] * variation.samples[group]
     shift = (table.kept - variation.value[group]) / decisions
@@ -110,15 +120,17 @@ def _cp_squared_margin(table: Table, variation: Variation, by_sample: Floats) ->
     by_participant = total(table.group_of_rater, per_participant**2) * ratio(participants, participants - 1)
     # Each of the two holds the variance of single decisions, which must count once.
     by_participant = np.maximum(by_participant - total(group, shift**2), 0)
-    crossed = student(documents - 1) ** 2 * by_document + student(participants - 1) ** 2 * by_participant
+    crossed = (
+        t_critical(documents - 1) ** 2 * by_document + t_critical(participants - 1) ** 2 * by_participant
+    )
     # Documents are judged in each other's company, so samples may differ by more than their documents do.
     # As a mere backstop this gets extra degrees of freedom; with two samples, t would otherwise be 12.7.
-    return np.asarray(np.maximum(crossed, student(variation.samples + 2) ** 2 * by_sample))
+    return np.asarray(np.maximum(crossed, t_critical(variation.samples + 2) ** 2 * by_sample))
 
 
-def student(freedom: ArrayLike) -> Floats:
-    """The 97.5% point of Student's t, within 0.1%. Importing SciPy for it would double a run's time."""
-    whole = np.floor(np.maximum(np.nan_to_num(np.asarray(freedom, np.float64)), 1))
-    # Fisher's expansion in 1/freedom (Abramowitz and Stegun, 26.7.5), which is poor below 4.
+def t_critical(degrees_of_freedom: ArrayLike) -> Floats:
+    """Return the 97.5% quantile of Student's t, within 0.1%. Importing SciPy would double a run's time."""
+    whole = np.floor(np.maximum(np.nan_to_num(np.asarray(degrees_of_freedom, np.float64)), 1))
+    # Fisher's expansion in 1/df (Abramowitz and Stegun, 26.7.5), which is poor below 4.
     series = np.polyval([1.58953, 2.55585, 2.82250, 2.37227, Z], 1 / whole)
     return np.select([whole == 1, whole == 2, whole == 3], [12.7062, 4.30265, 3.18245], series)

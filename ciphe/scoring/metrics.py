@@ -1,4 +1,7 @@
-"""The CIPHE metrics, for every sample at once."""
+"""The CIPHE metrics (Eklund, Forsman and Drewes 2024, section 2.1), for every sample at once.
+
+A sample has n judgments of m documents.
+"""
 
 from collections.abc import Sequence, Set
 from functools import lru_cache
@@ -20,38 +23,43 @@ IA_PARTS = {
 
 
 class Measure(NamedTuple):
-    """One metric, with what its interval needs to know."""
+    """One metric's value for each sample, with what its interval is computed from."""
 
     value: Floats
     """For each sample; NaN where it has too few answers."""
     answered: NDArray[np.bool_]
     """For each judgment, whether it takes part."""
-    pull: Floats
-    """For each judgment, how far the value would fall without it; NaN where too few would remain."""
+    influence: Floats
+    """Each judgment's jackknife influence: the value minus the value without it. NaN if too few remain."""
     floor: Floats | float = 0
     """The value when participants could not agree less."""
 
     def rescaled(self, table: Table, zero: Floats | float) -> "Measure":
-        """Stretch the scale so that `zero` becomes 0."""
+        """Return (value - zero) / (1 - zero), which moves `zero` to 0 and leaves 1 in place."""
         span = 1 - np.broadcast_to(zero, self.value.shape)
-        pull = ratio(self.pull, span[table.sample_of_judgment])
-        return Measure(ratio(self.value - zero, span), self.answered, pull, ratio(self.floor - zero, span))
+        influence = ratio(self.influence, span[table.sample_of_judgment])
+        return Measure(
+            ratio(self.value - zero, span), self.answered, influence, ratio(self.floor - zero, span)
+        )
 
 
 def precision(table: Table) -> Measure:
-    """CP: the share of documents kept."""
+    """Compute CP, the share of documents kept: kept / (n * m), from 0 to 1."""
     kept = total(table.judgment_of_decision, table.kept)
     return _mean(table, kept / table.m[table.sample_of_judgment])
 
 
 def rating(table: Table, statement: str) -> Measure:
-    """L_inc or L_name: the mean rating of a statement, from 0 to 1."""
+    """Compute L_inc or L_name, the mean rating of a statement, from 0 (strongly disagree) to 1."""
     given = (judgment.ratings.get(statement) for judgment in table.judgments)
     return _mean(table, np.array([RATING_VALUES[rating] if rating else np.nan for rating in given]))
 
 
 def inclusion_agreement(table: Table) -> Measure:
-    """A_inc of 2024: the share of documents that two participants treat alike."""
+    """Compute A_inc of 2024, the share of documents that two participants treat alike, over all pairs.
+
+    This is observed agreement, with no correction for chance. It runs from `even_split(n)` to 1.
+    """
     keepers = table.keepers[table.slot_of_decision]
     same = np.where(table.kept, keepers, table.n[table.sample_of_decision] - keepers) - 1
     agreement = total(table.judgment_of_decision, same) / table.m[table.sample_of_judgment]
@@ -59,14 +67,15 @@ def inclusion_agreement(table: Table) -> Measure:
 
 
 def even_split(n: NDArray[np.intp] | int) -> Floats:
-    """The least that `n` participants can agree on a document, which A_inc of 2025 takes as its zero."""
+    """Return the lowest possible A_inc of `n` participants: that of an even split on each document."""
     return 1 - ratio((n // 2) * (n - n // 2), n * (n - 1) / 2)
 
 
 def segmentation_agreement(table: Table, common_n: int | None = None) -> Measure:
-    """A_seg: how few different sets of documents were kept.
+    """Compute A_seg, the agreement on the whole set kept: 1 - (u - 1) / (n - 1) for u different sets.
 
-    With `common_n`, it is the exact mean over every way to choose that many of a sample's judgments.
+    It runs from 0 to 1. With `common_n`, it is the exact mean over every way to choose that many of a
+    sample's judgments, for which the expected u is found by rarefaction (Hurlbert 1971).
     """
     n = table.n[table.sample_of_judgment]
     chosen = table.n if common_n is None else np.where(table.n >= common_n, common_n, 0)
@@ -78,13 +87,13 @@ def segmentation_agreement(table: Table, common_n: int | None = None) -> Measure
     # A judgment lowers A_seg when nobody else who was chosen shares its set. This is the
     # first-order change, which exists even when every judgment is chosen and none can be left out.
     alone = np.array([_chance_of_none(n - 1, alike - 1, size - 1) for n, alike, size in cases])
-    pull = -_mean(table, alone).pull * ratio(size, size - 1)
-    return Measure(value, size > 1, np.where(n > 2, pull, np.nan))
+    influence = -_mean(table, alone).influence * ratio(size, size - 1)
+    return Measure(value, size > 1, np.where(n > 2, influence, np.nan))
 
 
 @lru_cache(maxsize=4096)
 def _chance_of_none(n: int, marked: int, drawn: int) -> float:
-    """The chance that a draw from `n` holds none of the `marked`."""
+    """Return the hypergeometric chance that `drawn` of `n` items include none of the `marked`."""
     return prod((n - marked - i) / (n - i) for i in range(drawn)) if marked + drawn <= n else 0.0
 
 
@@ -98,9 +107,10 @@ def comparable_names(table: Table) -> list[str]:
 def naming_agreement(
     table: Table, names: Sequence[str], unreadable: Set[str], model: str, lambda_: float | None
 ) -> Measure:
-    """A_name: the mean cosine between two participants' names, with `lambda_`, if any, as its zero.
+    """Compute A_name, the mean cosine between two participants' embedded names.
 
-    A pair with a name in `unreadable` counts as no agreement, and a sample needs two names that are not.
+    With `lambda_` it is (cosine - λ) / (1 - λ). It is at most 1, and can be negative. A pair with a name
+    in `unreadable` counts as no agreement, and a sample needs two names that are not.
     """
     paper = model == DEFAULT_MODEL
     floor = (LAMBDAS[model] if paper else 0) if lambda_ is None else lambda_
@@ -134,6 +144,7 @@ def _summed_cosines(vectors: Floats, read: NDArray[np.bool_], floor: float, pape
 
 
 def _mean(table: Table, values: Floats) -> Measure:
+    """Average one value per judgment over each sample, leaving out NaN."""
     sample, answered = table.sample_of_judgment, ~np.isnan(values)
     n = total(sample, answered)
     value = ratio(total(sample, np.nan_to_num(values)), n)
@@ -141,7 +152,7 @@ def _mean(table: Table, values: Floats) -> Measure:
 
 
 def _mean_over_pairs(table: Table, with_others: Floats) -> Measure:
-    """`with_others` is each judgment's similarity to the others in its sample, summed."""
+    """Average a similarity over each sample's pairs, from each judgment's summed similarity to the rest."""
     sample, answered = table.sample_of_judgment, ~np.isnan(with_others)
     n = total(sample, answered)
     summed = total(sample, np.nan_to_num(with_others))

@@ -14,13 +14,14 @@ _NAMED = 3
 
 
 def method(scores: Scores) -> str:
+    """Name the metrics' version and the embedding model."""
     scale = "" if scores.lambda_ is None else f" (λ = {scores.lambda_:g})"
     pooled = " Conditions are pooled." if scores.pooled else ""
     return f"Metrics version {scores.version}, names embedded with {scores.model}{scale}.{pooled}"
 
 
 def cautions(scores: Scores) -> Iterator[str]:
-    """Yield what bears on whose answers these are."""
+    """Yield who was scored, who was left out, and whether the answers are simulated."""
     if scores.simulated:
         yield "These scores are of simulated answers, which say nothing about what people think."
     people = scores.participants
@@ -68,9 +69,8 @@ def coverage(scores: Scores) -> Iterator[str]:
 def planned_coverage(design: Design, wanted: DesignSettings) -> Iterator[str]:
     """Yield what each clustering's scores will speak for, once every sample has been judged."""
     sampled = {ClusterKey(s.clustering, s.cluster) for s in design.samples if not s.control}
-    for name, its in corpus_coverage.extents(
-        design.cluster_sizes, sampled, wanted, design.corpus_size
-    ).items():
+    extents = corpus_coverage.extents(design.cluster_sizes, sampled, wanted, design.corpus_size)
+    for name, its in extents.items():
         whose = f" of “{name}”" if name else ""
         yield f"The scores{whose} will cover {_extent(its.coverage, its.documents, its.clusters)}."
 
@@ -97,6 +97,7 @@ def clustering_gaps(scores: Scores, with_interval: Sequence[str]) -> Iterator[st
 def labelled(
     scores: Scores, rows: Iterable[ClusterScores], keys: Sequence[str]
 ) -> list[tuple[str, Estimate]]:
+    """Return these rows' estimates of `keys`, each with its metric's label."""
     return [(scores.label(key), row.estimates[key]) for row in rows for key in keys]
 
 

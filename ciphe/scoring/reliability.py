@@ -6,17 +6,22 @@ from ciphe.scoring.table import Floats, Table, ratio, total
 
 
 def krippendorff_alpha(table: Table) -> Floats:
-    """For each group; NaN without two judgments of a sample, or if every decision was the same."""
+    """Compute Krippendorff's nominal alpha for each group: 1 - observed / expected disagreement.
+
+    It is 1 for full agreement and 0 for chance. It is NaN without a pair, or if every decision was the same.
+    """
     group, n = table.group_of_slot, table.n[table.sample_of_slot]
-    paired = n > 1
-    kept, excluded = table.keepers * paired, (n - table.keepers) * paired
+    kept, excluded = np.where(n > 1, [table.keepers, n - table.keepers], 0)
     observed = total(group, kept * excluded / np.maximum(n - 1, 1))
-    expected = ratio(total(group, kept) * total(group, excluded), total(group, n * paired) - 1)
+    expected = ratio(total(group, kept) * total(group, excluded), total(group, kept + excluded) - 1)
     return 1 - ratio(observed, expected)
 
 
 def gwet_ac1(table: Table) -> Floats:
-    """For each group; NaN without two judgments of a sample."""
+    """Compute AC1 (Gwet 2008) for each group: (agreement - chance) / (1 - chance), from -1 to 1.
+
+    Chance is 2p(1 - p), where p is the share kept. It is NaN without two judgments of a sample.
+    """
     group, n = table.group_of_slot, table.n[table.sample_of_slot]
     differing = 2 * table.keepers * (n - table.keepers) / np.maximum(n * (n - 1), 1)
     agreement = 1 - ratio(total(group, differing), total(group, n > 1))

@@ -13,10 +13,11 @@ Indices = NDArray[np.intp]
 
 
 class Table:
-    """Five levels, each with arrays of its own length.
+    """The judgments to score, as arrays on five levels.
 
-    A *group* holds *samples*, which hold *judgments*. A *slot* is one document of one sample, and a
-    *decision* is one judgment's choice on one slot. `a_of_b[i]` is the index of the a that holds b number i.
+    A *group* is a cluster under one condition. It holds *samples*, which hold *judgments*. A *slot* is one
+    document of one sample, and a *decision* is one judgment's choice on one slot. `a_of_b[i]` is the index
+    of the a that holds b number i.
     """
 
     def __init__(self, groups: Sequence[Sequence[Sequence[Judgment]]]) -> None:

@@ -6,7 +6,6 @@ One sign flags. Signs that together leave no honest explanation fail. Nobody els
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
-from types import MappingProxyType
 from typing import NamedTuple
 
 from ciphe.design import Document
@@ -22,17 +21,17 @@ FIRST_RULES, GIVEN = 1, 0
 FAILING_WEIGHT = 4
 """More than any one sign weighs."""
 
-_NO_TEXTS: Mapping[str, Document] = MappingProxyType({})
-
 
 class Finding(NamedTuple):
+    """A sign as it is stored and shown, with whether it fails the participant."""
+
     rule: str
     evidence: str
     fails: bool = False
 
 
 def screen(
-    judgments: Sequence[Judgment], rules: ScreeningSettings, documents: Mapping[str, Document] = _NO_TEXTS
+    judgments: Sequence[Judgment], rules: ScreeningSettings, documents: Mapping[str, Document] = {}
 ) -> list[Finding]:
     """Return what is amiss in one participant's judgments, controls included.
 
@@ -62,6 +61,7 @@ def screen_without_model(
 
 
 def _weighed(found: Sequence[Sign]) -> list[Finding]:
+    """Turn signs into findings: none unless one flags, and failing ones if together they weigh enough."""
     if not any(sign.flags for sign in found):
         return []
     # A name that says nothing is no worse for being repeated: the two are not independent.
@@ -80,12 +80,18 @@ def with_verdicts(judgments: Iterable[Judgment], rules: ScreeningSettings) -> li
     """Give every judgment its participant's verdict, screening only those who have none stored."""
     judgments = list(judgments)
     verdicts = {j.participant: j.verdict for j in judgments if j.verdict}
-    unscreened = defaultdict(list)
-    for judgment in judgments:
-        if judgment.participant not in verdicts:
-            unscreened[judgment.participant].append(judgment)
-    verdicts |= {who: verdict(screen(theirs, rules)) for who, theirs in unscreened.items()}
+    verdicts |= {who: verdict(screen(theirs, rules)) for who, theirs in unscreened(judgments).items()}
     return [j if j.verdict else replace(j, verdict=verdicts[j.participant]) for j in judgments]
+
+
+def unscreened(judgments: Sequence[Judgment]) -> dict[str, list[Judgment]]:
+    """Return the judgments of each participant who has no verdict."""
+    screened = {judgment.participant for judgment in judgments if judgment.verdict}
+    by_participant = defaultdict(list)
+    for judgment in judgments:
+        if judgment.participant not in screened:
+            by_participant[judgment.participant].append(judgment)
+    return by_participant
 
 
 def counts_in_scores(judgment: Judgment) -> bool:

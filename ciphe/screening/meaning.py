@@ -17,6 +17,7 @@ from numpy.typing import NDArray
 
 from ciphe import embeddings
 from ciphe.design import Document
+from ciphe.name_models import MULTILINGUAL_MODEL, MULTILINGUAL_SCRIPTS
 from ciphe.screening import naming
 from ciphe.screening.naming import FEWEST_PAGES, MOST, SOME, Page
 from ciphe.screening.signs import CLEAR, STRONG, WEAK, Sign
@@ -53,16 +54,13 @@ STYLE_NAMES = (
     "announcements", "advertisements", "press releases", "questions", "complaints", "warnings", "predictions",
     "humour", "satire", "formal tone", "technical writing", "factual writing", "positive tone", "bad news",
 )  # fmt: skip
-KNOWN_SCRIPTS = (
-    "LATIN", "CYRILLIC", "GREEK", "ARMENIAN", "GEORGIAN", "ARABIC", "HEBREW", "DEVANAGARI", "GUJARATI",
-    "THAI", "MYANMAR", "CJK", "HIRAGANA", "KATAKANA", "HANGUL",
-)  # fmt: skip
-"""Those of the languages that the model was trained on, as Unicode names them."""
 
 Vectors = NDArray[np.float32]
 
 
 class Name(Enum):
+    """How a name relates to its page's documents."""
+
     FITTING = auto()
     PASSED_OVER = auto()
     MEANINGLESS = auto()
@@ -77,7 +75,7 @@ class _Embedded(NamedTuple):
 
 
 def signs(pages: Sequence[Page]) -> list[Sign]:
-    """Raises `CipheError` if the model is needed and cannot be loaded."""
+    """Return the signs in what a participant's names mean. Raises `CipheError` if the model cannot load."""
     respelt = _respelt(pages)
     names = [page.name for page in pages]
     meant = [" ".join(its) or name for its, name in zip(respelt, names, strict=True)]
@@ -98,7 +96,7 @@ def signs(pages: Sequence[Page]) -> list[Sign]:
 
 
 def _embed(*groups: Sequence[str]) -> list[Vectors]:
-    vectors = embeddings.embed([text for group in groups for text in group], embeddings.MULTILINGUAL_MODEL)
+    vectors = embeddings.embed([text for group in groups for text in group], MULTILINGUAL_MODEL)
     return np.split(vectors, np.cumsum([len(group) for group in groups[:-1]]))
 
 
@@ -133,6 +131,7 @@ def _fit(name: Vectors, own: _Embedded, every: Sequence[_Embedded]) -> float:
 
 
 def _kind(each: _Embedded, fit: float, stock_names: Vectors, style_names: Vectors) -> Name:
+    """Classify a name that shares no word with its documents."""
     name, count = each.page.name, len(each.documents)
     stock, style = (stock_names @ each.name).max(), (style_names @ each.name).max()
     gibberish, is_stock = naming.is_gibberish(name), stock >= SAME_MEANING and stock > style
@@ -151,11 +150,12 @@ def _kind(each: _Embedded, fit: float, stock_names: Vectors, style_names: Vector
 
 
 def _in_known_scripts(text: str) -> bool:
-    known = [unicodedata.name(c, "").startswith(KNOWN_SCRIPTS) for c in text[:50] if c.isalpha()]
+    known = [unicodedata.name(c, "").startswith(MULTILINGUAL_SCRIPTS) for c in text[:50] if c.isalpha()]
     return sum(known) * 2 >= len(known)
 
 
 def _empty_names(pages: Sequence[Page], kinds: Sequence[Name]) -> Iterator[Sign]:
+    """Yield the signs of names that say nothing about their documents."""
     fitting, meaningless = kinds.count(Name.FITTING), kinds.count(Name.MEANINGLESS)
     empty = [p for p, kind in zip(pages, kinds, strict=True) if kind in (Name.MEANINGLESS, Name.UNRELATED)]
     share = len(empty) / max(len(empty) + fitting, 1)
@@ -174,7 +174,7 @@ def _empty_names(pages: Sequence[Page], kinds: Sequence[Name]) -> Iterator[Sign]
 
 
 def _stray_exclusions(named: Sequence[_Embedded]) -> Iterator[Sign]:
-    """Test whether a participant's exclusions follow their own names, by the odds ratio of a 2 x 2 table."""
+    """Yield a sign if exclusions do not follow the names given, by a Wald test on the log odds ratio."""
     fitting: list[bool] = []
     misfits: list[bool] = []
     for page, name, documents in (each for each in named if not each.page.judgment.control):
@@ -193,6 +193,5 @@ def _stray_exclusions(named: Sequence[_Embedded]) -> Iterator[Sign]:
             f"Excluded {sum(misfits)} of {len(misfits)} documents that are far from the name they gave, "
             f"and {sum(fitting)} of {len(fitting)} that are close to it"
         )
-        yield Sign(
-            "stray_exclusions", evidence, STRONG if shortfall >= STRONG_SHORTFALL else CLEAR, flags=False
-        )
+        weight = STRONG if shortfall >= STRONG_SHORTFALL else CLEAR
+        yield Sign("stray_exclusions", evidence, weight, flags=False)

@@ -1,4 +1,4 @@
-"""What the letters of a participant's names tell, with no embedding model."""
+"""Checks of a participant's names that need only their letters, and no embedding model."""
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
@@ -7,8 +7,7 @@ from typing import NamedTuple
 
 from ciphe.design import Document
 from ciphe.judgments import Judgment
-from ciphe.screening import signs
-from ciphe.screening.signs import Sign
+from ciphe.screening.signs import CLEAR, Sign
 from ciphe.words import stem, words
 
 CHARACTERS_READ = 200
@@ -24,6 +23,8 @@ _UNPRONOUNCEABLE = re.compile("[b-df-hj-np-tv-xz]{6}|q[b-df-hj-np-tv-z]")
 
 
 class Page(NamedTuple):
+    """A judgment with its trimmed name and the documents that it was shown."""
+
     judgment: Judgment
     name: str
     documents: Sequence[Document]
@@ -86,5 +87,5 @@ def signs_without_texts(judgments: Sequence[Judgment]) -> list[Sign]:
     gibberish = sum(len(name) > 3 and is_gibberish(name) for name in names)
     if gibberish < FEWEST_PAGES or gibberish * 2 <= len(names):
         return []
-    evidence = f"Gave a name that is not words on {gibberish} of {signs.pages(len(names))}"
-    return [Sign("empty_names", evidence, signs.CLEAR)]
+    evidence = f"Gave a name that is not words on {gibberish} of {len(names):,} pages"
+    return [Sign("empty_names", evidence, CLEAR)]

@@ -18,6 +18,8 @@ WEAK, CLEAR, STRONG = 1, 2, 3
 
 
 class Sign(NamedTuple):
+    """One piece of evidence that a participant was careless."""
+
     rule: str
     evidence: str
     weight: int
@@ -28,6 +30,7 @@ class Sign(NamedTuple):
 
 
 def in_answers(judgments: Sequence[Judgment], rules: ScreeningSettings) -> list[Sign]:
+    """Return the signs in one participant's judgments."""
     return [
         *_exclusions(judgments, rules),
         *_speed(judgments, rules),
@@ -36,16 +39,12 @@ def in_answers(judgments: Sequence[Judgment], rules: ScreeningSettings) -> list[
     ]
 
 
-def pages(count: int) -> str:
-    return counted(count, "page")
-
-
 def _exclusions(judgments: Sequence[Judgment], rules: ScreeningSettings) -> Iterator[Sign]:
     controls = [j for j in judgments if j.control]
     if not any(j.excluded for j in judgments):
         fails = rules.no_exclusions == "fail" or (rules.no_exclusions == "control" and bool(controls))
         control = ", including a control with plain intruders" if controls else ""
-        evidence = f"Excluded nothing on {pages(len(judgments))}{control}"
+        evidence = f"Excluded nothing on {counted(len(judgments), 'page')}{control}"
         yield Sign("no_exclusions", evidence, WEAK, fails)
         return
 
@@ -53,11 +52,12 @@ def _exclusions(judgments: Sequence[Judgment], rules: ScreeningSettings) -> Iter
     # One page emptied is a fair answer to a random cluster.
     emptied = sum(len(j.excluded) == len(j.shown) for j in judgments)
     if emptied * 2 > len(judgments):
-        evidence = f"Excluded every document on {emptied} of {pages(len(judgments))}"
+        evidence = f"Excluded every document on {emptied} of {counted(len(judgments), 'page')}"
         yield Sign("excluded_everything", evidence, CLEAR if controls else WEAK)
 
 
 def _control(controls: Sequence[Judgment]) -> Iterator[Sign]:
+    """Yield the signs of keeping a control's intruders, and of excluding its other documents."""
     intruders = sum(len(j.intruders) for j in controls)
     members = sum(len(j.shown) for j in controls) - intruders
     kept = sum(len(set(j.intruders) - set(j.excluded)) for j in controls)
@@ -86,20 +86,19 @@ def _speed(judgments: Sequence[Judgment], rules: ScreeningSettings) -> Iterator[
 def _sameness(judgments: Sequence[Judgment]) -> Iterator[Sign]:
     names = [j.name.strip().casefold() for j in judgments if j.name and j.name.strip()]
     if len(names) >= PAGES_FOR_ONE_NAME and len(set(names)) == 1:
-        yield Sign("one_name", f"Gave the same name on all {pages(len(names))}", WEAK)
+        yield Sign("one_name", f"Gave the same name on all {len(names):,} pages", WEAK)
 
     rated = [j.ratings for j in judgments if j.ratings]
     given = {rating for ratings in rated for rating in ratings.values()}
     if len(rated) >= PAGES_FOR_IDENTICAL_RATINGS and len(given) == 1:
-        evidence = f"Answered “{given.pop().label}” to every statement on {pages(len(rated))}"
+        evidence = f"Answered “{given.pop().label}” to every statement on {len(rated):,} pages"
         yield Sign("identical_ratings", evidence, WEAK)
 
 
 def _typing(judgments: Sequence[Judgment]) -> Iterator[Sign]:
-    """Few keys with nothing pasted is no sign: dictation and input methods look like that."""
+    """Yield a sign if most names were pasted. Few keys alone is none, since dictation looks like that."""
     entries = [(j.pasted, j.keys, len(j.name)) for j in judgments if j.name and j.pasted is not None]
     pasted = sum(pasted * 2 > length and (keys or 0) * 2 < length for pasted, keys, length in entries)
     if pasted > 1 and pasted * 2 > len(entries):
-        yield Sign(
-            "pasting", f"Pasted the name, and typed little of it, on {pasted} of {pages(len(entries))}", WEAK
-        )
+        evidence = f"Pasted the name, and typed little of it, on {pasted} of {len(entries):,} pages"
+        yield Sign("pasting", evidence, WEAK)

@@ -8,7 +8,7 @@ from scipy import stats
 
 from ciphe import Rating, score
 from ciphe.scoring import metrics
-from ciphe.scoring.intervals import student
+from ciphe.scoring.intervals import t_critical
 from ciphe.scoring.table import Table
 from tests.ciphe.scoring.builders import drawn, judgment, only_cluster, sample
 
@@ -18,19 +18,19 @@ def width(estimate):
 
 
 def test_students_t_matches_scipy():
-    freedom = np.arange(1, 300)
-    assert student(freedom) == pytest.approx(stats.t.ppf(0.975, freedom), rel=1e-3)
+    degrees = np.arange(1, 300)
+    assert t_critical(degrees) == pytest.approx(stats.t.ppf(0.975, degrees), rel=1e-3)
 
 
 @pytest.mark.parametrize(
     "measure",
     [metrics.precision, metrics.inclusion_agreement, lambda table: metrics.segmentation_agreement(table, 3)],
 )
-def test_a_judgments_pull_is_what_leaving_it_out_changes(measure):
+def test_a_judgments_influence_is_what_leaving_it_out_changes(measure):
     judgments = sample(*["", "", "", "a", "a", "ab", "", "c"] * 4)
     whole = measure(Table([[judgments]]))
     without = measure(Table([[judgments[:i] + judgments[i + 1 :] for i in range(len(judgments))]]))
-    assert whole.pull == pytest.approx(whole.value - without.value, rel=0.025)
+    assert whole.influence == pytest.approx(whole.value - without.value, rel=0.025)
 
 
 def test_with_many_participants_cp_has_the_usual_t_interval():
