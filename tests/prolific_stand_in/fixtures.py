@@ -6,7 +6,10 @@ from tests.prolific_stand_in import TOKEN, Contract, StandIn, mocked
 
 @pytest.fixture
 def prolific():
-    """The stand-in. A request or reply that breaks Prolific's API description fails the test."""
+    """The stand-in. A request or reply that breaks Prolific's API description fails the test.
+
+    Without the description nothing is held to it, which test_contract.py reports as a skip.
+    """
     stand_in = StandIn(Contract.if_present())
     yield stand_in
     assert not (stand_in.contract and stand_in.contract.breaches)

@@ -11,8 +11,7 @@ from ciphe.adapters.prolific.status import StudyStatus, SubmissionStatus
 from ciphe.adapters.prolific.transport import ProlificError
 from ciphe.adapters.prolific.values import Draft
 from ciphe.errors import CipheError
-from tests.prolific_stand_in import TOKEN, Contract, StandIn, served
-from tests.prolific_stand_in.api import Call
+from tests.prolific_stand_in import TOKEN, StandIn, served
 
 DRAFT = Draft(
     "Groups", "ciphe-1", "Read articles.", "https://survey.test/", "p1", 500, 25, 417, "DONE", "NO",
@@ -221,21 +220,3 @@ def test_subscribing_again_mends_an_unconfirmed_subscription_and_adds_no_second(
     api.subscribe(*arguments)
     api.subscribe(*arguments)
     assert [s["is_enabled"] for s in prolific.subscriptions.values()] == [True]
-
-
-@pytest.mark.usefixtures("shared")
-@pytest.mark.parametrize(
-    ("call", "status", "reply"),
-    [
-        (("GET", "/nowhere/", {}, None), 200, {}),
-        (("GET", "/submissions/", {}, None), 200, {"results": []}),
-        (("GET", "/submissions/", {"study": "s", "size": "9"}, None), 200, {"results": []}),
-        (("GET", "/submissions/", {"study": "s"}, None), 200, {"results": [{"id": "x"}]}),
-        (("POST", "/study-cost-calculator/", {}, {"reward": 1}), 200, {"total_cost": 1}),
-        (("PATCH", "/studies/s/", {}, {"places": 1}), 400, {"error": {}}),
-    ],
-)
-def test_the_contract_notices_a_breach(call, status, reply):
-    contract = Contract()
-    contract.check(Call(*call, url=""), status, reply)
-    assert contract.breaches

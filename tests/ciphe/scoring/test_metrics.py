@@ -1,9 +1,6 @@
 """The metrics against known answers, and against their definitions written out pair by pair."""
 
-import json
 from itertools import combinations
-from math import comb
-from statistics import fmean
 
 import krippendorff
 import numpy as np
@@ -11,10 +8,9 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-import ciphe
-from ciphe.embeddings import embed
-from ciphe.judgments import RATING_VALUES, Rating
+from ciphe.judgments import Rating
 from tests.ciphe.scoring.builders import judgment, only_cluster, sample
+from tests.ciphe.scoring.formulas import a_inc_2025, a_seg, cluster_scores, mean
 
 TABLE_1 = sample("c", "c", "acd", "ad")
 NAMES = ["Oil prices", "  Oil prices ", "oil prices", "Football", "Elections in Greece"]
@@ -39,38 +35,6 @@ def clusters(draw):
     return samples
 
 
-def mean(values):
-    values = [value for value in values if value is not None]
-    return fmean(values) if values else None
-
-
-def a_seg(judgments):
-    n = len(judgments)
-    return 1 - (len({frozenset(j.excluded) for j in judgments}) - 1) / (n - 1) if n > 1 else None
-
-
-def a_inc_2025(judgments):
-    n = len(judgments)
-    least = comb(n // 2, 2) + comb(n - n // 2, 2)
-    excluders = [sum(document in j.excluded for j in judgments) for document in judgments[0].shown]
-    return mean((comb(p, 2) + comb(n - p, 2) - least) / (comb(n, 2) - least) for p in excluders if n > 1)
-
-
-def by_definition(judgments, version):
-    m = len(judgments[0].shown)
-    vectors = embed([j.name.strip() for j in judgments if j.name and j.name.strip()])
-    cosine = mean(float(u @ v) for u, v in combinations(vectors, 2))
-    a_inc = mean(1 - len(set(a.excluded) ^ set(b.excluded)) / m for a, b in combinations(judgments, 2))
-    return {
-        "cp": mean(1 - len(j.excluded) / m for j in judgments),
-        "a_inc": a_inc if version == "2024" else a_inc_2025(judgments),
-        "a_seg": a_seg(judgments),
-        "a_name": cosine if version == "2025" or cosine is None else (cosine - 0.6) / 0.4,
-        "l_inc": mean(RATING_VALUES.get(j.ratings.get("inclusion")) for j in judgments),
-        "l_name": mean(RATING_VALUES.get(j.ratings.get("naming")) for j in judgments),
-    }
-
-
 def flat(samples):
     return [j for its in samples for j in its]
 
@@ -79,10 +43,7 @@ def flat(samples):
 @settings(suppress_health_check=[HealthCheck.function_scoped_fixture])
 @given(samples=clusters())
 def test_every_metric_is_the_mean_of_its_definition_over_the_samples(samples, version):
-    each = [by_definition(its, version) for its in samples]
-    expected = {metric: mean(values[metric] for values in each) for metric in each[0]}
-    parts = [value for key, value in expected.items() if key != "cp" and (key, version) != ("a_seg", "2025")]
-    expected["ia"] = None if None in parts else fmean(parts)
+    expected = cluster_scores(samples, version)
 
     cluster = only_cluster(flat(samples), version=version)
 
@@ -149,20 +110,3 @@ def test_ac1_equals_what_irrcac_gave():
     ragged = [*sample("c", "bc", "c", shown="abc"), *sample("", "e", shown="de"), *sample("g", shown="fg")]
     assert only_cluster(TABLE_1)["ac1"] == pytest.approx(0.0974358974)
     assert only_cluster(ragged)["ac1"] == pytest.approx(0.3566739606)
-
-
-@pytest.mark.parametrize(
-    ("name", "version"),
-    [("table1", "2024"), ("table3", "2024"), ("ragged", "2024"), ("study", "2024"), ("study", "2025")],
-)
-def test_the_reference_vectors_match(shared, name, version):
-    suffix = "-2025" if version == "2025" else ""
-    expected = json.loads((shared / "vectors" / f"{name}.scores{suffix}.json").read_text())
-    scores = ciphe.score(ciphe.read(shared / "vectors" / f"{name}.jsonl"), version=version)
-    found = {(row["cluster"], row["condition"]): row for row in scores.to_dict()["clusters"]}
-
-    assert len(found) == len(expected)
-    for row in expected:
-        for key, value in row.items():
-            tolerance = 1e-4 if key in ("a_name", "ia") else 1e-8
-            assert found[row["cluster"], row.get("condition")][key] == pytest.approx(value, abs=tolerance)
