@@ -33,9 +33,7 @@ def read(files: Sequence[File], mapping: File | None = None, study: Study | None
         )
         raise InputError(f"{cause}. To score it as it is, give this file alone", lines.name)
     settings = values["settings"]
-    return replace(
-        contents,
-        format="archive",
+    return replace(contents, format="archive").with_answers(
         titles=values["titles"],
         cluster_sizes={ClusterKey(c["clustering"], c["cluster"]): c["size"] for c in values["cluster_sizes"]},
         corpus_size=values["corpus_size"],

@@ -47,7 +47,7 @@ def masked(contents: Contents, key: str | None) -> Contents:
     judgments = [
         replace(j, participant=ids[j.participant]) if j.participant in ids else j for j in contents.judgments
     ]
-    return replace(contents, judgments=judgments, former_ids=former)
+    return replace(contents.with_answers(judgments=judgments), former_ids=former)
 
 
 def stand_ins(address: str, key: str) -> tuple[str, str]:

@@ -46,29 +46,17 @@ def read(
 
 @in_bulk()
 def read_paths(paths: Sequence[Path], mapping: Path | None = None, same_study: bool | None = None) -> Answers:
-    """What `ciphe.read` calls."""
+    """Return the answers in files of one or several studies, ready to score. This is `ciphe.read`."""
     contents = _gathered(open_files(paths), File.open(mapping) if mapping else None, None, None)
     if not contents.judgments:
         hint = ["Give it together with the answers, or import it into their study."]
         said = [*(hint if contents.submissions else []), *contents.skipped_lines(), *contents.notes]
         raise InputError(" ".join(["there are no answers to score.", *said]), ", ".join(map(str, paths)))
-    answers = Answers(
-        contents.judgments,
-        contents.titles,
-        contents.cluster_sizes,
-        contents.settings,
-        contents.flow,
-        contents.demography,
-        contents.notes,
-        contents.drawn,
-        contents.corpus_size,
-    )
+    answers = replace(contents.answers, notes=contents.notes)
     answers = _without_rejected(raters.people_only(answers), contents)
     answers = pooling.pooled(answers, same_study, contents.keyed_files)
-    contents = _each_once(replace(contents, judgments=answers.judgments))
-    answers = replace(
-        answers, judgments=contents.judgments, notes=[*contents.skipped_lines(), *answers.notes]
-    )
+    contents = _each_once(replace(contents, answers=answers))
+    answers = replace(contents.answers, notes=[*contents.skipped_lines(), *answers.notes])
     return _joined(answers, contents) if contents.submissions else answers
 
 
@@ -78,7 +66,9 @@ def _gathered(files: Sequence[File], given: File | None, study: Study | None, ke
     mapping, notes = mapping_files.choose(given, mappings)
     parts = [known.read(theirs, mapping, study) for known, theirs in by_format(files).items()]
     contents = _merged(parts, [*files, mapping] if mapping else files, notes)
-    return addresses.masked(replace(contents, judgments=list(map(_without_break, contents.judgments))), key)
+    return addresses.masked(
+        contents.with_answers(judgments=list(map(_without_break, contents.judgments))), key
+    )
 
 
 def _without_break(judgment: Judgment) -> Judgment:
@@ -90,10 +80,9 @@ def _each_once(contents: Contents) -> Contents:
     judgments, repeats = distinct(contents.judgments)
     check_verdicts(judgments)
     return replace(
-        contents,
+        contents.with_answers(judgments=judgments),
         # In a judgments file, each judgment is a response.
         responses=contents.responses - sum(repeat.response is None for repeat in repeats),
-        judgments=judgments,
         skipped=[*contents.skipped, *(Skipped(str(j.file), j.row, "duplicate") for j in repeats)],
     )
 
@@ -101,8 +90,6 @@ def _each_once(contents: Contents) -> Contents:
 def _merged(parts: Sequence[Contents], files: Sequence[File], notes: Sequence[str]) -> Contents:
     if not parts:
         raise InputError("name at least one file")
-    answered = [part for part in parts if part.judgments]
-    corpus_sizes = {part.corpus_size for part in parts if part.corpus_size}
     return Contents(
         format=", ".join(part.format for part in parts),
         responses=sum(part.responses for part in parts),
@@ -112,11 +99,22 @@ def _merged(parts: Sequence[Contents], files: Sequence[File], notes: Sequence[st
             *(note for file in files for note in file.notes),
             *(note for part in parts for note in part.notes),
         ],
-        judgments=[judgment for part in parts for judgment in part.judgments],
-        titles={id: title for part in parts for id, title in part.titles.items()},
+        answers=_merged_answers([part.answers for part in parts]),
         prolific_ids={who: id for part in parts for who, id in part.prolific_ids.items()},
         unmapped_ids={response: id for part in parts for response, id in part.unmapped_ids.items()},
         keyed_files={file for part in parts for file in part.keyed_files},
+        submissions=[submission for part in parts for submission in part.submissions],
+        fields=[field for part in parts for field in part.fields],
+        draft_mapping=next((part.draft_mapping for part in parts if part.draft_mapping), None),
+    )
+
+
+def _merged_answers(parts: Sequence[Answers]) -> Answers:
+    answered = [part for part in parts if part.judgments]
+    corpus_sizes = {part.corpus_size for part in parts if part.corpus_size}
+    return Answers(
+        judgments=[judgment for part in parts for judgment in part],
+        titles={id: title for part in parts for id, title in part.titles.items()},
         cluster_sizes={key: size for part in parts for key, size in part.cluster_sizes.items()},
         corpus_size=corpus_sizes.pop() if len(corpus_sizes) == 1 else None,
         settings=next((part.settings for part in parts if part.settings), None),
@@ -124,14 +122,11 @@ def _merged(parts: Sequence[Contents], files: Sequence[File], notes: Sequence[st
         # An archive's counts of people are wrong once others' answers join them.
         flow=answered[0].flow if len(answered) == 1 else None,
         demography=answered[0].demography if len(answered) == 1 else {},
-        submissions=[submission for part in parts for submission in part.submissions],
-        fields=[field for part in parts for field in part.fields],
-        draft_mapping=next((part.draft_mapping for part in parts if part.draft_mapping), None),
     )
 
 
 def _prolific_id(participant: str, ids: Mapping[str, str]) -> str:
-    """Pooling puts a study's name and a slash in front of its people's ids."""
+    """Return a participant's Prolific id, without the study's name that pooling may have put in front."""
     own = participant.rpartition("/")[2]
     return ids.get(own, own).lower()
 

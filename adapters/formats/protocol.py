@@ -12,20 +12,22 @@ It raises `InputError`, with file and row, for whatever it cannot read for certa
 
 from collections import Counter
 from collections.abc import Mapping, Sequence, Set
-from dataclasses import dataclass, field
-from typing import NamedTuple, Protocol
+from dataclasses import dataclass, field, replace
+from typing import Any, NamedTuple, Protocol
 
 from ciphe.adapters.prolific.status import KEEPS_PLACE, SubmissionStatus
 from ciphe.adapters.prolific.submission import Submission
 from ciphe.adapters.tables import File
-from ciphe.answers import Flow
+from ciphe.answers import Answers
 from ciphe.demography import Profile
-from ciphe.design import ClusterKey, Design, SampleKey
+from ciphe.design import Design
 from ciphe.judgments import Judgment
 from ciphe.settings import Settings
 
 
 class Study(NamedTuple):
+    """The stored study that files are being imported into."""
+
     settings: Settings
     design: Design
 
@@ -62,27 +64,21 @@ class Contents:
     """Sentences for the researcher: what was assumed, and what they should check."""
 
     # Filled by `Format.read`.
-    judgments: Sequence[Judgment] = ()
-    """Each with its `file` and `row`, and its `response` if the tool gives an id. `participant` is the same
-    in every export that holds the response. It may be an address, which `reading` masks."""
-    titles: Mapping[str, str] = field(default_factory=dict)
-    """By document id."""
+    answers: Answers = field(default_factory=lambda: Answers(()))
+    """The judgments, with whatever the files say of their study.
+
+    Each judgment has its `file` and `row`, and its `response` if the tool gives an id. Its `participant` is
+    the same in every export that holds the response. That may be an address, which `answer_files` masks.
+    """
     prolific_ids: Mapping[str, str] = field(default_factory=dict)
     """By `Judgment.participant`, where the file has them. Prolific's export is joined by these."""
     unmapped_ids: Mapping[str, str] = field(default_factory=dict)
     """By `Judgment.response`, the participant that it would have without the mapping's `participant`."""
     keyed_files: Set[str] = frozenset()
     """The files whose keys show that they are of one study."""
-    cluster_sizes: Mapping[ClusterKey, int] = field(default_factory=dict)
-    corpus_size: int | None = None
-    settings: Settings | None = None
-    """Where the files say which study they came from. Its screening rules are applied."""
-    drawn: Set[SampleKey] = frozenset()
-    flow: Flow | None = None
-    demography: Mapping[str, Mapping[str, int]] = field(default_factory=dict)
     submissions: Sequence[Submission] = ()
 
-    # Filled by `reading`.
+    # Filled by `answer_files`.
     former_ids: Mapping[str, str] = field(default_factory=dict)
     """By `Judgment.participant`, the id under which ciphe 0.1 may have stored the same address."""
 
@@ -90,6 +86,14 @@ class Contents:
     fields: Sequence[Field] = ()
     draft_mapping: str | None = None
     """The text of a mapping file to start from; `None` if the files need none."""
+
+    @property
+    def judgments(self) -> Sequence[Judgment]:
+        return self.answers.judgments
+
+    def with_answers(self, **changes: Any) -> "Contents":
+        """Return a copy with these fields of `answers` replaced."""
+        return replace(self, answers=replace(self.answers, **changes))
 
     @property
     def profiles(self) -> dict[str, Profile]:

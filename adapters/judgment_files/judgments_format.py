@@ -11,6 +11,7 @@ from ciphe.adapters.judgment_files.cells import values_of
 from ciphe.adapters.judgment_files.records import REQUIRED, judgment_of
 from ciphe.adapters.judgment_files.writing import KEYS
 from ciphe.adapters.tables import File, column_key
+from ciphe.answers import Answers
 from ciphe.errors import InputError
 from ciphe.instrument import PAPER_STATEMENTS
 from ciphe.judgments import Judgment
@@ -57,7 +58,7 @@ def _read(groups: Sequence[Sequence[File]]) -> Contents:
     return Contents(
         format="judgments",
         responses=len(judgments),
-        judgments=judgments,
+        answers=Answers(judgments),
         skipped=skipped,
         notes=list(_notes(judgments, ignored)),
     )

@@ -12,6 +12,7 @@ from ciphe.adapters.mapping.file import SurveyMap
 from ciphe.adapters.mapping.page import NOT_ANSWERED, PARTLY_ANSWERED, PageReader, page_readers
 from ciphe.adapters.mapping.sheet import Response, Sheet, items
 from ciphe.adapters.mapping.text import whole
+from ciphe.answers import Answers
 from ciphe.errors import InputError
 from ciphe.judgments import Judgment
 from ciphe.repeats import answer_of
@@ -107,8 +108,10 @@ def judge(
         responses=len(in_order),
         skipped=skipped,
         notes=list(dict.fromkeys(notes)),
-        judgments=[judgment for _, judgments in in_order for judgment in judgments],
-        titles=dict(sorted(title for reader in readers for title in reader.titles.items())),
+        answers=Answers(
+            [judgment for _, judgments in in_order for judgment in judgments],
+            titles=dict(sorted(title for reader in readers for title in reader.titles.items())),
+        ),
         prolific_ids=prolific_ids,
         unmapped_ids=unmapped_ids,
     )

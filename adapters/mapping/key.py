@@ -115,10 +115,9 @@ class Keys:
         met = Counter(cluster.clustering for cluster in sizes)
         if any(k.cluster_size and met[k.sample.clustering] < k.clusters for k in self._keys):
             sizes = {}
-        return replace(
-            contents,
+        return contents.with_answers(
             judgments=judgments,
-            titles={**contents.titles, **_titles(self._keys)},
+            titles={**contents.answers.titles, **_titles(self._keys)},
             cluster_sizes=sizes,
             corpus_size=self._keys[0].corpus_size if sizes else None,
         )
@@ -130,7 +129,7 @@ class Keys:
         keys = sorted(self._keys, key=lambda key: key.fingerprint == present)
         draw_of = {key.sample.key: key.fingerprint for key in keys}
         drawn_by = [draw_of.get(sample_of(judgment)) for judgment in contents.judgments]
-        judgments, titles, notes = contents.judgments, dict(contents.titles), list(contents.notes)
+        judgments, titles, notes = contents.judgments, dict(contents.answers.titles), list(contents.notes)
         for name, count in Counter(drawn_by).items():
             own = [key for key in keys if key.fingerprint == name]
             if name in (None, present):
@@ -144,7 +143,7 @@ class Keys:
             ]
             titles |= draw.titles
             notes.append(draw.note(count))
-        return replace(contents, judgments=judgments, titles=titles, notes=notes)
+        return replace(contents, notes=notes).with_answers(judgments=judgments, titles=titles)
 
 
 def _titles(keys: Iterable[PageKey]) -> dict[str, str]:

@@ -110,7 +110,7 @@ def plan(
 
     added = [page.judgment for entry in result.entries for page in entry.pages]
     shown = {id for judgment in added for id in judgment.shown} - design.documents.keys()
-    result.titles = {id: title for id, title in contents.titles.items() if id in shown}
+    result.titles = {id: title for id, title in contents.answers.titles.items() if id in shown}
     notes = [*contents.notes, *_notes(study, result.entries, matcher)]
     if contents.submissions:
         newcomers = {entry.person for entry in result.entries if not entry.known}

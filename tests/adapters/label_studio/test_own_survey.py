@@ -116,7 +116,7 @@ def test_a_draw_of_clusters_is_not_taken_for_the_whole_model(clusters, total):
     settings = replace(study().settings, design=replace(study().settings.design, clusters=clusters))
     files = label_studio.export(settings, compile_design(corpus(), settings))
     contents = read(json.dumps(answered(files, "tasks-1.json", seat=1, user=1)))
-    answers = ciphe.Answers(contents.judgments, cluster_sizes=contents.cluster_sizes)
+    answers = ciphe.Answers(contents.judgments, cluster_sizes=contents.answers.cluster_sizes)
 
     [model] = ciphe.score(answers, load_model=False).clusterings
     assert (model.judged, model.total) == (2, total)

@@ -202,7 +202,7 @@ def test_a_title_whose_dollar_was_taken_for_a_variable_is_still_found():
     )
 
     assert contents.judgments[0].excluded == ("面包, 二",)
-    assert contents.titles == {"007": "Rye", "面包, 二": "$5 buns"}
+    assert contents.answers.titles == {"007": "Rye", "面包, 二": "$5 buns"}
 
 
 @pytest.mark.parametrize(("tick", "cause"), [("Same", "fits more than one"), ("Else", "is not among")])

@@ -58,9 +58,11 @@ def test_every_form_of_export_gives_the_same_judgments_without_a_mapping(form, l
 def test_the_export_brings_titles_and_cluster_sizes_and_needs_no_draft():
     contents, design = read(as_csv(rows())), study().design
 
-    assert contents.titles.keys() == design.documents.keys()
-    assert all(design.documents[id].title.startswith(title[:-1]) for id, title in contents.titles.items())
-    assert contents.cluster_sizes == design.cluster_sizes
+    assert contents.answers.titles.keys() == design.documents.keys()
+    assert all(
+        design.documents[id].title.startswith(title[:-1]) for id, title in contents.answers.titles.items()
+    )
+    assert contents.answers.cluster_sizes == design.cluster_sizes
     assert inspect(as_csv(rows())).draft_mapping is None
 
 

@@ -36,5 +36,5 @@ def test_an_export_of_a_released_survey_is_read_whole(name, study):
     assert {(j.condition, j.cluster, frozenset(j.shown)) for j in judgments} == {
         ("UF", "7", frozenset(TITLES))
     }
-    assert (contents.responses, contents.titles) == (3, TITLES)
+    assert (contents.responses, contents.answers.titles) == (3, TITLES)
     assert {j.seconds for j in judgments} == {61.5}
