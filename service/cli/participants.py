@@ -3,6 +3,7 @@
 import click
 
 from ciphe.service.cli import main
+from ciphe.service.cli.asking import change, yes_option
 from ciphe.service.cli.output import format_option, print_json, print_records, say
 from ciphe.service.cli.store import actor, on_study
 from ciphe.wording import counted
@@ -99,7 +100,7 @@ def verdict(name: str, who: str, decision: str, reason: str) -> None:
 
 @main.command()
 @study_argument
-@click.option("--yes", is_flag=True, help="Do not ask.")
+@yes_option
 def unlist(name: str, yes: bool) -> None:
     """Leave out the finishers who are missing from Prolific's export.
 
@@ -107,11 +108,5 @@ def unlist(name: str, yes: bool) -> None:
     """
     from ciphe.service.recruitment import listings
 
-    with on_study(name) as (session, study):
-        missing = {identity.id: identity.person for identity in listings.to_unlist(session, study)}
-    say("\n".join([listings.UNLISTING, *missing.values()]))
-    if not yes:
-        click.confirm(f"Leave out {counted(len(missing), 'finisher')}?", abort=True, err=True)
-    with on_study(name, write=True) as (session, study):
-        left = listings.unlist_missing(session, study, missing, actor())
+    left = change(name, yes, listings.unlist_missing)
     say(f"Left out {counted(left, 'finisher')}.")

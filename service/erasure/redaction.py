@@ -60,7 +60,7 @@ def names_with_ids(session: Session, study: Study) -> int:
 
 
 def redact(session: Session, study: Study) -> set[str]:
-    """Rid all but the identities of the study's ids and names. Return the groups' names that this changed."""
+    """Mask ids and names in the study's free text, and return the groups' names that this changed."""
     redactor = Redactor(session, study)
     names = _redact_answers(session, study, "name", redactor.name)
     _redact_answers(session, study, "category", redactor.name)

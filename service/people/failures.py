@@ -33,6 +33,8 @@ class Cause(StrEnum):
 
 
 class Failure(NamedTuple):
+    """Why one participant failed, and what that says of their seat."""
+
     pseudonym: str
     condition: str | None
     seat: int | None
@@ -42,6 +44,7 @@ class Failure(NamedTuple):
 
 
 def every(session: Session, study: Study) -> list[Failure]:
+    """Return a study's failures, in order of arrival."""
     p = Participant
     rows = session.execute(
         select(p.pseudonym, p.condition, p.seat, p.findings, p.payment, p.decided_by, p.source, p.finished_at)

@@ -17,7 +17,7 @@ from ciphe.service import clock
 from ciphe.service.errors import Conflict, NotFound
 from ciphe.service.people import lookup, states
 from ciphe.service.people.failures import DUPLICATE
-from ciphe.service.people.states import FILLS_A_SEAT, REAL, STANDING
+from ciphe.service.people.states import FILLS_SEAT, REAL
 from ciphe.service.results import stored_answers
 from ciphe.service.storage.models import Event, Identity, Participant, Progress, Source, StoredDocument, Study
 from ciphe.service.study import studies
@@ -32,7 +32,7 @@ _OTHER_RECORDS = select(Participant).where(
     REAL,
     ~Participant.unlisted,
 )
-_SEATED_RECORDS = _OTHER_RECORDS.where(STANDING.in_(FILLS_A_SEAT))
+_SEATED_RECORDS = _OTHER_RECORDS.where(FILLS_SEAT)
 _OPENINGS = select(
     StoredDocument.id, StoredDocument.title, func.substr(StoredDocument.text, 1, CHARACTERS_READ)
 ).where(
@@ -105,6 +105,7 @@ def set_unlisted(session: Session, participant: Participant, unlisted: bool, act
 
 
 def lock(session: Session, participant: Participant) -> None:
+    """Lock a participant's row until the transaction ends, and read it afresh."""
     session.flush()
     session.refresh(participant, with_for_update={"key_share": True})
 
@@ -221,7 +222,7 @@ def _last_ruling(session: Session, participant: Participant) -> Event | None:
 
 
 def fail_as_rejected(session: Session, participant: Participant, actor: str) -> None:
-    """Answers that we refuse to pay for must not be used. The caller holds the study's lock."""
+    """Fail a finisher whom we refuse to pay, so that their answers go unused. Needs the study's lock."""
     lock(session, participant)
     failed_for_good = participant.decided_by and participant.verdict == Verdict.FAILED
     if participant.progress == Progress.FINISHED and not participant.withdrawn_at and not failed_for_good:
@@ -229,6 +230,7 @@ def fail_as_rejected(session: Session, participant: Participant, actor: str) -> 
 
 
 def require_answers(session: Session, participant: Participant) -> None:
+    """Lock the study and a participant. Raises Conflict unless they have finished and not withdrawn."""
     studies.lock(session, participant.study)
     lock(session, participant)
     if participant.withdrawn_at:

@@ -17,6 +17,8 @@ from ciphe.service.storage.models import Identity, Participant, Progress, Source
 
 
 class Person(NamedTuple):
+    """A participant with their ids, standing and pay, as every list and page shows them."""
+
     pseudonym: str
     person: str | None
     """Their Prolific id, invited name or imported id, until the study's ids are erased."""

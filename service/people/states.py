@@ -1,4 +1,4 @@
-"""A participant's three states. Each changes here alone, and each change is recorded with who and why."""
+"""A participant's progress, verdict and payment. They change here alone, on record with who and why."""
 
 from enum import StrEnum
 
@@ -80,7 +80,7 @@ _MAY_FOLLOW = {
 def set_progress(
     session: Session, participant: Participant, progress: Progress, actor: str, reason: str
 ) -> bool:
-    """Return whether it changed. A late or repeated update, such as a time-out after finishing, does not."""
+    """Set their progress, and return whether it changed. A late or repeated update is ignored."""
     _lock(session, participant, "progress")
     if progress not in _MAY_FOLLOW[participant.progress]:
         return False
@@ -115,7 +115,10 @@ def why_left(status: SubmissionStatus | None) -> str | None:
 
 
 def set_unlisted(session: Session, participant: Participant, unlisted: bool, actor: str, reason: str) -> bool:
-    """Return whether it changed. Nobody is unlisted who was counted, or did not come by a Prolific link."""
+    """Set whether Prolific's list lacks them, and return whether that changed.
+
+    Nobody is unlisted who was counted, or did not come by a Prolific link.
+    """
     unlisted = unlisted and participant.source == Source.PROLIFIC and not participant.counted
     if participant.unlisted == unlisted:
         return False

@@ -30,7 +30,7 @@ _DUE = REAL & Participant.rules_version.is_(None) & Participant.withdrawn_at.is_
 
 
 def settle_due(database: Database) -> None:
-    """The duty. The model is loaded in a child process, which gives its memory back."""
+    """Screen those who wait in every study. A child process loads the model, and gives its memory back."""
     rested = Study.screening_failed_at.is_(None) | (Study.screening_failed_at <= clock.now() - RETRY_AFTER)
     with database.read() as session:
         waiting = Study.id.in_(select(Participant.study_id).where(_DUE))

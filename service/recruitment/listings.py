@@ -16,16 +16,13 @@ from ciphe.adapters.prolific.submission import Submission
 from ciphe.judgments import Verdict
 from ciphe.service.errors import Conflict
 from ciphe.service.people import participants, states
+from ciphe.service.questions import Confirm, Question, agreed
 from ciphe.service.storage.models import Event, Identity, Participant, Progress, Source, Study
 from ciphe.service.study import studies
 from ciphe.service.survey import seats
+from ciphe.wording import counted
 
 _COPIED = ("person", "status", "code", "started_at", "completed_at", "return_requested")
-UNLISTING = (
-    "These people are in no export that you have imported. Go on only if you have imported an up-to-date "
-    "export of each Prolific study that leads here. They leave the scores and the list to pay, and their "
-    "seats open. An export that lists them, or accepting them, brings them back."
-)
 _STAGES = {
     SubmissionStatus.UNKNOWN: -1,
     SubmissionStatus.RESERVED: 0,
@@ -224,17 +221,20 @@ def missing_finishers(session: Session, study: Study) -> list[Identity]:
     ]
 
 
-def to_unlist(session: Session, study: Study) -> list[Identity]:
-    """Return `missing_finishers`. Raises Conflict if there are none."""
-    if found := missing_finishers(session, study):
-        return found
-    raise Conflict("No finisher is missing from an export that was imported. Import Prolific's export first.")
-
-
-def unlist_missing(session: Session, study: Study, shown: Collection[int], actor: str) -> int:
-    """Leave out the missing finishers whose identities an admin was `shown`, and return how many."""
+def unlist_missing(session: Session, study: Study, actor: str, confirm: Confirm = agreed) -> int:
+    """Leave out the `missing_finishers`, and return how many they are. Raises Conflict if there are none."""
     studies.lock(session, study)
-    found = [identity for identity in to_unlist(session, study) if identity.id in shown]
+    if not (found := missing_finishers(session, study)):
+        raise Conflict(
+            "No finisher is missing from an export that was imported. Import Prolific's export first."
+        )
+    lines = [
+        "These people are in no export that you have imported. Go on only if you have imported an up-to-date "
+        "export of each Prolific study that leads here. They leave the scores and the list to pay, and their "
+        "seats open. An export that lists them, or accepting them, brings them back.",
+        ", ".join(identity.person for identity in found),
+    ]
+    confirm(Question(f"Leave out {counted(len(found), 'finisher')}?", lines, "Leave them out"))
     for identity in found:
         unlist(session, identity, "absent from an export that is up to date", actor)
     return len(found)

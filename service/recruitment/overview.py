@@ -9,8 +9,8 @@ from sqlalchemy import Select, case, func, select
 from sqlalchemy.orm import Session
 
 from ciphe.adapters.prolific.policy import APPROVES_BY_ITSELF_AFTER, MINIMUM_HOURLY_PAY
-from ciphe.adapters.prolific.status import REFILLED, StudyStatus, SubmissionStatus
-from ciphe.service.people.states import FILLS_A_SEAT, REAL, STANDING
+from ciphe.adapters.prolific.status import PAID, REFILLED, StudyStatus, SubmissionStatus
+from ciphe.service.people.states import FILLS_SEAT
 from ciphe.service.recruitment import money, restores, submissions
 from ciphe.service.recruitment.places import Count, places
 from ciphe.service.recruitment.submissions import PAY, Pay
@@ -21,6 +21,8 @@ from ciphe.service.survey import seats
 
 
 class Submission(NamedTuple):
+    """A stored submission with its participant, as the overview lists it."""
+
     submission: str | None
     """Prolific's id for it, which every function in `orders` takes."""
     person: str
@@ -66,7 +68,7 @@ class OpenOrder(NamedTuple):
 
 @dataclass(frozen=True)
 class Money:
-    """In pence or cents. With no link there is no currency, and the amounts leave Prolific's fee out."""
+    """What a study costs, in pence or cents. With no link there is no currency, and no fee is included."""
 
     currency: str | None
     reward: int
@@ -87,7 +89,7 @@ class Overview:
     prolific_id: str | None
     status: StudyStatus | None
     halted: bool
-    """Paused or stopped on Prolific. `controls.resume` undoes that."""
+    """Paused or stopped on Prolific. `decisions.resume` undoes that."""
     restored: bool
     """Halted because Prolific knows of work that this store has lost."""
     answered_at: datetime | None
@@ -159,7 +161,7 @@ def overview(session: Session, study: Study) -> Overview:
     bought = link.places if link else len(study.layout.seats) - _filled_by_others(session, study)
     recruiting = count.unfilled > 0 and study.state != StudyState.CLOSED
     short = places(count, bought, link.cap).short if link and recruiting else 0
-    amounts = _money(session, study, link, count) if link else _rewards(session, study, count)
+    amounts = _linked_money(session, study, link, count) if link else _unlinked_money(session, study, count)
     to_fill = count.needed if recruiting else count.needed - count.unfilled
     unsettled = _listed(session, submissions.people(study, *_SUBMISSION).where(submissions.UNSETTLED))
     every, restored = submissions.of(study, *_SUBMISSION), link is not None and link.restored
@@ -194,7 +196,7 @@ def overview(session: Session, study: Study) -> Overview:
 def _filled_by_others(session: Session, study: Study) -> int:
     """Count the seats that are filled by people whom Prolific did not send."""
     filled = submissions.people(study, func.count(Participant.seat.distinct()))
-    return session.scalar(filled.where(REAL, STANDING.in_(FILLS_A_SEAT), PAY.is_(None))) or 0
+    return session.scalar(filled.where(FILLS_SEAT, PAY.is_(None))) or 0
 
 
 def _stop_advice(study: Study, count: Count, link: ProlificLink | None) -> str | None:
@@ -208,7 +210,10 @@ def _stop_advice(study: Study, count: Count, link: ProlificLink | None) -> str |
 
 
 def _pay_warning(session: Session, study: Study, amounts: Money) -> str | None:
-    """With no link, the currency is unknown and nothing has checked the planned pay."""
+    """Say that the hourly pay is below Prolific's minimum, if it is.
+
+    With no link, the currency is unknown and nothing has checked the planned pay.
+    """
     pace = progress.pace(session, study)
     if pace and pace.paid and pace.minutes >= 1:
         minutes, time, mend = pace.minutes, "real median", "Make it up on Prolific, or with bonuses."
@@ -253,7 +258,7 @@ def _open_orders(session: Session, study: Study) -> list[OpenOrder]:
     return [OpenOrder(*row) for row in rows]
 
 
-def _money(session: Session, study: Study, link: ProlificLink, count: Count) -> Money:
+def _linked_money(session: Session, study: Study, link: ProlificLink, count: Count) -> Money:
     bonus = Order.kind == OrderKind.BONUS
     sent, bonuses, waiting = session.execute(
         select(
@@ -272,9 +277,9 @@ def _money(session: Session, study: Study, link: ProlificLink, count: Count) -> 
     return Money(link.currency, link.reward, math.ceil(link.place_cost), spent, max(at_most, spent))
 
 
-def _rewards(session: Session, study: Study, count: Count) -> Money:
+def _unlinked_money(session: Session, study: Study, count: Count) -> Money:
     reward = money.reward(study)
-    paid = PAY.in_([Pay.PAID.value, Pay.PAID_BY_BONUS.value]) | Participant.payment.in_(submissions.APPROVED)
+    paid = PAY.in_([Pay.PAID.value, Pay.PAID_BY_BONUS.value]) | Participant.payment.in_(PAID)
     spent = reward * (session.scalar(submissions.people(study, func.count()).where(paid)) or 0)
     to_come = 0 if study.state == StudyState.CLOSED else count.unfilled
     most = count.submitted + count.finishing + count.lapsed + to_come

@@ -4,6 +4,8 @@ from typing import NamedTuple
 
 
 class Count(NamedTuple):
+    """The submissions and seats that decide how many places are needed."""
+
     submitted: int
     """Awaiting review, approved or partly approved. Prolific refills all other places by itself."""
     finishing: int
@@ -25,8 +27,9 @@ class Places(NamedTuple):
 
 
 def places(count: Count, bought: int, cap: int, at_least: int = 0) -> Places:
-    """Work the total out afresh, so that no event, however often we hear of it, can buy two places.
+    """Return the total of places to have, which is never fewer than `bought`.
 
+    It is worked out afresh, so that no event, however often we hear of it, can buy two places.
     `at_least` is the total that it takes to restart a stopped study.
     """
     if not count.unfilled:

@@ -29,7 +29,7 @@ from ciphe.wording import listed
 
 @dataclass(frozen=True)
 class Quote:
-    """Money is in pence or cents, and costs include fees and VAT."""
+    """The price of running a study on Prolific, in pence or cents. Costs include fees and VAT."""
 
     study_id: int
     revision: str
@@ -104,7 +104,7 @@ def to_publish(db: Database, client: Client, name: str) -> Quote:
         content_warning_details=terms.content_warning_details,
     )
     target = earlier if earlier and published else draft
-    quote = _priced(client, facts, target, project, chosen, _pilot(len(facts.finishers)))
+    quote = _priced(client, facts, target, project, chosen, _pilot_warning(len(facts.finishers)))
     if not published and quote.balance.available < quote.cost:
         raise CipheError(
             f"Publishing costs {quote.written(quote.cost)}, but the workspace “{project.workspace}” has "
@@ -136,7 +136,7 @@ def to_link(db: Database, client: Client, name: str, prolific_id: str) -> Quote:
         )
     theirs = facts.finishers.keys() & {submission.id for submission in client.submissions(remote.id)}
     others = [came_from for key, came_from in facts.finishers.items() if key not in theirs]
-    warnings = _pilot(len(others) - others.count(remote.id))
+    warnings = _pilot_warning(len(others) - others.count(remote.id))
     if absent := others.count(remote.id):
         warnings.append(f"Finishers whom it does not list will leave the scores: {absent} of them.")
     if facts.study.settings.prolific.content_warning and not remote.content_warning:
@@ -183,7 +183,7 @@ def _facts(db: Database, name: str) -> _Facts:
         )
 
 
-def _pilot(count: int) -> list[str]:
+def _pilot_warning(count: int) -> list[str]:
     warning = (
         f"People who finished through another Prolific study keep their seats and their scores: {count} of "
         "them. Any who are not on record as paid will be listed as owed."
@@ -270,7 +270,7 @@ def _check_pay(draft: values.Draft, currency: str) -> None:
 
 
 def _project(projects: Sequence[values.Project], wanted: str | None) -> values.Project:
-    """Never guess between workspaces, since each has its own funds."""
+    """Return the project to publish in. It never guesses between workspaces, as each has its own funds."""
     if wanted:
         found = [p for p in projects if wanted.casefold() in (p.id, p.title.casefold())]
     else:

@@ -49,5 +49,4 @@ def is_behind(
 def without_answers(study: Study) -> ColumnElement[bool]:
     """Whether a submission was paid, or has the completion code, although it was not finished here."""
     has_code = Identity.code == study.settings.prolific.completion_code
-    paid = Identity.status.in_(submissions.APPROVED)
-    return ~submissions.HAS_FINISHED & (paid | (submissions.AWAITING & has_code))
+    return ~submissions.HAS_FINISHED & (submissions.PAID | (submissions.AWAITING & has_code))

@@ -1,4 +1,4 @@
-"""Where Prolific's submissions and our participants stand with each other. Each group is defined once."""
+"""SQL conditions on submissions and their participants: who holds a place, and who has been paid."""
 
 from datetime import timedelta
 from enum import StrEnum
@@ -39,6 +39,7 @@ def _on_record(*where: ColumnElement[bool]) -> ColumnElement[bool]:
 
 WORKING = Identity.status.in_(status.WORKING)
 KEEPS_PLACE = Identity.status.in_(status.KEEPS_PLACE)
+PAID = Identity.status.in_(status.PAID)
 AWAITING = Identity.status == SubmissionStatus.AWAITING_REVIEW
 
 HAS_FINISHED = Participant.progress.is_not_distinct_from(Progress.FINISHED)
@@ -60,7 +61,6 @@ class Pay(StrEnum):
     REJECTED = "rejected"
 
 
-APPROVED = (SubmissionStatus.APPROVED, SubmissionStatus.PARTIALLY_APPROVED)
 PAYMENTS = [OrderKind.BONUS, OrderKind.OWED_PAY]
 REFUSALS = [OrderKind.REJECTION, OrderKind.RETURN_REQUEST]
 
@@ -71,12 +71,12 @@ OVERRULED = _USABLE & _on_record(Event.subject == "verdict", Event.at > Order.cr
 PAY_SENT = ordered([OrderKind.OWED_PAY], [OrderState.IN_DOUBT, OrderState.DONE])
 _BONUS_SENT = ordered([OrderKind.OWED_PAY], [OrderState.IN_DOUBT, OrderState.DONE], Order.cost > 0)
 # The history, unlike an order, is still tied to the participant once the ids are erased.
-_MADE_GOOD = ordered([OrderKind.OWED_PAY], [OrderState.DONE]) | _on_record(
+_OWED_PAY_DONE = ordered([OrderKind.OWED_PAY], [OrderState.DONE]) | _on_record(
     Event.subject == OrderKind.OWED_PAY.value, Event.value.endswith(OrderState.DONE.value)
 )
 _STATUS = func.coalesce(Identity.status, Participant.payment)
 # A rejection fails a finisher, unless they had withdrawn. A usable verdict has therefore come since.
-_TAKEN_BACK = _USABLE & (Participant.withdrawn_at.is_(None) | Participant.decided_by.is_not(None))
+_REJECTION_OVERRULED = _USABLE & (Participant.withdrawn_at.is_(None) | Participant.decided_by.is_not(None))
 _LINKED = select(ProlificLink.prolific_id).where(ProlificLink.study_id == Identity.study_id).scalar_subquery()
 _IN_LINKED_STUDY = _LINKED.is_(None) | Identity.prolific_study.is_not_distinct_from(_LINKED)
 """False for a pilot's submissions, once another Prolific study is linked."""
@@ -87,10 +87,10 @@ _FROM_PROLIFIC = (
 
 PAY = case(
     (~(FINISHER & _FROM_PROLIFIC) | Participant.id.is_(None), None),
-    (_STATUS.in_(APPROVED), Pay.PAID.value),
+    (_STATUS.in_(status.PAID), Pay.PAID.value),
     (ordered([OrderKind.OWED_PAY], [OrderState.DONE], Order.cost > 0), Pay.PAID_BY_BONUS.value),
-    (_MADE_GOOD, Pay.PAID.value),
-    ((_STATUS == SubmissionStatus.REJECTED) & ~_TAKEN_BACK, Pay.REJECTED.value),
+    (_OWED_PAY_DONE, Pay.PAID.value),
+    ((_STATUS == SubmissionStatus.REJECTED) & ~_REJECTION_OVERRULED, Pay.REJECTED.value),
     (_STATUS.in_(REFILLED) | PAY_SENT, Pay.OWED.value),
     (ordered(REFUSALS, list(OrderState), ~OVERRULED), Pay.HELD.value),
     (_COUNTED_UNLISTED | ~_IN_LINKED_STUDY, Pay.OWED.value),
@@ -102,7 +102,7 @@ UNSETTLED = PAY.in_([Pay.AWAITING_APPROVAL.value, Pay.HELD.value, Pay.OWED.value
 
 def shown_payment(payment: SubmissionStatus | None, pay: str | None) -> SubmissionStatus | Pay | None:
     """Return Prolific's status, unless that hides that the person was paid in another way."""
-    paid_otherwise = pay in (Pay.PAID, Pay.PAID_BY_BONUS) and payment not in APPROVED
+    paid_otherwise = pay in (Pay.PAID, Pay.PAID_BY_BONUS) and payment not in status.PAID
     return Pay(str(pay)) if paid_otherwise else payment
 
 
@@ -114,6 +114,7 @@ def people(study: Study, *columns: Any) -> Select[*tuple[Any, ...]]:
 
 
 def pay_of(session: Session, identity: Identity) -> Pay | None:
+    """Return `PAY` for one submission."""
     theirs = select(PAY).select_from(Identity).outerjoin(Participant).where(Identity.id == identity.id)
     found = session.scalar(theirs)
     return Pay(found) if found else None
@@ -136,7 +137,10 @@ def tally(session: Session, study: Study, *groups: ColumnElement[bool]) -> list[
 
 
 def count(session: Session, study: Study, *, linked: bool) -> Count:
-    """Without a link, nothing confirms a submission, so every finisher is taken to hold a place."""
+    """Count what decides how many places the study needs.
+
+    Without a link, nothing confirms a submission, so every finisher is taken to hold a place.
+    """
     just_now = Identity.completed_at.is_not(None) & (Identity.completed_at > clock.now() - TIME_TO_RETURN)
     returning = UNFINISHED & Identity.return_requested & just_now
     rejecting = ordered([OrderKind.REJECTION], [OrderState.WAITING], ~OVERRULED)

@@ -1,4 +1,4 @@
-"""A quote and an overview as lines of text."""
+"""A quote's terms and a study's overview, in words."""
 
 import shlex
 from collections.abc import Iterator, Sequence
@@ -32,13 +32,8 @@ def terms(quote: "Quote") -> list[tuple[str, str]]:
     ]
 
 
-def quote(quote: "Quote") -> list[str]:
-    """Return a quote's terms and warnings as lines of text."""
-    rows = terms(quote) + [("Warning", warning) for warning in quote.warnings]
-    return [f"{label:12}{text}" for label, text in rows]
-
-
 def overview(standing: Overview, name: str) -> Iterator[str]:
+    """Yield the lines of `ciphe prolific status`."""
     money = standing.money
     if standing.prolific_id:
         answered = f"{standing.answered_at:%Y-%m-%d %H:%M:%S} UTC" if standing.answered_at else "never"
@@ -88,6 +83,7 @@ def overview(standing: Overview, name: str) -> Iterator[str]:
 
 
 def order(order: OpenOrder, name: str) -> str:
+    """Describe an open order, with the command that settles it."""
     line = f"Order {order.id}, the {order.kind} for {order.pseudonym or order.submission}, is {order.state}."
     settle = _command("settle", name, order.id, "again|close")
     if order.state == OrderState.IN_DOUBT:
@@ -102,7 +98,7 @@ def _people(heading: str, people: Sequence[Submission]) -> Iterator[str]:
     for each in people[:MOST_LISTED]:
         notes = [
             each.pseudonym or "never came",
-            str(each.status or "not listed").replace("_", " "),
+            each.status.label if each.status else "not listed",
             each.code and f"code {each.code}",
             each.return_requested and "asked to return",
             each.approves_itself_at and f"Prolific approves it on {each.approves_itself_at:%Y-%m-%d}",

@@ -43,15 +43,18 @@ def receive(db: Database, body: bytes, timestamp: str, signature: str) -> bool:
         secrets = session.scalars(select(ProlificLink.webhook_secret).distinct())
         if not any(is_signed(secret, timestamp, body, signature) for secret in secrets.all() if secret):
             return False
-        study_id = _concerns(session, body)
+        study_id = _study_of_event(session, body)
     if study_id:
         with db.write() as session:
             session.get_one(ProlificLink, study_id).sync_requested_at = clock.now()
     return True
 
 
-def _concerns(session: Session, body: bytes) -> int | None:
-    """Events cover the whole workspace. A submission that is unknown here holds no seat, so it can wait."""
+def _study_of_event(session: Session, body: bytes) -> int | None:
+    """Return the id of the study that an event is about, if it is one of ours.
+
+    Events cover the whole workspace. A submission that is unknown here holds no seat, so it can wait.
+    """
     try:
         resource = str(json.loads(body)["resource_id"])
     except (ValueError, LookupError, TypeError):

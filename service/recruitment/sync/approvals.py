@@ -12,7 +12,7 @@ from ciphe.service.storage.models import Identity, Participant
 
 
 def approve_finishers(run: Run) -> None:
-    """Nothing is stored: we ask again until Prolific lists the submission as paid."""
+    """Approve the finishers who are due. Nothing is stored: we ask until Prolific lists them as paid."""
     with run.read() as (session, study, link):
         reviewed = (
             (Participant.verdict == Verdict.ACCEPTED)
@@ -31,7 +31,7 @@ def approve_finishers(run: Run) -> None:
 
 
 def _approve_singly(run: Run, ids: list[str]) -> None:
-    """One submission that cannot be approved must not keep the others unpaid."""
+    """Approve one at a time, so that one that is refused does not keep the others unpaid."""
     refusal = None
     for submission in ids:
         try:

@@ -27,15 +27,16 @@ ORDERS_PER_SYNC = 20
 
 
 def carry_out(run: Run, remote: values.Study) -> None:
+    """Settle the orders in doubt that Prolific now shows, and send those that wait."""
     _order_retake_messages(run)
     _drop_overruled(run)
-    for errand in _errands(run, remote, OrderState.IN_DOUBT):
-        errand.look_for_evidence()
-    doubted = {errand.order.identity_id for errand in _errands(run, remote, OrderState.IN_DOUBT)}
+    for delivery in _deliveries(run, remote, OrderState.IN_DOUBT):
+        delivery.look_for_evidence()
+    doubted = {delivery.order.identity_id for delivery in _deliveries(run, remote, OrderState.IN_DOUBT)}
     # A second order's evidence could pass for that of the one in doubt.
-    waiting = [e for e in _errands(run, remote, OrderState.WAITING) if e.order.identity_id not in doubted]
-    for errand in waiting[:ORDERS_PER_SYNC]:
-        errand.carry_out()
+    waiting = [d for d in _deliveries(run, remote, OrderState.WAITING) if d.order.identity_id not in doubted]
+    for delivery in waiting[:ORDERS_PER_SYNC]:
+        delivery.carry_out()
     if waiting:
         with run.write() as (session, study, _):
             studies.request_sync(session, study)
@@ -71,7 +72,7 @@ def _drop_overruled(run: Run) -> None:
             orders.drop(session, order, states.SERVICE, "their answers were accepted")
 
 
-def _errands(run: Run, remote: values.Study, state: OrderState) -> list["_Errand"]:
+def _deliveries(run: Run, remote: values.Study, state: OrderState) -> list["_Delivery"]:
     with run.read() as (session, study, _):
         rows = session.execute(
             select(Order, Identity.person, Identity.submission, Identity.prolific_study)
@@ -80,13 +81,15 @@ def _errands(run: Run, remote: values.Study, state: OrderState) -> list["_Errand
             .order_by(Order.id)
         )
         return [
-            _Errand(run, remote, order, person or "", submission or "", prolific_study or remote.id)
+            _Delivery(run, remote, order, person or "", submission or "", prolific_study or remote.id)
             for order, person, submission, prolific_study in rows
         ]
 
 
 @dataclass(frozen=True)
-class _Errand:
+class _Delivery:
+    """One order, with what it takes to send it to Prolific or to find out whether it arrived."""
+
     run: Run
     remote: values.Study
     order: Order
@@ -127,13 +130,14 @@ class _Errand:
 
     def look_for_evidence(self) -> None:
         try:
-            if self.submission and self._seen() > (self.order.seen_before or 0):
+            if self.submission and self._count_on_prolific() > (self.order.seen_before or 0):
                 self._move(OrderState.DONE, "seen on Prolific", was=OrderState.IN_DOUBT)
         except ProlificError as error:
             if not error.refused:
                 raise
 
     def _review(self, call: Callable[[], None], wanted: SubmissionStatus) -> None:
+        """Approve or reject the submission by `call`, and store its new status."""
         try:
             call()
         except ProlificError:
@@ -199,7 +203,8 @@ class _Errand:
         self._send_once(lambda: self.run.client.pay_bonus(batch.id), batch.total)
 
     def _send_once(self, call: Callable[[], None], cost: int = 0) -> None:
-        seen = self._seen()
+        """Make a call that must not be repeated. The order is in doubt until Prolific has answered."""
+        seen = self._count_on_prolific()
         with self.run.write() as (session, _, _):
             order = session.get(Order, self.order.id)
             if order is None or order.state != OrderState.WAITING:
@@ -221,7 +226,7 @@ class _Errand:
             raise
         self._move(OrderState.DONE)
 
-    def _seen(self) -> int:
+    def _count_on_prolific(self) -> int:
         """Count what Prolific shows of this order's kind."""
         if self.order.kind == OrderKind.RETAKE_MESSAGE:
             return sum(self.order.text in text for text in self.run.client.messages(self.person))
@@ -229,7 +234,7 @@ class _Errand:
         return submission.bonuses if self.order.kind in PAYMENTS else submission.return_requested
 
     def _message(self) -> str:
-        """Their link holds their ids, so it is never stored with the order."""
+        """Return the order's text with their link, which holds their ids and so is never stored."""
         link = links.filled_in(self.remote.url or "", self.person, self.remote.id, self.submission)
         return f"{self.order.text}\n\n{link}"
 

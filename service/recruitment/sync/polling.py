@@ -21,13 +21,15 @@ from ciphe.service.study import studies
 from ciphe.wording import counted
 
 ROWS_PER_TRANSACTION = 50
-PATIENCE = timedelta(minutes=5)
+LONGEST_DISTRUST = timedelta(minutes=5)
 """How long odd readings may hold recruitment up. After that it goes by what Prolific last confirmed."""
 
 Listed = Mapping[str, Submission]
 
 
 class Snapshot(NamedTuple):
+    """One reading of the study and its submissions from Prolific."""
+
     study: values.Study
     listed: Listed
     trusted: bool
@@ -37,6 +39,7 @@ class Snapshot(NamedTuple):
 
 
 def refresh(run: Run) -> Snapshot:
+    """Read the study and its submissions from Prolific, and store what has changed."""
     began = clock.now()
     before = run.client.study(run.prolific_id)
     listed = _read(run)
@@ -60,7 +63,7 @@ def refresh(run: Run) -> Snapshot:
     steady = same_stage and before.places == after.places
     with run.write() as (session, study, link):
         link.odd_since = (link.odd_since or began) if odd else None
-        lasting = link.odd_since is not None and began - link.odd_since >= PATIENCE
+        lasting = link.odd_since is not None and began - link.odd_since >= LONGEST_DISTRUST
         believed = lasting or not odd
         if study.ids_erased_at:  # Nobody is left to name, and nothing can be resumed.
             link.restored = False
@@ -72,10 +75,11 @@ def refresh(run: Run) -> Snapshot:
             halts.explain(link, listed.values())
         elif believed:
             studies.request_sync(session, study)
-    return Snapshot(after, listed, believed and steady, _oddity(gaps) if lasting else None)
+    return Snapshot(after, listed, believed and steady, _gaps_warning(gaps) if lasting else None)
 
 
 def note_study(link: ProlificLink, remote: values.Study) -> None:
+    """Copy what Prolific says of the study to the link."""
     halts.follow(link, remote)
     link.answered_at, link.places = clock.now(), remote.places
     link.maximum_minutes = math.ceil(remote.maximum_minutes) if remote.maximum_minutes else None
@@ -104,7 +108,7 @@ def _gaps(run: Run, listed: Listed) -> int:
     return missing + sum(each.status == SubmissionStatus.UNKNOWN for each in listed.values())
 
 
-def _oddity(gaps: int) -> str:
+def _gaps_warning(gaps: int) -> str:
     what = counted(gaps, "submission") if gaps else "the study"
     return f"Prolific has long given no status that ciphe knows for {what}. What it said before stands."
 

@@ -15,6 +15,8 @@ from ciphe.service.study import studies
 
 @dataclass(frozen=True)
 class Run:
+    """One sync of one linked study."""
+
     db: Database
     client: Client
     study_id: int
@@ -27,7 +29,7 @@ class Run:
 
     @contextmanager
     def write(self) -> Iterator[tuple[Session, Study, ProlificLink]]:
-        """Arrivals wait for this lock, so keep the block short."""
+        """Open a transaction under the study's lock. Arrivals wait for it, so keep the block short."""
         with self.db.write() as session:
             study = session.get_one(Study, self.study_id)
             studies.lock(session, study)

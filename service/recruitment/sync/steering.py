@@ -20,6 +20,7 @@ from ciphe.service.survey import seats
 
 
 def steer(run: Run, snapshot: Snapshot) -> None:
+    """Bring the study's status and places on Prolific into line with the seats that are open here."""
     remote = snapshot.study
     with run.read() as (session, study, link):
         count = submissions.count(session, study, linked=True)

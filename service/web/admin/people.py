@@ -8,7 +8,6 @@ from ciphe import instrument
 from ciphe.judgments import Verdict
 from ciphe.service.people import ledger, participants, review, roster
 from ciphe.service.people.states import Standing
-from ciphe.service.questions import Question
 from ciphe.service.recruitment import listings
 from ciphe.service.storage.models import Identity, Study
 from ciphe.service.study import links, progress, studies
@@ -46,15 +45,7 @@ def every_participant(session: Session, study: Study) -> ResponseReturnValue:
 
 @study_form("/participants/unlist", on=every_participant)
 def unlist(session: Session, study: Study) -> str:
-    missing = listings.to_unlist(session, study)
-    forms.ask(
-        Question(
-            f"Leave out {counted(len(missing), 'finisher')}?",
-            [listings.UNLISTING, ", ".join(identity.person for identity in missing)],
-            "Leave them out",
-        )
-    )
-    left = listings.unlist_missing(session, study, {identity.id for identity in missing}, g.admin)
+    left = listings.unlist_missing(session, study, g.admin, forms.ask)
     return f"Left out {counted(left, 'finisher')}."
 
 
