@@ -5,6 +5,7 @@ import pytest
 from hypothesis import settings
 
 from ciphe import embeddings
+from tests.service.browser import chromium  # noqa: F401  (A fixture.)
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")

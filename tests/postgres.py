@@ -18,8 +18,8 @@ def free_port():
 
 
 class Postgres:
-    def __init__(self, parent=None):
-        self.parent = parent
+    def __init__(self, parent=None, fsync=True):
+        self.parent, self.fsync = parent, fsync
 
     def __enter__(self):
         debian = sorted(Path("/usr/lib/postgresql").glob("*/bin"))
@@ -40,7 +40,7 @@ class Postgres:
         shutil.rmtree(self.folder)
 
     def start(self):
-        options = f"-p {self.port} -k {self.folder} -c listen_addresses=127.0.0.1"
+        options = f"-p {self.port} -k {self.folder} -c listen_addresses=127.0.0.1 -c fsync={self.fsync}"
         self._run("pg_ctl", "start", "--wait", f"--options={options}", f"--log={self.folder / 'log'}")
 
     def crash(self):
@@ -52,5 +52,5 @@ class Postgres:
 
 
 if __name__ == "__main__":
-    with Postgres() as server:
+    with Postgres(fsync=False) as server:
         sys.exit(subprocess.call(sys.argv[1:], env={**os.environ, "CIPHE_TEST_POSTGRES": server.url}))

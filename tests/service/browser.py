@@ -10,10 +10,34 @@ from werkzeug.serving import make_server
 
 DESKTOP = {"width": 1280, "height": 800}
 PHONE = {"width": 360, "height": 740}
-QUIET = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
+DISABLED_FEATURES = [
+    # Hidden pages and a spare process, which double the cost of opening a window.
+    "WebUIOmniboxPopup",
+    "WebUIOmniboxAimPopup",
+    "PreloadTopChromeWebUI",
+    "SpareRendererForSitePerProcess",
+    # This list replaces Playwright's, so it repeats what keeps Chromium steady and off the network.
+    "AimEnabled",
+    "AvoidUnnecessaryBeforeUnloadCheckSync",
+    "DestroyProfileOnBrowserClose",
+    "HttpsUpgrades",
+    "LensOverlay",
+    "MediaRouter",
+    "NetworkTimeServiceQuerying",
+    "OptimizationHints",
+    "PaintHolding",
+    "PreconnectToSearch",
+]
+QUIET = [
+    "--disable-gpu",
+    "--disable-quic",
+    "--disable-background-networking",
+    "--disable-component-update",
+    f"--disable-features={','.join(DISABLED_FEATURES)}",
+]
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture(scope="session")
 def chromium():
     path = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
     if path is None:
@@ -61,6 +85,8 @@ def tab(open_browser):
 def assert_accessible(tab):
     """No axe violation, WCAG 2.2 AA and best practice included, and no sideways scrolling."""
     tags = ["wcag2a", "wcag2aa", "wcag21a", "wcag21aa", "wcag22aa", "best-practice"]
-    results = Axe().run(tab, options={"runOnly": tags, "resultTypes": ["violations"]})
+    results = Axe().run(
+        tab, options={"runOnly": tags, "resultTypes": ["violations"], "reporter": "no-passes"}
+    )
     assert results.violations_count == 0, results.generate_report()
     assert tab.evaluate("document.documentElement.scrollWidth <= innerWidth")

@@ -15,10 +15,11 @@ from ciphe.service import clock
 from ciphe.service.cli import main
 from ciphe.service.config import Config
 from ciphe.service.demo.walker import Walker
+from ciphe.service.storage import database as database_module
 from ciphe.service.storage.base import Base
 from ciphe.service.storage.database import Database
 from ciphe.service.web.app import create_app
-from tests.service.browser import chromium, open_browser, site, tab  # noqa: F401  (Fixtures.)
+from tests.service.browser import open_browser, site, tab  # noqa: F401  (Fixtures.)
 
 
 @pytest.fixture(scope="session")
@@ -35,6 +36,21 @@ def postgres():
         yield url.set(database=name).render_as_string(hide_password=False)
         connection.exec_driver_sql(f"DROP DATABASE {name} WITH (FORCE)")
     admin.dispose()
+
+
+@pytest.fixture(scope="session", autouse=True)
+def statements_compiled_once():
+    """Let all engines share their compiled SQL, which SQLAlchemy keeps for each engine and dialect object."""
+    dialects, compiled = {}, {}
+
+    def sharing_engine(*arguments, **options):
+        engine = create_engine(*arguments, execution_options={"compiled_cache": compiled}, **options)
+        engine.dialect = dialects.setdefault(engine.name, engine.dialect)
+        return engine
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(database_module, "create_engine", sharing_engine)
+        yield
 
 
 @pytest.fixture(scope="session")

@@ -5,6 +5,7 @@ import random
 import shutil
 import socket
 import subprocess
+import sys
 import tempfile
 import threading
 import time
@@ -26,9 +27,15 @@ from ciphe.service.storage.models import Participant, StoredJudgment
 from ciphe.service.storage.prolific_models import ProlificLink
 from tests.postgres import Postgres
 from tests.service.builders import PROLIFIC_STUDY, fetch, finish, link, make_study, quotas, typed
-from tests.service.live import LiveWalker, Server, wait_until
+from tests.service.live import SERVE, LiveWalker, Server, wait_until
 
 FINISHED = "Completion code"
+RESTARTS_AT_ONCE = """
+from ciphe.service.cli import main
+from ciphe.service.server import serving
+serving.RESTART_SECONDS = 0
+main()
+"""
 
 
 @contextmanager
@@ -217,7 +224,7 @@ def test_the_background_process_is_restarted_and_ends_with_the_server(db):
                 (p for p in server.processes() if "ciphe.service.server.background" in p.cmdline()), None
             )
 
-    with Server("--workers", 1) as server:
+    with Server("--workers", 1, command=(sys.executable, "-c", RESTARTS_AT_ONCE, *SERVE[1:])) as server:
         first = wait_until(background)
         first.kill()
         second = wait_until(lambda: (found := background()) != first and found)

@@ -7,7 +7,7 @@ from ciphe.design import ClusterKey, Design, Document, Sample, Seat
 from ciphe.settings import Settings
 from tests.adapters.mapping.study import HOSTILE
 from tests.adapters.qualtrics.exports import Survey, visible
-from tests.service.browser import PHONE, chromium  # noqa: F401  (A fixture.)
+from tests.service.browser import PHONE
 
 # Its classic layout hides the input and has two labels for it. The newer one has the input inside its label.
 CHOICES = {
@@ -34,7 +34,7 @@ def titles(ticks):
 
 
 @pytest.mark.parametrize("layout", CHOICES)
-def test_a_title_ticks_its_box_and_the_texts_open_without_ticking(chromium, layout):  # noqa: F811
+def test_a_title_ticks_its_box_and_the_texts_open_without_ticking(chromium, layout):
     ticks = questions(("Owls hunt", HOSTILE), ("Larks sing", "x" * 300))["out"]
     choices = (CHOICES[layout].format(code=code, html=c["Display"]) for code, c in ticks["Choices"].items())
     with chromium.new_page(viewport=PHONE) as tab:

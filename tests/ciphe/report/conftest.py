@@ -1,1 +1,0 @@
-from tests.service.browser import chromium  # noqa: F401  (A fixture.)
