@@ -1,7 +1,9 @@
 """CIPHE: what people think of document clusters.
 
 >>> import ciphe
->>> ciphe.score(ciphe.read("judgments.jsonl")).to_frame()
+>>> study = ciphe.create("news", texts, {"k-means": labels, "NMF": weights})
+>>> study.link
+>>> study.scores().plot()
 """
 
 from importlib import import_module
@@ -17,11 +19,14 @@ _HOMES = {
     "Plan": "planning",
     "Rating": "judgments",
     "Scores": "scoring",
+    "Study": "service.python.stored_study",
     "Verdict": "judgments",
+    "create": "service.python.store",
+    "load": "service.python.store",
     "plan": "planning",
     "read": "service.python.files",
-    "render_report": "report:render",
-    "score": "scoring",
+    "render_report": "service.python.results",
+    "score": "service.python.results",
 }
 
 if TYPE_CHECKING:
@@ -34,20 +39,20 @@ if TYPE_CHECKING:
     from ciphe.planning import Assumptions as Assumptions
     from ciphe.planning import Plan as Plan
     from ciphe.planning import plan as plan
-    from ciphe.report import render
     from ciphe.scoring import Scores as Scores
-    from ciphe.scoring import score as score
     from ciphe.service.python.files import read as read
-
-    render_report = render
+    from ciphe.service.python.results import render_report as render_report
+    from ciphe.service.python.results import score as score
+    from ciphe.service.python.store import create as create
+    from ciphe.service.python.store import load as load
+    from ciphe.service.python.stored_study import Study as Study
 else:
     __all__ = list(_HOMES)
 
     def __getattr__(name: str) -> object:
         if name not in _HOMES:
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-        module, _, original = _HOMES[name].partition(":")
-        return getattr(import_module(f"{__name__}.{module}"), original or name)
+        return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
 
     def __dir__() -> list[str]:
         return __all__

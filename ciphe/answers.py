@@ -2,10 +2,16 @@
 
 from collections.abc import Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
 
 from ciphe.design import ClusterKey, SampleKey
 from ciphe.judgments import Judgment
 from ciphe.settings import ScreeningSettings, Settings
+from ciphe.wording import counted
+
+if TYPE_CHECKING:
+    import pandas as pd
+    from matplotlib.axes import Axes
 
 
 @dataclass(frozen=True)
@@ -51,7 +57,7 @@ class Flow:
         return left + self.active + self.unscreened + self.failed + self.scored
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Answers:
     """What `ciphe.read` returns, and what is scored and reported. Iterates over its judgments."""
 
@@ -84,3 +90,26 @@ class Answers:
 
     def __len__(self) -> int:
         return len(self.judgments)
+
+    def __repr__(self) -> str:
+        people = counted(len({judgment.participant for judgment in self}), "participant")
+        simulated = sum(judgment.simulated for judgment in self)
+        note = f", {'all' if simulated == len(self) else f'{simulated:,}'} simulated" if simulated else ""
+        return f"<Answers: {counted(len(self), 'judgment')} by {people}{note}>"
+
+    def _repr_html_(self) -> str:
+        from ciphe.notebook import cards
+
+        return cards.of_answers(self)
+
+    def to_frame(self) -> "pd.DataFrame":
+        """Return a row for each judgment. `ciphe.read` and `ciphe.score` take such a table."""
+        from ciphe.notebook import frames
+
+        return frames.judgments([*self.judgments, *self.by_models])
+
+    def plot(self, ax: "Axes | None" = None, *, metric: str = "cp", of: str = "clusters") -> "Axes":
+        """Score these answers with the default options, and draw them as `Scores.plot` does."""
+        from ciphe.scoring import score
+
+        return score(self).plot(ax, metric=metric, of=of)

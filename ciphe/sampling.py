@@ -20,12 +20,17 @@ def compile_design(corpus: Corpus, settings: Settings) -> Design:
     """Draw the samples, deal them to seats and add the controls. Raises InputError."""
     wanted = settings.design
     notes = list(corpus.notes)
+    # The name of a study's only clustering is no part of any seed, so that giving it one changes no sample.
+    alone = len({key.clustering for key in corpus.clusters}) == 1
     if corpus.set_aside:
         notes.append(
             f"Documents set aside: {', '.join(f'{n:,} {why}' for why, n in corpus.set_aside.items())}."
         )
-    chosen = _choose(corpus.clusters, wanted, notes)
-    drawn = {key: _draw(documents, key, wanted) for key, documents in chosen.items()}
+    chosen = _choose(corpus.clusters, wanted, notes, alone)
+    drawn = {
+        key: _draw(its, ClusterKey(None, key.cluster) if alone else key, wanted)
+        for key, its in chosen.items()
+    }
     if fewer := [key for key, its in drawn.items() if len(its) < wanted.samples_per_cluster]:
         notes.append(f"Too small for {wanted.samples_per_cluster} samples, so given fewer: {_labels(fewer)}.")
     drawn |= _baselines(corpus.clusters, chosen, wanted)
@@ -72,7 +77,7 @@ def page_order(
     return pages + [id for id in seat.samples if samples[id].control]
 
 
-def _choose(clusters: Clusters, wanted: DesignSettings, notes: list[str]) -> Clusters:
+def _choose(clusters: Clusters, wanted: DesignSettings, notes: list[str], alone: bool) -> Clusters:
     size = wanted.documents_per_sample
     _check_labels(clusters, "first", wanted.first)
     if isinstance(wanted.clusters, tuple):
@@ -89,7 +94,7 @@ def _choose(clusters: Clusters, wanted: DesignSettings, notes: list[str]) -> Clu
             "Check the label column, or lower `documents_per_sample`."
         )
     if isinstance(wanted.clusters, int):
-        kept = set(_draw_clusters(list(usable), wanted.clusters, wanted))
+        kept = set(_draw_clusters(list(usable), wanted.clusters, wanted, alone))
         usable = {key: its for key, its in usable.items() if key in kept}
     if absent := set(wanted.first) - {key.cluster for key in usable}:
         raise InputError(f"`first` names clusters that are not in the study: {', '.join(sorted(absent))}.")
@@ -107,7 +112,9 @@ def _check_labels(clusters: Clusters, setting: str, labels: Sequence[str]) -> No
             )
 
 
-def _draw_clusters(keys: Sequence[ClusterKey], count: int, wanted: DesignSettings) -> Iterator[ClusterKey]:
+def _draw_clusters(
+    keys: Sequence[ClusterKey], count: int, wanted: DesignSettings, alone: bool
+) -> Iterator[ClusterKey]:
     by_clustering = defaultdict(list)
     for key in sorted(keys, key=str):
         by_clustering[key.clustering].append(key)
@@ -117,7 +124,7 @@ def _draw_clusters(keys: Sequence[ClusterKey], count: int, wanted: DesignSetting
             raise InputError(
                 f"`clusters` asks for {count}, but {where} only {len(its_keys)} that are large enough."
             )
-        random.Random(f"{wanted.seed} {clustering}").shuffle(its_keys)
+        random.Random(f"{wanted.seed} {None if alone else clustering}").shuffle(its_keys)
         yield from sorted(its_keys, key=lambda key: key.cluster not in wanted.first)[:count]
 
 

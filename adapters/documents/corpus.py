@@ -10,7 +10,7 @@ from ciphe.adapters.documents.labels import MISSING, label_of
 from ciphe.adapters.documents.layout import Columns, CorpusOptions
 from ciphe.adapters.documents.matrices import read_matrix
 from ciphe.adapters.documents.row_matching import DocumentRows, Matched, match
-from ciphe.adapters.documents.weights import NO_TOPIC, Assignment, weight_of
+from ciphe.adapters.documents.weights import NO_TOPIC, Assignment, Matrix, weight_of
 from ciphe.adapters.tables import File, Table
 from ciphe.design import BASELINES, ClusterKey, Corpus, Document
 from ciphe.errors import InputError
@@ -28,9 +28,12 @@ class _Content(NamedTuple):
 
 
 def read_corpus(
-    table: Table, columns: Columns, options: CorpusOptions, open_file: Callable[[str], File]
+    table: Table, columns: Columns, options: CorpusOptions, open_file: Callable[[str], File | Matrix]
 ) -> Corpus:
-    """Return the clusters of every clustering, with a count of what was set aside. Raises `InputError`."""
+    """Return the clusters of every clustering, with a count of what was set aside. Raises `InputError`.
+
+    `open_file` gives what `options.matrix` names: a file, or a matrix that was never in one.
+    """
     if not table.rows:
         raise InputError("there are no documents below the header", table.file)
     [(name, uses)] = Counter([BASELINES, *columns.label, *options.matrix]).most_common(1)
@@ -50,7 +53,8 @@ def read_corpus(
     with_text = [row for row in label_rows if contents[row].text]
     rows = DocumentRows(table, id_at, list(documents), [range(len(contents)), list(label_rows), with_text])
     for name, path in options.matrix.items():
-        clusterings[name] = match(read_matrix(open_file(path)), rows)
+        source = open_file(path)
+        clusterings[name] = match(source if isinstance(source, Matrix) else read_matrix(source), rows)
         notes += outlier_columns.restore(clusterings[name], name, table, options, label_at.values())
 
     clusters: dict[ClusterKey, list[Document]] = {}

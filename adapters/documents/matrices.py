@@ -3,6 +3,7 @@
 import io
 from collections.abc import Iterator, Sequence
 from itertools import chain, dropwhile, islice
+from typing import TYPE_CHECKING, Any
 
 from ciphe.adapters.documents import sparse_matrices, wide_matrices
 from ciphe.adapters.documents.document_files import table_of
@@ -20,6 +21,9 @@ from ciphe.adapters.documents.weights import (
 )
 from ciphe.adapters.tables import File, Row, check_alignment
 from ciphe.errors import InputError
+
+if TYPE_CHECKING:
+    from numpy.typing import NDArray
 
 _NUMPY = b"\x93NUMPY"
 
@@ -75,12 +79,23 @@ def _from_numpy(file: File) -> list[Assignment]:
     if matrix.ndim != 2 or not numeric or matrix.shape[1] < 2:
         cause = f"expected numbers in documents by topics, and found {matrix.dtype} in shape {matrix.shape}"
         raise InputError(cause, file.name)
+    return strongest_topics(matrix)
+
+
+def strongest_topics(matrix: "NDArray[Any]", topics: Sequence[str] | None = None) -> list[Assignment]:
+    """Return the strongest topic in each row of a documents-by-topics array, whose NaNs it overwrites.
+
+    Without names, the topics are numbered from 0.
+    """
+    import numpy as np
+
+    topics = topics or list(map(str, range(matrix.shape[1])))
     if matrix.dtype.kind == "f":
         matrix[np.isnan(matrix)] = -np.inf  # gensim's blanks, by way of pandas.
     rows = zip(
         matrix.argmax(axis=1).tolist(), matrix.max(axis=1).tolist(), matrix.min(axis=1).tolist(), strict=True
     )
-    return [Assignment(str(topic), high) if high > low else NO_TOPIC for topic, high, low in rows]
+    return [Assignment(topics[topic], high) if high > low else NO_TOPIC for topic, high, low in rows]
 
 
 def _rows(file: File, counted: bool) -> Iterator[Row]:

@@ -44,14 +44,20 @@ def read(
     return _each_once(_gathered(files, mapping, study, key))
 
 
-@in_bulk()
 def read_paths(paths: Sequence[Path], mapping: Path | None = None, same_study: bool | None = None) -> Answers:
-    """Return the answers in files of one or several studies, ready to score. This is `ciphe.read`."""
-    contents = _gathered(open_files(paths), File.open(mapping) if mapping else None, None, None)
+    return read_answers(open_files(paths), File.open(mapping) if mapping else None, same_study)
+
+
+@in_bulk()
+def read_answers(files: Sequence[File], mapping: File | None, same_study: bool | None) -> Answers:
+    """Return the answers in files of one or several studies, ready to score. Raises `InputError`."""
+    contents = _gathered(files, mapping, None, None)
     if not contents.judgments:
         hint = ["Give it together with the answers, or import it into their study."]
         said = [*(hint if contents.submissions else []), *contents.skipped_lines(), *contents.notes]
-        raise InputError(" ".join(["there are no answers to score.", *said]), ", ".join(map(str, paths)))
+        raise InputError(
+            " ".join(["there are no answers to score.", *said]), ", ".join(file.name for file in files)
+        )
     answers = replace(contents.answers, notes=contents.notes)
     answers = _without_rejected(raters.people_only(answers), contents)
     answers = pooling.pooled(answers, same_study, contents.keyed_files)

@@ -9,6 +9,7 @@ from statistics import fmean, median
 import numpy as np
 
 from ciphe.answers import Answers
+from ciphe.arguments import check_number, checked_answers, refusal
 from ciphe.errors import InputError
 from ciphe.judgments import Judgment
 from ciphe.name_models import DEFAULT_MODEL
@@ -37,6 +38,13 @@ class Assumptions:
     """`None` for the survey's usual estimate."""
     source: str = "default"
 
+    def __post_init__(self) -> None:
+        for name in ("documents", "participants", "decisions", "minutes_per_page"):
+            if (value := getattr(self, name)) is not None or name != "minutes_per_page":
+                check_number(name, value)
+                if value < 0:
+                    raise refusal(name, value, "0 or more")
+
     def margin(self, samples: int, judgments: int, documents_per_sample: int) -> float:
         """Return how far a cluster's CP lies from its true value at most, 19 times in 20."""
         return Z * sqrt(
@@ -48,7 +56,7 @@ class Assumptions:
     @classmethod
     def from_pilot(cls, answers: Answers | Iterable[Judgment]) -> "Assumptions":
         """Fit the assumptions by analysis of variance within each sample. Raises `InputError` on too few."""
-        scores = score(answers, model=DEFAULT_MODEL, load_model=False)  # Names play no part.
+        scores = score(checked_answers(answers), model=DEFAULT_MODEL, load_model=False)  # Names play no part.
         samples = [sample for cluster in scores.clusters for sample in cluster.samples]
         usable = [sample for sample in samples if len(sample) > 1 and len(sample[0].shown) > 1]
         if len(usable) < PILOT_SAMPLES:
@@ -85,7 +93,7 @@ def _deviations(table: Table) -> tuple[float, float, float]:
 
 
 def _pace(judgments: Iterable[Judgment]) -> float | None:
-    """The median participant's mean, since pay must cover their slow pages too."""
+    """Return the median participant's mean minutes a page: pay must cover their slow pages too."""
     seconds = defaultdict(list)
     for judgment in judgments:
         if judgment.seconds is not None:

@@ -2,11 +2,12 @@
 
 import math
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
-from typing import Any
+from typing import TYPE_CHECKING, Any, cast
 
 from ciphe import instrument
+from ciphe.arguments import check_number, check_type
 from ciphe.design import ClusterKey, Corpus
 from ciphe.errors import InputError
 from ciphe.explanations.readings import MIN_JUDGMENTS
@@ -15,6 +16,11 @@ from ciphe.sampling import compile_design
 from ciphe.scoring import LABELS, METRICS
 from ciphe.scoring.intervals import participants_needed
 from ciphe.settings import Settings
+from ciphe.wording import counted
+
+if TYPE_CHECKING:
+    import pandas as pd
+    from matplotlib.axes import Axes
 
 ACADEMIC_FEE = 0.333
 """What Prolific adds to rewards for academic and non-profit customers."""
@@ -50,8 +56,10 @@ class Candidate:
     """Metrics that will have too few participants for an interval."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Plan:
+    """What `ciphe.plan` returns: designs with their cost and precision."""
+
     clusters: int
     settings: Settings
     assumptions: Assumptions
@@ -60,6 +68,33 @@ class Plan:
     """Some usual designs, the study's own and the chosen one, cheapest first."""
     chosen: Candidate | None
     """`None` unless a precision or a budget was given."""
+
+    def __repr__(self) -> str:
+        choice = f"{counted(len(self.candidates), 'design')}, none chosen"
+        if chosen := self.chosen:
+            choice = (
+                f"{counted(chosen.samples_per_cluster, 'sample')} of "
+                f"{counted(chosen.judgments_per_sample, 'judgment')} each, "
+                f"±{chosen.margin:.3f} for at most {chosen.cost_at_most:,.2f}"
+            )
+        return f"<Plan for {counted(self.clusters, 'cluster')}: {choice}>"
+
+    def _repr_html_(self) -> str:
+        from ciphe.notebook import cards
+
+        return cards.of_plan(self)
+
+    def to_frame(self) -> "pd.DataFrame":
+        """Return a row for each design, cheapest first."""
+        import pandas as pd
+
+        return pd.DataFrame([asdict(each) | {"chosen": each == self.chosen} for each in self.candidates])
+
+    def plot(self, ax: "Axes | None" = None) -> "Axes":
+        """Draw each design's margin against its cost, and return the axes."""
+        from ciphe.notebook import plots
+
+        return plots.of_plan(self, ax)
 
     def to_dict(self) -> dict[str, Any]:
         """Return what `ciphe plan --format json` prints."""
@@ -101,6 +136,13 @@ def plan(
 
     Raises `InputError` if no design meets the goal.
     """
+    check_type("settings", settings, Settings | None, "a study's settings or None")
+    check_type("assumptions", assumptions, Assumptions | None, "ciphe.Assumptions or None")
+    check_number("min_judgments", min_judgments, whole=True)
+    check_number("fee", fee)
+    for argument, goal in (("precision", precision), ("budget", budget)):
+        if goal is not None:
+            check_number(argument, goal)
     settings, assumptions = settings or Settings("plan"), assumptions or Assumptions()
     if not 1 <= min_judgments <= MOST_JUDGMENTS:
         raise InputError(f"The fewest judgments per sample must be from 1 to {MOST_JUDGMENTS}")
@@ -142,10 +184,15 @@ def judged_sizes(corpus: Corpus, settings: Settings) -> list[int]:
 
 def _room(clusters: int | Sequence[int], documents_per_sample: int) -> Counter[int]:
     """Count the clusters by how many samples they have documents for."""
-    if isinstance(clusters, int):
-        room = Counter({10**9: clusters})
+    if isinstance(clusters, Iterable) and not isinstance(clusters, str | Mapping):
+        room = Counter[int]()
+        for size in clusters:
+            check_number("Each size in clusters", size, whole=True)
+            if size >= documents_per_sample:
+                room[int(size) // documents_per_sample] += 1
     else:
-        room = Counter(size // documents_per_sample for size in clusters if size >= documents_per_sample)
+        check_number("clusters", clusters, whole=True)
+        room = Counter({10**9: int(cast(int, clusters))})
     if room.total() < 1:
         raise InputError(f"A plan needs at least one cluster, of {documents_per_sample} documents or more")
     return room

@@ -25,7 +25,7 @@ LINE_HEIGHT = 0.15  # In inches.
 # After the accent come colours of Okabe and Ito's colour-blind safe set. Each also has its own marker.
 _SERIES = [("#17605c", "o"), ("#e69f00", "s"), ("#56b4e9", "^"), ("#cc79a7", "D"), ("#1c2430", "v")]
 _SCALE = ["#8c510a", "#dfc27d", "#e8e6df", "#80cdc1", "#17605c"]
-_STYLE = {
+STYLE = {
     "text.parse_math": False,  # A label such as "$5 or $10" is not a formula.
     "font.size": 9,
     "font.family": "sans-serif",
@@ -92,7 +92,7 @@ def charts(analysis: Analysis) -> dict[str, Chart]:
 def image(chart: Chart, analysis: Analysis, file_format: Literal["svg", "pdf"], size: Size = PAGE) -> bytes:
     """Draw a chart. The same answers give the same bytes."""
     out = io.BytesIO()
-    with matplotlib.style.context(["default", _STYLE]), warnings.catch_warnings():
+    with matplotlib.style.context(["default", STYLE]), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing from|Matplotlib currently does not support")
         figure = chart.draw(analysis, size)
         stamp = textwrap.fill(one_line(analysis.stamp), round(15 * size.width))
@@ -103,6 +103,19 @@ def image(chart: Chart, analysis: Analysis, file_format: Literal["svg", "pdf"], 
 
 
 def _models(analysis: Analysis, size: Size) -> Figure:
+    return _dot_plots(analysis, size, *model_rows(analysis, size), ["cp", "ia_common"])
+
+
+def _precision(analysis: Analysis, size: Size) -> Figure:
+    return _dot_plots(analysis, size, *cluster_rows(analysis, size), ["cp"])
+
+
+def _agreement(analysis: Analysis, size: Size) -> Figure:
+    return _dot_plots(analysis, size, *cluster_rows(analysis, size), analysis.scores.comparable[1:])
+
+
+def model_rows(analysis: Analysis, size: Size) -> tuple[Sequence[str], Sequence[Row]]:
+    """Return the label and the mean scores of each clustering, with baselines last."""
     rows: dict[str, dict[str | None, Mapping[str, Estimate]]] = {}
     for row in sorted(analysis.scores.clusterings, key=lambda row: row.baseline):
         rows.setdefault(row.name, {})[row.condition] = row.mean
@@ -110,20 +123,13 @@ def _models(analysis: Analysis, size: Size) -> Figure:
     for name, coverage in {row.name: row.coverage for row in analysis.scores.clusterings}.items():
         if coverage is not None:
             labels[name] += f"\n(covers {percent(coverage)})"
-    return _dot_plots(analysis, size, list(labels.values()), list(rows.values()), ["cp", "ia_common"])
+    return list(labels.values()), list(rows.values())
 
 
-def _precision(analysis: Analysis, size: Size) -> Figure:
-    return _by_cluster(analysis, size, ["cp"])
-
-
-def _agreement(analysis: Analysis, size: Size) -> Figure:
-    return _by_cluster(analysis, size, analysis.scores.comparable[1:])
-
-
-def _by_cluster(analysis: Analysis, size: Size, metrics: Sequence[str]) -> Figure:
+def cluster_rows(analysis: Analysis, size: Size) -> tuple[Sequence[str], Sequence[Row]]:
+    """Return the label and the scores of each cluster, from the highest CP."""
     rows = [{row.condition: row.estimates for row in cluster.scores} for cluster in analysis.clusters]
-    return _dot_plots(analysis, size, _cluster_labels(analysis, size), rows, metrics)
+    return _cluster_labels(analysis, size), rows
 
 
 def _cluster_labels(analysis: Analysis, size: Size) -> list[str]:
@@ -142,37 +148,54 @@ def _height_of(labels: Sequence[str]) -> float:
     return LINE_HEIGHT * max(label.count("\n") + 1 for label in labels) + 0.08
 
 
+def panel_height(analysis: Analysis, labels: Sequence[str]) -> float:
+    """Return the inches that a dot plot with these rows needs."""
+    if len(labels) > MANY_CLUSTERS:
+        return 3.6
+    return 0.55 + len(labels) * max(0.16 + 0.07 * len(analysis.conditions), _height_of(labels))
+
+
 def _dot_plots(
     analysis: Analysis, size: Size, labels: Sequence[str], rows: Sequence[Row], metrics: Sequence[str]
 ) -> Figure:
-    dense, series = len(rows) > MANY_CLUSTERS, len(analysis.conditions)
-    height = 3.6 if dense else 0.55 + len(rows) * max(0.16 + 0.07 * series, _height_of(labels))
+    """Return a figure with one dot plot for each metric."""
+    series = len(analysis.conditions)
     columns = min(size.columns, len(metrics))
     lines = len(metrics) // columns
-    legend = 0.3 if series > 1 else 0
-    figure = Figure((size.width, height * lines + 0.4 + legend), layout="constrained")
+    height = panel_height(analysis, labels) * lines + 0.4 + (0.3 if series > 1 else 0)
+    figure = Figure((size.width, height), layout="constrained")
     grid = figure.subplots(lines, columns, sharey=True, squeeze=False)
     for axes, metric in zip(grid.flat, metrics, strict=True):
-        axes.set_title(analysis.scores.label(metric))
-        _dot_plot(axes, analysis.conditions, rows, metric, dense)
-
-    first = grid[0, 0]
-    first.set_ylim(len(rows) + 0.5 + dense * len(rows) / 50, 0.5 - dense * len(rows) / 50)
-    if dense:
-        first.set_yticks([1, *(t for t in MaxNLocator(6).tick_values(1, len(rows)) if 1 < t <= len(rows))])
-        for axes in grid[:, 0]:
-            axes.set_ylabel("Rank by CP")
-    else:
-        first.set_yticks(range(1, len(rows) + 1), labels)
+        dot_plot(axes, analysis, rows, metric)
+    for axes in grid[:, 0]:
+        label_rows(axes, labels)
     if series > 1:
-        names = list(fitted(list(map(condition_label, analysis.conditions)), size.label_length).values())
-        figure.legend(first.lines, names, loc="outside upper right", ncols=series, markerscale=1 + 2 * dense)
+        names, scale = series_names(analysis, size), 3 if len(rows) > MANY_CLUSTERS else 1
+        figure.legend(grid[0, 0].lines, names, loc="outside upper right", ncols=series, markerscale=scale)
     return figure
 
 
-def _dot_plot(
-    axes: Axes, conditions: Sequence[str | None], rows: Sequence[Row], metric: str, dense: bool
-) -> None:
+def series_names(analysis: Analysis, size: Size) -> list[str]:
+    """Return the legend's name for each condition."""
+    return list(fitted(list(map(condition_label, analysis.conditions)), size.label_length).values())
+
+
+def label_rows(axes: Axes, labels: Sequence[str]) -> None:
+    """Label the rows of a dot plot from the top, or number them if there are too many to read."""
+    count = len(labels)
+    if count > MANY_CLUSTERS:
+        axes.set_ylim(count + 0.5 + count / 50, 0.5 - count / 50)
+        axes.set_yticks([1, *(tick for tick in MaxNLocator(6).tick_values(1, count) if 1 < tick <= count)])
+        axes.set_ylabel("Rank by CP")
+    else:
+        axes.set_ylim(count + 0.5, 0.5)
+        axes.set_yticks(range(1, count + 1), labels, parse_math=False)
+
+
+def dot_plot(axes: Axes, analysis: Analysis, rows: Sequence[Row], metric: str) -> None:
+    """Draw one metric's value and interval for each row and condition."""
+    conditions, dense = analysis.conditions, len(rows) > MANY_CLUSTERS
+    axes.set_title(analysis.scores.label(metric))
     lowest = 0.0
     for index, (condition, (colour, marker)) in enumerate(zip(conditions, cycle(_SERIES))):
         estimates = [row[condition][metric] if condition in row else Estimate(None) for row in rows]
@@ -193,7 +216,7 @@ def _dot_plot(
 
 
 def _ratings(analysis: Analysis, size: Size) -> Figure:
-    """Bars that meet at the middle of "Neutral", so that agreement reaches to the right."""
+    """Draw the ratings as bars that meet at the middle of "Neutral", with agreement to the right."""
     labels, places, shares = zip(*_rating_bars(analysis, size), strict=True)
     share = np.array(shares)
     left = share.cumsum(axis=1) - share - (share[:, :2].sum(axis=1) + share[:, 2] / 2)[:, None]

@@ -2,7 +2,7 @@
 
 `selection` picks the judgments that count, `table` lays them out as arrays, `metrics` and `reliability`
 measure them, `intervals` and `comparison` say how sure the measures are, and `engine` joins these
-into the values of `results`. `model_choice` picks the model for the names, and `corpus_coverage` says how
+into the values of `scores`. `model_choice` picks the model for the names, and `corpus_coverage` says how
 much of the corpus a score speaks for.
 """
 

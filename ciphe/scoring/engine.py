@@ -2,9 +2,11 @@
 
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from math import isnan
+from numbers import Real
 
 from ciphe import embeddings, raters
 from ciphe.answers import Answers
+from ciphe.arguments import check_choice, check_number, check_switches, check_type
 from ciphe.design import ClusterKey
 from ciphe.errors import InputError
 from ciphe.judgments import Judgment, Verdict
@@ -43,21 +45,10 @@ def score(
 ) -> Scores:
     """Score each cluster, and compare the clusterings. Participants without a verdict are screened first.
 
-    Args:
-        version: "2024" for the paper's formulas, or "2025" for those of its authors' later code.
-        pool: Score the conditions together.
-        model: The sentence-transformers model, by name or folder, that embeds the names. By default it
-            is the study's own, or else the paper's for English and a multilingual one for other languages.
-        lambda_: The cosine at which A_name of 2024 is 0. By default it is the study's or the model's own.
-        common_n: The judgments per sample at which clusters are compared. By default it is 5,
-            or fewer if some cluster has no sample that large.
-        verdicts: Whose judgments count. Controls never do.
-        load_model: If false, torch is never imported, and A_name waits until every name has been embedded.
-
-    Raises `InputError` for unusable options or contradictory judgments, and `CipheError` if the model
-    cannot be loaded.
+    `ciphe.score` describes the options, and checks the judgments' types before it calls this.
     """
-    _check(version, lambda_, common_n)
+    check_switches(pool=pool, load_model=load_model)
+    _check_options(version, model, lambda_, common_n, verdicts)
     if not isinstance(answers, Answers):
         answers = Answers(list(answers))
     answers = raters.people_only(answers)
@@ -109,11 +100,25 @@ def score(
         clusters=clusters,
         clusterings=clusterings,
         differences=differences,
+        load_model=load_model,
     )
 
 
-def _check(version: str, lambda_: float | None, common_n: int | None) -> None:
-    if version not in IA_PARTS:
+def _check_options(
+    version: str,
+    model: str | None,
+    lambda_: float | None,
+    common_n: int | None,
+    verdicts: Collection[Verdict],
+) -> None:
+    check_type("model", model, str | None, "the name or folder of a model, as text")
+    check_type("verdicts", verdicts, list | tuple | set | frozenset, 'a list such as ["accepted"]')
+    for verdict in verdicts:
+        check_choice("Each of verdicts", verdict, list(Verdict))
+    check_type("lambda_", lambda_, Real | None, "a number")
+    if common_n is not None:
+        check_number("common_n", common_n, whole=True)
+    if version not in list(IA_PARTS):
         raise InputError(
             f"The metrics have no version {version!r}; choose {' or '.join(map(repr, IA_PARTS))}"
         )

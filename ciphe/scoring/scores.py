@@ -5,11 +5,14 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
+from ciphe.arguments import check_choice
 from ciphe.judgments import Judgment
 from ciphe.scoring import corpus_coverage
+from ciphe.wording import counted
 
 if TYPE_CHECKING:
     import pandas as pd
+    from matplotlib.axes import Axes
 
 METRICS = ("cp", "a_inc", "a_seg", "a_name", "l_inc", "l_name", "ia")
 """The paper's metrics."""
@@ -107,7 +110,7 @@ class ClusteringScores:
     """The same as a count, which is known wherever the sizes of the clusters are."""
 
     def covers_clearly_less_than(self, other: "ClusteringScores") -> bool:
-        """If so, it must not be called the better of the two, whatever its scores."""
+        """Return whether it covers so much less that it must not be called the better of the two."""
         return corpus_coverage.clearly_less(self.documents, other.documents)
 
     def to_dict(self) -> dict[str, Any]:
@@ -140,8 +143,10 @@ class Participants:
     """They have finished, and are not scored until they have a verdict."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Scores:
+    """What `ciphe.score` returns: the scores of each cluster and clustering, and how they were computed."""
+
     version: str
     model: str
     lambda_: float | None
@@ -159,6 +164,20 @@ class Scores:
     clusters: Sequence[ClusterScores]
     clusterings: Sequence[ClusteringScores]
     differences: Sequence[Difference]
+    load_model: bool = True
+    """Whether the model may be loaded to choose the clusters' names."""
+
+    def __repr__(self) -> str:
+        clusters = counted(len({(row.clustering, row.cluster) for row in self.clusters}), "cluster")
+        judgments = counted(
+            sum(self.judgments_per_sample), "simulated judgment" if self.simulated else "judgment"
+        )
+        return f"<Scores of {clusters} from {judgments}, metrics version {self.version}>"
+
+    def _repr_html_(self) -> str:
+        from ciphe.notebook import cards
+
+        return cards.of_scores(self)
 
     @property
     def judgments_per_sample(self) -> list[int]:
@@ -221,13 +240,21 @@ class Scores:
             for cluster in self.clusters
         ]
 
-    def to_frame(self) -> "pd.DataFrame":
-        """Return `to_rows` as a DataFrame, with NaN for a missing score."""
-        import pandas as pd
+    def to_frame(self, of: str = "clusters") -> "pd.DataFrame":
+        """Return a tidy table of the "clusters", "clusterings", "differences" or scored "judgments".
 
-        frame = pd.DataFrame(self.to_rows())
-        scores = [key + end for key in LABELS for end in ("", "_low", "_high")]
-        return frame.astype({column: float for column in [*scores, "coverage"] if column in frame})
+        A missing score is NaN.
+        """
+        from ciphe.notebook import frames
+
+        check_choice("of", of, frames.OF_SCORES)
+        return frames.OF_SCORES[of](self)
+
+    def plot(self, ax: "Axes | None" = None, *, metric: str = "cp", of: str = "clusters") -> "Axes":
+        """Draw one metric of the "clusters" or "clusterings", with 95% intervals, and return the axes."""
+        from ciphe.notebook import plots
+
+        return plots.of_scores(self, ax, metric, of)
 
 
 def _flat(estimates: Mapping[str, Estimate]) -> dict[str, Any]:

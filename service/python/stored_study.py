@@ -1,0 +1,242 @@
+"""A stored study as a Python object. Each method checks its arguments and calls one use case."""
+
+import getpass
+import math
+import os
+import warnings
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager, closing, contextmanager
+from dataclasses import replace
+from decimal import Decimal
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from ciphe.answers import Answers
+from ciphe.arguments import (
+    check_choice,
+    check_keywords,
+    check_number,
+    check_switches,
+    check_text,
+    check_type,
+    refusal,
+)
+from ciphe.errors import CipheError, InputError
+from ciphe.judgments import Verdict
+from ciphe.scoring import Scores
+from ciphe.service.config import Config
+from ciphe.service.errors import NotFound
+from ciphe.service.imports import history, importing
+from ciphe.service.people import invitations, participants, roster
+from ciphe.service.python import files, study_views
+from ciphe.service.python.results import SCORE_OPTIONS
+from ciphe.service.python.study_views import Imported, Price
+from ciphe.service.recruitment import publishing, quotes
+from ciphe.service.results import exports, outputs
+from ciphe.service.storage.database import Database
+from ciphe.service.study import links, studies, transactions
+from ciphe.service.study.status import status
+
+if TYPE_CHECKING:
+    import pandas as pd
+    from matplotlib.axes import Axes
+
+
+def actor() -> str:
+    """Return who is acting, for the study's record."""
+    return f"{getpass.getuser()} (Python)"
+
+
+@contextmanager
+def opened(database_url: str) -> Iterator[Database]:
+    """Open a store under today's environment, so that a token or address set in a later cell counts."""
+    with closing(Database(replace(Config.from_environment(), database_url=database_url))) as database:
+        try:
+            yield database
+        except NotFound as error:  # Here, whatever was looked for was named by an argument.
+            raise InputError(str(error)) from None
+
+
+class Study:
+    """A study in the store, from `ciphe.create` or `ciphe.load`. Every call sees its present state."""
+
+    def __init__(self, name: str, database_url: str, notes: Sequence[str] = ()) -> None:
+        self.name = name
+        self.notes = notes
+        """What `ciphe.create` changed, set aside or reduced, and how much the scores will cover."""
+        self._database_url = database_url
+
+    def _opened(self) -> AbstractContextManager[Database]:
+        return opened(self._database_url)
+
+    def _glance(self) -> dict[str, Any]:
+        """Return the status without screening anyone, since that may load a model."""
+        with self._opened() as database, transactions.reading(database, self.name) as found:
+            return status(*found)
+
+    def __repr__(self) -> str:
+        try:
+            return f"<{study_views.heading(self._glance())}>"
+        except CipheError as error:
+            return f"<Study “{self.name}”: {error}>"
+
+    def _repr_html_(self) -> str:
+        return study_views.card(self._glance(), self.notes)
+
+    @property
+    def link(self) -> str:
+        """The address to give Prolific, with its three placeholders. It works while `ciphe serve` runs."""
+        return str(self._glance()["prolific_url"])
+
+    def links(self) -> dict[str, Any]:
+        """Return the link for Prolific, its two codes, and a preview of each condition."""
+        found = self._glance()
+        return {key: found[key] for key in ("prolific_url", "completion_code", "no_consent_code", "previews")}
+
+    def status(self) -> dict[str, Any]:
+        """Return what `ciphe status --format json` prints."""
+        with self._opened() as database, transactions.settled(database, self.name) as found:
+            return status(*found)
+
+    def samples(self) -> "pd.DataFrame":
+        """Return a row for each sample and control, with the ids and titles of the documents shown."""
+        with self._opened() as database, transactions.reading(database, self.name) as found:
+            return study_views.samples(studies.design(*found))
+
+    def invite(self, name: str, condition: str | None = None) -> str:
+        """Return someone's personal link. Inviting them again gives the same one."""
+        check_text("name", name)
+        with self._opened() as database, transactions.writing(database, self.name) as (session, study):
+            if condition is not None:
+                check_choice("condition", condition, study.settings.conditions)
+            identity = invitations.invite(session, study, name, condition, actor())
+            return links.invitation(links.base(session), identity)
+
+    def participants(self) -> "pd.DataFrame":
+        """Return a row for each participant, newest first, with their verdict and what screening found."""
+        with self._opened() as database, transactions.settled(database, self.name) as found:
+            return study_views.participants(roster.search(*found, limit=None).people)
+
+    def decide(self, participant: str, verdict: str, *, reason: str) -> None:
+        """Give a participant the verdict "accepted", "failed" or "flagged". Any verdict can be reversed.
+
+        `participant` is a pseudonym, a Prolific id or an invited name. Someone failed leaves the scores and
+        their seat, and is still paid. The reason goes into the study's record.
+        """
+        check_text("participant", participant)
+        check_choice("verdict", verdict, list(Verdict))
+        check_text("reason", reason)
+        with self._opened() as database, transactions.writing(database, self.name) as (session, study):
+            found = participants.get(session, study, participant)
+            participants.decide(session, found, Verdict(verdict), actor(), reason)
+
+    def import_answers(
+        self,
+        *sources: files.Source,
+        mapping: files.PathLike | None = None,
+        preview: bool = False,
+        replace: bool = False,
+    ) -> Imported:
+        """Add the answers in files or DataFrames. Either all is stored or nothing, and nothing twice.
+
+        A `preview` stores nothing. An answer that differs from the stored one is refused, unless it is to
+        `replace` that one.
+        """
+        check_switches(preview=preview, replace=replace)
+        given = files.opened(sources), files.opened_mapping(mapping)
+        with self._opened() as database:
+            outcome = importing.import_files(
+                database, self.name, *given, actor=actor(), preview=preview, replace=replace
+            )
+        return Imported(outcome)
+
+    def undo_import(self, number: int) -> dict[str, Any]:
+        """Remove what the import of that number added, and return its counts."""
+        check_number("number", number, whole=True)
+        with self._opened() as database:
+            return history.undo(database, self.name, int(number), actor())
+
+    def answers(self) -> Answers:
+        """Return all of the study's answers, as `ciphe.read` gives those of its archive."""
+        with self._opened() as database:
+            return outputs.answers(database, self.name)
+
+    def scores(self, **options: Any) -> Scores:
+        """Score the answers so far. The options are those of `ciphe.score`."""
+        check_keywords(options, SCORE_OPTIONS)
+        with self._opened() as database:
+            return outputs.scores(database, self.name, **options)
+
+    def plot(self, ax: "Axes | None" = None, *, metric: str = "cp", of: str = "clusters") -> "Axes":
+        """Draw the scores so far, as `Scores.plot` does."""
+        return self.scores().plot(ax, metric=metric, of=of)
+
+    def export(
+        self, path: files.PathLike, *, to: str = "judgments", titles: bool = True, force: bool = False
+    ) -> list[Path]:
+        """Write the "judgments", an "archive", or the survey for "qualtrics" or "label-studio".
+
+        Returns the files written. Without `force`, it overwrites only an earlier export of these answers.
+        """
+        check_choice("to", to, exports.KINDS)
+        check_switches(titles=titles, force=force)
+        with self._opened() as database:
+            output = _path("path", path)
+            written = exports.write(database, self.name, to, output, actor(), titles=titles, force=force)
+        _warn(written.cautions)
+        return written.paths
+
+    def report(
+        self,
+        path: files.PathLike = "report.html",
+        *,
+        folder: files.PathLike | None = None,
+        force: bool = False,
+        **options: Any,
+    ) -> Path:
+        """Write the report and return its path. Its figures and tables also go into `folder`, if given.
+
+        The options are those of `ciphe.render_report`. Without `force`, it overwrites only a report.
+        """
+        from ciphe.service.results import report_files  # It loads Matplotlib.
+
+        check_keywords(options, SCORE_OPTIONS)
+        check_switches(force=force)
+        output, figures = _path("path", path), None if folder is None else _path("folder", folder)
+        report_files.write(self.answers(), output, figures, force=force, **options)
+        return output
+
+    def quote(self) -> Price:
+        """Ask Prolific what publishing would cost. Nothing is spent."""
+        with self._opened() as database:
+            return Price(quotes.to_publish(database, database.config.prolific_client(), self.name))
+
+    def publish(self, *, max_cost: float | None = None) -> str:
+        """Publish the study on Prolific, and return its id there. This spends money.
+
+        `max_cost` is required: the most to spend, in the workspace's pounds or dollars, with fees, VAT and
+        every replacement. If the study could cost more, it raises `CipheError` and nothing is bought.
+        Keep `ciphe serve` running with the token, since it adds replacements and approves submissions.
+        """
+        accepts = "the most that you allow it to spend, such as 150.00 (see study.quote())"
+        if max_cost is None:
+            raise refusal("max_cost", max_cost, accepts)
+        check_number("max_cost", max_cost)
+        if max_cost <= 0:
+            raise refusal("max_cost", max_cost, accepts)
+        cap = math.floor(Decimal(repr(float(max_cost))) * 100)  # Exact, and never rounded up.
+        with self._opened() as database:
+            client = database.config.prolific_client()
+            prolific_id, quote = publishing.publish(database, client, self.name, cap=cap, actor=actor())
+        _warn(quote.warnings)
+        return prolific_id
+
+
+def _path(argument: str, path: files.PathLike) -> Path:
+    check_type(argument, path, str | os.PathLike, "a path")
+    return Path(path).expanduser()
+
+
+def _warn(cautions: Iterable[str]) -> None:
+    for caution in cautions:
+        warnings.warn(caution, stacklevel=3)

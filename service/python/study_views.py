@@ -1,0 +1,133 @@
+"""How a study's status, samples, participants, imports and price appear in a notebook."""
+
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any
+
+from ciphe.design import Design
+from ciphe.service.imports.importing import Outcome
+from ciphe.service.people.roster import Person
+from ciphe.service.recruitment import summaries
+from ciphe.service.recruitment.quotes import Quote
+from ciphe.wording import counted
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+def heading(status: Mapping[str, Any]) -> str:
+    """Return a study's name, its state and how full it is."""
+    filled, seats = (sum(quota[key] for quota in status["conditions"]) for key in ("filled", "seats"))
+    simulated = ", with simulated participants" if status["demo"] else ""
+    return f"Study “{status['study']}”: {status['state']}, {filled:,} of {seats:,} seats filled{simulated}"
+
+
+def card(status: Mapping[str, Any], notes: Sequence[str]) -> str:
+    """Return a study's quotas and links as HTML."""
+    from ciphe.notebook import cards
+
+    quotas = status["conditions"]
+    links = [
+        ("Link for Prolific", status["prolific_url"]),
+        ("Completion code", status["completion_code"]),
+        *((f"Preview {condition}", cards.Link(url)) for condition, url in status["previews"].items()),
+    ]
+    remarks = [status[key] for key in ("blocked_advice", "screening_problem", "retention_reminder")]
+    if flagged := status["flow"]["flagged"]:
+        remarks.append(f"Flagged and undecided: {flagged:,}. See study.participants() and study.decide().")
+    if "://127.0.0.1" in status["prolific_url"]:
+        remarks.append(
+            "These links work on this machine, while `ciphe serve` runs. To recruit, set CIPHE_PUBLIC_URL."
+        )
+    return cards.card(
+        heading(status),
+        cards.table([key.capitalize() for key in quotas[0]], [list(quota.values()) for quota in quotas]),
+        cards.table([], links, most=len(links)),
+        remarks=[*notes, *filter(None, remarks)],
+    )
+
+
+def samples(design: Design) -> "pd.DataFrame":
+    """Return a row for each sample, under the names that its judgments use."""
+    import pandas as pd
+
+    return pd.DataFrame(
+        {
+            "clustering": sample.clustering,
+            "cluster": sample.cluster,
+            "sample": sample.name,
+            "shown": list(sample.documents),
+            "titles": [design.documents[id].title for id in sample.documents],
+            "control": sample.control,
+            "intruders": list(sample.intruders),
+        }
+        for sample in design.samples
+    )
+
+
+def participants(people: Sequence[Person]) -> "pd.DataFrame":
+    """Return a row for each person. The column `participant` is their pseudonym, as in their judgments."""
+    import pandas as pd
+
+    from ciphe.notebook.frames import plain
+
+    rows = [
+        {key: plain(value) for key, value in person._asdict().items()}
+        | {"findings": "; ".join(finding.evidence for finding in person.findings)}
+        for person in people
+    ]
+    frame = pd.DataFrame(rows, columns=Person._fields).astype({"seat": "Int64"})
+    return frame.rename(columns={"pseudonym": "participant"})
+
+
+class Imported:
+    """What an import added, or in a preview what it would add."""
+
+    def __init__(self, outcome: Outcome) -> None:
+        self.preview = outcome.preview
+        self.number = outcome.number
+        """What `Study.undo_import` takes; `None` if nothing was stored."""
+        self.summary = outcome.summary
+        """The counts that `ciphe import --format json` prints."""
+        self.notes = [*outcome.skipped_lines, *outcome.notes]
+
+    def __repr__(self) -> str:
+        counts = self.summary
+        people = counted(counts["participants"], "participant")
+        parts = [f"{counted(counts['judgments'], 'new judgment')} by {people}"]
+        if counts["submissions"]:
+            parts.append(counted(counts["submissions"], "submission"))
+        if skipped := sum(counts["skipped"].values()):
+            parts.append(f"{skipped:,} skipped")
+        what = f"Import {self.number}" if self.number else "Preview" if self.preview else "Nothing stored"
+        return f"<{what}: {', '.join(parts)}>"
+
+    def _repr_html_(self) -> str:
+        from ciphe.notebook import cards
+
+        return cards.card(repr(self).strip("<>"), remarks=self.notes)
+
+
+class Price:
+    """What publishing would cost, in the workspace's pounds or dollars, with fees and VAT."""
+
+    def __init__(self, quote: Quote) -> None:
+        self.currency = quote.balance.currency
+        self.places = quote.places
+        self.cost = quote.cost / 100
+        """If nobody has to be replaced."""
+        self.cost_at_most = quote.cost_at_most / 100
+        """With the whole allowance of replacements. `max_cost` must be at least this."""
+        self.warnings = quote.warnings
+        self._quote = quote
+
+    def __repr__(self) -> str:
+        cost, most = map(self._quote.written, (self._quote.cost, self._quote.cost_at_most))
+        return f"<Price of {self.places:,} places: {cost}, and at most {most} with replacements>"
+
+    def _repr_html_(self) -> str:
+        from ciphe.notebook import cards
+
+        terms = summaries.terms(self._quote)
+        return cards.card(
+            repr(self).strip("<>"), cards.table([], terms, most=len(terms)), remarks=self.warnings
+        )
