@@ -1,7 +1,6 @@
 """Keeping a study's corpus and clusterings, from which later rounds can draw.
 
-They are one compressed value, since 100,000 rows would hold up page saves for seconds, both when they were
-written and whenever an erasure rewrote SQLite's file.
+They are one compressed value, since 100,000 rows would hold up page saves while they were written.
 """
 
 import json
@@ -56,4 +55,4 @@ def load(session: Session, study_id: int) -> Corpus | None:
         ClusterKey(clustering, cluster): [documents[id] for id in ids]
         for clustering, cluster, ids in values["clusters"]
     }
-    return Corpus(clusters, values["set_aside"], values["notes"], values["unclustered"])
+    return Corpus(clusters, values["set_aside"], tuple(values["notes"]), values["unclustered"])

@@ -27,6 +27,8 @@ _CONFIG, _ERASING = "config", "erasing"
 _TOO_LONG = "The database is unavailable: another change is taking too long"
 _WAIT_FOR_READERS_MS = 250
 """Short, since no page can be saved meanwhile."""
+_IMPERSONAL_TABLES = {"corpora", "documents", "samples", "seats"}
+"""The large tables that hold nothing about participants."""
 
 
 class Database:
@@ -171,17 +173,33 @@ def erasure_pending(session: Session) -> bool:
 
 
 def _rewrite(connection: Connection) -> bool:
-    """Write SQLite's file anew and empty its log. Return `False` if a reader is in the way.
-
-    `secure_delete` is not enough: it misses the copies that a row leaves behind when it moves between pages.
-    """
-    if not _empty_log(connection):  # First, or each vain attempt would add the whole file to the log.
+    """Write SQLite's tables anew and empty its log. Return `False` if a reader is in the way."""
+    if not _empty_log(connection):  # First, or each vain attempt would add the tables to the log again.
         return False
-    connection.exec_driver_sql("VACUUM")
+    _refill_tables(connection.engine)
     if not _empty_log(connection):
         return False
     connection.execute(delete(ServerValue).filter_by(name=_ERASING))
     return True
+
+
+def _refill_tables(engine: Engine) -> None:
+    """Empty and refill the tables that can hold personal data, in one transaction.
+
+    `secure_delete` misses the copies that a row leaves behind when it moves between pages, but it zeroes
+    every page of a table that is emptied. VACUUM would also copy each corpus, while page saves wait.
+    """
+    with engine.connect() as connection:
+        connection.detach()  # Nobody may inherit a connection without foreign keys.
+        run = connection.exec_driver_sql
+        run("PRAGMA foreign_keys = OFF")  # Or emptying a table would delete the rows that refer to it.
+        run("BEGIN IMMEDIATE")
+        for table in Base.metadata.tables.keys() - _IMPERSONAL_TABLES:
+            run(f"CREATE TEMP TABLE kept AS SELECT * FROM {table}")
+            run(f"DELETE FROM {table}")
+            run(f"INSERT INTO {table} SELECT * FROM kept")
+            run("DROP TABLE kept")
+        connection.commit()
 
 
 def _empty_log(connection: Connection) -> bool:

@@ -10,6 +10,7 @@ from ciphe import instrument
 from ciphe.adapters.study_file import dump_settings, load_settings
 from ciphe.design import Corpus, Design
 from ciphe.sampling import compile_design
+from ciphe.service.storage import corpora
 from ciphe.service.storage.database import Database
 from ciphe.service.storage.models import Study
 from ciphe.service.study import setting_changes, studies
@@ -64,11 +65,12 @@ def create(
             preview = _describe(session, studies.find(session, settings.name), settings, corpus, design)
         if not confirm(preview):
             return preview
+        packed = corpora.pack(corpus, settings)
         with database.write() as session:
             if study := studies.find(session, settings.name):
                 studies.lock(session, study)
             if _describe(session, study, settings, corpus, design) == preview:
-                studies.create(session, settings, design, actor, demo=demo)
+                studies.create(session, settings, design, actor, corpus=packed, demo=demo)
                 return replace(preview, stored=True)
 
 
