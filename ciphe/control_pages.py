@@ -12,6 +12,7 @@ from sklearn.preprocessing import normalize
 from ciphe import embeddings
 from ciphe.design import ClusterKey, Document, Sample
 from ciphe.errors import CipheError
+from ciphe.name_models import MULTILINGUAL_MODEL
 from ciphe.screening.naming import opening
 from ciphe.settings import DesignSettings
 from ciphe.words import stem, words
@@ -188,7 +189,7 @@ class _ControlMaker:
         """Return the candidates from the farthest, or `None` if the control would not be plain."""
         texts = [opening(self.pool.documents[index]) for index in (*alike, *candidates)]
         try:
-            vectors = embeddings.embed(texts, embeddings.MULTILINGUAL_MODEL)
+            vectors = embeddings.embed(texts, MULTILINGUAL_MODEL)
         except CipheError as error:
             cause = str(error).rstrip(".")
             raise _NoControl(f"the words do not tell whether any documents are distant. {cause}") from error

@@ -16,8 +16,7 @@ from numpy.typing import NDArray
 
 from ciphe.errors import CipheError
 from ciphe.home import home
-from ciphe.name_models import DEFAULT_MODEL as DEFAULT_MODEL
-from ciphe.name_models import MULTILINGUAL_MODEL as MULTILINGUAL_MODEL
+from ciphe.name_models import DEFAULT_MODEL
 
 if TYPE_CHECKING:
     from sentence_transformers import SentenceTransformer

@@ -83,7 +83,7 @@ _FEATURES = {
 
 
 class Gestures(NamedTuple):
-    """How a tool's page is worked, as the instructions say it."""
+    """The instructions' words for reading and excluding a document, which depend on the survey tool."""
 
     read: str = "select it to read the text"
     exclude: str = "tick *Exclude* on the others"

@@ -17,7 +17,7 @@ TOTAL_EVIDENCE = 30
 
 
 def mostly_english(names: Iterable[str]) -> bool:
-    """Return false if at least half of the names that have letters are in other scripts or languages."""
+    """Whether over half of the names that have letters are English, or none has letters."""
     counts = Counter(name.strip() for name in names)
     worded = [name for name in counts if any(map(str.isalpha, name))]
     latin = [name for name in worded if embeddings.in_latin_letters(name)]
@@ -32,7 +32,7 @@ def mostly_english(names: Iterable[str]) -> bool:
 
 
 def mostly_in_scripts(names: Iterable[str], scripts: tuple[str, ...]) -> bool:
-    """Return false if at least half of the names that have letters are mainly in other scripts."""
+    """Whether over half of the names that have letters are mainly in `scripts`, or none has letters."""
     worded = outside = 0
     for name in names:
         letters = [unicodedata.name(c, "") for c in unicodedata.normalize("NFKC", name) if c.isalpha()]

@@ -10,6 +10,7 @@ from ciphe.explanations.readings import MIN_JUDGMENTS, SampleExplanation
 FEW_JUDGMENTS = 10
 """With fewer, a cluster may well have a reading that does not show."""
 RANDOM_COVERAGE = 0.25
+"""The share of participants who follow a reading, below which a cluster may be random."""
 RANDOM_ALPHA = 0.2
 NEXT_TO_NOTHING_KEPT = 0.2
 RANDOM_KEPT = 0.7
@@ -19,6 +20,7 @@ SPLIT_SIDE = 0.25
 SPLIT_SAMPLES = 0.25
 """Low, since five people often happen to take the same side."""
 AMBIGUOUS_DISSENT = 0.16
+"""The mean share of participants who are in the minority on a document."""
 RIVAL_SHARE = 0.25
 CLEAN_OUTLIERS = 0.05
 DILUTED_OUTLIERS = 0.25

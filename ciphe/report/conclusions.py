@@ -214,9 +214,9 @@ def _minus(
 
 def _sign(difference: Estimate) -> int:
     """Return 1 or -1 where the interval rules out zero, and else 0."""
-    if difference.low is None or difference.high is None:
-        return 0
-    return (difference.low > 0) - (difference.high < 0)
+    if difference.low is not None and difference.low > 0:
+        return 1
+    return -1 if difference.high is not None and difference.high < 0 else 0
 
 
 def _covering(model: ClusteringScores) -> str:

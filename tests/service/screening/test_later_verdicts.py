@@ -9,6 +9,7 @@ import pytest
 from ciphe import embeddings, screening
 from ciphe.errors import CipheError
 from ciphe.judgments import Verdict
+from ciphe.name_models import MULTILINGUAL_MODEL
 from ciphe.service import clock
 from ciphe.service.erasure import privacy
 from ciphe.service.jobs import runner
@@ -123,7 +124,7 @@ def test_a_withdrawal_while_the_model_works_leaves_no_verdict_and_no_vector(db, 
     monkeypatch.setattr(screening, "screen", withdrawing)
     verdicts.settle(db, "news")
     assert (current(db, person).verdict, current(db, person).findings) == (None, [])
-    assert embeddings.missing([GIBBERISH], embeddings.MULTILINGUAL_MODEL) == [GIBBERISH]
+    assert embeddings.missing([GIBBERISH], MULTILINGUAL_MODEL) == [GIBBERISH]
 
 
 def test_without_the_model_people_wait_and_the_admin_is_told(db, study, run, admin, monkeypatch):
