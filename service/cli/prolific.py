@@ -35,21 +35,14 @@ def connected() -> Iterator[tuple["Database", "Client"]]:
 
 
 def sync_now(name: str) -> str | None:
-    """Return what went wrong, if anything did."""
-    from ciphe.service.people import verdicts
-    from ciphe.service.recruitment import decisions, sync
-    from ciphe.service.study import studies
+    """Sync a study with Prolific, and return what went wrong, if anything did."""
+    from ciphe.service.recruitment import sync
 
-    with connected() as (database, client):
-        with database.read() as session:
-            study = studies.get(session, name)
-            decisions.linked(session, study)
-        verdicts.settle(database, name)  # So that whoever fails is replaced in this sync.
-        with working("Talking to Prolific"):
-            if not sync.sync(database, client, study.id):
-                say("The server is talking to Prolific about this study right now.")
-        with database.read() as session:
-            return decisions.linked(session, study).error
+    with connected() as (database, client), working("Talking to Prolific"):
+        ran, error = sync.sync_now(database, client, name)
+    if not ran:
+        say("The server is talking to Prolific about this study right now.")
+    return error
 
 
 @prolific.command()

@@ -9,7 +9,7 @@ from sqlalchemy.orm import Session
 
 from ciphe import demography
 from ciphe.answers import Answers
-from ciphe.service.people.states import REAL, SCORED, STANDING
+from ciphe.service.people.states import IS_SCORED
 from ciphe.service.storage.import_models import Import, ImportedSubmission
 from ciphe.service.storage.models import Identity, Participant, Study
 
@@ -27,7 +27,7 @@ def demography_table(session: Session, study: Study) -> dict[str, dict[str, int]
     by_participant = profiles(session, study, owner)
     if not by_participant:
         return {}
-    scored = select(Participant.id).where(Participant.study_id == study.id, REAL, STANDING.in_(SCORED))
+    scored = select(Participant.id).where(Participant.study_id == study.id, IS_SCORED)
     return demography.tally([by_participant[participant] for participant in session.scalars(scored)])
 
 

@@ -10,11 +10,11 @@ from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
 from ciphe import screening
-from ciphe.adapters.prolific.status import REFILLED, SubmissionStatus
+from ciphe.adapters.prolific.status import SubmissionStatus
 from ciphe.answers import Flow
 from ciphe.judgments import Verdict
 from ciphe.screening import Finding
-from ciphe.service.people import failures
+from ciphe.service.people import failures, states
 from ciphe.service.people.failures import Cause, Failure
 from ciphe.service.people.states import FILLS_A_SEAT, REAL, SCORED, STANDING, Standing
 from ciphe.service.storage.models import ConsentText, Participant, Progress, Source, Study
@@ -159,12 +159,6 @@ def _why_left(standing: Standing, source: Source, payment: SubmissionStatus | No
             Standing.WITHDRAWN: "withdrew",
             Standing.UNLISTED: "not listed by Prolific",
         }.get(standing)
-    if payment in REFILLED:
-        return str(payment).replace("_", " ")
-    if payment in (
-        SubmissionStatus.AWAITING_REVIEW,
-        SubmissionStatus.APPROVED,
-        SubmissionStatus.PARTIALLY_APPROVED,
-    ):
-        return "submitted without finishing"
+    if left := states.why_left(payment):
+        return left
     return "invitation revoked" if source == Source.INVITATION else "hold expired"

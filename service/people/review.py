@@ -8,7 +8,7 @@ from typing import NamedTuple
 from sqlalchemy import exists, select, tuple_
 from sqlalchemy.orm import Session, aliased
 
-from ciphe.service.people.states import REAL, SCORED, STANDING
+from ciphe.service.people.states import IS_SCORED
 from ciphe.service.storage.import_models import Import
 from ciphe.service.storage.models import Participant, StoredDocument, StoredJudgment, Study
 
@@ -81,7 +81,7 @@ def _others(
         select(j.cluster, j.shown, j.excluded, j.name)
         .join_from(Participant, j)
         .where(Participant.study_id == participant.study_id, Participant.id != participant.id)
-        .where(REAL, STANDING.in_(SCORED))
+        .where(IS_SCORED)
         .where(j.cluster.in_({answer.cluster for answer in answers}), likely, ~retaken)
     )
     others = defaultdict(list)

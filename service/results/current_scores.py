@@ -11,7 +11,7 @@ from sqlalchemy.orm import Session
 from ciphe.errors import CipheError
 from ciphe.service import clock
 from ciphe.service.jobs import runner
-from ciphe.service.people.states import REAL, SCORED, STANDING
+from ciphe.service.people.states import IS_SCORED
 from ciphe.service.storage.admin_models import StoredScores
 from ciphe.service.storage.database import Database
 from ciphe.service.storage.import_models import Import
@@ -25,7 +25,6 @@ RETRY_AFTER = timedelta(minutes=10)
 _EDITION = 2
 """Raised when the same answers come to give other scores or notes, so that stored ones are made again."""
 _BEAR_ON_SCORES = ("verdict", "withdrawal", "listing", "retake", "import")
-_COUNTS = REAL & STANDING.in_(SCORED)
 
 
 class State(StrEnum):
@@ -56,7 +55,7 @@ class Current:
 def current(session: Session, study: Study) -> Current:
     stored = session.get(StoredScores, study.id)
     if (
-        session.scalar(select(Participant.id).where(Participant.study_id == study.id, _COUNTS).limit(1))
+        session.scalar(select(Participant.id).where(Participant.study_id == study.id, IS_SCORED).limit(1))
         is None
     ):
         return Current(State.EMPTY, stored)
@@ -78,7 +77,7 @@ def _fingerprint(session: Session, study: Study) -> str:
     )
     # A page of a retake counts as soon as it is saved, which is no event.
     people = select(func.count(), func.max(Participant.last_seen_at)).where(
-        Participant.study_id == study.id, _COUNTS
+        Participant.study_id == study.id, IS_SCORED
     )
     return " ".join(
         map(str, (_EDITION, study.revision, *session.execute(changes).one(), *session.execute(people).one()))
@@ -86,7 +85,7 @@ def _fingerprint(session: Session, study: Study) -> str:
 
 
 def _counted(session: Session, study: Study) -> set[str]:
-    people = select(Participant.pseudonym).where(Participant.study_id == study.id, _COUNTS)
+    people = select(Participant.pseudonym).where(Participant.study_id == study.id, IS_SCORED)
     imports = select(Import.committed_at).where(Import.study_id == study.id)
     return {*session.scalars(people), *(f"import at {at}" for at in session.scalars(imports))}
 

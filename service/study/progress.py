@@ -9,7 +9,7 @@ from sqlalchemy import case, func, select
 from sqlalchemy.orm import Session
 
 from ciphe.service.people import states
-from ciphe.service.people.states import FILLS_A_SEAT, REAL, STANDING, Standing
+from ciphe.service.people.states import FILLS_SEAT, REAL, STANDING, Standing
 from ciphe.service.storage.design_models import StoredSeat
 from ciphe.service.storage.models import Event, Identity, Participant, Progress, Source, Study
 
@@ -43,7 +43,7 @@ def totals(session: Session) -> dict[int, Totals]:
     rows = session.execute(
         select(
             Participant.study_id,
-            func.count(case((STANDING.in_(FILLS_A_SEAT), Participant.seat)).distinct()),
+            func.count(case((FILLS_SEAT, Participant.seat)).distinct()),
             func.count(case((states.is_live(), 1))),
             func.count(case((STANDING.in_([Standing.FLAGGED.value]), 1))),
         )

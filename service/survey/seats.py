@@ -17,14 +17,12 @@ from ciphe.sampling import page_order
 from ciphe.service import clock
 from ciphe.service.errors import Conflict
 from ciphe.service.people import failures, states
-from ciphe.service.people.states import FILLS_A_SEAT, REAL, STANDING
+from ciphe.service.people.states import FILLS_SEAT, REAL
 from ciphe.service.storage.database import config_of
 from ciphe.service.storage.models import Identity, Participant, Progress, Source, Study
 from ciphe.service.study import studies
 
 SYNC_WAIT = timedelta(seconds=30)
-
-_FILLS = STANDING.in_(FILLS_A_SEAT)
 
 
 class Holders(NamedTuple):
@@ -41,13 +39,13 @@ class Claim(Enum):
 
 def holders(session: Session, study: Study) -> dict[int, Holders]:
     """Return the seats that are filled or held, by id. All others are open."""
-    counts = func.count(case((_FILLS, 1))), func.count(case((states.is_live(), 1)))
+    counts = func.count(case((FILLS_SEAT, 1))), func.count(case((states.is_live(), 1)))
     rows = session.connection().execute(_held(study).add_columns(*counts).group_by(Participant.seat))
     return {seat: Holders(finished, live) for seat, finished, live in rows if seat is not None}
 
 
 def _held(study: Study) -> Select[int | None]:
-    return select(Participant.seat).where(_seated(study), _FILLS | states.is_live())
+    return select(Participant.seat).where(_seated(study), FILLS_SEAT | states.is_live())
 
 
 def _seated(study: Study) -> ColumnElement[bool]:
@@ -55,7 +53,7 @@ def _seated(study: Study) -> ColumnElement[bool]:
 
 
 def unfilled(session: Session, study: Study) -> int:
-    filled = select(func.count(Participant.seat.distinct())).where(_seated(study), _FILLS)
+    filled = select(func.count(Participant.seat.distinct())).where(_seated(study), FILLS_SEAT)
     return len(study.layout.seats) - (session.scalar(filled) or 0)
 
 
@@ -64,7 +62,7 @@ def blocked(session: Session, study: Study) -> dict[int, list[failures.Failure]]
     failing = failures.by_failing_seat(failures.every(session, study))
     if not failing:
         return {}
-    filled = set(session.scalars(select(Participant.seat).where(_seated(study), _FILLS)))
+    filled = set(session.scalars(select(Participant.seat).where(_seated(study), FILLS_SEAT)))
     return {seat: failing[seat] for seat in sorted(failing.keys() - filled)}
 
 
@@ -152,7 +150,7 @@ def in_doubt(session: Session, study: Study) -> set[int]:
         .where(Identity.study_id == study.id, awaits_list(session, study))
     )
     doubted = set(session.scalars(finished.where(Participant.id.in_(awaited))))
-    settled = set(session.scalars(finished.where(_FILLS, Participant.id.not_in(awaited))))
+    settled = set(session.scalars(finished.where(FILLS_SEAT, Participant.id.not_in(awaited))))
     return {seat for seat in doubted - settled if seat is not None}
 
 

@@ -16,13 +16,14 @@ from ciphe.adapters.prolific.status import StudyStatus
 from ciphe.adapters.prolific.transport import ProlificError
 from ciphe.service import clock
 from ciphe.service.errors import Conflict
-from ciphe.service.recruitment import submissions
+from ciphe.service.recruitment import decisions, submissions
 from ciphe.service.recruitment.sync import approvals, dispatch, polling, steering
 from ciphe.service.recruitment.sync.run import Run
 from ciphe.service.storage import locks
 from ciphe.service.storage.database import Database
 from ciphe.service.storage.models import Identity, Study, StudyState
 from ciphe.service.storage.prolific_models import Order, OrderState, ProlificLink
+from ciphe.service.study.transactions import reading, settled
 
 INTERVAL = timedelta(seconds=30)
 INTERVAL_WHEN_OVER = timedelta(hours=1)
@@ -56,6 +57,15 @@ def sync_due(db: Database, client: Client) -> None:
         ).all()
     for study_id in study_ids:
         sync(db, client, study_id)
+
+
+def sync_now(db: Database, client: Client, name: str) -> tuple[bool, str | None]:
+    """Sync a study by its name. Return whether this process did so, and the last sync's error, if any."""
+    with settled(db, name) as (session, study):  # So that whoever fails is replaced in this sync.
+        decisions.linked(session, study)
+    ran = sync(db, client, study.id)
+    with reading(db, name) as (session, study):
+        return ran, decisions.linked(session, study).error
 
 
 def sync(db: Database, client: Client, study_id: int) -> bool:
