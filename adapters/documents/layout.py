@@ -9,7 +9,7 @@ from itertools import chain
 from ciphe.adapters.documents import labels
 from ciphe.adapters.documents.weights import is_number
 from ciphe.adapters.tables import Table, column_key
-from ciphe.errors import InputError
+from ciphe.errors import InputError, Remedy
 
 SAMPLE_ROWS = 50
 
@@ -124,11 +124,17 @@ def require(table: Table, key: str, name: str) -> int:
 
 
 def missing_column(table: Table, key: str) -> InputError:
-    return InputError(
-        f"no column has a usual name for the {key}. Its columns are {_listed(table)}. "
-        f'Name one with `ciphe init --{key} NAME`, or with {key} = "NAME" under [columns]'
-        + ("; or give a topic model's matrix with the documents" if key == "label" else ""),
-        table.file,
+    cause = f"no column has a usual name for the {key}. Its columns are {_listed(table)}."
+    otherwise = "; or give a topic model's matrix with the documents" if key == "label" else ""
+    return InputError(cause, table.file, remedy=naming_a_column(key, otherwise))
+
+
+def naming_a_column(key: str, otherwise: str = "") -> Remedy:
+    in_study_file = f'with {key} = "NAME" under [columns]{otherwise}'
+    return Remedy(
+        command=f"Name one with `ciphe init --{key} NAME`, or {in_study_file}",
+        python=f'Name one with columns={{"{key}": "NAME"}}{otherwise}',
+        dashboard=f"Name one under “Name the columns”, or in a study file {in_study_file}",
     )
 
 

@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Hashable, Sequence
 
 from ciphe.adapters.documents import layout
+from ciphe.adapters.documents.layout import naming_a_column
 from ciphe.adapters.documents.weights import is_flat, is_missing, number_in, weight_of
 from ciphe.adapters.tables import Table
 from ciphe.errors import InputError
@@ -29,9 +30,9 @@ def label_rows(
         if mostly:
             raise InputError(
                 "most documents have several rows with different labels, and no column has a usual name for "
-                'their weights. Name one with `ciphe init --probability NAME`, or with probability = "NAME" '
-                "under [columns]",
+                "their weights.",
                 table.file,
+                remedy=naming_a_column("probability"),
             )
         return {row: row for row in range(len(keys))}
 

@@ -13,7 +13,7 @@ from ciphe.adapters.mapping.page import NOT_ANSWERED, PARTLY_ANSWERED, PageReade
 from ciphe.adapters.mapping.sheet import Response, Sheet, items
 from ciphe.adapters.mapping.text import whole
 from ciphe.answers import Answers
-from ciphe.errors import InputError
+from ciphe.errors import InputError, Remedy
 from ciphe.judgments import Judgment
 from ciphe.repeats import answer_of
 from ciphe.wording import counted
@@ -147,8 +147,14 @@ def mapped_pages(sheet: Sheet, mapping: SurveyMap) -> Pages:
             "the mapping describes no page: give a cluster, its documents and a question", mapping.file
         )
     if not mapping.pages:
-        cause = "this survey was not written by ciphe, so it needs a mapping"
-        raise InputError(f"{cause}. Draft one with `ciphe inspect FILE -o mapping.toml`", sheet.file)
+        remedy = Remedy(
+            command="Draft one with `ciphe inspect FILE -o mapping.toml`",
+            python="Draft one with `ciphe inspect FILE -o mapping.toml`, and pass it as mapping=",
+            dashboard="To start one, choose “Download a draft mapping”",
+        )
+        raise InputError(
+            "this survey was not written by ciphe, so it needs a mapping.", sheet.file, remedy=remedy
+        )
     readers = page_readers(sheet, mapping.pages)
     return lambda _: readers
 

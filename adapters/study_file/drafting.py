@@ -1,6 +1,5 @@
 """A commented study file for a file of documents."""
 
-import json
 import re
 import unicodedata
 from collections.abc import Mapping, Sequence
@@ -17,6 +16,7 @@ from ciphe.adapters.documents.layout import Columns, CorpusOptions
 from ciphe.adapters.documents.wide_matrices import has_topic_columns
 from ciphe.adapters.study_file.schema import load_settings
 from ciphe.adapters.tables import File, Table, in_bulk
+from ciphe.adapters.toml_text import toml_value
 from ciphe.design import Corpus
 
 
@@ -60,14 +60,14 @@ def draft_study(
     matrix = {clustering: paths.get(path, path) for clustering, path in options.matrix.items()}
     template = resources.files(__package__).joinpath("template.toml").read_text(encoding="utf-8")
     text = Template(template).substitute(
-        name=_quoted(name),
-        documents=_quoted(paths.get(documents.name, documents.name)),
+        name=toml_value(name),
+        documents=toml_value(paths.get(documents.name, documents.name)),
         columns="\n".join(_column_lines(table, columns)),
         matrix=_clusterings(
             "matrix", matrix, '"topics.npy"         # Documents by topics, in place of labels.'
         ),
         clusters=f"{len(corpus.clusters):,}",
-        label=_quoted(next(iter(corpus.clusters)).cluster),
+        label=toml_value(next(iter(corpus.clusters)).cluster),
     )
     return Draft(name, text, corpus, notes)
 
@@ -88,21 +88,17 @@ def _column_lines(table: Table, columns: Columns) -> list[str]:
         lines.append(
             f'# {key} = "{key}"  # {otherwise}'
             if index is None
-            else f"{key} = {_quoted(table.header[index])}"
+            else f"{key} = {toml_value(table.header[index])}"
         )
-    lines.append(f"text = {_quoted(table.header[layout.text_column(table, columns.text)])}")
+    lines.append(f"text = {toml_value(table.header[layout.text_column(table, columns.text)])}")
     if columns.probability:
-        lines.append(f"probability = {_quoted(columns.probability)}")
+        lines.append(f"probability = {toml_value(columns.probability)}")
     label = _clusterings("label", columns.label, '"label"')
     return [*lines, f"{label}  # A list of columns compares several clusterings."]
 
 
 def _clusterings(key: str, sources: Mapping[str, str], example: str) -> str:
     if len(sources) > 1:
-        return f"{key} = {{ {', '.join(f'{_quoted(name)} = {_quoted(s)}' for name, s in sources.items())} }}"
-    return f"{key} = {_quoted(*sources.values())}" if sources else f"# {key} = {example}"
-
-
-def _quoted(text: str) -> str:
-    """JSON's strings are TOML's too, but for one control character."""
-    return json.dumps(text, ensure_ascii=False).replace("\x7f", "\\u007f")
+        pairs = (f"{toml_value(name)} = {toml_value(source)}" for name, source in sources.items())
+        return f"{key} = {{ {', '.join(pairs)} }}"
+    return f"{key} = {toml_value(*sources.values())}" if sources else f"# {key} = {example}"

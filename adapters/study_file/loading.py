@@ -16,12 +16,16 @@ from ciphe.adapters.study_file.schema import StudyFileSchema, problems
 from ciphe.adapters.tables import File, in_bulk
 from ciphe.adapters.toml_text import toml_text
 from ciphe.design import Corpus
-from ciphe.errors import InputError
+from ciphe.errors import InputError, Remedy
 from ciphe.name_models import is_official
 from ciphe.settings import Settings
 
 MAX_BYTES = 2_000_000
-_START = "To start from a file of documents, run `ciphe init` on it."
+_START = Remedy(
+    command="To start from a file of documents, run `ciphe init` on it.",
+    python="To start from a file of documents, give it to `ciphe.create`.",
+    dashboard="To start from a file of documents, choose it alone, under a name that does not end in .toml.",
+)
 
 
 def read_study(path: str | os.PathLike[str]) -> tuple[Settings, Corpus]:
@@ -77,11 +81,15 @@ def _read(file: File, open_file: Callable[[str], File]) -> tuple[Settings, Corpu
 
 def _parse(file: File) -> dict[str, Any]:
     if len(file.data) > MAX_BYTES:
-        raise InputError(f"too large for a study file (over {MAX_BYTES // 10**6} MB). {_START}", file.name)
+        raise InputError(
+            f"too large for a study file (over {MAX_BYTES // 10**6} MB).", file.name, remedy=_START
+        )
     text = toml_text(file)
     try:
         return tomllib.loads(text)
     except tomllib.TOMLDecodeError as error:
+        if "=" not in text.lstrip()[:2000]:
+            raise InputError(f"not valid TOML: {error}.", file.name, remedy=_START) from error
         raise InputError(f"not valid TOML: {error}. {_advice(text, str(error))}", file.name) from error
     except (RecursionError, ValueError) as error:
         raise InputError("not valid TOML: a value is too long or too deeply nested", file.name) from error
@@ -90,8 +98,6 @@ def _parse(file: File) -> dict[str, Any]:
 def _advice(text: str, error: str) -> str:
     place = re.search(r"at line (\d+)", error)
     line = text.split("\n")[int(place[1]) - 1 if place else -1]
-    if "=" not in text.lstrip()[:2000]:
-        return _START
     if re.search("=.*[“”‘’]", line):
         return 'Use straight quotes (").'
     if "\\" in line:

@@ -1,8 +1,8 @@
 """Slows down guessing at passwords, on all servers together.
 
-Guesses at a name are counted by lane, so that a stranger's guesses do not hold up its owner. A browser that
-has logged in before has a lane to itself. All others are spread over a few lanes by their address, and a
-lane's number says next to nothing about who is in it.
+Guesses at a name are counted in buckets, so that a stranger's guesses do not hold up its owner. A browser
+that has logged in before has a bucket to itself. All others are hashed by address into a few shared buckets,
+whose numbers say next to nothing about who is in them. `limits` cannot keep counts in an SQL database.
 """
 
 import hmac
@@ -20,7 +20,7 @@ from ciphe.service.storage.admin_models import LoginAttempts
 FREE_ATTEMPTS = 5
 WAIT = timedelta(minutes=1)
 FORGET_AFTER = timedelta(minutes=15)
-SHARED_LANES = 16
+SHARED_BUCKETS = 16
 
 
 class Throttled(CipheError):
@@ -28,13 +28,13 @@ class Throttled(CipheError):
         super().__init__(f"There have been too many tries. Wait {seconds} seconds, then try again.")
 
 
-def shared_lane(key: str, address: str) -> str:
-    return str(hmac.digest(key.encode(), address.encode(), "sha256")[0] % SHARED_LANES)
+def shared_bucket(key: str, address: str) -> str:
+    return str(hmac.digest(key.encode(), address.encode(), "sha256")[0] % SHARED_BUCKETS)
 
 
-def count_attempt(session: Session, name: str, lane: str) -> None:
+def count_attempt(session: Session, name: str, bucket: str) -> None:
     """Count a guess before it is checked, so that guesses sent together count too. Raises Throttled."""
-    now, key = clock.now(), _key(name, lane)
+    now, key = clock.now(), _key(name, bucket)
     old = select(LoginAttempts.key).where(LoginAttempts.last_at < now - FORGET_AFTER)
     session.execute(delete(LoginAttempts).where(LoginAttempts.key.in_(old.with_for_update(skip_locked=True))))
     while (attempts := session.get(LoginAttempts, key, with_for_update=True)) is None:
@@ -45,9 +45,9 @@ def count_attempt(session: Session, name: str, lane: str) -> None:
     attempts.last_at = now
 
 
-def forgive(session: Session, name: str, lane: str) -> None:
-    session.execute(delete(LoginAttempts).filter_by(key=_key(name, lane)))
+def forgive(session: Session, name: str, bucket: str) -> None:
+    session.execute(delete(LoginAttempts).filter_by(key=_key(name, bucket)))
 
 
-def _key(name: str, lane: str) -> str:
-    return accounts.digest(f"{lane} {accounts.normal_name(name)}")
+def _key(name: str, bucket: str) -> str:
+    return accounts.digest(f"{bucket} {accounts.normal_name(name)}")

@@ -130,17 +130,17 @@ def print_links(status: Mapping[str, Any]) -> None:
 @format_option
 def list_studies(output_format: str) -> None:
     """List the stored studies."""
-    from ciphe.service.study import studies
-    from ciphe.service.survey import seats
+    from ciphe.service.study import progress, studies
 
     with transaction() as session:
+        totals = progress.totals(session)
         rows = [
             {
                 "study": study.name,
                 "state": study.state.value,
                 "created": study.created_at.date().isoformat(),
-                "seats": len(study.layout.seats),
-                "filled": len(study.layout.seats) - seats.unfilled(session, study),
+                "seats": totals[study.id].seats,
+                "filled": totals[study.id].filled,
             }
             for study in studies.every(session)
         ]

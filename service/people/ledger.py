@@ -55,10 +55,20 @@ class SeatHistory(NamedTuple):
     holders: list[Holder]
 
 
-def quotas(session: Session, study: Study) -> list[Quota]:
-    every = study.layout.seats
-    held = seats.holders(session, study)
-    failing = [failure for failure in failures.every(session, study) if failure.cause is Cause.INSTRUCTIONS]
+class Seating(NamedTuple):
+    """Who holds each seat and who has failed, from which quotas and the flow are both counted."""
+
+    held: Mapping[int, seats.Holders]
+    failed: list[Failure]
+
+
+def seating(session: Session, study: Study) -> Seating:
+    return Seating(seats.holders(session, study), failures.every(session, study))
+
+
+def quotas(study: Study, seated: Seating) -> list[Quota]:
+    every, held = study.layout.seats, seated.held
+    failing = [failure for failure in seated.failed if failure.cause is Cause.INSTRUCTIONS]
     total = Counter(seat.condition for seat in every.values())
     filled = Counter(every[i].condition for i, holders in held.items() if holders.finished)
     active = Counter(every[i].condition for i, holders in held.items() if not holders.finished)
@@ -74,8 +84,8 @@ def _is_replaced(failure: Failure, held: Mapping[int, seats.Holders]) -> bool:
     return failure.seat is not None and failure.seat in held and held[failure.seat].finished > 0
 
 
-def flow(session: Session, study: Study) -> Flow:
-    """Return the participant flow that a paper reports."""
+def flow(session: Session, study: Study, seated: Seating | None = None) -> Flow:
+    """Return the participant flow that a paper reports. Pass `seated` if it has been read already."""
     p = Participant
     ours = (p.study_id == study.id) & REAL
     standings = select(STANDING.label("standing"), p.source, p.rules_version).where(ours).subquery()
@@ -95,7 +105,7 @@ def flow(session: Session, study: Study) -> Flow:
     verdicts = [(verdict, [Finding(*row) for row in findings]) for verdict, findings in rows]
     flagged_for = Counter(f.rule for verdict, found in verdicts if verdict == Verdict.FLAGGED for f in found)
 
-    held, failed = seats.holders(session, study), failures.every(session, study)
+    held, failed = seated or seating(session, study)
     return Flow(
         **counts,
         replaced=sum(_is_replaced(failure, held) for failure in failed),

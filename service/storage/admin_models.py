@@ -42,7 +42,7 @@ class ApiToken(Base):
 
 
 class LoginAttempts(Base):
-    """The guesses at one name from one lane, since the last that was right."""
+    """The guesses at one name from one bucket, since the last that was right."""
 
     __tablename__ = "login_attempts"
 

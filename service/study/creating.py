@@ -4,15 +4,12 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
 
-from sqlalchemy.orm import Session
-
 from ciphe import instrument
 from ciphe.adapters.study_file import dump_settings, load_settings
 from ciphe.design import Corpus, Design
 from ciphe.sampling import compile_design
 from ciphe.service.storage import corpora
 from ciphe.service.storage.database import Database
-from ciphe.service.storage.models import Study
 from ciphe.service.study import setting_changes, studies
 from ciphe.service.study.setting_changes import Change
 from ciphe.settings import Settings
@@ -60,26 +57,26 @@ def create(
     """
     settings = load_settings(dump_settings(settings))
     design = compile_design(corpus, settings)
+    edits = setting_changes.values(settings)
     while True:
         with database.read() as session:
-            preview = _describe(session, studies.find(session, settings.name), settings, corpus, design)
+            study = studies.find(session, settings.name)
+            update = studies.preview(session, study, edits, design) if study else None
+        preview = _describe(settings, corpus, design, update)
         if not confirm(preview):
             return preview
         packed = corpora.pack(corpus, settings)
         with database.write() as session:
             if study := studies.find(session, settings.name):
                 studies.lock(session, study)
-            if _describe(session, study, settings, corpus, design) == preview:
+            if update == (studies.preview(session, study, edits, design) if study else None):
                 studies.create(session, settings, design, actor, corpus=packed, demo=demo)
                 return replace(preview, stored=True)
 
 
-def _describe(
-    session: Session, study: Study | None, settings: Settings, corpus: Corpus, design: Design
-) -> Creation:
+def _describe(settings: Settings, corpus: Corpus, design: Design, update: studies.Update | None) -> Creation:
     from ciphe.scoring.notes import planned_coverage  # Web workers import this module, and need no NumPy.
 
-    update = studies.preview(session, study, setting_changes.values(settings), design) if study else None
     if update:  # A frozen study keeps its controls, whatever would be drawn today.
         settings, design = update.settings, update.design
     samples = [sample for sample in design.samples if not sample.control]

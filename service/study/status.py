@@ -1,4 +1,4 @@
-"""A study's status, as the command line and the API give it."""
+"""A study's status: its links, quotas, participant flow and what needs attention."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict
@@ -17,8 +17,9 @@ from ciphe.wording import listed
 
 def status(session: Session, study: Study) -> dict[str, Any]:
     base = links.base(session)
-    flow = ledger.flow(session, study)
-    blocked = seats.blocked(session, study)
+    seated = ledger.seating(session, study)
+    flow = ledger.flow(session, study, seated)
+    blocked = seats.blocked(session, study, seated.failed)
     return {
         "study": study.name,
         "state": study.state.value,
@@ -27,7 +28,7 @@ def status(session: Session, study: Study) -> dict[str, Any]:
         "completion_code": study.settings.prolific.completion_code,
         "no_consent_code": study.settings.prolific.no_consent_code,
         "previews": {name: links.preview(base, study, name) for name in study.settings.conditions},
-        "conditions": [asdict(quota) for quota in ledger.quotas(session, study)],
+        "conditions": [asdict(quota) for quota in ledger.quotas(study, seated)],
         "flow": {"arrived": flow.arrived, **asdict(flow)},
         "blocked_seats": [
             {"seat": seat + 1, "failed": [failure.pseudonym for failure in theirs]}

@@ -28,7 +28,7 @@ def create_app(database: Database) -> Flask:
 
     app.jinja_env.filters.update(counted=counted, inflected=inflected)
     app.register_blueprint(survey.blueprint)
-    app.register_blueprint(api.blueprint)
+    api.install(app)
     app.register_blueprint(webhooks.blueprint)
     admin.install(app, database)
     app.add_url_rule("/healthz", view_func=health)

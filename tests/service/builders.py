@@ -120,7 +120,8 @@ def at_once(act, rivals):
 
 def quotas(db, study):
     with db.read() as session:
-        return ledger.quotas(session, session.get_one(Study, study.id))
+        stored = session.get_one(Study, study.id)
+        return ledger.quotas(stored, ledger.seating(session, stored))
 
 
 def flow(db, study):

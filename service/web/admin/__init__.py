@@ -50,7 +50,7 @@ def home() -> ResponseReturnValue:
 
 @blueprint.errorhandler(CipheError)
 def refused(error: CipheError) -> ResponseReturnValue:
-    return _error_page(str(error), statuses.of(error))
+    return _error_page(error.worded_for("dashboard"), statuses.of(error))
 
 
 @blueprint.errorhandler(HTTPException)

@@ -151,15 +151,15 @@ def remove_colleague() -> ResponseReturnValue:
 def _checked(name: str, password: str, wrong: str = "The name or the password is wrong") -> Admin:
     """Return the admin whose password this is. Raises Invalid or Throttled."""
     protections.limit_rate(TRIES_PER_ADDRESS, "log in")
-    lane = _lane(name)
+    bucket = _bucket(name)
     with _one_hash_at_a_time():
         with context.database().write() as session:
-            login_throttle.count_attempt(session, name, lane)
+            login_throttle.count_attempt(session, name, bucket)
             admin = accounts.find(session, name)
         if not accounts.is_password(admin, password) or admin is None:
             raise Invalid({"password": wrong})
     with context.database().write() as session:
-        login_throttle.forgive(session, name, lane)
+        login_throttle.forgive(session, name, bucket)
     return admin
 
 
@@ -190,12 +190,12 @@ def _browsers() -> URLSafeSerializer:
     return URLSafeSerializer(str(current_app.secret_key), salt=BROWSER_COOKIE)
 
 
-def _lane(name: str) -> str:
+def _bucket(name: str) -> str:
     with suppress(BadData):
         owner, browser = _browsers().loads(request.cookies.get(BROWSER_COOKIE, ""))
         if owner == accounts.normal_name(name):
             return str(browser)
-    return login_throttle.shared_lane(str(current_app.secret_key), request.remote_addr or "")
+    return login_throttle.shared_bucket(str(current_app.secret_key), request.remote_addr or "")
 
 
 def _begin_login(admin: Admin) -> None:

@@ -10,7 +10,7 @@ from sqlalchemy.orm import Session
 from ciphe.adapters.documents.layout import Columns
 from ciphe.service.jobs import runner
 from ciphe.service.storage.models import Study
-from ciphe.service.study import setting_changes, studies, uploaded
+from ciphe.service.study import setting_changes, studies, study_uploads
 from ciphe.service.study.creating import Creation
 from ciphe.service.web import context, transfer
 from ciphe.service.web.admin import forms, setting_forms
@@ -88,7 +88,7 @@ def _upload(
     with setting_forms.problems_by_field(fields):
         edits = setting_forms.edits(fields)
         found, digest = runner.run(
-            context.database(), uploaded.create, files, name, edits, columns, confirmed, g.admin
+            context.database(), study_uploads.create, files, name, edits, columns, confirmed, g.admin
         )
     if not found.stored:
         return show(found=found, digest=digest)

@@ -14,7 +14,7 @@ from ciphe.service.web import context, transfer
 from ciphe.service.web.admin import forms
 from ciphe.service.web.admin.forms import Invalid
 from ciphe.service.web.admin.routing import STUDY, done, form, show, study_page
-from ciphe.service.web.admin.template_filters import count
+from ciphe.wording import counted
 
 _read_number = forms.reader(number=forms.whole("the import", 1, 2**31 - 1, required=True))
 
@@ -72,5 +72,7 @@ def _files() -> Uploads:
 
 
 def _contents(summary: dict[str, int]) -> str:
-    counts = [count(summary[f"{noun}s"], noun) for noun in ("judgment", "submission") if summary[f"{noun}s"]]
+    counts = [
+        counted(summary[f"{noun}s"], noun) for noun in ("judgment", "submission") if summary[f"{noun}s"]
+    ]
     return " and ".join(counts)

@@ -15,7 +15,7 @@ from ciphe.service.study.status import status
 from ciphe.service.survey import seats
 from ciphe.service.web import context
 from ciphe.service.web.admin.routing import page, show, study_form, study_page
-from ciphe.service.web.admin.template_filters import count
+from ciphe.wording import counted
 
 LISTED = 6
 
@@ -49,4 +49,4 @@ def overview(session: Session, study: Study) -> ResponseReturnValue:
 
 @study_form("/seats/reopen", on=overview)
 def reopen_seats(session: Session, study: Study) -> str:
-    return f"Reopened {count(seats.reopen(session, study, g.admin), 'seat')}."
+    return f"Reopened {counted(seats.reopen(session, study, g.admin), 'seat')}."

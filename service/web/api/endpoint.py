@@ -1,14 +1,13 @@
 """What every endpoint shares: the token, the schemas, the form of errors, and its description."""
 
-import re
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
-from functools import cache, wraps
+from collections.abc import Callable
+from functools import wraps
 from typing import Any
 
-from flask import Blueprint, Response, g, request
+from flask import Flask, g, request
 from flask.typing import ResponseReturnValue
-from marshmallow import Schema, ValidationError
+from flask_smorest import Api, Blueprint
+from marshmallow import RAISE, Schema
 from werkzeug.datastructures import WWWAuthenticate
 from werkzeug.exceptions import HTTPException, Unauthorized
 
@@ -26,34 +25,50 @@ blueprint = Blueprint("api", __name__, url_prefix=PREFIX)
 View = Callable[..., Any]
 
 
-@dataclass(frozen=True)
-class Endpoint:
-    method: str
-    rule: str
-    returns: type[Schema]
-    query: type[Schema] | None = None
-    body: type[Schema] | None = None
-    files: type[Schema] | None = None
+class _Api(Api):  # type: ignore[misc]
+    ERROR_SCHEMA = schemas.Error
 
-    def __call__(self, view: View) -> View:
-        """Register a view. It gets the checked query and body as keywords, and its result is serialised."""
 
-        @wraps(view)
-        def guarded(**arguments: Any) -> ResponseReturnValue:
+def install(app: Flask) -> None:
+    app.config.update(API_TITLE="ciphe", API_VERSION="1", OPENAPI_VERSION="3.0.3", OPENAPI_URL_PREFIX=PREFIX)
+    api = _Api(app, spec_kwargs={"security": [{"token": []}]})
+    api.spec.components.security_scheme("token", {"type": "http", "scheme": "bearer"})
+    api.register_blueprint(blueprint)
+    description = app.view_functions["api-docs.openapi_json"]
+    public("the description is the same on every server, and holds no data")(description)
+
+
+def endpoint(
+    method: str,
+    rule: str,
+    returns: type[Schema],
+    query: type[Schema] | None = None,
+    body: type[Schema] | None = None,
+    files: type[Schema] | None = None,
+) -> Callable[[View], View]:
+    """Register a view. It gets the checked query and body as keywords, and its result is serialised."""
+
+    def register(view: View) -> View:
+        checked = blueprint.response(200, returns)(blueprint.doc(operationId=view.__name__)(view))
+        for location, schema in (("query", query), ("json", body)):
+            if schema:
+                arguments = blueprint.arguments(schema, location=location, as_kwargs=True, unknown=RAISE)
+                checked = arguments(checked)
+        if files:  # Only described, since the library would read them before the limit is raised.
+            described = {"required": True, "content": {FILES: {"schema": files}}}
+            checked = blueprint.doc(requestBody=described)(checked)
+
+        @wraps(checked)
+        def guarded(**arguments: Any) -> Any:
             g.admin = _token_holder()
-            if self.query:
-                arguments |= self.query().load(request.args)
-            if self.body:
-                arguments |= self.body().load(_json())
-            result = view(**arguments)
-            return result if isinstance(result, Response) else dict(self.returns().dump(result))
+            if body:
+                _check_json()
+            return checked(**arguments)
 
-        blueprint.add_url_rule(self.rule, view_func=declare(guarded, "token"), methods=[self.method])
-        _ENDPOINTS[self] = view
+        blueprint.route(rule, methods=[method])(declare(guarded, "token"))
         return view
 
-
-_ENDPOINTS: dict[Endpoint, View] = {}
+    return register
 
 
 def _token_holder() -> str:
@@ -66,16 +81,18 @@ def _token_holder() -> str:
         return f"{admin.name} (API)"
 
 
-def _json() -> Any:
+def _check_json() -> None:
+    """Answer 400 or 415 to a body that is not JSON, which the library takes for an empty one."""
     try:
-        return request.get_json()
+        request.get_json()
     except RecursionError:
         raise CipheError("The JSON is nested too deeply.") from None
 
 
-@blueprint.errorhandler(ValidationError)
-def invalid(error: ValidationError) -> ResponseReturnValue:
-    return {"error": "The request does not match its schema.", "fields": error.messages}, 422
+@blueprint.errorhandler(422)
+def invalid(error: Any) -> ResponseReturnValue:
+    (fields,) = error.data["messages"].values()
+    return {"error": "The request does not match its schema.", "fields": fields}, 422
 
 
 @blueprint.errorhandler(CipheError)
@@ -87,53 +104,3 @@ def refused(error: CipheError) -> ResponseReturnValue:
 def failed(error: HTTPException) -> ResponseReturnValue:
     headers = [header for header in error.get_headers() if header[0] != "Content-Type"]
     return {"error": error.description}, error.code or 500, headers
-
-
-@blueprint.get("/openapi.json")
-@public("the description is the same on every server, and holds no data")
-@cache
-def description() -> dict[str, Any]:
-    from apispec import APISpec
-    from apispec.ext.marshmallow import MarshmallowPlugin
-
-    spec = APISpec(
-        "ciphe", "1", "3.0.3", [MarshmallowPlugin()], servers=[{"url": PREFIX}], security=[{"token": []}]
-    )
-    spec.components.security_scheme("token", {"type": "http", "scheme": "bearer"})
-    for endpoint, view in _ENDPOINTS.items():
-        path = _PARAMETER.sub(r"{\2}", endpoint.rule)
-        spec.path(path, operations={endpoint.method.lower(): _operation(endpoint, view)})
-    return dict(spec.to_dict())
-
-
-_PARAMETER = re.compile(r"<(int:)?(\w+)>")
-
-
-def _operation(endpoint: Endpoint, view: View) -> dict[str, Any]:
-    summary, _, more = (view.__doc__ or "").partition("\n\n")
-    operation = {
-        "operationId": view.__name__,
-        "summary": summary,
-        "description": " ".join(more.split()),
-        "parameters": list(_parameters(endpoint)),
-        "responses": {
-            "200": {"description": "Done.", "content": {JSON: {"schema": endpoint.returns}}},
-            "default": {"description": "Not done.", "content": {JSON: {"schema": schemas.Error}}},
-        },
-    }
-    for kind, schema in ((JSON, endpoint.body), (FILES, endpoint.files)):
-        if schema:
-            operation["requestBody"] = {"required": True, "content": {kind: {"schema": schema}}}
-    return operation
-
-
-def _parameters(endpoint: Endpoint) -> Iterator[dict[str, Any]]:
-    for whole, name in _PARAMETER.findall(endpoint.rule):
-        yield {
-            "in": "path",
-            "name": name,
-            "required": True,
-            "schema": {"type": "integer" if whole else "string"},
-        }
-    if endpoint.query:
-        yield {"in": "query", "schema": endpoint.query}

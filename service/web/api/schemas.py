@@ -1,16 +1,20 @@
 """What the API takes and gives. Its OpenAPI description is generated from these."""
 
-from dataclasses import fields as dataclass_fields
 from typing import Any
 
 from marshmallow import INCLUDE, Schema, fields, validate
 
+from ciphe import answers, judgments
+from ciphe.adapters.formats.protocol import Skipped
 from ciphe.adapters.prolific.status import SubmissionStatus
-from ciphe.answers import Flow as FlowValue
-from ciphe.judgments import Rating, Verdict
+from ciphe.judgments import Verdict
+from ciphe.service.people import ledger, roster
 from ciphe.service.people.states import Standing
+from ciphe.service.recruitment import overview
 from ciphe.service.recruitment.submissions import Pay
-from ciphe.service.storage.models import Progress, Source, StudyState
+from ciphe.service.storage.models import StudyState
+from ciphe.service.study import creating, progress, setting_changes
+from ciphe.service.web.api import record_fields
 
 MOST_LISTED = 500
 _METRICS = ("cp", "a_inc", "a_seg", "a_name", "l_inc", "l_name", "ia")
@@ -25,6 +29,10 @@ def _text(most: int, **options: Any) -> fields.String:
 
 def _about(text: str) -> dict[str, str]:
     return {"description": text}
+
+
+def _file() -> fields.Raw:
+    return fields.Raw(metadata={"type": "string", "format": "binary"})
 
 
 def _counts(*names: str) -> dict[str, Any]:
@@ -47,20 +55,8 @@ class Studies(Schema):
     studies = fields.List(fields.Nested(Study), required=True)
 
 
-Quota = Schema.from_dict(
-    {"condition": fields.String(required=True)}
-    | _counts("seats", "filled", "active", "open", "failed", "replaced"),
-    name="Quota",
-)
-Flow = Schema.from_dict(
-    _counts("arrived", *(each.name for each in dataclass_fields(FlowValue)))
-    | {
-        "flagged_for": fields.Dict(
-            fields.String(), fields.Integer(), required=True, metadata=_about("By rule.")
-        )
-    },
-    name="Flow",
-)
+class Flow(record_fields.whole(answers.Flow)):  # type: ignore[misc]
+    arrived = fields.Integer(required=True)
 
 
 class BlockedSeat(Schema):
@@ -69,17 +65,13 @@ class BlockedSeat(Schema):
 
 
 class Money(Schema):
-    currency = fields.String(allow_none=True)
-    reward = fields.Integer()
-    spent = fields.Integer()
-    at_most = fields.Integer()
+    class Meta:
+        include = record_fields.of(overview.Money, "currency reward spent at_most")
 
 
 class Submission(Schema):
-    submission = fields.String(allow_none=True)
-    person = fields.String(required=True)
-    pseudonym = fields.String(allow_none=True)
-    status = fields.Enum(SubmissionStatus, by_value=True, allow_none=True)
+    class Meta:
+        include = record_fields.of(overview.Submission, "submission person pseudonym status")
 
 
 def _submissions(about: str) -> fields.List[Any]:
@@ -87,19 +79,17 @@ def _submissions(about: str) -> fields.List[Any]:
 
 
 class Recruitment(Schema):
-    automatic = fields.Boolean(metadata=_about("Whether ciphe adds places and approves by itself."))
-    prolific_id = fields.String(allow_none=True)
-    status = fields.String(allow_none=True)
-    answered_at = fields.DateTime(allow_none=True)
-    error = fields.String(allow_none=True)
-    halted = fields.Boolean()
-    restored = fields.Boolean(metadata=_about("Halted because Prolific knows of work that is not here."))
+    class Meta:
+        include = record_fields.of(
+            overview.Overview,
+            "prolific_id status answered_at error halted places places_needed allowance",
+            automatic="Whether ciphe adds places and approves by itself.",
+            restored="Halted because Prolific knows of work that is not here.",
+            stop_advice="When you should stop it on Prolific.",
+            pay_warning="When the pay is below Prolific's minimum.",
+        )
+
     stalled = fields.Boolean()
-    places = fields.Integer()
-    places_needed = fields.Integer()
-    stop_advice = fields.String(allow_none=True, metadata=_about("When you should stop it on Prolific."))
-    pay_warning = fields.String(allow_none=True, metadata=_about("When the pay is below Prolific's minimum."))
-    allowance = fields.Integer(allow_none=True)
     ids_to_approve = fields.List(fields.String())
     unpaid = _submissions("Finishers who await approval.")
     owed = _submissions("Finishers who are owed the reward, and whom the sync cannot approve.")
@@ -118,7 +108,7 @@ class Status(Schema):
     completion_code = fields.String(required=True)
     no_consent_code = fields.String(required=True)
     previews = fields.Dict(fields.String(), fields.String(), required=True)
-    conditions = fields.List(fields.Nested(Quota), required=True)
+    conditions = fields.List(fields.Nested(record_fields.whole(ledger.Quota)), required=True)
     flow = fields.Nested(Flow, required=True)
     blocked_seats = fields.List(fields.Nested(BlockedSeat), required=True)
     blocked_advice = fields.String(allow_none=True, metadata=_about("What happened there, and what to do."))
@@ -127,40 +117,52 @@ class Status(Schema):
     recruitment = fields.Nested(Recruitment, required=True)
 
 
-class Finding(Schema):
-    rule = fields.String(required=True)
-    evidence = fields.String(required=True)
-    fails = fields.Boolean(required=True)
+class SettingChange(Schema):
+    class Meta:
+        include = record_fields.of(setting_changes.Change, "key old new")
+
+
+class StudyFiles(Schema):
+    files = fields.List(_file(), required=True)
+    matrices = fields.List(_file(), metadata=_about("Documents by topics, in place of labels."))
+
+
+class CreationQuery(Schema):
+    name = _text(
+        60, load_default=None, metadata=_about("Without a study file. By default, from the file's name.")
+    )
+    preview = fields.Boolean(load_default=False, metadata=_about("Describe the study, and store nothing."))
+
+
+class Creation(Schema):
+    class Meta:
+        include = record_fields.of(
+            creating.Creation,
+            "stored documents clusters clusters_judged samples seats minutes coverage notes",
+            replaces="Whether there was a study of that name, which this one updates.",
+            warnings="Which copies outside ciphe the update leaves out of date.",
+        )
+
+    study = fields.String(required=True)
+    changes = fields.List(fields.Nested(SettingChange), required=True)
+    status = fields.Nested(Status, allow_none=True, metadata=_about("With the links. Null for a preview."))
 
 
 class Participant(Schema):
-    pseudonym = fields.String(required=True)
-    person = fields.String(
-        allow_none=True, metadata=_about("Their Prolific id, invited name or imported id.")
-    )
-    submission = fields.String(allow_none=True)
-    source = fields.Enum(Source, by_value=True, required=True)
-    simulated = fields.Boolean(required=True)
-    standing = fields.Enum(Standing, by_value=True, required=True)
-    progress = fields.Enum(Progress, by_value=True, required=True)
-    verdict = fields.Enum(Verdict, by_value=True, allow_none=True)
+    class Meta:
+        include = record_fields.of(
+            roster.Person,
+            "pseudonym submission source simulated standing progress verdict decided_by findings condition "
+            "seat pages pages_saved retake arrived_at finished_at",
+            person="Their Prolific id, invited name or imported id.",
+            pay="Whether a finisher was paid, and if not, why.",
+        )
+
     payment = fields.String(
         allow_none=True,
         validate=validate.OneOf([each.value for each in (*SubmissionStatus, Pay.PAID, Pay.PAID_BY_BONUS)]),
         metadata=_about("Their status on Prolific, unless they were paid in another way."),
     )
-    pay = fields.Enum(
-        Pay, by_value=True, allow_none=True, metadata=_about("Whether a finisher was paid, and if not, why.")
-    )
-    decided_by = fields.String(allow_none=True)
-    findings = fields.List(fields.Nested(Finding), required=True)
-    condition = fields.String(allow_none=True)
-    seat = fields.Integer(allow_none=True)
-    pages = fields.Integer(required=True)
-    pages_saved = fields.Integer(required=True)
-    retake = fields.List(fields.Integer(), required=True)
-    arrived_at = fields.DateTime(required=True)
-    finished_at = fields.DateTime(allow_none=True)
 
 
 class ParticipantQuery(Schema):
@@ -177,32 +179,19 @@ class Participants(Schema):
 
 
 class Judgment(Schema):
-    clustering = fields.String(allow_none=True)
-    cluster = fields.String(required=True)
-    sample = fields.String(allow_none=True)
-    control = fields.Boolean(required=True)
-    shown = fields.List(fields.String(), required=True)
-    excluded = fields.List(fields.String(), required=True)
-    name = fields.String(allow_none=True)
-    category = fields.String(allow_none=True)
-    comment = fields.String(allow_none=True)
-    ratings = fields.Dict(fields.String(), fields.Enum(Rating, by_value=True), required=True)
-    seconds = fields.Float(allow_none=True, metadata=_about("Null after a break."))
-    keys = fields.Integer(allow_none=True, metadata=_about("Pressed in the name field."))
-    pasted = fields.Integer(allow_none=True, metadata=_about("Characters pasted into the name field."))
-
-
-class Change(Schema):
-    at = fields.DateTime(required=True)
-    actor = fields.String(required=True)
-    subject = fields.String(required=True)
-    value = fields.String(required=True)
-    reason = fields.String(required=True)
+    class Meta:
+        include = record_fields.of(
+            judgments.Judgment,
+            "clustering cluster sample control shown excluded name category comment ratings",
+            seconds="Null after a break.",
+            keys="Pressed in the name field.",
+            pasted="Characters pasted into the name field.",
+        )
 
 
 class Review(Participant):
     judgments = fields.List(fields.Nested(Judgment), required=True)
-    history = fields.List(fields.Nested(Change), required=True)
+    history = fields.List(fields.Nested(record_fields.whole(progress.Change)), required=True)
     verdict_version = fields.Integer(required=True, metadata=_about("Changes with every verdict."))
 
 
@@ -259,21 +248,17 @@ class ImportQuery(Schema):
 
 
 class ImportFiles(Schema):
-    files = fields.List(fields.Raw(metadata={"type": "string", "format": "binary"}), required=True)
-    mapping = fields.Raw(metadata={"type": "string", "format": "binary"})
-
-
-class SkippedRow(Schema):
-    file = fields.String(required=True)
-    row = fields.Integer(allow_none=True)
-    reason = fields.String(required=True)
+    files = fields.List(_file(), required=True)
+    mapping = _file()
 
 
 class ImportOutcome(Schema):
     preview = fields.Boolean(required=True)
     number = fields.Integer(allow_none=True, metadata=_about("Null if nothing was stored."))
     summary = fields.Nested(Summary, required=True)
-    skipped_rows = fields.List(fields.Nested(SkippedRow), required=True, metadata=_about("The first 1,000."))
+    skipped_rows = fields.List(
+        fields.Nested(record_fields.whole(Skipped)), required=True, metadata=_about("The first 1,000.")
+    )
     notes = fields.List(fields.String(), required=True)
 
 

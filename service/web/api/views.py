@@ -5,6 +5,7 @@ from typing import Any
 from flask import Response, g, jsonify
 from sqlalchemy.orm import Session
 
+from ciphe.adapters.documents.layout import Columns
 from ciphe.judgments import Verdict
 from ciphe.service.imports import history, uploaded
 from ciphe.service.jobs import runner
@@ -12,35 +13,51 @@ from ciphe.service.people import participants, retakes, roster, verdicts
 from ciphe.service.recruitment.overview import overview as recruitment
 from ciphe.service.results import current_scores, outputs, stored_answers
 from ciphe.service.storage.models import Participant, Study
-from ciphe.service.study import progress, studies
+from ciphe.service.study import progress, studies, study_uploads
 from ciphe.service.study.status import status
+from ciphe.service.study.transactions import reading, writing
 from ciphe.service.survey import seats
 from ciphe.service.web import context, transfer
 from ciphe.service.web.api import schemas
-from ciphe.service.web.api.endpoint import JSON, Endpoint
+from ciphe.service.web.api.endpoint import JSON, endpoint
 
 STUDY = "/studies/<name>"
 
 
-@Endpoint("GET", "/studies", schemas.Studies)
+@endpoint("GET", "/studies", schemas.Studies)
 def list_studies() -> object:
     """List the studies."""
     with context.database().read() as session:
         return {"studies": studies.every(session)}
 
 
-@Endpoint("GET", STUDY, schemas.Status)
+@endpoint("POST", "/studies", schemas.Creation, query=schemas.CreationQuery, files=schemas.StudyFiles)
+def create_study(name: str | None, preview: bool) -> object:
+    """Create a study, or update the one of that name, as `ciphe create` does.
+
+    Send a study file with the files that it names, or only the documents to keep the present settings.
+    """
+    transfer.allow_large()
+    database, files = context.database(), transfer.received()
+    made, _ = runner.run(database, study_uploads.create, files, name, {}, Columns(), not preview, g.admin)
+    reply = vars(made) | {"study": made.settings.name, "status": None}
+    if made.stored:
+        with reading(database, made.settings.name) as (session, study):
+            reply["status"] = _status(session, study)
+    return reply
+
+
+@endpoint("GET", STUDY, schemas.Status)
 def get_status(name: str) -> object:
     """Get a study's quotas, participant flow, links and spending."""
-    with context.database().read() as session:
-        return _status(session, studies.get(session, name))
+    with reading(context.database(), name) as (session, study):
+        return _status(session, study)
 
 
-@Endpoint("POST", f"{STUDY}/seats/reopen", schemas.Status)
+@endpoint("POST", f"{STUDY}/seats/reopen", schemas.Status)
 def reopen_seats(name: str) -> object:
     """Let the seats that were blocked for failing too many people take participants again."""
-    with context.database().write() as session:
-        study = studies.get(session, name)
+    with writing(context.database(), name) as (session, study):
         seats.reopen(session, study, g.admin)
         return _status(session, study)
 
@@ -49,50 +66,50 @@ def _status(session: Session, study: Study) -> dict[str, Any]:
     return status(session, study) | {"recruitment": recruitment(session, study)}
 
 
-@Endpoint("GET", f"{STUDY}/participants", schemas.Participants, query=schemas.ParticipantQuery)
+@endpoint("GET", f"{STUDY}/participants", schemas.Participants, query=schemas.ParticipantQuery)
 def list_participants(name: str, **query: Any) -> object:
     """List participants, newest first."""
-    with context.database().read() as session:
-        return roster.search(session, studies.get(session, name), **query)
+    with reading(context.database(), name) as (session, study):
+        return roster.search(session, study, **query)
 
 
-@Endpoint("GET", f"{STUDY}/participants/<who>", schemas.Review)
+@endpoint("GET", f"{STUDY}/participants/<who>", schemas.Review)
 def get_participant(name: str, who: str) -> object:
     """Get a participant with their answers and history.
 
     `who` is a pseudonym, a Prolific participant or submission id, or an invited name.
     """
-    with context.database().read() as session:
-        return _review(session, participants.get(session, studies.get(session, name), who))
+    with reading(context.database(), name) as (session, study):
+        return _review(session, participants.get(session, study, who))
 
 
-@Endpoint("PUT", f"{STUDY}/participants/<who>/verdict", schemas.Review, body=schemas.Decision)
+@endpoint("PUT", f"{STUDY}/participants/<who>/verdict", schemas.Review, body=schemas.Decision)
 def set_verdict(name: str, who: str, verdict: Verdict, reason: str, verdict_version: int | None) -> object:
     """Accept, fail or flag a participant who has finished.
 
     Any verdict can be reversed, and none takes pay away. Accepting someone whom Prolific does not list
     counts them for good.
     """
-    with context.database().write() as session:
-        participant = participants.get(session, studies.get(session, name), who)
+    with writing(context.database(), name) as (session, study):
+        participant = participants.get(session, study, who)
         participants.decide(session, participant, verdict, g.admin, reason, seen=verdict_version)
         return _review(session, participant)
 
 
-@Endpoint("POST", f"{STUDY}/participants/<who>/retake", schemas.Review, body=schemas.Retake)
+@endpoint("POST", f"{STUDY}/participants/<who>/retake", schemas.Review, body=schemas.Retake)
 def ask_retake(name: str, who: str, pages: list[int], reason: str) -> object:
     """Ask a participant to answer some pages again. A second request adds to the first."""
-    with context.database().write() as session:
-        participant = participants.get(session, studies.get(session, name), who)
+    with writing(context.database(), name) as (session, study):
+        participant = participants.get(session, study, who)
         retakes.ask(session, participant, pages, g.admin, reason)
         return _review(session, participant)
 
 
-@Endpoint("DELETE", f"{STUDY}/participants/<who>/retake", schemas.Review)
+@endpoint("DELETE", f"{STUDY}/participants/<who>/retake", schemas.Review)
 def cancel_retake(name: str, who: str) -> object:
     """Cancel a retake. Pages that were already answered again still count."""
-    with context.database().write() as session:
-        participant = participants.get(session, studies.get(session, name), who)
+    with writing(context.database(), name) as (session, study):
+        participant = participants.get(session, study, who)
         retakes.cancel(session, participant, g.admin)
         return _review(session, participant)
 
@@ -105,14 +122,14 @@ def _review(session: Session, participant: Participant) -> dict[str, Any]:
     }
 
 
-@Endpoint("GET", f"{STUDY}/imports", schemas.Imports)
+@endpoint("GET", f"{STUDY}/imports", schemas.Imports)
 def list_imports(name: str) -> object:
     """List a study's imports, oldest first."""
-    with context.database().read() as session:
-        return {"imports": history.every(session, studies.get(session, name))}
+    with reading(context.database(), name) as (session, study):
+        return {"imports": history.every(session, study)}
 
 
-@Endpoint(
+@endpoint(
     "POST", f"{STUDY}/imports", schemas.ImportOutcome, query=schemas.ImportQuery, files=schemas.ImportFiles
 )
 def import_files(name: str, preview: bool, replace: bool) -> object:
@@ -128,20 +145,19 @@ def import_files(name: str, preview: bool, replace: bool) -> object:
     return outcome
 
 
-@Endpoint("DELETE", f"{STUDY}/imports/<int:number>", schemas.Summary)
+@endpoint("DELETE", f"{STUDY}/imports/<int:number>", schemas.Summary)
 def undo_import(name: str, number: int) -> object:
     """Undo an import, and get what it had added."""
     return runner.run(context.database(), history.undo, name, number, g.admin)
 
 
-@Endpoint("GET", f"{STUDY}/scores", schemas.Scores, query=schemas.ScoreQuery)
+@endpoint("GET", f"{STUDY}/scores", schemas.Scores, query=schemas.ScoreQuery)
 def get_scores(name: str, **scoring: Any) -> Response:
     """Get the scores of the answers as they are now, as `ciphe score --format json` prints them.
 
     This waits if they have to be computed, which may mean loading the embedding model.
     """
-    with context.database().read() as session:
-        study = studies.get(session, name)
+    with reading(context.database(), name) as (session, study):
         found = current_scores.current(session, study)
         current = found.state == current_scores.State.CURRENT and not verdicts.is_due(session, study)
         ready = found.shown if current else None

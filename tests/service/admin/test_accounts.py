@@ -143,9 +143,11 @@ def test_a_stranger_locks_out_neither_a_known_browser_nor_another_address(app, a
         refused = Visitor(app).log_in(password=OTHER)
     assert refused.status == 429
     assert admin.log_in().status == 200
-    lanes = {login_throttle.shared_lane(app.secret_key, f"192.0.2.{n}"): f"192.0.2.{n}" for n in range(99)}
-    lanes.pop(login_throttle.shared_lane(app.secret_key, "127.0.0.1"), None)
-    assert Visitor(app, lanes.popitem()[1]).log_in().status == 200
+    buckets = {
+        login_throttle.shared_bucket(app.secret_key, f"192.0.2.{n}"): f"192.0.2.{n}" for n in range(99)
+    }
+    buckets.pop(login_throttle.shared_bucket(app.secret_key, "127.0.0.1"), None)
+    assert Visitor(app, buckets.popitem()[1]).log_in().status == 200
 
 
 def test_a_browser_known_for_one_admin_gets_no_extra_guesses_at_another(app, db, admin):

@@ -35,7 +35,7 @@ def create(
     study_files = [file for file in files if file.name.lower().endswith(".toml")]
     if len(study_files) == 1:
         settings, corpus = read_uploaded_study(study_files[0], [*files, *matrices])
-        notes = [f"The settings are those of {study_files[0].name}, and not of this form."]
+        notes = [f"The name and every setting are taken from {study_files[0].name}."]
     else:
         draft = draft_study(_documents(files), name=name, columns=columns, matrices=matrices)
         with database.read() as session:
