@@ -46,3 +46,13 @@ class InputError(CipheError):
     def _message(self) -> str:
         place = ", ".join(part for part in (self.file, self.row and f"row {self.row}") if part)
         return f"{place}: {self.cause}" if place else self.cause
+
+
+class SettingError(InputError):
+    """A setting that cannot be used. `key` is its path in the study file, such as `survey.title`."""
+
+    def __init__(self, key: str, problem: str) -> None:
+        super().__init__(f"{key} {problem}")
+        self.args = key, problem  # From which it is unpickled, when a job raises it.
+        self.key = key
+        self.problem = problem

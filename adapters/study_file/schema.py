@@ -23,7 +23,7 @@ from ciphe.adapters.study_file.fields import (
     whole,
     word,
 )
-from ciphe.errors import InputError
+from ciphe.errors import SettingError
 from ciphe.instrument import BUILT_IN_CONDITIONS, PAPER_STATEMENTS
 from ciphe.name_models import LAMBDAS
 from ciphe.settings import (
@@ -230,10 +230,10 @@ def dump_settings(settings: Settings) -> dict[str, Any]:
 
 
 def load_settings(data: Mapping[str, Any]) -> Settings:
-    """Undo `dump_settings`. Raises `InputError`."""
+    """Undo `dump_settings`. Raises `SettingError`."""
     try:
         settings: Settings = SettingsSchema().load(data)
     except ValidationError as error:
         path, cause = next(problems(error.messages))
-        raise InputError(f"{'.'.join(path) or 'settings'} {cause}") from error
+        raise SettingError(".".join(path) or "settings", cause) from error
     return settings

@@ -12,7 +12,7 @@ from ciphe.adapters.formats import Contents, Skipped, answer_files
 from ciphe.adapters.prolific.submission import Submission
 from ciphe.adapters.tables import File
 from ciphe.design import BASELINES, Design
-from ciphe.errors import InputError
+from ciphe.errors import InputError, Remedy
 from ciphe.judgments import Judgment, Verdict
 from ciphe.pooling import namesakes
 from ciphe.repeats import answer_of, distinct, page_of, place_of
@@ -219,7 +219,7 @@ def _new_pages(
         elif replace_changed:
             pages.append(Page(earlier.number, earlier.attempt + 1, judgment))
         else:
-            raise InputError(_change(earlier, judgment), judgment.file, judgment.row)
+            raise _changed(earlier, judgment)
     return pages
 
 
@@ -227,19 +227,22 @@ def _unchanged(stored: Judgment, new: Judgment) -> bool:
     return answer_of(stored) == answer_of(new) and stored.control == new.control
 
 
-def _change(earlier: Page, judgment: Judgment) -> str:
-    """Say how a judgment differs from the stored one, and what to do."""
+def _changed(earlier: Page, judgment: Judgment) -> InputError:
+    """Return the error that says how a judgment differs from the stored one, and what to do."""
     if page_of(earlier.judgment) == page_of(judgment):
-        return (
+        cause = (
             f"this participant's answer on cluster “{judgment.cluster}” differs from the one from "
-            f"{place_of(earlier.judgment)}. If they revised it or the mapping was corrected, import with "
-            "--replace; if they are two people, give them different ids"
+            f"{place_of(earlier.judgment)}. If they are two people, give them different ids. If they revised "
+            "it or the mapping was corrected,"
         )
-    return (
-        f"import {earlier.import_number} already has this answer, on cluster “{earlier.judgment.cluster}”, "
-        "and it is now read with another cluster, model, condition or documents. To take the new reading, "
-        "import with --replace"
-    )
+    else:
+        cause = (
+            f"import {earlier.import_number} already has this answer, on cluster "
+            f"“{earlier.judgment.cluster}”, and it is now read with another cluster, model, condition or "
+            "documents. To take the new reading,"
+        )
+    remedy = Remedy("import with --replace", "import with replace=True", "tick “Take the new answer”")
+    return InputError(cause, judgment.file, judgment.row, remedy=remedy)
 
 
 def _notes(study: Study, entries: Sequence[Entry], matcher: Matcher) -> Iterator[str]:

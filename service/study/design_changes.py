@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from ciphe.design import Design, Seat
-from ciphe.errors import InputError
+from ciphe.errors import SettingError
 from ciphe.sampling import MAX_JUDGMENTS
 from ciphe.service.study.setting_changes import Change
 from ciphe.wording import counted
@@ -14,7 +14,7 @@ def reseated(design: Design, conditions: Sequence[str]) -> Design:
     """Return the design with its pages dealt under these conditions, as a new draw would deal them."""
     work = [seat.samples for seat in design.seats if seat.condition == design.seats[0].condition]
     if len(conditions) * sum(not design.samples[i].control for seat in work for i in seat) > MAX_JUDGMENTS:
-        raise InputError(f"conditions would need more than {MAX_JUDGMENTS:,} judgments")
+        raise SettingError("conditions", f"would need more than {MAX_JUDGMENTS:,} judgments")
     return replace(design, seats=[Seat(condition, pages) for pages in work for condition in conditions])
 
 

@@ -19,7 +19,6 @@ from ciphe.service.study import studies
 from ciphe.service.web import context, statuses
 from ciphe.service.web.admin.access import PREFIX, View, as_admin
 from ciphe.service.web.admin.forms import Invalid
-from ciphe.service.web.admin.template_filters import problem
 
 STUDY = "/studies/<name>"
 PER_PAGE = 50
@@ -61,7 +60,7 @@ def form(rule: str, on: View) -> Callable[[View], View]:
 
 
 def with_problem(error: CipheError, show: Callable[[], Any]) -> ResponseReturnValue:
-    g.problems = error.problems if isinstance(error, Invalid) else {"": problem(error)}
+    g.problems = error.problems if isinstance(error, Invalid) else {"": error.worded_for("dashboard")}
     return show(), statuses.of(error)
 
 

@@ -15,7 +15,7 @@ from typing import Any, Literal, get_args, get_origin
 
 from flask import request
 
-from ciphe.errors import InputError
+from ciphe.errors import SettingError
 from ciphe.service.study import setting_changes
 from ciphe.service.study.setting_changes import NONE, Change
 from ciphe.service.web.admin.forms import Invalid
@@ -92,7 +92,7 @@ def fields(settings: Settings, frozen: Mapping[str, str], wanted: Callable[[str]
 
 
 def edits(asked: Sequence[Field]) -> dict[str, Any]:
-    """Return the values that the admin changed, by key. Raises InputError."""
+    """Return the values that the admin changed, by key. Raises SettingError."""
     return {
         field.key: _value(field, text)
         for field in asked
@@ -115,11 +115,12 @@ def problems_by_field(asked: Sequence[Field]) -> Iterator[None]:
     """Turn an error about one of these settings into a problem beside its field."""
     try:
         yield
-    except InputError as error:
-        for field in asked if error.file is None else ():
-            if found := re.fullmatch(rf"{re.escape(field.key)}[ .](.*)", error.cause, re.DOTALL):
-                cause = found[1].removesuffix(", without quotes")
-                raise Invalid({field.name: f"{field.label}: {cause}"}) from error
+    except SettingError as error:
+        for field in asked:
+            if error.key == field.key or error.key.startswith(f"{field.key}."):
+                entry = error.key[len(field.key) + 1 :]
+                problem = f"{entry} {error.problem}".strip().removesuffix(", without quotes")
+                raise Invalid({field.name: f"{field.label}: {problem}"}) from error
         raise
 
 
@@ -181,7 +182,7 @@ def _table(field: Field, lines: Sequence[str]) -> dict[str, Any]:
     for line in lines:
         name, equals, value = (part.strip() for part in line.partition("="))
         if not equals or name in table:
-            raise InputError(f"{field.key} needs a name of its own and an = in the line “{line}”")
+            raise SettingError(field.key, f"needs a name of its own and an = in the line “{line}”")
         table[name] = value if get_args(field.kind)[1] is str else _parts(value, "|")
     return table
 

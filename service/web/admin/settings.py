@@ -6,7 +6,7 @@ from flask import g, request
 from flask.typing import ResponseReturnValue
 from sqlalchemy.orm import Session
 
-from ciphe.errors import InputError
+from ciphe.errors import SettingError
 from ciphe.name_models import is_official
 from ciphe.service.jobs.uploads import preview_digest
 from ciphe.service.questions import Question
@@ -73,7 +73,9 @@ def _edits(study: Study, fields: list[Field]) -> dict[str, Any]:
     if own := request.form.get("own_condition", "").strip():
         edits["conditions"] = [*edits.get("conditions", study.settings.conditions), own]
     if (model := edits.get("scoring.model")) and not is_official(model):
-        raise InputError("scoring.model must be under sentence-transformers/. `ciphe create` takes any other")
+        raise SettingError(
+            "scoring.model", "must be under sentence-transformers/. `ciphe create` takes any other"
+        )
     return edits
 
 

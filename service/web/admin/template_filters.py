@@ -1,25 +1,11 @@
-"""How the dashboard's pages write times, counts, scores and problems."""
+"""How the dashboard's pages write times, numbers and scores."""
 
-import re
 from collections.abc import Callable
 from datetime import datetime
 from typing import Any
 
-from ciphe.errors import CipheError
 from ciphe.service import clock
 from ciphe.wording import counted
-
-_FORM_FOR_COMMAND = {
-    r"import with --replace": "tick “Take the new answer”",
-}
-
-
-def problem(error: CipheError) -> str:
-    """Return an error's message, with any command that it advises turned into what a page offers."""
-    message = error.worded_for("dashboard")
-    for command, control in _FORM_FOR_COMMAND.items():
-        message = re.sub(command, control, message)
-    return message
 
 
 def ago(moment: datetime) -> str:

@@ -89,18 +89,20 @@ def _check_json() -> None:
         raise CipheError("The JSON is nested too deeply.") from None
 
 
-@blueprint.errorhandler(422)
-def invalid(error: Any) -> ResponseReturnValue:
+def _invalid(error: Any) -> ResponseReturnValue:
     (fields,) = error.data["messages"].values()
     return {"error": "The request does not match its schema.", "fields": fields}, 422
 
 
-@blueprint.errorhandler(CipheError)
-def refused(error: CipheError) -> ResponseReturnValue:
+def _refused(error: CipheError) -> ResponseReturnValue:
     return {"error": error.worded_for("command")}, statuses.of(error)
 
 
-@blueprint.errorhandler(HTTPException)
 def failed(error: HTTPException) -> ResponseReturnValue:
     headers = [header for header in error.get_headers() if header[0] != "Content-Type"]
     return {"error": error.description}, error.code or 500, headers
+
+
+blueprint.register_error_handler(422, _invalid)
+blueprint.register_error_handler(CipheError, _refused)
+blueprint.register_error_handler(HTTPException, failed)

@@ -81,7 +81,7 @@ def test_a_corrected_page_replaces_the_first_reading_when_asked(db, study, tool,
     read_in(db, tool())
     age()
     before = stored(db, study)
-    with pytest.raises(InputError, match=r"import 1.*“owls”.*--replace"):
+    with pytest.raises(InputError, match=r"import 1.*“owls”.*replace=True"):
         read_in(db, tool(), file, **change)
     assert read_in(db, tool(), file, replacing=True, **change)["changed"] == 2
     wanted = (change.get("cluster", "owls"), change.get("condition", "FT"), *change.get("documents", "abc"))
@@ -134,7 +134,7 @@ def test_a_judgments_file_with_a_renamed_cluster_is_not_added_again(db, study):
     first, *rest = pages(study, "ann")
     store(db, answers_file([first, *rest]))
     renamed = answers_file([replace(first, cluster="Birds"), *rest])
-    with pytest.raises(InputError, match="--replace"):
+    with pytest.raises(InputError, match="replace=True"):
         store(db, renamed)
     store(db, renamed, replace=True)
     assert [j.cluster for j in stored(db, study)] == ["Birds", "label-1", "label-2"]

@@ -113,7 +113,7 @@ def test_a_changed_answer_stops_the_import_unless_it_is_to_replace_the_old(db, s
     store(db, answers_file(pages(study, "ann"), name="old.jsonl"))
     rows, answers = everything(db), stored(db, study)
     changed = answers_file(pages(study, "bo"), pages(study, "ann", excluded=2))
-    with pytest.raises(InputError, match=r"answers.jsonl, row 4: .* old.jsonl, row 1.* --replace"):
+    with pytest.raises(InputError, match=r"answers.jsonl, row 4: .* old.jsonl, row 1.* replace=True"):
         store(db, changed)
     assert everything(db) == rows
     assert store(db, changed, replace=True)["changed"] == 3
