@@ -183,7 +183,7 @@ def test_a_long_table_still_has_duplicates_outliers_and_documents_without_a_topi
 
 def test_a_long_table_whose_weights_have_an_unusual_name_needs_it_named():
     long = LONG.rename(columns={"gamma": "Anteil"})
-    with pytest.raises(InputError, match=r"several rows with different labels.*--probability"):
+    with pytest.raises(InputError, match=r"several rows with different labels.*probability"):
         read(long)
     assert groups(read(long, probability="Anteil")) == GROUPS
 
