@@ -12,7 +12,7 @@ def sample_of(judgment: Judgment) -> SampleKey:
 
 
 def page_of(judgment: Judgment) -> Hashable:
-    """What a participant can answer only once."""
+    """Return the condition and sample, which a participant can answer only once."""
     return judgment.condition, judgment.clustering, judgment.cluster, frozenset(judgment.shown)
 
 

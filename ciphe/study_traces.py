@@ -110,7 +110,10 @@ class Traces:
             self._labels[cluster.clustering, document].add(cluster.cluster)
 
     def _shares_sample(self, other: "Traces", cluster: ClusterKey) -> bool:
-        """Of a named sample, one may hold only the part that was answered."""
+        """Whether both have a sample of the cluster. Of a named one, either may hold only the answered part.
+
+        Of a named sample, one may hold only the part that was answered.
+        """
         ours, theirs = self._named[cluster], other._named[cluster]
         return not self._samples[cluster].isdisjoint(other._samples[cluster]) or any(
             ours[name] <= theirs[name] or theirs[name] <= ours[name] for name in ours.keys() & theirs.keys()

@@ -65,7 +65,7 @@ def continent(country: str) -> str | None:
 
 
 def age(years: str) -> str | None:
-    """Raises `ValueError` for text that is neither an age nor one of Prolific's markers."""
+    """Return the age group. Raises `ValueError` unless the text is an age or one of Prolific's markers."""
     if column_key(years) in _WITHHELD:
         return None
     number = parse_number(years)

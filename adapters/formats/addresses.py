@@ -20,7 +20,7 @@ _UNKEYED_HASH = re.compile(r"person-[0-9a-f]{12}")
 
 
 def prolific_id(text: str) -> str | None:
-    """People who are asked for their id often paste the address that Prolific gave them."""
+    """Return the Prolific id in a text, if any. People often paste their Prolific address in its place."""
     found = _PASTED_ID.fullmatch(text)
     return found[1].lower() if found else None
 

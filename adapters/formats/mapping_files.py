@@ -49,7 +49,7 @@ def _without_mappings(files: Sequence[File], found: list[File]) -> Iterator[File
 
 
 def _is_mapping(file: File) -> bool:
-    """Raises `InputError` for a study file, the only other TOML that ciphe's users have."""
+    """Whether the file is a mapping. Raises `InputError` for a study file, which is TOML too."""
     if not file.is_text:
         return False
     # The keys are ASCII, so this finds them in any encoding, UTF-16 included.

@@ -227,7 +227,7 @@ def _annotation(
 
 
 def _time(value: Any) -> float:
-    """Times are ISO 8601, seconds since 1970 in old exports, or missing."""
+    """Return a time in seconds since 1970, as old exports have it, or 0 if it is missing."""
     try:
         time = datetime.fromisoformat(text(value))
     except ValueError:

@@ -20,7 +20,7 @@ _KINDS: dict[str, Kind] = {
 
 
 def data_cells(name: str, value: Any, kind: Kind, depth: int = 0) -> Iterator[Entry]:
-    """A list becomes `name[]`, a list of objects `name[].key`, and an object `name.key`."""
+    """Yield task data as cells: a list as `name[]`, objects as `name[].key` or `name.key`."""
     if isinstance(value, dict) and depth < 3:
         for key, inner in value.items():
             yield from data_cells(f"{name}.{key}", inner, "data", depth + 1)
@@ -51,7 +51,7 @@ def answer_cell(name: str, values: list[Any]) -> Entry | None:
 
 
 def flat_cells(name: str, value: Any, *, encoded: bool) -> Iterator[Entry]:
-    """In the flat forms only its shape tells an answer from data. `encoded` says that it may be JSON text."""
+    """Yield a flat export's value as an answer or as data, by its shape. It may be JSON if `encoded`."""
     typed = value
     if encoded and value.lstrip().startswith(("[", "{")):
         with suppress(ValueError, RecursionError):  # Free text may start with a bracket.

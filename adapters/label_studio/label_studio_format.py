@@ -49,7 +49,7 @@ def read(files: Sequence[File], mapping: File | None, study: Study | None) -> Co
 
 
 def inspect(files: Sequence[File]) -> Contents:
-    """With no mapping to say which page a task is, a repeat is a second annotation of the same task."""
+    """Count the annotations. With no mapping, a repeat is a second annotation of the same task."""
     exports = _exports(files)
     for export in exports:
         export.skipped += [Skipped(export.file, a.row, "empty") for a in export.annotations if a.looks_empty]

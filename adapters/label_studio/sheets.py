@@ -89,7 +89,7 @@ def _sheet(export: Export, defined: dict[str, Column], absent: frozenset[str], p
 
 
 def _identity(export: Export, annotation: Annotation) -> Hashable:
-    """Every server counts ids from 1, so the time tells their annotations apart."""
+    """Return what tells an annotation from others: its id and time, as every server counts from 1."""
     if annotation.id and annotation.created:
         return f"annotation {annotation.id} of {annotation.created}"
     return export.file, annotation.task, annotation.id or id(annotation)
@@ -100,7 +100,7 @@ def _seat(annotation: Annotation) -> str:
 
 
 def _participant(export: Export, annotation: Annotation, per_file: bool) -> str:
-    """A seat is one person's work, even where several people share an account or each runs a server."""
+    """Return whose annotation it is. A seat is one person's work, even where an account is shared."""
     account = annotation.account
     parts = {
         "file": per_file and digest(PurePath(export.file).stem),

@@ -89,7 +89,7 @@ def export(settings: Settings, design: Design) -> dict[str, str]:
 
 
 def _config(condition: Condition) -> str:
-    """The study's own words are all in the tasks, since a $ in a config starts a variable."""
+    """Return the labeling config. The study's words are in the tasks, since here a $ starts a variable."""
 
     def ask(name: str) -> str:
         return f'<HyperText name="ask_{name}" value="$ask_{name}" inline="true"/>'
@@ -136,7 +136,7 @@ def _tasks(
 
 
 def _data(page: Page, survey: SurveySettings, shuffler: random.Random) -> dict[str, Any]:
-    """Options are numbered, since an id or category may hold a $, or give its cluster away."""
+    """Return a page's task data. Options are numbered, since an id may hold a $ or give its cluster away."""
     condition = page.condition
     documents = [
         {"value": f"doc{n}", "html": layout.document_html(document, survey)}

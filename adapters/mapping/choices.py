@@ -26,7 +26,7 @@ class Choices(Generic[T]):
     """The meaning of each choice, found whatever its letter case, spacing or markup."""
 
     def __init__(self, spellings: Iterable[tuple[T, Sequence[str]]], key: str) -> None:
-        """`key` is where the mapping lists them."""
+        """Index the choices by their spellings. `key` is where the mapping lists them."""
         self._key = key
         self._exact: dict[str, list[T]] = defaultdict(list)
         self._folded: dict[str, list[T]] = defaultdict(list)
@@ -42,7 +42,7 @@ class Choices(Generic[T]):
         return self._exact.get(text) or self._exact.get(whole(text)) or self._folded.get(fold(text), [])
 
     def one(self, text: str) -> T:
-        """Raises `InputError` unless `text` is exactly one of the choices."""
+        """Return the choice that `text` spells. Raises `InputError` unless there is exactly one."""
         found = self.meanings(text)
         if len(found) > 1:
             raise InputError(f"“{short(text)}” fits more than one of the {self._key}")

@@ -30,6 +30,8 @@ class Marks(NamedTuple):
 
 
 class Ticks:
+    """One question whose choices are the documents."""
+
     def __init__(self, sheet: Sheet, page: PageMap) -> None:
         self._sheet, self._page = sheet, page
         name = page.ticks or ""
@@ -99,12 +101,12 @@ class Ticks:
 
 
 def _by_label(column: Column, known: Choices[int]) -> list[int]:
-    """The choice that ends the label may hold dashes of its own."""
+    """Return the choices that a column's label ends in. A choice may hold dashes of its own."""
     endings = (column.label[dash.end() :] for dash in DASH.finditer(column.label))
     return next(filter(None, map(known.meanings, endings)), [])
 
 
-class Verdicts:
+class DocumentAnswers:
     """One answer for each document."""
 
     def __init__(self, sheet: Sheet, page: PageMap) -> None:

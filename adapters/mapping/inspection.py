@@ -22,7 +22,7 @@ def inspected(
     skipped: Sequence[Skipped],
     is_own: Callable[[Sheet], bool],
 ) -> Contents:
-    """The fields and the draft are those of the largest hand-built export."""
+    """Return the counts, with the fields and a draft mapping of the largest hand-built export."""
     notes = [note for sheet in sheets for note in sheet.notes]
     sheet = max(sheets, key=lambda sheet: (not is_own(sheet), len(sheet.responses)))
     columns = profiles(sheet)

@@ -127,7 +127,7 @@ def _answers(
 
 
 def _check_copies(pages: Mapping[Sheet, Pages], found: Found) -> None:
-    """Otherwise the order of the files would decide between an export and a corrected copy of it."""
+    """Raise `InputError` if copies of a response differ, or the order of the files would pick one."""
 
     def said(sheet: Sheet, response: Response) -> dict[Hashable, object]:
         # An export of values has codes where one of labels has a category's name.

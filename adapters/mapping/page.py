@@ -7,7 +7,7 @@ from functools import cache
 from typing import NamedTuple, NoReturn, TypeVar
 
 from ciphe.adapters.mapping.choices import Choices
-from ciphe.adapters.mapping.exclusions import Ticks, Verdicts
+from ciphe.adapters.mapping.exclusions import DocumentAnswers, Ticks
 from ciphe.adapters.mapping.file import PageMap, Spellings
 from ciphe.adapters.mapping.ratings import Ratings
 from ciphe.adapters.mapping.sheet import ANSWER_KINDS, Cell, Cells, Response, Sheet, getter, items
@@ -38,12 +38,12 @@ class PageReader:
     """A page's mapping, bound to one file's columns. Each distinct answer is parsed once."""
 
     def __init__(self, sheet: Sheet, page: PageMap, ratings: Ratings, *, only: bool) -> None:
-        """`only` says that a response has no other page."""
+        """Find the page's columns. `only` says that a response has no other page."""
         self.titles: dict[str, str] = {}
         self.remarks: Counter[str] = Counter()
         """How often documents went unanswered, or a blank page was taken as seen, and on what evidence."""
         self._sheet, self._page, self._only = sheet, page, only
-        self._marks = Ticks(sheet, page) if page.ticks else Verdicts(sheet, page)
+        self._marks = Ticks(sheet, page) if page.ticks else DocumentAnswers(sheet, page)
 
         about = self._find(page.cluster_column, page.clustering_column, page.condition_column)
         lists = [
@@ -177,7 +177,7 @@ class PageReader:
     def _read_outcome(
         self, about: tuple[Cell, ...], ticks: tuple[Cell, ...]
     ) -> tuple[Subject, tuple[str, ...], tuple[str, ...], str | None]:
-        """The remark at the end is empty where only other evidence shows that the page was seen."""
+        """Return the subject, shown, excluded and a remark, which is empty if the ticks are all blank."""
         subject = self._subject(about)
         marks = _naming(self._question, self._marks.read, ticks, subject.documents, subject.choices)
         pairs = [pair for pair in zip(subject.documents, marks.excluded, strict=True) if pair[0]]

@@ -41,7 +41,7 @@ def _questions(elements: Any) -> dict[str, Any]:
 
 
 def _numbered(value: Any) -> dict[str, Any]:
-    """A map whose ids count from 0 is written as a list."""
+    """Return a QSF's map by id. One whose ids count from 0 is written as a list."""
     return {str(n): item for n, item in enumerate(value)} if isinstance(value, list) else dict(value or {})
 
 

@@ -94,7 +94,7 @@ def _are_translated_labels(names: Sequence[str], cells: Sequence[str]) -> bool:
 
 
 def _holds_ids(row: Row) -> bool:
-    """Columns that a researcher added have none."""
+    """Whether this is the header row of ImportIds. Columns that a researcher added have none."""
     return sum(bool(_IMPORT_ID.match(cell[:200])) for cell in row.cells) >= 2
 
 

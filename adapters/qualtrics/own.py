@@ -52,7 +52,7 @@ def _timers(sheet: Sheet) -> dict[str, str]:
 
 
 def _skip_declined(sheet: Sheet) -> None:
-    """In the text format's survey, nothing stops them from answering."""
+    """Skip those who declined. In the text format's survey, nothing stops them from answering."""
     for index in sheet.matches(survey.CONSENT)[:1]:
         given = {str(response.cells[index]) for response in sheet.responses}
         refusals = {cell for cell in given if fold(whole(cell)) in ("2", fold(survey.DECLINE))}

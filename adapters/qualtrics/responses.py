@@ -74,7 +74,7 @@ def read_sheet(file: File, keep: Collection[str] = ()) -> Sheet:
 
 
 def _is_coded(headers: Headers) -> bool:
-    """Status and Finished switch with the choices. Without them, codes are the safe assumption."""
+    """Whether the export has codes and not labels, going by Status or Finished. Codes are assumed."""
     for what in ("status", "finished"):
         if what in headers.metadata:
             values = (whole(row.cells[headers.metadata[what]]) for row in headers.body)
@@ -104,7 +104,7 @@ def _prolific_columns(columns: Sequence[Column]) -> list[int]:
 
 
 def _time(text: str) -> float:
-    """A spreadsheet writes dates in the local way. Those stay in the file's order, which is by time too."""
+    """Return an ISO time in seconds, or 0, which leaves a spreadsheet's local dates in the file's order."""
     try:
         return datetime.fromisoformat(text).replace(tzinfo=UTC).timestamp()
     except ValueError:

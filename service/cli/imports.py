@@ -75,7 +75,7 @@ def _conclude(outcome: "Outcome", study_name: str) -> None:
         say(f"Stored as import {number}. To undo it: ciphe import {study_name} --undo {number}")
     else:
         say("The study already has all of this. Nothing was stored.")
-    if "prolific" in outcome.summary["format"].split(", "):
+    if outcome.summary["submissions"]:
         say(f"To see who took part: ciphe demography {study_name}")
 
 

@@ -24,6 +24,8 @@ def _mark(rater: Judgment | Participant) -> str:
 
 
 class Page(NamedTuple):
+    """A judgment with its place among its participant's stored pages."""
+
     number: int
     attempt: int
     judgment: Judgment
@@ -31,6 +33,8 @@ class Page(NamedTuple):
 
 
 class People:
+    """Those who have finished a study or withdrawn from it, with their ids and stored pages."""
+
     def __init__(self, session: Session, study: Study) -> None:
         here = (Participant.study_id == study.id) & stored_answers.RATERS
         # Someone who left our survey unfinished may have been sent to another tool to start again.
@@ -81,5 +85,5 @@ class People:
 
 
 def short_name(file: str) -> str:
-    """Folders say who the researcher is, and nothing about the answers."""
+    """Return a file's name without its folders, which may say who the researcher is."""
     return PureWindowsPath(file.encode(errors="replace").decode().replace("\0", "")).name

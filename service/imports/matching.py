@@ -13,6 +13,8 @@ from ciphe.service.survey.seats import Holders
 
 
 class Matcher:
+    """A study's samples and seats, looked up by what an imported judgment says of them."""
+
     def __init__(self, study: Study, holders: Mapping[int, Holders]) -> None:
         samples = study.layout.samples
         self._clusterings = Clusterings(
@@ -46,7 +48,7 @@ class Matcher:
         return [self._completed(j if j.file in keyed_files else next(assigned)) for j in judgments]
 
     def _as_control(self, judgment: Judgment) -> Judgment:
-        """A control is known by its documents alone, since it is of no cluster."""
+        """Mark a judgment as a control if it shows one's documents. A control has no label to go by."""
         if control := self._controls.get(frozenset(judgment.shown)):
             return replace(judgment, clustering=control.clustering, cluster=control.cluster, control=True)
         return judgment

@@ -33,6 +33,8 @@ ALREADY_STORED = "already stored"
 
 @dataclass
 class Plan:
+    """The rows that an import is to write."""
+
     files: list[str]
     contents: Contents
     """As read, with what the study already has among the skipped, and with the plan's notes."""

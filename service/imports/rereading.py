@@ -144,7 +144,7 @@ class _Stored:
 
 
 def _trace(judgment: Judgment) -> Hashable:
-    """What tells a row of an export, whoever and whatever a mapping says that it is of."""
+    """Return what tells a row of an export from others, whatever a mapping says that it is of."""
     said = judgment.name or (frozenset(judgment.excluded), frozenset(judgment.ratings.items()))
     return judgment.row, judgment.seconds, said
 

@@ -97,7 +97,7 @@ def _multi_selects(sheet: Sheet, columns: Sequence[Profile]) -> dict[str, list[P
 
 
 def _looks_joined(profile: Profile) -> bool:
-    """Qualtrics puts no space after the commas that it adds."""
+    """Whether a column seems to hold several ticks. Qualtrics joins them by commas with no space."""
     listed = any(re.search(r",\S", value) for value in profile.values)
     return listed and profile.column.kind in ("answer", "unknown")
 

@@ -83,7 +83,7 @@ def role_lines(sheet: Sheet, own: Sequence[Profile]) -> Iterator[Line]:
 
 
 def _scale(sheet: Sheet, rated: Sequence[Profile]) -> list[Line]:
-    """Words give the direction, and so do stars. Codes never do."""
+    """Return the mapping's lines for a scale. Words and stars give its direction; codes never do."""
     options = list(dict.fromkeys(option for profile in rated for option in profile.options))
     if all(USUAL_SCALE.meanings(option.value) for option in options):
         return []

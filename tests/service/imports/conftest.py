@@ -10,6 +10,11 @@ def folder(tmp_path, monkeypatch):
 
 
 @pytest.fixture
+def study(db):
+    return make_study(db)
+
+
+@pytest.fixture
 def two_models(db):
     first, second = list(corpus(4).clusters.values())[:2], list(corpus(4).clusters.values())[2:]
     clusters = {

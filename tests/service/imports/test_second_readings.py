@@ -17,7 +17,7 @@ from ciphe.service.storage.models import Participant
 from tests.adapters.label_studio.exports import annotation, task
 from tests.adapters.qualtrics.exports import export
 from tests.adapters.tables.builders import file_of, zipped
-from tests.service.builders import make_study, prolific_ids
+from tests.service.builders import prolific_ids
 from tests.service.imports.builders import answers_file, everything, pages, store, stored, write
 
 ANSWERS = [("Ann@example.org", "a", "Owls"), ("bo@example.org", "b", "Birds")]
@@ -51,11 +51,6 @@ def toml(**changes):
 def read_in(db, content, file="export", replacing=False, **changes):
     files, mapping = [file_of(content, file)], file_of(toml(**changes))
     return importing.import_files(db, "news", files, mapping, actor="test", replace=replacing).summary
-
-
-@pytest.fixture
-def study(db):
-    return make_study(db)
 
 
 @pytest.fixture(params=[qualtrics, label_studio])

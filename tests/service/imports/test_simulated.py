@@ -9,7 +9,7 @@ from ciphe.judgments import Verdict
 from ciphe.service.imports import history
 from ciphe.service.storage.models import StoredJudgment
 from ciphe.service.study import studies
-from tests.service.builders import fetch, finish, make_study, quotas
+from tests.service.builders import fetch, finish, quotas
 from tests.service.imports.builders import (
     answers_file,
     everything,
@@ -21,11 +21,6 @@ from tests.service.imports.builders import (
     unnamed,
     write,
 )  # fmt: skip
-
-
-@pytest.fixture
-def study(db):
-    return make_study(db)
 
 
 @pytest.fixture

@@ -16,11 +16,6 @@ from tests.service.builders import answer, consent, fetch, finish, make_study, p
 from tests.service.imports.builders import answers_file, everything, pages, prolific_file, store, stored
 
 
-@pytest.fixture
-def study(db):
-    return make_study(db)
-
-
 def after_planning(monkeypatch, act):
     """Call `act` once, when the next import is planned and not yet stored."""
     plan = planning.plan

@@ -20,7 +20,6 @@ from tests.service.builders import (
     current,
     fetch,
     finish,
-    make_study,
     prolific_ids,
     quotas,
 )
@@ -36,11 +35,6 @@ from tests.service.imports.builders import (
     unnamed,
     write,
 )  # fmt: skip
-
-
-@pytest.fixture
-def study(db):
-    return make_study(db)
 
 
 def payment(db, study, who):

@@ -4,19 +4,13 @@ import hashlib
 import json
 from dataclasses import astuple
 
-import pytest
 from alembic import command
 from sqlalchemy import text
 
 from ciphe.service.imports import history
 from ciphe.service.storage import upgrades
-from tests.service.builders import finish, make_study, prolific_ids, quotas
+from tests.service.builders import finish, prolific_ids, quotas
 from tests.service.imports.builders import answers_file, everything, pages, prolific_file, store, stored
-
-
-@pytest.fixture
-def study(db):
-    return make_study(db)
 
 
 def upgrade_from(db, *statements, samples=()):
