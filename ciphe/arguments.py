@@ -75,13 +75,13 @@ def check_keywords(given: Iterable[str], known: Collection[str]) -> None:
 
 def checked_answers(answers: object) -> Answers:
     """Return `Answers` or any judgments as `Answers`, once each field has been checked."""
-    accepts = "what ciphe.read returns, or a list of ciphe.Judgment"
+    accepts = "what ciphe.read or study.answers() returns, or a list of ciphe.Judgment"
     if not isinstance(answers, Answers):
         if not isinstance(answers, Iterable) or isinstance(answers, str | Mapping):
             raise refusal("answers", answers, accepts)
         answers = Answers(list(answers))
     judgments = answers.judgments
-    _check_types("each of answers", judgments, Judgment, "a ciphe.Judgment")
+    _check_types("Each of answers", judgments, Judgment, "a ciphe.Judgment")
     fields = {name: list(map(attrgetter(name), judgments)) for name in _JUDGMENT_FIELDS}
     for name, (types, accepts) in _JUDGMENT_FIELDS.items():
         _check_types(f"A judgment's {name}", fields[name], types, accepts)
@@ -97,6 +97,7 @@ def checked_answers(answers: object) -> Answers:
 
 
 def _check_types(argument: str, values: Sequence[object], types: Types, accepts: str) -> None:
-    """Check one value of each type, since thousands of values have only a few."""
-    for value in dict(zip(map(type, values), values, strict=True)).values():
-        check_type(argument, value, types, accepts)
+    """Check each type once, since thousands of values have only a few."""
+    if not all(issubclass(kind, types) for kind in set(map(type, values))):
+        for value in values:
+            check_type(argument, value, types, accepts)

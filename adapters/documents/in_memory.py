@@ -59,7 +59,7 @@ def corpus_of(documents: Any, clusterings: Any, columns: Columns, options: Corpu
         for row, *labels in zip(table.rows, *added.values(), strict=True)
     ]
     corpus = read_corpus(
-        replace(table, header=[*table.header, *added], rows=rows),
+        Table(table.file, [*table.header, *added], rows),
         replace(columns, label=label_columns),
         replace(options, matrix={name: name for name in matrices}),
         matrices.__getitem__,
@@ -109,7 +109,7 @@ def _documents(documents: Any, columns: Columns) -> tuple[Table, "pd.Index[Any]"
 
 
 def _texts(documents: Any) -> "pd.Series[Any]":
-    if not isinstance(documents, list | tuple | np.ndarray | pd.Series) or getattr(documents, "ndim", 1) != 1:
+    if not isinstance(documents, list | tuple) and getattr(documents, "ndim", None) != 1:
         raise refusal(_DOCUMENTS, documents, "a pandas DataFrame, a list of texts, or a path")
     texts = pd.Series(documents, dtype=object)
     for text in texts.dropna():
@@ -119,9 +119,10 @@ def _texts(documents: Any) -> "pd.Series[Any]":
 
 
 def _cells(values: "pd.Series[Any] | pd.Index[Any]") -> list[str]:
-    """Return values as a file's cells, without the null characters that PostgreSQL cannot store."""
+    """Return values as a file's cells, without the null characters and half emoji that no store can hold."""
     pairs = zip(values.tolist(), values.isna().tolist(), strict=True)
-    return ["" if missing else cell_text(value).replace("\0", "") for value, missing in pairs]
+    texts = ("" if missing else cell_text(value) for value, missing in pairs)
+    return [text.replace("\0", "").encode(errors="replace").decode() for text in texts]
 
 
 def _values(given: Any, argument: str) -> Any:
@@ -131,10 +132,12 @@ def _values(given: Any, argument: str) -> Any:
     if isinstance(given, pd.Series | pd.DataFrame):
         return given
     if sparse.issparse(given):
-        values = sparse.csr_array(given)
+        values = sparse.csr_array(given) if given.ndim == 2 else given.toarray()
     else:
         # As objects, a list's labels keep their types, and None or NaN stays missing among texts.
-        values = np.asarray(given, dtype=object if isinstance(given, list | tuple | pd.Categorical) else None)
+        values = np.asanyarray(
+            given, dtype=object if isinstance(given, list | tuple | pd.Categorical) else None
+        )
     if values.ndim not in (1, 2):
         raise refusal(argument, given, _CLUSTERING)
     return values
@@ -211,8 +214,10 @@ def _check_topics(weights: pd.DataFrame, topics: list[str], argument: str) -> No
     """Refuse a column of ids, labels or counts, which would be many documents' strongest topic."""
     if len(set(topics)) < len(topics):
         raise InputError(f"Each column of {argument} needs a name of its own")
-    fractional = any(map(pd.api.types.is_float_dtype, weights.dtypes))
     for topic, (_, column) in zip(topics, weights.items(), strict=True):
-        whole = fractional and pd.api.types.is_integer_dtype(column) and column.max() > 1
+        whole = pd.api.types.is_integer_dtype(column) and not column.dropna().isin([0, 1]).all()
         if whole or layout.is_among(topic, layout.PROBABILITIES) or not pd.api.types.is_numeric_dtype(column):
-            raise InputError(f"The column “{topic}” of {argument} is not a topic's weights; drop it")
+            raise InputError(
+                f"The column “{topic}” of {argument} is not a topic's weights. Give columns of labels as "
+                "{name: column}, and counts that are meant as weights with .astype(float)"
+            )

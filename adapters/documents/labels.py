@@ -19,5 +19,5 @@ def label_of(cell: str) -> str:
 
 
 def is_outlier(label: str) -> bool:
-    """HDBSCAN marks noise with -1, -2 and -3, and BERTopic names its outliers like `-1_the_of`."""
+    """Return whether a label marks outliers: HDBSCAN's -1, -2 and -3, or BERTopic's such as `-1_the_of`."""
     return bool(re.match(r"-[123]($|_)", label))

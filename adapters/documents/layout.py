@@ -46,7 +46,7 @@ class UnorderedTable(Table):
 
 @dataclass(frozen=True)
 class Columns:
-    """`[columns]`. What is not named is found by its usual names."""
+    """The columns that `[columns]` names. Any other is found by its usual names."""
 
     id: str | None = None
     title: str | None = None
@@ -62,7 +62,7 @@ class Columns:
 
 @dataclass(frozen=True)
 class CorpusOptions:
-    """`[corpus]`."""
+    """The settings under `[corpus]`: the matrices, and which documents to set aside."""
 
     matrix: Mapping[str, str] = field(default_factory=dict)
     """The documents-by-topics file of each clustering, by the clustering's name."""

@@ -113,7 +113,7 @@ def _headed(header: Sequence[str], columns: Sample) -> _Layout:
 
 
 def _is_named_like_another(heading: str, column: Sequence[str]) -> bool:
-    """A topic may be called Files or Labels, but not Probability, which is the strongest one's weight."""
+    """Return whether a column is a topic, though headed Files or Labels. One headed Probability is not."""
     return any(map(is_fraction, column)) and not is_among(heading, WEIGHTS)
 
 

@@ -45,6 +45,7 @@ def read(
 
 
 def read_paths(paths: Sequence[Path], mapping: Path | None = None, same_study: bool | None = None) -> Answers:
+    """Open the files, and return what `read_answers` finds in them."""
     return read_answers(open_files(paths), File.open(mapping) if mapping else None, same_study)
 
 

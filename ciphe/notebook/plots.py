@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from ciphe.planning import Plan
 
 WIDTH = 7  # In inches.
-_STAMP_LENGTH = 85
+_STAMP_LENGTH = 92
 
 
 def of_scores(scores: Scores, ax: Axes | None, metric: str, of: str) -> Axes:

@@ -27,6 +27,8 @@ MANY_CLUSTERS = 30
 
 @dataclass(frozen=True)
 class Analysis:
+    """Answers with their scores and explanations."""
+
     answers: Answers
     scores: Scores
     clusters: Sequence[ClusterExplanation]
@@ -35,6 +37,7 @@ class Analysis:
 
     @classmethod
     def of(cls, answers: Answers | Iterable[Judgment], **scoring: Any) -> Self:
+        """Score and explain some answers, with the options of `ciphe.score`."""
         if not isinstance(answers, Answers):
             answers = Answers(list(answers))
         scores = score(answers, **scoring)
@@ -59,12 +62,12 @@ class Analysis:
 
     @cached_property
     def model_names(self) -> dict[str | None, str]:
-        """By clustering."""
+        """The name shown for each clustering that is not a baseline."""
         return {row.clustering: row.name for rows in self.models.values() for row in rows}
 
     @cached_property
     def ratings(self) -> dict[str, dict[str | None, RatingTally]]:
-        """By statement, then condition."""
+        """The tally of ratings, by statement and then condition."""
         ratings: dict[str, dict[str | None, RatingTally]] = {key: {} for key in tally_ratings(self.judgments)}
         for condition in self.conditions:
             theirs = (j for j in self.judgments if self.scores.pooled or j.condition == condition)
@@ -99,7 +102,7 @@ class Analysis:
 
     @property
     def flow(self) -> Flow:
-        """The study's own count, or as much as the judgments tell."""
+        """What became of the participants: the study's own count, or as much as the judgments tell."""
         people = self.scores.participants
         # A stored verdict does not say who gave it.
         screened_here = not any(judgment.verdict for judgment in self.answers)
@@ -112,12 +115,12 @@ class Analysis:
 
     @property
     def stamp(self) -> str:
-        """What a figure or table must say, wherever it ends up."""
+        """The note on method and simulation that every figure and table carries."""
         simulated = "Simulated answers. " if self.simulated else ""
         return simulated + notes.method(self.scores)
 
     def is_baseline(self, cluster: ClusterExplanation | ClusterScores) -> bool:
-        """A researcher's own model may be called "baseline" too."""
+        """Return whether a cluster is a baseline. Its name cannot tell: a model may be called "baseline"."""
         return cluster.clustering not in self.model_names
 
     def label(self, cluster: ClusterExplanation | ClusterScores) -> str:

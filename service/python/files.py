@@ -9,14 +9,14 @@ from typing import TYPE_CHECKING, Any, TypeAlias, TypeGuard
 from ciphe.adapters.formats.answer_files import read_answers
 from ciphe.adapters.tables import File, cell_text, to_csv
 from ciphe.answers import Answers
-from ciphe.arguments import check_switches, check_type, refusal
+from ciphe.arguments import check_switches, check_type, checked_answers, refusal
 from ciphe.errors import InputError
 
 if TYPE_CHECKING:
     import pandas as pd
 
 PathLike: TypeAlias = str | os.PathLike[str]
-Source: TypeAlias = "PathLike | pd.DataFrame"
+Source: TypeAlias = "PathLike | pd.DataFrame | Answers"
 
 
 def read(*sources: Source, mapping: PathLike | None = None, same_study: bool | None = None) -> Answers:
@@ -35,17 +35,19 @@ def read(*sources: Source, mapping: PathLike | None = None, same_study: bool | N
 
 
 def opened(sources: Sequence[Source]) -> list[File]:
-    """Return paths and DataFrames as files."""
+    """Return paths, DataFrames and `Answers` as files."""
     if not sources:
         raise InputError("name at least one file or DataFrame")
     files = []
     for number, source in enumerate(sources, 1):
+        if isinstance(source, Answers):
+            source = checked_answers(source).to_frame()
         if isinstance(source, str | os.PathLike):
             files.append(File.open(source, folders=True))
         elif is_frame(source):
             files.append(_as_csv(source, "DataFrame" if len(sources) == 1 else f"DataFrame {number}"))
         else:
-            raise refusal("Each source", source, "a path or a pandas DataFrame")
+            raise refusal("Each source", source, "a path or a pandas DataFrame, or ciphe.Answers")
     return files
 
 

@@ -1,5 +1,6 @@
 """Creating and finding studies, in the store that the command uses."""
 
+import os
 import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -100,7 +101,8 @@ def _settings(arguments: Mapping[str, Any]) -> tuple[Settings, Columns, CorpusOp
     if columns.label or options.matrix:
         raise InputError("Give labels and matrices in clusterings, and not as columns.label or corpus.matrix")
     settings = Settings(**values)
-    if (model := settings.scoring.model) and Path(model).is_dir():  # The server may run from another folder.
+    if (model := settings.scoring.model) and os.path.isdir(model):  # noqa: PTH112 (Path's raises for a long name)
+        # The server may run from another folder.
         settings = replace(settings, scoring=replace(settings.scoring, model=str(Path(model).resolve())))
     return settings, columns, options
 

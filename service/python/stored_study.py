@@ -137,7 +137,7 @@ class Study:
         preview: bool = False,
         replace: bool = False,
     ) -> Imported:
-        """Add the answers in files or DataFrames. Either all is stored or nothing, and nothing twice.
+        """Add the answers in files, DataFrames or `Answers`. All is stored or nothing, and never twice.
 
         A `preview` stores nothing. An answer that differs from the stored one is refused, unless it is to
         `replace` that one.
@@ -172,7 +172,7 @@ class Study:
         return self.scores().plot(ax, metric=metric, of=of)
 
     def export(
-        self, path: files.PathLike, *, to: str = "judgments", titles: bool = True, force: bool = False
+        self, path: files.PathLike, *, to: str, titles: bool = True, force: bool = False
     ) -> list[Path]:
         """Write the "judgments", an "archive", or the survey for "qualtrics" or "label-studio".
 

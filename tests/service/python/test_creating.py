@@ -57,7 +57,7 @@ def test_every_form_of_the_same_data_gives_the_files_samples(from_file, tmp_path
         assert drawn(create(TEXTS, {"model": form})) == expected
     for documents in (frame, tmp_path / "documents.csv"):
         assert drawn(create(documents, "label")) == drawn(create(documents, WEIGHTS)) == expected
-    for documents in (np.array(TEXTS), frame["text"], pd.DataFrame({"words": TEXTS})):
+    for documents in (np.array(TEXTS), frame["text"], frame["text"].values, pd.DataFrame({"words": TEXTS})):
         assert drawn(create(documents)) == expected
 
 
@@ -76,6 +76,22 @@ def test_outliers_and_missing_labels_are_set_aside(kind):
     study = create(TEXTS, kind([-1, None, np.nan, *LABELS[3:]]))
     assert "Documents set aside: 1 outlier, 2 no label." in study.notes
     assert set(study.samples()["cluster"]) <= {"0", "1", "2"}
+
+
+def test_text_that_no_store_can_hold_is_mended():
+    titles = create([f"{text}\0\ud83d" for text in TEXTS]).samples()["titles"].explode()
+    assert set(titles) <= {f"{text}?" for text in TEXTS}
+
+
+def test_a_folder_of_texts_is_matched_only_by_id(tmp_path):
+    (folder := tmp_path / "texts").mkdir()
+    ids = [f"{n}.txt" for n in range(36)]
+    for id, text in zip(ids, TEXTS, strict=True):
+        (folder / id).write_text(text)
+    for row in create(folder, pd.DataFrame(WEIGHTS, ids)[::-1]).samples().itertuples():
+        assert {title[-1] for title in row.titles} == {row.cluster}
+    with pytest.raises(ciphe.InputError, match="no order"):
+        create(folder, LABELS)
 
 
 def test_a_frame_of_weights_names_the_topics_and_is_left_unchanged():
@@ -154,6 +170,7 @@ def test_an_update_warns_of_a_survey_that_was_downloaded(tmp_path):
         ({"clusterings": WEIGHTS + np.inf}, "infinite"),
         ({"clusterings": [["a", "b"]] * 36}, "matrix of numbers"),
         ({"clusterings": pd.DataFrame(WEIGHTS).assign(year=2020)}, "“year” of clusterings is not a topic"),
+        ({"clusterings": pd.DataFrame({"lda": LABELS, "nmf": LABELS[::-1]})}, "columns of labels as"),
         ({"clusterings": [-1] * 36}, "every document was set aside"),
         ({"design": 3}, "design must be a dict"),
         ({"design": {"sede": 2}}, "design.sede .* did you mean seed"),

@@ -1,6 +1,7 @@
 """What a `ciphe.Study` does."""
 
 import json
+from functools import partial
 from pathlib import Path
 
 import matplotlib
@@ -51,9 +52,7 @@ def test_a_frame_is_previewed_imported_once_and_undone(study):
     assert repr(study.import_answers(frame, preview=True)) == "<Preview: 3 new judgments by 1 participant>"
     assert len(study.answers()) == 6
     number = study.import_answers(frame).number
-    assert (
-        study.import_answers(frame).number is study.import_answers(study.answers().to_frame()).number is None
-    )
+    assert study.import_answers(frame).number is study.import_answers(study.answers()).number is None
     assert len(study.answers()) == 9
     study.undo_import(number)
     assert len(study.answers()) == 6
@@ -64,7 +63,7 @@ def test_exports_and_the_report_are_written_and_overwrite_nothing_else(study, tm
     assert ciphe.score(archive).to_dict() == study.scores().to_dict()
     assert study.report(str(tmp_path / "report.html")).read_text().startswith("<!")
     (mine := tmp_path / "mine.csv").write_text("my notes")
-    for write in (study.export, study.report):
+    for write in (partial(study.export, to="judgments"), study.report):
         with pytest.raises(ciphe.CipheError, match="force=True"):
             write(mine)
     assert mine.read_text() == "my notes"
