@@ -72,7 +72,7 @@ def _coverage(answers: Answers) -> list[dict[str, object]]:
 
 
 def _publishable(settings: Settings) -> Settings:
-    """Anyone with a completion code could claim pay, so the codes also go from texts that quote them."""
+    """Return the settings without contact details or codes, with which anyone could claim pay."""
 
     def masked(text: str | None) -> str | None:
         return text and _masked(text, settings)

@@ -29,7 +29,7 @@ _NEVER_FREE_TEXT = (
 
 
 def values_of(cells: dict[str, str]) -> dict[str, Any]:
-    """Raises `InputError`, without a place."""
+    """Return a row's values by key. Raises `InputError`, without a place."""
     values: dict[str, Any] = {
         key: "" if key.startswith(_NEVER_FREE_TEXT) and cell.strip() in MISSING else unescape(cell)
         for key, cell in cells.items()

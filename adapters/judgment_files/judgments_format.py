@@ -39,7 +39,7 @@ def recognises(file: File) -> bool:
 
 
 def read(files: Sequence[File], mapping: File | None = None, study: Study | None = None) -> Contents:
-    """Only within a file are repeats dropped, since two files may be of different studies."""
+    """Read the files, dropping repeats only within each, since two files may be of different studies."""
     return _read([[file] for file in files])
 
 

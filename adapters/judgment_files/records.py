@@ -21,7 +21,7 @@ _SWITCHES = {"true": True, "yes": True, "1": True, "false": False, "no": False, 
 
 
 def judgment_of(record: Mapping[str, Any], file: str, row: int) -> Judgment:
-    """Raises `InputError`, without a place, for a value that is missing or wrong."""
+    """Return the record as a judgment. Raises `InputError`, without a place, for a missing or wrong value."""
     for key in REQUIRED:
         if record.get(key) is None:
             hint = "; write [] when nothing was excluded" if key == "excluded" else ""

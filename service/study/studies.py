@@ -116,6 +116,9 @@ def change(
     """
     lock(session, study)
     made = preview(session, study, edits, drawn)
+    if drawn:
+        corpora.store(session, study.id, made.design, corpus)
+        _replace_documents(session, study, made.design)
     first_round = _as_round(made.design)
     if first_round != study.layout.first_round:
         layouts.remove_rounds(session.connection(), study.id)
@@ -126,9 +129,6 @@ def change(
         session.execute(
             update(Identity).filter_by(study_id=study.id).where(dropped).values(invited_condition=None)
         )
-    if drawn:
-        corpora.store(session, study.id, made.design, corpus)
-        _replace_documents(session, study, made.design)
     if drawn or made.changes:
         _store_settings(session, study, made.settings)
     if made.changes:
@@ -250,7 +250,7 @@ def find(session: Session, name: str) -> Study | None:
 
 
 def get(session: Session, name: str) -> Study:
-    """Raises NotFound, naming the studies that there are."""
+    """Return the study of that name. Raises NotFound, naming the studies that there are."""
     study = find(session, name)
     if study is None:
         names = ", ".join(other.name for other in every(session))
@@ -288,7 +288,7 @@ def has_participants(session: Session, study: Study) -> bool:
 
 
 def lock(session: Session, study: Study) -> None:
-    """Make rivals for the study's seats or identities wait. Take it before any participant's lock."""
+    """Lock the study, so that rivals for its seats or identities wait. Do so before locking a participant."""
     session.flush()
     session.refresh(
         study, ["state", "revision", "settings_json", "ids_erased_at"], with_for_update={"key_share": True}

@@ -133,7 +133,7 @@ def _identity(session: Session, study: Study, person: str, submission: str, *, l
 
 
 def from_invitation(session: Session, invitation: str, *, lock: bool) -> Arrival:
-    """Raises TurnedAway."""
+    """Check the secret of a personal link. Raises TurnedAway."""
     invited = select(Identity).filter_by(invitation=invitation.rstrip(string.punctuation))
     identity = session.scalar(invited)
     if identity and lock:
@@ -146,7 +146,7 @@ def from_invitation(session: Session, invitation: str, *, lock: bool) -> Arrival
 
 
 def for_preview(session: Session, key: str, condition: str) -> Arrival:
-    """Raises TurnedAway."""
+    """Check a link to the preview of one condition. Raises TurnedAway."""
     study = _study(session, key)
     if condition not in study.settings.conditions:
         raise TurnedAway(Refusal.BROKEN_LINK, study)
@@ -255,10 +255,9 @@ def _enrol(session: Session, arrival: Arrival, progress: Progress) -> Participan
 
 
 def _deal_preview(participant: Participant, condition: str | None) -> None:
-    every = participant.study.layout.seats
-    seats.deal_pages(
-        participant, random.choice([i for i, s in every.items() if condition in (None, s.condition)])
-    )
+    layout = participant.study.layout
+    choices = layout.seats_by_condition[condition] if condition else layout.seats
+    seats.deal_pages(participant, random.choice(list(choices)))
 
 
 def retry_claim(session: Session, participant: Participant) -> seats.Claim:

@@ -115,13 +115,13 @@ def test_someone_at_work_finishes_with_their_cookie_and_open_form(released, run,
     today = walker.open(form.url)
     assert (today.documents, form.hidden.items() <= today.hidden.items()) == (form.documents, True)
 
-    walker.answer_all(walker.submit(form, typed(form, name="Typed before the upgrade")), typed)
+    walker.answer_all(walker.submit(form, typed(form, name=f"Typed at {form.url}")), typed)
     [person] = [p for p in as_json(run, "participants", "news") if p["pseudonym"] in form.url]
     assert (person["progress"], person["pages_saved"]) == ("finished", 4)
     run("verdict", "news", person["pseudonym"], "accepted", "--reason", "Read")
     run("export", "news", "--to", "archive", "-o", tmp_path / "now.zip")
     answers = ciphe.read(tmp_path / "now.zip")
-    [saved] = [judgment for judgment in answers if judgment.name == "Typed before the upgrade"]
+    [saved] = [judgment for judgment in answers if judgment.name == f"Typed at {form.url}"]
     assert [form.documents[answers.titles[id]] for id in saved.excluded] == ["0"]
 
 

@@ -1,3 +1,5 @@
+import random
+import re
 import subprocess
 
 import pytest
@@ -10,7 +12,7 @@ from ciphe.errors import CipheError
 from ciphe.service.config import Config
 from ciphe.service.storage import locks, server_values, upgrades
 from ciphe.service.storage.base import Base
-from ciphe.service.storage.database import Database
+from ciphe.service.storage.database import Database, leave_no_copy
 from tests.service.live import CIPHE
 
 
@@ -92,3 +94,30 @@ def test_a_lock_has_one_holder_at_a_time(db):
         assert (first, second, other) == (True, False, True)
     with locks.attempt(db, "duty") as later:
         assert later
+
+
+def test_an_erasure_removes_the_copies_that_rows_leave_when_they_move(db):
+    if db.file is None:
+        pytest.skip("only SQLite has a file")
+    rng = random.Random(1)
+    names = [f"K{number:05}Z" for number in rng.sample(range(6000), 6000)]
+    erased = set(names[::3])
+
+    def rows(names, longest):
+        return [{"name": name, "value": "x" * rng.randint(5, longest)} for name in names]
+
+    def copies():
+        # In another process, since closing the file would drop SQLite's locks on it.
+        data = subprocess.check_output(["cat", db.file, f"{db.file}-wal"]).decode(errors="replace")
+        return erased.intersection(re.findall(r"K\d{5}Z", data))
+
+    with db.transaction(write=True) as connection:
+        connection.execute(text("INSERT INTO server_values VALUES (:name, :value)"), rows(names, 100))
+        connection.execute(
+            text("UPDATE server_values SET value = :value WHERE name = :name"), rows(names[::2], 400)
+        )
+        connection.execute(text("DELETE FROM server_values WHERE name = :name"), rows(names[::3], 5))
+    assert copies()
+    with db.write() as session:
+        leave_no_copy(session)
+    assert not copies()

@@ -44,7 +44,7 @@ def read(form: "MultiDict[str, str]", condition: Condition, documents: int) -> t
 
 
 def _count(text: str) -> int | None:
-    """The page's script fills these in. Nobody could mend one, so a bad value is dropped without an error."""
+    """Return a count from the page's script. A bad one is dropped silently, since nobody could mend it."""
     return int(text) if text.isdecimal() and len(text) <= 6 else None
 
 

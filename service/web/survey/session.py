@@ -211,7 +211,7 @@ def _page(connection: Connection, visit: Visit, page: int, answer: Answer, error
 
 @lru_cache(maxsize=1024)
 def _rating(key: str, statement: str, chosen: Rating | None, missing: bool) -> Markup:
-    """The ratings are half of a page's markup, and the same for everyone."""
+    """Return one statement's markup. It is cached, since ratings are half of a page and alike for all."""
     macro = get_template_attribute("survey/controls.html", "rating")
     return Markup(macro(forms.rating_field(key), statement, Rating, chosen, missing))
 
