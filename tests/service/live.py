@@ -16,6 +16,15 @@ from tests.postgres import free_port
 
 CIPHE = Path(sys.executable).with_name("ciphe")
 SERVE = (CIPHE, "serve", "--port", "{port}")
+SUPERVISOR = """
+import os
+from ciphe.service.cli import main
+from ciphe.service.server import serving
+while server := os.fork():
+    os.waitpid(server, 0)
+os.setsid()
+main()
+"""
 
 
 class Server:
@@ -65,6 +74,26 @@ class Server:
     def web_workers(self):
         master = psutil.Process(self.process.pid)
         return [child for child in master.children() if "--multiprocessing-fork" in child.cmdline()]
+
+
+class SupervisedServer(Server):
+    """A server that is forked anew whenever it ends, by a process that has made its slow imports already."""
+
+    def __init__(self, *options):
+        super().__init__(*options, command=(sys.executable, "-c", SUPERVISOR, *SERVE[1:]))
+
+    def crash(self):
+        """`kill -9` on the server and everything that it started, and wait until the next one answers."""
+        [server] = psutil.Process(self.process.pid).children()
+        os.killpg(server.pid, signal.SIGKILL)
+        wait_until(lambda: not server.is_running() and self._answers())
+
+    def kill(self):
+        servers = psutil.Process(self.process.pid).children()
+        super().kill()
+        for server in servers:
+            with suppress(ProcessLookupError):
+                os.killpg(server.pid, signal.SIGKILL)
 
 
 class LiveWalker(Walker):

@@ -27,7 +27,7 @@ from ciphe.service.storage.models import Participant, StoredJudgment
 from ciphe.service.storage.prolific_models import ProlificLink
 from tests.postgres import Postgres
 from tests.service.builders import PROLIFIC_STUDY, fetch, finish, link, make_study, quotas, typed
-from tests.service.live import SERVE, LiveWalker, Server, wait_until
+from tests.service.live import SERVE, LiveWalker, Server, SupervisedServer, wait_until
 
 FINISHED = "Completion code"
 RESTARTS_AT_ONCE = """
@@ -110,7 +110,7 @@ def test_twenty_kills_under_load_lose_duplicate_and_misfile_nothing(db):
             take_part(next(people))
 
     rng = random.Random(9)
-    with without_scoring(db), Server("--workers", 1) as server, ThreadPoolExecutor(6) as pool:
+    with without_scoring(db), SupervisedServer("--workers", 1) as server, ThreadPoolExecutor(6) as pool:
         crowd = [pool.submit(keep_coming) for _ in range(6)]
         try:
             for _ in range(20):
@@ -118,8 +118,7 @@ def test_twenty_kills_under_load_lose_duplicate_and_misfile_nothing(db):
                 wait_until(
                     lambda enough=enough: len(acknowledged) >= enough or any(each.done() for each in crowd)
                 )
-                server.kill()
-                server.start()
+                server.crash()
         finally:
             over.set()
         for each in crowd:
