@@ -15,7 +15,7 @@ DEFAULT_PORT = 8000
 
 @dataclass(frozen=True)
 class Config:
-    """Each way in builds one and gives it to the `Database`. No use case reads the environment."""
+    """Where the store, the server and Prolific are. Use cases read this, and never the environment."""
 
     database_url: str = field(repr=False)
     public_url: str | None = None

@@ -8,15 +8,13 @@ from dataclasses import replace
 from pathlib import Path, PureWindowsPath
 from typing import Any
 
-from marshmallow import ValidationError
-
 from ciphe.adapters.documents.corpus import read_corpus
 from ciphe.adapters.documents.document_files import notes_on, table_of
-from ciphe.adapters.study_file.schema import StudyFileSchema, problems
+from ciphe.adapters.study_file.schema import StudyFileSchema, checked
 from ciphe.adapters.tables import File, in_bulk
 from ciphe.adapters.toml_text import toml_text
 from ciphe.design import Corpus
-from ciphe.errors import InputError, Remedy
+from ciphe.errors import InputError, Remedy, SettingError
 from ciphe.name_models import is_official
 from ciphe.settings import Settings
 
@@ -69,10 +67,9 @@ def read_uploaded_study(study: File, uploads: Sequence[File]) -> tuple[Settings,
 @in_bulk()
 def _read(file: File, open_file: Callable[[str], File]) -> tuple[Settings, Corpus]:
     try:
-        values = StudyFileSchema().load(_parse(file))
-    except ValidationError as error:
-        path, cause = next(problems(error.messages))
-        raise InputError(f"{'.'.join(path)} {cause}", file.name, _line_of(path, toml_text(file))) from error
+        values = checked(StudyFileSchema(), _parse(file))
+    except SettingError as error:
+        raise InputError(error.cause, file.name, _line_of(error.key, toml_text(file))) from error
     documents, columns, options = (values.pop(key) for key in ("documents", "columns", "corpus"))
     source = open_file(documents)
     corpus = read_corpus(table_of(source, columns), columns, options, open_file)
@@ -105,13 +102,13 @@ def _advice(text: str, error: str) -> str:
     return f"The line reads: {line.strip()[:80]!r}"
 
 
-def _line_of(path: Sequence[str], text: str) -> int | None:
+def _line_of(wanted: str, text: str) -> int | None:
     """Return where a key is set, if it is written in the usual way."""
     table: list[str] = []
     for number, line in enumerate(text.split("\n"), 1):
         if heading := re.match(r"\s*\[([\w.-]+)\]", line):
             table = heading[1].split(".")
         key = [] if heading else re.findall(r"^\s*([\w-]+)\s*=", line)
-        if [*table, *key] == list(path):
+        if ".".join([*table, *key]) == wanted:
             return number
     return None

@@ -211,6 +211,15 @@ class StudyFileSchema(SettingsSchema):
     corpus = fields.Nested(_Corpus, load_default=CorpusOptions)
 
 
+def checked(schema: Schema, data: Mapping[str, Any]) -> Any:
+    """Return what the schema builds from the data. Raises `SettingError` for the first bad key."""
+    try:
+        return schema.load(data)
+    except ValidationError as error:
+        path, cause = next(problems(error.messages))
+        raise SettingError(".".join(path) or "settings", cause) from None
+
+
 def problems(messages: Any, path: tuple[str, ...] = ()) -> Iterator[tuple[tuple[str, ...], str]]:
     """Flatten marshmallow's messages into the path of each key, and what is wrong with it."""
     if not isinstance(messages, dict):
@@ -231,9 +240,5 @@ def dump_settings(settings: Settings) -> dict[str, Any]:
 
 def load_settings(data: Mapping[str, Any]) -> Settings:
     """Undo `dump_settings`. Raises `SettingError`."""
-    try:
-        settings: Settings = SettingsSchema().load(data)
-    except ValidationError as error:
-        path, cause = next(problems(error.messages))
-        raise SettingError(".".join(path) or "settings", cause) from error
+    settings: Settings = checked(SettingsSchema(), data)
     return settings

@@ -37,14 +37,14 @@ PasswordHash = NewType("PasswordHash", str)
 
 
 def hashed(password: str) -> PasswordHash:
-    """Slow on purpose, so call it before opening a transaction. Raises CipheError for a short password."""
+    """Hash a password, which is slow, so do it outside a transaction. Raises CipheError for a short one."""
     if len(password) < PASSWORD_LENGTH:
         raise CipheError(f"Choose a password of at least {PASSWORD_LENGTH} characters. A few words will do.")
     return PasswordHash(generate_password_hash(password, _SCRYPT))
 
 
 def is_password(admin: Admin | None, password: str) -> bool:
-    """Takes as long for an unknown name, so that the time does not tell which names exist."""
+    """Check a password. It takes as long for an unknown name, so the time does not tell which exist."""
     return check_password_hash(admin.password_hash if admin else _NOBODY, password)
 
 
@@ -53,7 +53,7 @@ def normal_name(name: str) -> str:
 
 
 def add(session: Session, name: str, password: PasswordHash) -> Admin:
-    """Raises CipheError for an unusable name, and Conflict for one that is taken."""
+    """Add an admin. Raises CipheError for an unusable name, and Conflict for one that is taken."""
     name = normal_name(name)
     if not _NAME.fullmatch(name):
         raise CipheError("An admin's name is up to 80 letters, digits or . @ + - _, without spaces.")
@@ -84,7 +84,7 @@ def find(session: Session, name: str) -> Admin | None:
 
 
 def get(session: Session, name: str) -> Admin:
-    """Raises NotFound, naming the admins that there are."""
+    """Return an admin. Raises NotFound, naming the admins that there are."""
     admin = find(session, name)
     if admin is None:
         names = ", ".join(each.name for each in every(session)) or "none"
@@ -129,7 +129,7 @@ def first_account_link(session: Session) -> str | None:
 
 
 def check_first_account_link(session: Session, secret: str, *, lock: bool = False) -> None:
-    """Raises NotFound for a link that is wrong or has been used."""
+    """Raise NotFound for a link that is wrong or has been used."""
     stored = session.get(ServerValue, _FIRST_ACCOUNT, with_for_update=lock or None)
     if stored is None or not secrets.compare_digest(stored.value.encode(), secret.encode()):
         raise NotFound(
@@ -175,7 +175,7 @@ def tokens(session: Session, admin: Admin) -> list[ApiToken]:
 
 
 def revoke_token(session: Session, admin: Admin, label: str) -> None:
-    """Raises NotFound."""
+    """Delete an admin's token. Raises NotFound."""
     if label not in (token.label for token in tokens(session, admin)):
         raise NotFound(f"The admin “{admin.name}” has no token called “{label}”.")
     session.execute(delete(ApiToken).filter_by(admin_id=admin.id, label=label))
@@ -187,7 +187,7 @@ def token_holder(session: Session, token: str) -> Admin | None:
 
 
 def digest(secret: str) -> str:
-    """A fast hash is enough for secrets that are long and random."""
+    """Hash a secret. A fast hash is enough, since ours are long and random."""
     return hashlib.sha256(secret.encode()).hexdigest()
 
 

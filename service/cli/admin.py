@@ -69,7 +69,7 @@ def remove(name: str) -> None:
 
 
 def _new_password() -> str:
-    """Never an option, since those end up in the shell's history and the list of processes."""
+    """Read a password. It is never an option, since those end up in the shell's history and in `ps`."""
     if sys.stdin.isatty():
         return str(click.prompt("Password", hide_input=True, confirmation_prompt=True, err=True))
     return sys.stdin.readline().rstrip("\r\n")

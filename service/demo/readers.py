@@ -39,7 +39,7 @@ def _subjects() -> dict[str, str]:
 
 class Reader:
     def __init__(self, rng: random.Random, *, excludes: bool = True) -> None:
-        """Without `excludes` they have misread the instructions, and keep everything."""
+        """Make a simulated participant. Without `excludes` they misread the task, and keep everything."""
         self.rng = rng
         self.excludes = excludes
         self.breadth = rng.uniform(0.1, 0.8)
@@ -58,11 +58,8 @@ class Reader:
         else:
             wider, *its_choices = rng.choice(topics)
             if rng.random() < self.breadth:
-                kept = {
-                    t
-                    for t, its in subjects.items()
-                    if any(TOPICS.get(w, "?")[0] == wider for w in its.split())
-                }
+                words = {word for word, topic in TOPICS.items() if topic[0] == wider}
+                kept = {title for title, its in subjects.items() if words.intersection(its.split())}
             else:
                 kept = {title for title, its in subjects.items() if subject in its}
             name = wider if any(subjects[title] != subject for title in kept) else subject

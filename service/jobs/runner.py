@@ -46,7 +46,7 @@ def run(database: Database, task: Callable[Concatenate[Database, P], T], *args: 
 def run_now(
     database: Database, task: Callable[Concatenate[Database, P], T], *args: P.args, **kw: P.kwargs
 ) -> T:
-    """Take no slot. For a background duty, which has a lock of its own."""
+    """Run the task without waiting for a slot, as a background duty does under its own lock."""
     with TemporaryFile() as reply:
         return cast(T, _call(database, task, args, kw, reply))
 

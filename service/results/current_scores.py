@@ -71,7 +71,7 @@ def problem(session: Session, study: Study) -> str | None:
 
 
 def _fingerprint(session: Session, study: Study) -> str:
-    """Counts as well as maxima, since PostgreSQL's ids can commit out of order."""
+    """Return a value that changes with the answers. It has counts, as ids can commit out of order."""
     changes = select(func.count(), func.max(Event.id), func.max(Event.at)).where(
         Event.study_id == study.id, Event.subject.in_(_BEAR_ON_SCORES)
     )
@@ -91,7 +91,7 @@ def _counted(session: Session, study: Study) -> set[str]:
 
 
 def refresh(database: Database) -> None:
-    """The duty: embed new names, and score every study whose answers have changed."""
+    """Embed new names, and score every study whose answers have changed."""
     with database.read() as session:
         every = [(study, current(session, study)) for study in studies.every(session)]
     for study, found in every:
@@ -135,7 +135,7 @@ def _score(database: Database, study: Study, *, load_model: bool) -> bool:
 
 
 def compute(database: Database, study_id: int, load_model: bool) -> dict[str, Any]:
-    """The task, which returns the columns of `StoredScores`."""
+    """Score a study in a child process, and return the columns of its `StoredScores`."""
     from ciphe import embeddings
     from ciphe.scoring import METRICS, notes, score
     from ciphe.service.results import exports

@@ -59,7 +59,7 @@ def is_superseded(path: Path, kind: str, answers: Answers, erased: Collection[st
 
 
 def _answer(judgment: Judgment) -> tuple[object, ...]:
-    """What the participant gave. Their verdict may have changed since, and reading trims what they typed."""
+    """Return what the participant gave, without their verdict or spacing, which an export can differ in."""
     typed = ((text or "").split() for text in (judgment.name, judgment.category, judgment.comment))
     ticked = frozenset(judgment.shown), frozenset(judgment.excluded), frozenset(judgment.ratings.items())
     return judgment.participant, judgment.cluster, *ticked, *map(tuple, typed)

@@ -8,7 +8,7 @@ from ciphe.service.jobs.uploads import MAX_BYTES, Uploads
 
 
 def allow_large() -> None:
-    """Call it once the sender is known, and before the body is read."""
+    """Raise this request's size limit. Call it once the sender is known, and before the body is read."""
     request.max_content_length = MAX_BYTES
 
 

@@ -31,7 +31,7 @@ class User(UserMixin):  # type: ignore[misc]
 
 class _AdminSessions(SecureCookieSessionInterface):
     def open_session(self, app: Flask, request: Request) -> SecureCookieSession | None:
-        """The survey has a cookie of its own, and does not pay for this one."""
+        """Read the cookie on the dashboard only. The survey has one of its own."""
         return super().open_session(app, request) if request.path.startswith(PREFIX) else None
 
     def get_cookie_secure(self, app: Flask) -> bool:

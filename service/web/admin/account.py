@@ -177,7 +177,7 @@ def _new_password(prefix: str = "") -> PasswordHash:
 
 @contextmanager
 def _one_hash_at_a_time() -> Iterator[None]:
-    """A flood of log-ins must take neither the worker's memory nor the survey's threads."""
+    """Let one thread hash at a time, so that a flood of log-ins cannot take the survey's threads."""
     if not _hashing.acquire(timeout=1):
         abort(429)
     try:

@@ -10,7 +10,7 @@ from sqlalchemy.orm import Session
 from ciphe.adapters.documents.layout import Columns
 from ciphe.service.jobs import runner
 from ciphe.service.storage.models import Study
-from ciphe.service.study import setting_changes, studies, study_uploads
+from ciphe.service.study import setting_changes, studies, study_uploads, transactions
 from ciphe.service.study.creating import Creation
 from ciphe.service.web import context, transfer
 from ciphe.service.web.admin import forms, setting_forms
@@ -59,8 +59,8 @@ def upload_again(
 
 @form(f"{STUDY}/settings/documents", on=upload_again)
 def update_study(name: str) -> ResponseReturnValue:
-    with context.database().read() as session:
-        fields = _drawing_fields(session, studies.get(session, name))
+    with transactions.reading(context.database(), name) as (session, study):
+        fields = _drawing_fields(session, study)
     return _upload(name, fields, partial(upload_again, name))
 
 

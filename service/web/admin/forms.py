@@ -41,7 +41,7 @@ def _first(messages: Any) -> str:
 
 
 def text(missing: str | None = None, most: int = 500) -> fields.String:
-    """`missing` makes the field required, and is what to say when it is blank."""
+    """Return a text field. `missing` makes it required, and is what to say when it is blank."""
     too_long = validate.Length(max=most, error="Shorten this to {max} characters or fewer")
     return fields.String(
         required=bool(missing), validate=too_long, error_messages={"required": missing or ""}

@@ -15,7 +15,7 @@ from ciphe.service.people import roster
 from ciphe.service.questions import Question
 from ciphe.service.storage.database import erasure_pending
 from ciphe.service.storage.models import Study
-from ciphe.service.study import studies
+from ciphe.service.study import transactions
 from ciphe.service.web import context, statuses
 from ciphe.service.web.admin.access import PREFIX, View, as_admin
 from ciphe.service.web.admin.forms import Invalid
@@ -77,8 +77,8 @@ def study_page(rule: str) -> Callable[[View], View]:
     def register(view: View) -> View:
         @wraps(view)
         def reading(name: str, **arguments: Any) -> ResponseReturnValue:
-            with context.database().read() as session:
-                return view(session, studies.get(session, name), **arguments)
+            with transactions.reading(context.database(), name) as (session, study):
+                return view(session, study, **arguments)
 
         return page(STUDY + rule)(reading)
 
@@ -91,8 +91,8 @@ def study_form(rule: str, on: View) -> Callable[[Callable[..., str]], View]:
     def register(handler: Callable[..., str]) -> View:
         @wraps(handler)
         def writing(name: str, **arguments: Any) -> ResponseReturnValue:
-            with context.database().write() as session:
-                message = handler(session, studies.get(session, name), **arguments)
+            with transactions.writing(context.database(), name) as (session, study):
+                message = handler(session, study, **arguments)
             return done(message, on, name=name, **arguments)
 
         return form(STUDY + rule, on)(writing)

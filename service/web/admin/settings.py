@@ -11,7 +11,7 @@ from ciphe.name_models import is_official
 from ciphe.service.jobs.uploads import preview_digest
 from ciphe.service.questions import Question
 from ciphe.service.storage.models import Study
-from ciphe.service.study import progress, setting_changes, studies
+from ciphe.service.study import progress, setting_changes, studies, transactions
 from ciphe.service.web import context
 from ciphe.service.web.admin import forms, setting_forms
 from ciphe.service.web.admin.overview import every_study
@@ -46,8 +46,7 @@ def edit_settings(session: Session, study: Study, **preview: Any) -> ResponseRet
 @form(f"{STUDY}/settings/edit", on=edit_settings)
 def save_settings(name: str) -> ResponseReturnValue:
     """Save the edits if these very changes were confirmed, and otherwise show them."""
-    with context.database().write() as session:
-        study = studies.get(session, name)
+    with transactions.writing(context.database(), name) as (session, study):
         studies.lock(session, study)
         fields = _fields(session, study)
         with setting_forms.problems_by_field(fields):
@@ -81,8 +80,8 @@ def _edits(study: Study, fields: list[Field]) -> dict[str, Any]:
 
 @form(f"{STUDY}/settings/delete", on=settings)
 def delete_study(name: str) -> ResponseReturnValue:
-    with context.database().write() as session:
-        studies.remove(session, studies.get(session, name))
+    with transactions.writing(context.database(), name) as (session, study):
+        studies.remove(session, study)
         lines = ["Its samples are deleted, and its links and invitations stop working."]
         forms.ask(Question(f"Delete “{name}”?", lines, "Delete the study", danger=True))
     return done(f"Deleted “{name}”.", every_study)

@@ -64,14 +64,10 @@ class BlockedSeat(Schema):
     failed = fields.List(fields.String(), required=True, metadata=_about("Their pseudonyms."))
 
 
-class Money(Schema):
-    class Meta:
-        include = record_fields.of(overview.Money, "currency reward spent at_most")
-
-
-class Submission(Schema):
-    class Meta:
-        include = record_fields.of(overview.Submission, "submission person pseudonym status")
+Money = Schema.from_dict(record_fields.of(overview.Money, "currency reward spent at_most"), name="Money")
+Submission = Schema.from_dict(
+    record_fields.of(overview.Submission, "submission person pseudonym status"), name="Submission"
+)
 
 
 def _submissions(about: str) -> fields.List[Any]:
