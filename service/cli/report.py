@@ -41,11 +41,11 @@ def report(
     """Write one offline HTML report on a stored study, or on files of answers."""
     from ciphe.service.results import report_files
 
+    inputs = [*sources, mapping]
+    report_files.check_destination(output, force=force, inputs=inputs)
     answers = load(sources, mapping, same_study)
     with working("Writing the report. New names need the embedding model, which takes a while to load."):
-        analysis = report_files.write(
-            answers, output, folder, force=force, inputs=[*sources, mapping], **scoring
-        )
+        analysis = report_files.write(answers, output, folder, force=force, inputs=inputs, **scoring)
     say(f"Wrote {output}" + (f", and its figures and tables in {folder}" if folder else ""))
     if not analysis.clusters:
         say("No judgment counts in the scores yet.")

@@ -29,15 +29,20 @@ def write(
 
     Without `force`, it overwrites only an earlier report. It never overwrites one of the `inputs`.
     """
-    if not output.parent.is_dir():
-        raise InputError("there is no such folder", str(output.parent))
-    check_writable(output, force=force, inputs=inputs, replaceable=is_report)  # Before the slow part.
+    check_destination(output, force=force, inputs=inputs)
     analysis = Analysis.of(answers, **scoring)
     files = {output: to_html(analysis).encode()}
     if folder:
         files |= {folder / name: data for name, data in exported_files(analysis).items()}
     write_files(files, force=force, inputs=inputs, replaceable=is_report)
     return analysis
+
+
+def check_destination(output: Path, *, force: bool, inputs: Sequence[str | Path | None]) -> None:
+    """Raise CipheError if the report cannot go to `output`, so that nobody waits to hear that."""
+    if not output.parent.is_dir():
+        raise InputError("there is no such folder", str(output.parent))
+    check_writable(output, force=force, inputs=inputs, replaceable=is_report)
 
 
 def exported_files(analysis: Analysis) -> dict[str, bytes]:
