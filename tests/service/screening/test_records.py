@@ -76,6 +76,23 @@ def test_a_break_is_not_time_on_a_page(db, walker):
     assert [row.seconds for row in stored(db)] == [pytest.approx(60, abs=10), None]
 
 
+def released_layout(session, study_id):
+    """Return a study's samples and seats as the one JSON value in which ciphe 0.1 kept them."""
+
+    def rows(name, *columns):
+        table = Base.metadata.tables[name]
+        ours = select(table.c[columns]).where(table.c.study_id == study_id).order_by(*table.primary_key)
+        return [list(row) for row in session.execute(ours)]
+
+    [(cluster_sizes, notes)] = rows("corpora", "cluster_sizes", "notes")
+    return {
+        "samples": rows("samples", "clustering", "cluster", "name", "documents", "intruders"),
+        "seats": rows("seats", "condition", "samples"),
+        "cluster_sizes": cluster_sizes,
+        "notes": notes,
+    }
+
+
 def as_released(db, file):
     """Return a store that has `db`'s rows in the tables of ciphe 0.1, and is migrated on opening."""
     engine, released = create_engine(f"sqlite:///{file}"), MetaData()
@@ -88,7 +105,8 @@ def as_released(db, file):
             kept = [table.c[column.name] for column in old.c if column.name in table.c]
             dropped = {column.name: False for column in old.c if column.name not in table.c}
             for row in session.execute(select(*kept)):
-                connection.execute(old.insert().values(row._asdict() | dropped))
+                layout = {"layout_json": released_layout(session, row.id)} if old.name == "studies" else {}
+                connection.execute(old.insert().values(row._asdict() | dropped | layout))
     engine.dispose()
     return Database(Config(f"sqlite:///{file}"))
 
