@@ -8,6 +8,11 @@ from ciphe import CipheError
 from ciphe.embeddings import embed, missing
 
 
+@pytest.fixture
+def embeddings_kept():
+    """These tests are about embedding itself, so they take no vectors from other tests."""
+
+
 def test_vectors_are_unit_float32_in_the_order_asked():
     vectors = embed(["Crude oil prices", "Football", "The price of oil", " Football "])
     assert (vectors.shape, vectors.dtype) == ((4, 768), np.float32)
