@@ -156,7 +156,7 @@ def test_an_update_warns_of_a_survey_that_was_downloaded(tmp_path):
         ({"documents": []}, "documents is empty"),
         ({"documents": [text.split() for text in TEXTS]}, "Each of documents must be text"),
         ({"documents": "nowhere.csv"}, "nowhere.csv: no such file"),
-        ({"documents": pd.DataFrame({"a": TEXTS, "b": TEXTS})}, "no column has a usual name for the text"),
+        ({"documents": pd.DataFrame({"a": TEXTS, "b": TEXTS})}, "Name one with columns={"),
         ({"clusterings": {}}, "clusterings must name"),
         ({"clusterings": None}, "clusterings must be a label for each document"),
         ({"clusterings": {"a": object()}}, r"clusterings\['a'\] must be a label"),
