@@ -7,10 +7,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from marshmallow import ValidationError
-
 from ciphe.adapters.documents.layout import Columns, CorpusOptions
-from ciphe.adapters.study_file.schema import StudyFileSchema, problems
+from ciphe.adapters.study_file.schema import StudyFileSchema, checked
 from ciphe.arguments import check_type, refusal
 from ciphe.errors import InputError
 from ciphe.service.config import Config
@@ -92,11 +90,7 @@ def load(name: str) -> Study:
 
 def _settings(arguments: Mapping[str, Any]) -> tuple[Settings, Columns, CorpusOptions]:
     """Check the arguments as the keys of a study file."""
-    try:
-        values = StudyFileSchema(exclude=["documents"]).load(_as_toml(arguments))
-    except ValidationError as error:
-        path, cause = next(problems(error.messages))
-        raise InputError(f"{'.'.join(path)} {cause}") from None
+    values = checked(StudyFileSchema(exclude=["documents"]), _as_toml(arguments))
     columns, options = values.pop("columns"), values.pop("corpus")
     if columns.label or options.matrix:
         raise InputError("Give labels and matrices in clusterings, and not as columns.label or corpus.matrix")
