@@ -17,7 +17,7 @@ from ciphe.adapters.prolific.transport import ProlificError
 from ciphe.errors import CipheError
 from ciphe.prolific_ids import PROLIFIC_ID
 from ciphe.service.errors import Conflict
-from ciphe.service.people.states import FILLS_A_SEAT, STANDING
+from ciphe.service.people.states import FILLS_SEAT
 from ciphe.service.recruitment import filters, money, submissions
 from ciphe.service.storage.database import Database
 from ciphe.service.storage.models import Identity, Study, StudyState
@@ -179,7 +179,7 @@ def _facts(db: Database, name: str) -> _Facts:
             studies.prolific_link(session, study),
             links.prolific(links.base(session), study),
             seats.unfilled(session, study),
-            dict(session.execute(finishers.where(STANDING.in_(FILLS_A_SEAT))).all()),
+            dict(session.execute(finishers.where(FILLS_SEAT)).all()),
         )
 
 

@@ -6,6 +6,7 @@ import requests
 from ciphe.errors import CipheError
 from ciphe.service.errors import Conflict
 from ciphe.service.recruitment import publishing, quotes, sync
+from ciphe.service.storage.models import Identity
 from ciphe.service.study import links, studies
 from ciphe.settings import ProlificSettings
 from tests.prolific_stand_in import Died
@@ -153,6 +154,18 @@ def made_by_hand(world, **changes):
     }  # fmt: skip
     world.remote = world.prolific.add_study(**fields | changes)
     return world.remote
+
+
+def test_a_submission_whose_owner_never_came_is_not_priced_as_a_finisher(make_world, prolific):
+    world = make_world()
+    remote = made_by_hand(world)
+    before = quotes.to_link(world.db, world.api, world.name, remote["id"])
+    stranger = prolific.add_submission("RETURNED")
+    with world.db.write() as session:  # As an imported export leaves it.
+        known = {"person": stranger["participant"], "submission": stranger["id"]}
+        session.add(Identity(study_id=world.study.id, **known))
+    after = quotes.to_link(world.db, world.api, world.name, remote["id"])
+    assert (after.cost_at_most, after.warnings) == (before.cost_at_most, before.warnings)
 
 
 def test_a_linked_study_is_run_like_a_published_one(make_world):
