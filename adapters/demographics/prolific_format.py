@@ -4,7 +4,6 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from datetime import UTC, datetime
 
 from ciphe import demography
 from ciphe.adapters.demographics import groups
@@ -13,6 +12,7 @@ from ciphe.adapters.prolific.status import SubmissionStatus
 from ciphe.adapters.prolific.submission import Submission
 from ciphe.adapters.tables import File, Table
 from ciphe.adapters.tables.limits import check_responses
+from ciphe.adapters.tables.table import parse_time
 from ciphe.errors import InputError
 from ciphe.prolific_ids import PROLIFIC_ID
 
@@ -109,9 +109,9 @@ def _submission(cells: dict[str, str], file: str, row: int) -> Submission:
         id=cells["submission"].lower(),
         participant_id=cells["participant"].lower(),
         status=status,
-        started_at=_time(cells["started"]),
-        completed_at=_time(cells["completed"]),
-        reviewed_at=_time(cells["reviewed"]),
+        started_at=parse_time(cells["started"]),
+        completed_at=parse_time(cells["completed"]),
+        reviewed_at=parse_time(cells["reviewed"]),
         code=cells["code"] or None,
         profile=_profile(cells),
         file=file,
@@ -130,12 +130,3 @@ def _profile(cells: dict[str, str]) -> demography.Profile:
         "Education": groups.education(cells["education"]),
     }
     return {heading: group for heading, group in found.items() if group}
-
-
-def _time(cell: str) -> datetime | None:
-    """Read an ISO time. The local forms that a spreadsheet writes are ambiguous, and count as unknown."""
-    try:
-        time = datetime.fromisoformat(cell)
-    except ValueError:
-        return None
-    return time if time.tzinfo else time.replace(tzinfo=UTC)

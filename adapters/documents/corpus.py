@@ -3,7 +3,6 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Mapping, Sequence
-from typing import NamedTuple
 
 from ciphe.adapters.documents import layout, long_tables, outlier_columns
 from ciphe.adapters.documents.labels import MISSING, label_of
@@ -17,14 +16,6 @@ from ciphe.errors import InputError
 
 TITLE_LENGTH = 90
 MAX_LABEL_LENGTH = 500
-
-
-class _Content(NamedTuple):
-    """What a row says of its document, apart from the clusters."""
-
-    id: str
-    title: str
-    text: str
 
 
 def read_corpus(
@@ -72,14 +63,15 @@ def read_corpus(
     return Corpus(clusters, dict(set_aside), tuple(notes), unclustered=len(documents) - len(clustered))
 
 
-def _contents(table: Table, columns: Columns, id_at: int | None) -> list[_Content]:
+def _contents(table: Table, columns: Columns, id_at: int | None) -> list[Document]:
+    """Return what each row says of its document. Any of the id, title and text may be blank."""
     title_at = layout.locate(table, "title", columns.title, layout.TITLES)
     text_at = layout.text_column(table, columns.text)
     contents = []
-    written: dict[str, _Content] = {}
+    written: dict[str, Document] = {}
     for _, cells in table.rows:
         id = "" if id_at is None else _clean(cells[id_at])
-        content = _Content(id, "" if title_at is None else _clean(cells[title_at]), _clean(cells[text_at]))
+        content = Document(id, "" if title_at is None else _clean(cells[title_at]), _clean(cells[text_at]))
         if id and content.text:
             written[id] = content
         # A long table may give a document's text in its first row only.
@@ -97,7 +89,7 @@ def _index(table: Table) -> list[str] | None:
 
 
 def _documents(
-    table: Table, contents: Mapping[int, _Content], id_at: int | None
+    table: Table, contents: Mapping[int, Document], id_at: int | None
 ) -> tuple[dict[int, Document], Counter[str]]:
     """Return the documents by the position of their rows, and a count of those that were set aside."""
     index = _index(table) if id_at is None else None

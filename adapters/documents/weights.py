@@ -99,5 +99,5 @@ def without_trailing_blanks(cells: Sequence[str]) -> Sequence[str]:
 
 def counts_up(cells: Sequence[str], fewest: int = 2) -> bool:
     """Return whether the cells are 0, 1, 2… or 1, 2, 3…"""
-    starts = (0, 1) if len(cells) >= fewest else ()
-    return any(all(cell == str(n) for n, cell in enumerate(cells, start)) for start in starts)
+    from_either = (all(cell == str(n) for n, cell in enumerate(cells, start)) for start in (0, 1))
+    return len(cells) >= fewest and any(from_either)

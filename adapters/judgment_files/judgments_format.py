@@ -102,7 +102,8 @@ def _layout(names: tuple[str, ...]) -> tuple[dict[str, int], list[str]]:
         elif key in _KEYS:
             key = _KEYS[key]
         else:
-            unknown += [name] if name else []
+            if name:
+                unknown.append(name)
             continue
         if positions.setdefault(key, position) != position:
             raise InputError(f"both “{names[positions[key]]}” and “{name}” give {key}; remove one")

@@ -4,7 +4,6 @@ import math
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
-from datetime import UTC, datetime
 from typing import Any, NamedTuple
 
 from ciphe.adapters.formats import Skipped
@@ -13,6 +12,7 @@ from ciphe.adapters.label_studio.writing import KEY, PAGES, SEAT
 from ciphe.adapters.mapping.sheet import ANSWER_KINDS
 from ciphe.adapters.mapping.text import whole
 from ciphe.adapters.tables import File, column_key, parse_number
+from ciphe.adapters.tables.table import parse_time
 from ciphe.errors import InputError
 
 _BOOKKEEPING = ("annotator", "annotation_id", "created_at", "updated_at", "lead_time", "agreement", "history")
@@ -228,11 +228,8 @@ def _annotation(
 
 def _time(value: Any) -> float:
     """Return a time in seconds since 1970, as old exports have it, or 0 if it is missing."""
-    try:
-        time = datetime.fromisoformat(text(value))
-    except ValueError:
-        return _number(value) or 0
-    return time.replace(tzinfo=time.tzinfo or UTC).timestamp()
+    time = parse_time(text(value))
+    return time.timestamp() if time else _number(value) or 0
 
 
 def _number(value: Any) -> float | None:

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
 
-from ciphe.adapters.formats import Skipped, Study
+from ciphe.adapters.formats import Study
 from ciphe.adapters.label_studio.annotations import Export, OwnTask
 from ciphe.adapters.mapping.key import PageKey, fingerprint
 from ciphe.adapters.mapping.sheet import Sheet
@@ -29,9 +29,7 @@ def skip_unfinished(exports: Sequence[Export], sheets: Sequence[Sheet], study: S
                 needed[response.participant] = task.pages or lengths.get(task.seat, for_team)
     unfinished = {person for person, pages in answered.items() if len(pages) < needed[person]}
     for sheet in sheets:
-        rows = [response.row for response in sheet.responses if response.participant in unfinished]
-        sheet.skipped += [Skipped(sheet.file, row, "unfinished") for row in rows]
-        sheet.responses = [response for response in sheet.responses if response.participant not in unfinished]
+        sheet.skip("unfinished", lambda response: response.participant in unfinished)
 
 
 def _seat_lengths(exports: Sequence[Export], study: Study | None) -> dict[str, int]:

@@ -30,16 +30,15 @@ def recognises(file: File) -> bool:
 def read(files: Sequence[File], mapping: File | None, study: Study | None) -> Contents:
     survey, keys = read_mapping(mapping), Keys(study)
     exports = _exports(files)
-    for export in exports if study and not survey.participant else ():
-        if any("@" in annotation.account for annotation in export.annotations):
-            cause = "this export names annotators only by e-mail address, which is never stored"
-            raise InputError(f"{cause}. Export as JSON, or without user details", export.file)
+    by_address = next((e for e in exports if any("@" in a.account for a in e.annotations)), None)
+    if by_address and study and not survey.participant:
+        cause = "this export names annotators only by e-mail address, which is never stored"
+        raise InputError(f"{cause}. Export as JSON, or without user details", by_address.file)
     sheets = to_sheets(exports, list(filter(is_config, files)), survey)
     pages = {sheet: _pages(sheet, survey, keys) for sheet in sheets}
     for export in exports:  # Another study's export is refused, even if nobody in it has finished.
-        for annotation in export.annotations[:1]:
-            if annotation.own_task:
-                keys.read(annotation.own_task.key, export.file, annotation.row)
+        if export.annotations and (task := export.annotations[0].own_task):
+            keys.read(task.key, export.file, export.annotations[0].row)
     if "unfinished" not in survey.keep:
         skip_unfinished(exports, sheets, study)
     controls = {name for page in survey.pages for name in (page.ticks, page.category, *page.answers)}

@@ -37,8 +37,7 @@ def to_sheets(exports: Sequence[Export], configs: Sequence[File], mapping: Surve
     answered = {name for name, kind, _ in every if kind not in ("data", "meta")}
     absent = frozenset([*answered, *defined, *mapping.may_be_absent])
     sheets = [_sheet(export, defined, absent, mapping.annotator_per_file) for export in exports]
-    if sheets:
-        sheets[0].notes += _shared_accounts(exports, sheets)
+    sheets[0].notes += _shared_accounts(exports, sheets)
     return sheets
 
 

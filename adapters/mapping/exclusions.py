@@ -4,7 +4,6 @@ import re
 from collections.abc import Sequence
 from functools import cache
 from itertools import compress
-from typing import NamedTuple
 
 from ciphe.adapters.mapping.choices import Choices
 from ciphe.adapters.mapping.file import PageMap, Spellings
@@ -21,12 +20,8 @@ DASH = re.compile(r" - |(?<=\S)-")
 
 _UNTICKED = re.compile(r"0|-\d+|false", re.IGNORECASE)
 
-
-class Marks(NamedTuple):
-    excluded: tuple[bool | None, ...]
-    """For each document; `None` where it was not answered."""
-    answered: bool
-    """Whether these cells alone show that the page was seen."""
+Marks = tuple[bool | None, ...]
+"""Whether each document was excluded; `None` where it was not answered."""
 
 
 class Ticks:
@@ -48,7 +43,7 @@ class Ticks:
         if ticked == {ALL}:
             ticked = set(range(len(choices)))
         exclude = self._page.ticked == "exclude"
-        return Marks(tuple([(n in ticked) == exclude for n in range(len(choices))]), any(cells))
+        return tuple([(n in ticked) == exclude for n in range(len(choices))])
 
     def _prepared(self, choices: tuple[Spellings, ...]) -> tuple[Choices[int], list[int]]:
         known = Choices([*enumerate(choices), (NONE, self._page.none), (ALL, self._page.all)], "choices")
@@ -133,7 +128,7 @@ class DocumentAnswers:
     def read(self, cells: Sequence[Cell], documents: Sequence[str], _: tuple[Spellings, ...]) -> Marks:
         if len(cells) < len(documents) or any(cells[len(documents) :]):
             raise InputError(f"there are {len(cells)} answers for {len(documents)} documents")
-        return Marks(tuple(map(self._excludes, cells[: len(documents)])), any(cells))
+        return tuple(map(self._excludes, cells[: len(documents)]))
 
     def _meaning(self, cell: Cell) -> bool | None:
         page = self._page

@@ -164,37 +164,31 @@ def _tuples(values: dict[str, Any]) -> dict[str, Any]:
     return {name: tuple(value) if isinstance(value, list) else value for name, value in values.items()}
 
 
-def _text() -> fields.String:
-    return fields.String(required=True)
-
-
-def _texts() -> fields.List[str]:
-    return fields.List(fields.String(), required=True)
-
-
+_TEXT = fields.String(required=True)
+_TEXTS = fields.List(fields.String(), required=True)
 _SCREENING: dict[str, Any] = {
     "no_exclusions": fields.String(validate=validate.OneOf(["control", "fail", "flag"])),
     "min_seconds_per_page": fields.Float(),
 }
 _SAMPLE: dict[str, Any] = {
     "clustering": fields.String(required=True, allow_none=True),
-    "cluster": _text(),
-    "name": _text(),
-    "documents": _texts(),
-    "intruders": _texts(),
+    "cluster": _TEXT,
+    "name": _TEXT,
+    "documents": _TEXTS,
+    "intruders": _TEXTS,
 }
 _KEY = Schema.from_dict(
     {
-        "study": _text(),
-        "fingerprint": _text(),
+        "study": _TEXT,
+        "fingerprint": _TEXT,
         "screening": fields.Nested(_SCREENING, required=True),
-        "condition": _text(),
+        "condition": _TEXT,
         "sample": fields.Nested(_SAMPLE, required=True),
-        "titles": _texts(),
+        "titles": _TEXTS,
         "cluster_size": fields.Integer(required=True, allow_none=True),
         "clusters": fields.Integer(required=True),
-        "statements": _texts(),
-        "categories": _texts(),
+        "statements": _TEXTS,
+        "categories": _TEXTS,
         "corpus_size": fields.Integer(allow_none=True, validate=validate.Range(1)),
     }
 )()

@@ -180,12 +180,12 @@ class PageReader:
         """Return the subject, shown, excluded and a remark, which is empty if the ticks are all blank."""
         subject = self._subject(about)
         marks = _naming(self._question, self._marks.read, ticks, subject.documents, subject.choices)
-        pairs = [pair for pair in zip(subject.documents, marks.excluded, strict=True) if pair[0]]
+        pairs = [pair for pair in zip(subject.documents, marks, strict=True) if pair[0]]
         shown = tuple([document for document, excluded in pairs if excluded is not None])
         excluded = tuple([document for document, excluded in pairs if excluded])
         if len(shown) < len(pairs):
             return subject, shown, excluded, PARTLY_ANSWERED if shown else NOT_ANSWERED
-        return subject, shown, excluded, None if marks.answered else ""
+        return subject, shown, excluded, None if any(ticks) else ""
 
     def _read_category(self, cell: Cell) -> str | None:
         page, text = self._page, self._typed(cell)

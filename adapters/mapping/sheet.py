@@ -3,7 +3,7 @@
 import hashlib
 import re
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from operator import itemgetter
@@ -66,6 +66,22 @@ class Response(NamedTuple):
         return self.identity if isinstance(self.identity, str) else None
 
 
+class _Index:
+    """The positions of columns by any of their names, spelt exactly or else loosely."""
+
+    def __init__(self, names: Sequence[Sequence[str]]) -> None:
+        self._exact, self._loose = defaultdict(list), defaultdict(list)
+        for index, own in enumerate(names):
+            for name in set(filter(None, own)):
+                self._exact[name].append(index)
+            for name in set(map(_loosely, filter(None, own))):
+                self._loose[name].append(index)
+
+    def find(self, name: str) -> list[int]:
+        found = self._exact.get(name) or self._loose.get(_loosely(name))
+        return found or self._loose.get(_loosely(f"X{name}"), [])  # R adds X.
+
+
 @dataclass(eq=False)
 class Sheet:
     file: str
@@ -85,14 +101,16 @@ class Sheet:
     hint: str = ""
     """Said when a column cannot be found."""
 
+    def skip(self, reason: str, applies: Callable[[Response], bool]) -> None:
+        """Move the responses to which a reason applies to the skipped rows."""
+        self.skipped += [Skipped(self.file, r.row, reason) for r in self.responses if applies(r)]
+        self.responses = [response for response in self.responses if not applies(response)]
+
     def matches(self, name: str) -> list[int]:
         """Return the columns that a mapping could mean by `name`."""
         if re.fullmatch(r"#\d{1,6}", name) and 0 < int(name[1:]) <= len(self.columns):
             return [int(name[1:]) - 1]
-        exact, loose = self._names
-        return (
-            exact.get(name) or loose.get(_loosely(name)) or loose.get(_loosely(f"X{name}"), [])
-        )  # R adds X.
+        return self._names.find(name)
 
     def find(self, name: str) -> int | None:
         """Return a column's position, or `None` for an absent question. Raises unless just one fits."""
@@ -114,8 +132,7 @@ class Sheet:
 
     def split(self, name: str) -> list[int]:
         """Return the columns of a multi-select that has one for each choice."""
-        exact, loose = self._questions
-        found = exact.get(name) or loose.get(_loosely(name)) or loose.get(_loosely(f"X{name}"), [])
+        found = self._questions.find(name)
         if len({self.columns[index].choice for index in found}) < len(found):
             choices = quoted(dict.fromkeys(self.columns[index].alias.partition("/")[0] for index in found))
             raise InputError(f"“{name}” fits several questions; name one of {choices}", self.file)
@@ -133,12 +150,12 @@ class Sheet:
         return bool(self.unanswered) and any(self.unanswered in response.cells for response in self.responses)
 
     @cached_property
-    def _names(self) -> tuple[Mapping[str, list[int]], ...]:
-        return _index([(column.name, column.alias) for column in self.columns])
+    def _names(self) -> _Index:
+        return _Index([(column.name, column.alias) for column in self.columns])
 
     @cached_property
-    def _questions(self) -> tuple[Mapping[str, list[int]], ...]:
-        return _index([question_names(column) for column in self.columns])
+    def _questions(self) -> _Index:
+        return _Index([question_names(column) for column in self.columns])
 
 
 def question_names(column: Column) -> tuple[str, ...]:
@@ -162,16 +179,6 @@ def items(cell: Cell) -> tuple[str, ...]:
 
 def digest(text: str) -> str:
     return hashlib.sha256(text.encode(errors="replace")).hexdigest()[:12]
-
-
-def _index(names: Sequence[Sequence[str]]) -> tuple[Mapping[str, list[int]], ...]:
-    exact, loose = defaultdict(list), defaultdict(list)
-    for index, own in enumerate(names):
-        for name in set(filter(None, own)):
-            exact[name].append(index)
-        for name in set(map(_loosely, filter(None, own))):
-            loose[name].append(index)
-    return exact, loose
 
 
 def _loosely(name: str) -> str:

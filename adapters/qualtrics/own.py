@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 
-from ciphe.adapters.formats import Skipped
 from ciphe.adapters.mapping.file import PageMap
 from ciphe.adapters.mapping.judging import Pages
 from ciphe.adapters.mapping.key import Keys, PageKey
@@ -53,13 +52,10 @@ def _timers(sheet: Sheet) -> dict[str, str]:
 
 def _skip_declined(sheet: Sheet) -> None:
     """Skip those who declined. In the text format's survey, nothing stops them from answering."""
-    for index in sheet.matches(survey.CONSENT)[:1]:
-        given = {str(response.cells[index]) for response in sheet.responses}
-        refusals = {cell for cell in given if fold(whole(cell)) in ("2", fold(survey.DECLINE))}
-        sheet.skipped += [
-            Skipped(sheet.file, r.row, "declined") for r in sheet.responses if r.cells[index] in refusals
-        ]
-        sheet.responses = [response for response in sheet.responses if response.cells[index] not in refusals]
+    if not (columns := sheet.matches(survey.CONSENT)):
+        return
+    refusals = ("2", fold(survey.DECLINE))
+    sheet.skip("declined", lambda response: fold(whole(str(response.cells[columns[0]]))) in refusals)
 
 
 def _pages(sheet: Sheet, keys: Keys) -> Iterator[tuple[str, PageKey]]:

@@ -3,7 +3,6 @@
 import re
 from collections import Counter
 from collections.abc import Collection, Sequence
-from datetime import UTC, datetime
 
 from ciphe.adapters.formats import Skipped
 from ciphe.adapters.formats.addresses import prolific_id
@@ -13,6 +12,7 @@ from ciphe.adapters.qualtrics.headers import Headers, read_headers
 from ciphe.adapters.qualtrics.statuses import Statuses
 from ciphe.adapters.tables import File, Row, column_key
 from ciphe.adapters.tables.limits import check_responses
+from ciphe.adapters.tables.table import parse_time
 from ciphe.errors import InputError
 from ciphe.wording import counted
 
@@ -56,7 +56,8 @@ def read_sheet(file: File, keep: Collection[str] = ()) -> Sheet:
             identity = f"response-{content}-{alike[content]}"
         prolific = next(filter(None, (prolific_id(cells[n]) for n in asked)), None)
         strangers += bool(asked) and not prolific
-        rank = (_time(metadata.get("recorded") or metadata.get("end", "")),)
+        recorded = parse_time(metadata.get("recorded") or metadata.get("end", ""))
+        rank = (recorded.timestamp() if recorded else 0,)  # Without times, the file's order holds.
         sheet.responses.append(Response(number, prolific or identity, cells, identity, rank, bool(prolific)))
 
     if "status" not in headers.metadata and "channel" not in headers.metadata:
@@ -101,11 +102,3 @@ def _prolific_columns(columns: Sequence[Column]) -> list[int]:
         ):
             typed.append(index)
     return linked + typed
-
-
-def _time(text: str) -> float:
-    """Return an ISO time in seconds, or 0, which leaves a spreadsheet's local dates in the file's order."""
-    try:
-        return datetime.fromisoformat(text).replace(tzinfo=UTC).timestamp()
-    except ValueError:
-        return 0

@@ -60,16 +60,7 @@ def table(keys: fields.Field[Any], values: fields.Field[Any], most: int) -> fiel
     return fields.Dict(keys, values, validate=size, error_messages=_message("must be a table"))
 
 
-class Parsed(fields.Field[Any]):
-    def __init__(self, parse: Callable[[Any], Any]) -> None:
-        super().__init__()
-        self.parse = parse
-
-    def _deserialize(self, value: Any, *_: Any, **__: Any) -> Any:
-        return self.parse(value)
-
-
-def several(item: fields.Field[Any], fewest: int, most: int) -> Parsed:
+def several(item: fields.Field[Any], fewest: int, most: int) -> fields.Function:
     """A list without repeats. One value may stand for a list of one."""
 
     def parse(value: Any) -> tuple[Any, ...]:
@@ -79,24 +70,24 @@ def several(item: fields.Field[Any], fewest: int, most: int) -> Parsed:
         _refuse_repeats(items)
         return items
 
-    return Parsed(parse)
+    return fields.Function(deserialize=parse)
 
 
-def word(convert: Callable[[str], str] = str.strip) -> Parsed:
+def word(convert: Callable[[str], str] = str.strip) -> fields.Function:
     """Text that may be typed as a number, as the labels of topics are."""
 
     def parse(value: Any) -> str:
         numeric = isinstance(value, int | float) and not isinstance(value, bool)
         return convert(text(1000).deserialize(str(value) if numeric else value))
 
-    return Parsed(parse)
+    return fields.Function(deserialize=parse)
 
 
-def labels(fewest: int = 0) -> Parsed:
+def labels(fewest: int = 0) -> fields.Function:
     return several(word(label_of), fewest, 100_000)
 
 
-def count_or_labels() -> Parsed:
+def count_or_labels() -> fields.Function:
     def parse(value: Any) -> Any:
         if isinstance(value, list):
             return labels(fewest=1).deserialize(value)
@@ -104,10 +95,10 @@ def count_or_labels() -> Parsed:
             return whole(1, 100_000).deserialize(value)
         raise ValidationError('must be a number of clusters to draw, or a list of labels such as ["3", "7"]')
 
-    return Parsed(parse)
+    return fields.Function(deserialize=parse)
 
 
-def clusterings(*, files: bool) -> Parsed:
+def clusterings(*, files: bool) -> fields.Function:
     """One column or file, a list of them, or a table that names each."""
 
     def parse(value: Any) -> dict[str, str]:
@@ -118,7 +109,7 @@ def clusterings(*, files: bool) -> Parsed:
         _refuse_repeats(names)
         return dict(zip(names, sources, strict=True))
 
-    return Parsed(parse)
+    return fields.Function(deserialize=parse)
 
 
 def _refuse_repeats(items: Sequence[Any]) -> None:

@@ -49,7 +49,9 @@ class _Table(Schema):
 
     @pre_load
     def refuse_unknown_keys(self, data: Any, **_: Any) -> Any:
-        for key in data if isinstance(data, dict) else ():
+        if not isinstance(data, dict):
+            return data
+        for key in data:
             if key not in self.fields:
                 raise ValidationError({key: [f"is not a key that ciphe knows; {self._advice(key)}"]})
         return data

@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from datetime import UTC, datetime
 from typing import NamedTuple
 
 from ciphe.adapters.tables.limits import BLANKS_PER_CELL, CELLS_PER_ROW, MAX_COLUMNS, Allowance
@@ -35,6 +36,15 @@ def cell_text(value: object) -> str:
 def parse_number(text: str) -> float:
     """Read a number that has a decimal point or a decimal comma. Raises `ValueError` for anything else."""
     return float(text.replace(",", "."))
+
+
+def parse_time(text: str) -> datetime | None:
+    """Read an ISO time, in UTC unless it has an offset. A spreadsheet's ambiguous local forms give `None`."""
+    try:
+        time = datetime.fromisoformat(text)
+    except ValueError:
+        return None
+    return time if time.tzinfo else time.replace(tzinfo=UTC)
 
 
 def collect(file: str, rows: Iterable[Row], allowance: Allowance) -> list[Row]:

@@ -69,7 +69,9 @@ def _task_name(sheet: Sheet, columns: Sequence[Profile], documents: Sequence[Pro
     """Return a column of task data that has a short value of its own for each set of documents."""
     rows = [(tuple(r.cells[p.index] for p in documents), r.cells) for r in sheet.responses]
     samples = len({shown for shown, _ in rows})
-    for profile in columns if samples > 1 else ():
+    if samples < 2:
+        return None
+    for profile in columns:
         column = profile.column
         if not profile.given or column.kind != "data" or column.name == "id":
             continue

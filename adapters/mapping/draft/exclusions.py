@@ -277,4 +277,6 @@ def _width(sheet: Sheet, ids: Sequence[Profile]) -> int:
 
 def _document_lines(ids: Sequence[Profile], titles: Sequence[Profile]) -> list[Line]:
     lines = [Line("document_columns", compact([p.name for p in ids]), "CHECK: the documents' ids, in order")]
-    return lines + [Line("title_columns", compact([p.name for p in titles])) for _ in titles[:1]]
+    if titles:
+        lines.append(Line("title_columns", compact([p.name for p in titles])))
+    return lines

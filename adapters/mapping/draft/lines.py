@@ -22,7 +22,9 @@ class Line(NamedTuple):
 
 def compact(names: Sequence[str]) -> str | list[str]:
     """Return "doc{1..3}" for "doc1", "doc2" and "doc3"."""
-    for before, number, after in numbers_in(names[0]) if len(names) > 2 else ():
+    if len(names) < 3:
+        return list(names)
+    for before, number, after in numbers_in(names[0]):
         steps = [f"{n:0{len(number)}}" for n in range(int(number), int(number) + len(names))]
         if [before + step + after for step in steps] == list(names):
             return f"{before}{{{number}..{steps[-1]}}}{after}"

@@ -51,10 +51,10 @@ def role_lines(sheet: Sheet, own: Sequence[Profile]) -> Iterator[Line]:
     roles: dict[str | None, list[Profile]] = defaultdict(list)
     for profile in sorted(own, key=lambda profile: profile.column.kind == "unknown"):
         roles[role(profile)].append(profile)
-    for name in (roles["name"] or roles["text"])[:1]:
-        yield Line(
-            "name", name.name, name.column.label if roles["name"] else "CHECK: is this the group's name?"
-        )
+    if named := roles["name"]:
+        yield Line("name", named[0].name, named[0].column.label)
+    elif typed := roles["text"]:
+        yield Line("name", typed[0].name, "CHECK: is this the group's name?")
     for key in ("category", "comment", "seconds"):
         if len(roles[key]) == 1:
             yield Line(key, roles[key][0].name)
