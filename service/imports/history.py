@@ -14,6 +14,7 @@ from ciphe.service.storage.database import Database
 from ciphe.service.storage.import_models import Import
 from ciphe.service.storage.models import Event, Identity, Participant, StoredJudgment, Study
 from ciphe.service.study import studies
+from ciphe.service.study.transactions import writing
 
 
 def every(session: Session, study: Study) -> list[Import]:
@@ -53,8 +54,7 @@ def undoing_order(session: Session, study: Study, numbers: Collection[int]) -> l
 
 def undo(database: Database, study_name: str, number: int, actor: str) -> dict[str, Any]:
     """Remove what an import added, and return its summary. Raises NotFound or Conflict."""
-    with database.write() as session:
-        study = studies.get(session, study_name)
+    with writing(database, study_name) as (session, study):
         studies.lock(session, study)
         record = get(session, study, number)
         if later := [each.number for each in every(session, study) if number in each.builds_on]:

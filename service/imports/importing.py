@@ -6,9 +6,8 @@ from typing import Any
 
 from ciphe.adapters.formats import Skipped
 from ciphe.adapters.tables import File, in_bulk
-from ciphe.service.people import verdicts
 from ciphe.service.storage.database import Database
-from ciphe.service.study import studies
+from ciphe.service.study.transactions import reading, settled, writing
 
 
 @dataclass(frozen=True)
@@ -41,14 +40,13 @@ def import_files(
     """
     from ciphe.service.imports import planning, storing
 
-    if not preview:
-        verdicts.settle(database, name)  # Which seats are open depends on them.
-    with database.read() as session:
-        plan = planning.plan(session, studies.get(session, name), files, mapping, replace_changed=replace)
+    transaction = reading if preview else settled  # Which seats are open depends on the pending verdicts.
+    with transaction(database, name) as (session, study):
+        plan = planning.plan(session, study, files, mapping, replace_changed=replace)
     number = None
     if not preview and (plan.entries or plan.submissions or plan.absent):
-        with database.write() as session:
-            number = storing.store(session, studies.get(session, name), plan, actor)
+        with writing(database, name) as (session, study):
+            number = storing.store(session, study, plan, actor)
     contents = plan.contents
     return Outcome(
         preview, number, plan.summary, contents.skipped, contents.skipped_lines(), [*contents.notes]

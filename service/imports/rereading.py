@@ -129,8 +129,10 @@ class _Stored:
         for participant in self._missing:
             for page in self._without_id(participant):
                 stored[page.import_number, page.judgment.file].append((page.judgment, participant))
+        if not stored:
+            return {}
         given = defaultdict(set)
-        for judgment in judgments if stored else ():
+        for judgment in judgments:
             if judgment.response:
                 given[str(judgment.file)].add(_trace(judgment))
         owners: dict[Hashable, Participant] = {}

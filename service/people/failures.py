@@ -1,12 +1,10 @@
 """Why people failed, and the seats that keep failing them."""
 
 from collections import defaultdict
-from collections.abc import Sequence
 from enum import StrEnum
-from typing import Any, NamedTuple
 
-from sqlalchemy import select
-from sqlalchemy.orm import Session
+from sqlalchemy import ColumnElement, func, select
+from sqlalchemy.orm import Session, load_only
 
 from ciphe.adapters.prolific.status import SubmissionStatus
 from ciphe.judgments import Verdict
@@ -32,52 +30,46 @@ class Cause(StrEnum):
     FILE = "failed in the imported file"
 
 
-class Failure(NamedTuple):
-    """Why one participant failed, and what that says of their seat."""
-
-    pseudonym: str
-    condition: str | None
-    seat: int | None
-    cause: Cause
-    counts_against_seat: bool
-    careless: bool
-
-
-def every(session: Session, study: Study) -> list[Failure]:
-    """Return a study's failures, in order of arrival."""
+def every(session: Session, study: Study, *where: ColumnElement[bool]) -> list[Participant]:
+    """Return those who failed, in order of arrival."""
     p = Participant
-    rows = session.execute(
-        select(p.pseudonym, p.condition, p.seat, p.findings, p.payment, p.decided_by, p.source, p.finished_at)
-        .where(p.study_id == study.id, p.verdict == Verdict.FAILED, REAL)
-        .where(STANDING.in_([Standing.FAILED.value]))
-        .order_by(p.id)
-    )
-    return [_failure(row, study) for row in rows]
+    needed = load_only(p.pseudonym, p.condition, p.seat, p.findings, p.payment, p.decided_by)
+    return list(session.scalars(select(p).options(needed).where(_failed(study), *where).order_by(p.id)))
 
 
-def _failure(row: Any, study: Study) -> Failure:
-    broken = {finding.rule for finding in map(Finding._make, row.findings) if finding.fails}
-    if broken - {DUPLICATE}:
-        cause = Cause.INSTRUCTIONS
-    elif broken:
-        cause = Cause.DUPLICATE
-    elif row.payment == SubmissionStatus.REJECTED:
-        cause = Cause.REJECTED
-    else:
-        cause = Cause.ADMIN if row.decided_by else Cause.FILE
-    recent = study.seats_reopened_at is None or row.finished_at > study.seats_reopened_at
-    against_seat = cause is Cause.INSTRUCTIONS and row.source != Source.IMPORT and recent
-    return Failure(row.pseudonym, row.condition, row.seat, cause, against_seat, bool(broken & _CARELESS))
+def _failed(study: Study) -> ColumnElement[bool]:
+    ours = (Participant.study_id == study.id) & REAL
+    return ours & (Participant.verdict == Verdict.FAILED) & STANDING.in_([Standing.FAILED.value])
 
 
-def by_failing_seat(failures: Sequence[Failure]) -> dict[int, list[Failure]]:
+def cause(participant: Participant) -> Cause:
+    """Return why someone failed."""
+    if broken := _broken_rules(participant):
+        return Cause.DUPLICATE if broken == {DUPLICATE} else Cause.INSTRUCTIONS
+    if participant.payment == SubmissionStatus.REJECTED:
+        return Cause.REJECTED
+    return Cause.ADMIN if participant.decided_by else Cause.FILE
+
+
+def _broken_rules(participant: Participant) -> set[str]:
+    return {finding.rule for finding in map(Finding._make, participant.findings) if finding.fails}
+
+
+def by_failing_seat(session: Session, study: Study) -> dict[int, list[Participant]]:
     """Return the seats that have failed too many people since they were last reopened, with those people."""
+    p = Participant
+    counted = p.source != Source.IMPORT
+    if study.seats_reopened_at:
+        counted &= p.finished_at > study.seats_reopened_at
+    # This runs at every arrival, so it loads only the people of seats that may be over a limit.
+    suspect = select(p.seat).where(_failed(study)).group_by(p.seat).having(func.count() >= FAILURES_TO_BLOCK)
     by_seat = defaultdict(list)
-    for failure in failures:
-        if failure.seat is not None and failure.counts_against_seat:
-            by_seat[failure.seat].append(failure)
-    return {
-        seat: theirs
-        for seat, theirs in by_seat.items()
-        if len(theirs) >= ANY_FAILURES_TO_BLOCK or sum(not f.careless for f in theirs) >= FAILURES_TO_BLOCK
-    }
+    for participant in every(session, study, counted, p.seat.in_(suspect)):
+        if participant.seat is not None and cause(participant) is Cause.INSTRUCTIONS:
+            by_seat[participant.seat].append(participant)
+    return {seat: theirs for seat, theirs in by_seat.items() if _are_too_many(theirs)}
+
+
+def _are_too_many(failed: list[Participant]) -> bool:
+    careful = sum(not _broken_rules(participant) & _CARELESS for participant in failed)
+    return careful >= FAILURES_TO_BLOCK or len(failed) >= ANY_FAILURES_TO_BLOCK

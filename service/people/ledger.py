@@ -3,7 +3,6 @@
 from collections import Counter, defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass
-from datetime import datetime
 from typing import NamedTuple
 
 from sqlalchemy import func, select
@@ -15,7 +14,7 @@ from ciphe.answers import Flow
 from ciphe.judgments import Verdict
 from ciphe.screening import Finding
 from ciphe.service.people import failures, states
-from ciphe.service.people.failures import Cause, Failure
+from ciphe.service.people.failures import Cause
 from ciphe.service.people.states import FILLS_A_SEAT, REAL, SCORED, STANDING, Standing
 from ciphe.service.storage.models import ConsentText, Participant, Progress, Source, Study
 from ciphe.service.survey import seats
@@ -39,9 +38,10 @@ class Quota:
 
 
 class Holder(NamedTuple):
+    """One person's turn in a seat, and how it ended."""
+
     pseudonym: str
     standing: Standing
-    arrived_at: datetime
     left: str | None
     """Why they do not fill the seat; `None` if they do, or are still at work."""
     replaced_by: str | None
@@ -59,7 +59,7 @@ class Seating(NamedTuple):
     """Who holds each seat and who has failed, from which quotas and the flow are both counted."""
 
     held: Mapping[int, seats.Holders]
-    failed: list[Failure]
+    failed: list[Participant]
 
 
 def seating(session: Session, study: Study) -> Seating:
@@ -68,20 +68,20 @@ def seating(session: Session, study: Study) -> Seating:
 
 def quotas(study: Study, seated: Seating) -> list[Quota]:
     every, held = study.layout.seats, seated.held
-    failing = [failure for failure in seated.failed if failure.cause is Cause.INSTRUCTIONS]
+    failing = [each for each in seated.failed if failures.cause(each) is Cause.INSTRUCTIONS]
     total = Counter(seat.condition for seat in every.values())
     filled = Counter(every[i].condition for i, holders in held.items() if holders.finished)
     active = Counter(every[i].condition for i, holders in held.items() if not holders.finished)
-    failed = Counter(failure.condition for failure in failing)
-    replaced = Counter(failure.condition for failure in failing if _is_replaced(failure, held))
+    failed = Counter(each.condition for each in failing)
+    replaced = Counter(each.condition for each in failing if _is_replaced(each, held))
     return [
         Quota(c, total[c], filled[c], active[c], total[c] - filled[c] - active[c], failed[c], replaced[c])
         for c in study.settings.conditions
     ]
 
 
-def _is_replaced(failure: Failure, held: Mapping[int, seats.Holders]) -> bool:
-    return failure.seat is not None and failure.seat in held and held[failure.seat].finished > 0
+def _is_replaced(failed: Participant, held: Mapping[int, seats.Holders]) -> bool:
+    return failed.seat is not None and failed.seat in held and held[failed.seat].finished > 0
 
 
 def flow(session: Session, study: Study, seated: Seating | None = None) -> Flow:
@@ -108,9 +108,9 @@ def flow(session: Session, study: Study, seated: Seating | None = None) -> Flow:
     held, failed = seated or seating(session, study)
     return Flow(
         **counts,
-        replaced=sum(_is_replaced(failure, held) for failure in failed),
+        replaced=sum(_is_replaced(each, held) for each in failed),
         over_quota=sum(max(holders.finished - 1, 0) for holders in held.values()),
-        failed_screening=sum(failure.cause is Cause.INSTRUCTIONS for failure in failed),
+        failed_screening=sum(failures.cause(each) is Cause.INSTRUCTIONS for each in failed),
         imported=imported,
         earlier_rules=by_rules[screening.FIRST_RULES],
         given_verdicts=by_rules[screening.GIVEN],
@@ -146,7 +146,7 @@ def histories(session: Session, study: Study) -> list[SeatHistory]:
     for row in rows:
         by_seat[row.seat].append(row)
 
-    causes = {failure.pseudonym: failure.cause.value for failure in failures.every(session, study)}
+    causes = {each.pseudonym: failures.cause(each).value for each in failures.every(session, study)}
     ledger = []
     for seat, people in by_seat.items():
         finishers = [row for row in people if row.standing in FILLS_A_SEAT]
@@ -156,9 +156,7 @@ def histories(session: Session, study: Study) -> list[SeatHistory]:
             left = causes.get(row.pseudonym) or _why_left(Standing(row.standing), row.source, row.payment)
             replaced_by = first.pseudonym if left and first else None
             over_quota = row.standing in FILLS_A_SEAT and row is not first
-            holders.append(
-                Holder(row.pseudonym, Standing(row.standing), row.arrived_at, left, replaced_by, over_quota)
-            )
+            holders.append(Holder(row.pseudonym, Standing(row.standing), left, replaced_by, over_quota))
         ledger.append(SeatHistory(seat + 1, study.layout.seats[seat].condition, holders))
     return ledger
 

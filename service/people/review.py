@@ -13,7 +13,7 @@ from ciphe.service.storage.import_models import Import
 from ciphe.service.storage.models import Participant, StoredDocument, StoredJudgment, Study
 
 
-class Row(NamedTuple):
+class ShownDocument(NamedTuple):
     document: str
     title: str
     intruder: bool
@@ -24,7 +24,7 @@ class Row(NamedTuple):
 class Page:
     versions: Sequence[StoredJudgment]
     """Oldest first. There are several after a retake, and the last counts."""
-    rows: Sequence[Row]
+    rows: Sequence[ShownDocument]
     """From the document that the others excluded most."""
     others: int
     """Those who count in the scores and saw these documents, under any condition."""
@@ -50,7 +50,9 @@ def pages(session: Session, study: Study, participant: Participant) -> list[Page
     for versions, answer in zip(by_page.values(), answers, strict=True):
         alike = others[answer.cluster, frozenset(answer.shown)]
         excluded = Counter(id for ids, _ in alike for id in ids)
-        rows = [Row(id, titles.get(id, id), id in answer.intruders, excluded[id]) for id in answer.shown]
+        rows = [
+            ShownDocument(id, titles.get(id, id), id in answer.intruders, excluded[id]) for id in answer.shown
+        ]
         rows.sort(key=lambda row: -row.others_excluded)
         names = Counter(name.strip() for _, name in alike if name and name.strip())
         compared.append(Page(versions, rows, len(alike), names.most_common()))

@@ -79,9 +79,8 @@ def search(
 def _matching(session: Session, study: Study, where: ColumnElement[bool], q: str) -> list[int]:
     """Return the ids of the participants whom `q` matches, newest first."""
     rows = session.execute(
-        select(Participant.id, Participant.pseudonym, Identity.person, Identity.submission)
-        .outerjoin(Identity)
-        .where(Participant.study_id == study.id, REAL, where)
+        submissions.people(study, Participant.id, Participant.pseudonym, Identity.person, Identity.submission)
+        .where(REAL, where)
         .order_by(Participant.id.desc())
     )
     parts = lookup.stored_forms(study, q)
@@ -109,11 +108,8 @@ def simulated(session: Session, study: Study) -> set[str]:
 def _list(
     session: Session, study: Study, where: ColumnElement[bool], offset: int, limit: int | None
 ) -> Listing:
-    rows = (
-        select(Participant, Identity.person, Identity.submission, STANDING, submissions.PAY)
-        .outerjoin(Identity)
-        .where(Participant.study_id == study.id, REAL, where)
-    )
+    columns = Participant, Identity.person, Identity.submission, STANDING, submissions.PAY
+    rows = submissions.people(study, *columns).where(REAL, where)
     total = session.scalar(rows.with_only_columns(func.count(Participant.id))) or 0
     page = session.execute(rows.order_by(Participant.id.desc()).offset(offset).limit(limit))
     return Listing([_person(*row) for row in page], total)

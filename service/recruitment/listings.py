@@ -212,10 +212,11 @@ def missing_finishers(session: Session, study: Study) -> list[Identity]:
         )
         .group_by(Identity.prolific_study)
     )
-    began = dict(session.execute(firsts).all())
+    if not (began := dict(session.execute(firsts).all())):
+        return []
     return [
         identity
-        for identity in (_unsynced(session, study) if began else [])
+        for identity in _unsynced(session, study)
         if (participant := identity.participant) and participant.progress == Progress.FINISHED
         if identity.prolific_study in began or participant.arrived_at > min(began.values())
     ]

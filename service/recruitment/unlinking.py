@@ -15,6 +15,7 @@ from ciphe.service.storage.database import Database
 from ciphe.service.storage.models import Identity, Participant, Study, StudyState
 from ciphe.service.storage.prolific_models import Order, OrderState
 from ciphe.service.study import studies
+from ciphe.service.study.transactions import reading
 from ciphe.wording import counted
 
 _AT_REST = ENDED | {StudyStatus.PAUSED, StudyStatus.UNPUBLISHED}
@@ -22,8 +23,7 @@ _AT_REST = ENDED | {StudyStatus.PAUSED, StudyStatus.UNPUBLISHED}
 
 def unlink(db: Database, client: Client, name: str, actor: str, confirm: Confirm = agreed) -> None:
     """Forget the link. Raises Conflict while the study recruits, or anyone is at work or being paid."""
-    with db.read() as session:
-        study = studies.get(session, name)
+    with reading(db, name) as (session, study):
         run = Run(db, client, study.id, str(decisions.linked(session, study).prolific_id))
         _refuse_if_open(study)
     with sync.exclusively(db, study.id):

@@ -14,6 +14,7 @@ from ciphe.service.storage.database import Database
 from ciphe.service.storage.models import Identity
 from ciphe.service.storage.prolific_models import ProlificLink
 from ciphe.service.study import links, studies
+from ciphe.service.study.transactions import reading, writing
 
 PATH = "/webhooks/prolific"
 EVENTS = ("submission.status.change", "study.status.change")
@@ -21,15 +22,14 @@ EVENTS = ("submission.status.change", "study.status.change")
 
 def enable(db: Database, client: Client, name: str, actor: str) -> str:
     """Subscribe to the study's workspace, in place of any disabled subscription, and say what was done."""
-    with db.read() as session:
-        workspace = str(decisions.linked(session, studies.get(session, name)).workspace_id)
+    with reading(db, name) as (session, study):
+        workspace = str(decisions.linked(session, study).workspace_id)
         url = links.base(session) + PATH
     if not url.startswith("https://"):
         raise CipheError("Prolific sends webhooks only to https:// addresses. Set CIPHE_PUBLIC_URL to one.")
     # A workspace has one secret, and a new one would break whatever else listens to it.
     secret = client.webhook_secret(workspace) or client.create_webhook_secret(workspace)
-    with db.write() as session:
-        study = studies.get(session, name)
+    with writing(db, name) as (session, study):
         decisions.to_change(session, study).webhook_secret = secret
         studies.record(session, study, "webhooks", "enabled", actor, "")
     replaced = [client.subscribe(workspace, event, url) for event in EVENTS]

@@ -8,8 +8,7 @@ from sqlalchemy.orm import Session
 
 from ciphe.service.erasure import retention
 from ciphe.service.people import ledger, verdicts
-from ciphe.service.people.failures import Failure
-from ciphe.service.storage.models import Study
+from ciphe.service.storage.models import Participant, Study
 from ciphe.service.study import links
 from ciphe.service.survey import seats
 from ciphe.wording import listed
@@ -19,7 +18,7 @@ def status(session: Session, study: Study) -> dict[str, Any]:
     base = links.base(session)
     seated = ledger.seating(session, study)
     flow = ledger.flow(session, study, seated)
-    blocked = seats.blocked(session, study, seated.failed)
+    blocked = seats.blocked(session, study)
     return {
         "study": study.name,
         "state": study.state.value,
@@ -31,7 +30,7 @@ def status(session: Session, study: Study) -> dict[str, Any]:
         "conditions": [asdict(quota) for quota in ledger.quotas(study, seated)],
         "flow": {"arrived": flow.arrived, **asdict(flow)},
         "blocked_seats": [
-            {"seat": seat + 1, "failed": [failure.pseudonym for failure in theirs]}
+            {"seat": seat + 1, "failed": [each.pseudonym for each in theirs]}
             for seat, theirs in blocked.items()
         ],
         "blocked_advice": _advice(blocked) if blocked else None,
@@ -40,7 +39,7 @@ def status(session: Session, study: Study) -> dict[str, Any]:
     }
 
 
-def _advice(blocked: Mapping[int, Sequence[Failure]]) -> str:
+def _advice(blocked: Mapping[int, Sequence[Participant]]) -> str:
     numbers = listed(str(seat + 1) for seat in blocked)
     which = f"Seat {numbers} is" if len(blocked) == 1 else f"Seats {numbers} are"
     return (

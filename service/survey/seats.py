@@ -57,11 +57,9 @@ def unfilled(session: Session, study: Study) -> int:
     return len(study.layout.seats) - (session.scalar(filled) or 0)
 
 
-def blocked(
-    session: Session, study: Study, failed: list[failures.Failure] | None = None
-) -> dict[int, list[failures.Failure]]:
+def blocked(session: Session, study: Study) -> dict[int, list[Participant]]:
     """Return the unfilled seats that keep failing people, and so take no more, with those people."""
-    failing = failures.by_failing_seat(failures.every(session, study) if failed is None else failed)
+    failing = failures.by_failing_seat(session, study)
     if not failing:
         return {}
     filled = set(session.scalars(select(Participant.seat).where(_seated(study), FILLS_SEAT)))
