@@ -5,7 +5,8 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 BASELINES = "baseline"
-"""The clustering that holds the random and split clusters."""
+"""The clustering that holds the `BASELINE_CLUSTERS`."""
+BASELINE_CLUSTERS = frozenset({"random", "split"})
 
 
 class ClusterKey(NamedTuple):

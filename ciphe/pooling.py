@@ -9,7 +9,7 @@ from pathlib import PurePath
 
 from ciphe.answers import Answers
 from ciphe.clusterings import Clusterings
-from ciphe.design import BASELINES
+from ciphe.design import BASELINE_CLUSTERS, BASELINES
 from ciphe.errors import InputError
 from ciphe.judgments import Judgment, Verdict
 from ciphe.prolific_ids import PROLIFIC_ID
@@ -121,7 +121,7 @@ def _apart(answers: Answers, studies: Sequence[_Study]) -> Answers:
 
 
 def _is_baseline(judgment: Judgment) -> bool:
-    return judgment.clustering == BASELINES and judgment.cluster in ("random", "split")
+    return judgment.clustering == BASELINES and judgment.cluster in BASELINE_CLUSTERS
 
 
 def _names(studies: Sequence[_Study]) -> list[str]:

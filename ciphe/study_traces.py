@@ -110,7 +110,7 @@ class Traces:
             self._labels[cluster.clustering, document].add(cluster.cluster)
 
     def _shares_sample(self, other: "Traces", cluster: ClusterKey) -> bool:
-        """Whether both have a sample of the cluster. Of a named one, either may hold only the answered part.
+        """Whether both have a sample of the cluster.
 
         Of a named sample, one may hold only the part that was answered.
         """

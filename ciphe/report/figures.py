@@ -208,8 +208,9 @@ def dot_plot(axes: Axes, analysis: Analysis, rows: Sequence[Row], metric: str) -
         axes.text(
             0.5, 0.5, "No answers to score", transform=axes.transAxes, ha="center", backgroundcolor="white"
         )
-    for band in () if dense else range(2, len(rows) + 1, 2):
-        axes.axhspan(band - 0.5, band + 0.5, color="#f7f6f2", linewidth=0, zorder=0)
+    if not dense:
+        for band in range(2, len(rows) + 1, 2):
+            axes.axhspan(band - 0.5, band + 0.5, color="#f7f6f2", linewidth=0, zorder=0)
     axes.set_xlim(lowest - 0.02, 1.02)
     axes.xaxis.set_major_formatter("{x:g}")
     axes.grid(axis="x")

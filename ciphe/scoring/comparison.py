@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ciphe.answers import Answers
-from ciphe.design import BASELINES, ClusterKey
+from ciphe.design import BASELINE_CLUSTERS, BASELINES, ClusterKey
 from ciphe.scoring import corpus_coverage
 from ciphe.scoring.intervals import Bounds, on_scale, t_critical, unseen_share
 from ciphe.scoring.scores import COMPARED, ClusteringScores, Difference, Estimate
@@ -113,7 +113,7 @@ def _covers_less(first: ClusteringScores, second: ClusteringScores) -> str | Non
 def _sides(table: Table, groups: Sequence[Group], answers: Answers) -> list[_Side]:
     """Return the models, and then each baseline cluster alone, since a mean of two kinds says nothing."""
     # A researcher's own model may be called "baseline" too.
-    ours = {group.cluster for group in groups if group.clustering == BASELINES} <= {"random", "split"}
+    ours = {group.cluster for group in groups if group.clustering == BASELINES} <= BASELINE_CLUSTERS
     members = defaultdict(list)
     for index, group in enumerate(groups):
         baseline = group.cluster if ours and group.clustering == BASELINES else None

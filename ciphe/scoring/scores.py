@@ -258,12 +258,14 @@ class Scores:
 
 
 def _flat(estimates: Mapping[str, Estimate]) -> dict[str, Any]:
+    if not estimates:
+        return {}
     flat: dict[str, Any] = {}
     for key, estimate in estimates.items():
         flat[key] = estimate.value
         if key not in _WITHOUT_INTERVAL:
             flat |= {f"{key}_low": estimate.low, f"{key}_high": estimate.high}
-    return flat and flat | {"reasons": {key: e.reason for key, e in estimates.items() if e.reason}}
+    return flat | {"reasons": {key: e.reason for key, e in estimates.items() if e.reason}}
 
 
 def _cell(value: object) -> object:
