@@ -1,5 +1,6 @@
 """Kinds of value in a study file, each with a message that says what to write."""
 
+import re
 from collections import Counter
 from collections.abc import Callable, Sequence
 from pathlib import PureWindowsPath
@@ -14,10 +15,19 @@ def _message(text: str) -> dict[str, Any]:
     return {"invalid": text, "null": text, "special": text, "too_large": text, "required": "is missing"}
 
 
+class _Whole(fields.Integer):
+    """A whole number, whose message speaks of quotes only when they are what is wrong."""
+
+    def _deserialize(self, value: Any, *arguments: Any, **options: Any) -> int:
+        if isinstance(value, str) and re.fullmatch(r"\d{1,20}", value):
+            raise ValidationError(f"{self.error_messages['invalid']}, without quotes")
+        return super()._deserialize(value, *arguments, **options)
+
+
 def whole(low: int, high: int) -> fields.Integer:
-    message = f"must be a whole number from {low:,} to {high:,}, without quotes"
+    message = f"must be a whole number from {low:,} to {high:,}"
     bounds = validate.Range(low, high, error=message)
-    return fields.Integer(strict=True, validate=bounds, error_messages=_message(message))
+    return _Whole(strict=True, validate=bounds, error_messages=_message(message))
 
 
 def number(low: float, high: float, *, attribute: str | None = None) -> fields.Float:

@@ -1,16 +1,30 @@
-"""The `ciphe` command. Its modules import their use cases inside each command, so that help is instant."""
+"""The `ciphe` command. A subcommand's module is imported only when it is called for."""
 
 import importlib
-import pkgutil
 from typing import Any
 
 import click
 
+from ciphe.adapters.terminal import plain
 from ciphe.errors import CipheError
-from ciphe.service.terminal import plain
+from ciphe.service.cli.contents import COMMANDS
 
 
 class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        with formatter.section("Commands"):
+            formatter.write_dl([(name, entry.summary) for name, entry in COMMANDS.items()])
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        # Click needs every command to suggest one for a mistyped name.
+        entries = [COMMANDS[cmd_name]] if cmd_name in COMMANDS else COMMANDS.values()
+        for entry in entries:
+            importlib.import_module(f"{__name__}.{entry.module}")
+        return super().get_command(ctx, cmd_name)
+
     def invoke(self, ctx: click.Context) -> Any:
         try:
             return super().invoke(ctx)
@@ -32,8 +46,3 @@ def main() -> None:
 
     Start with `ciphe init DOCUMENTS`, or see it all at work with `ciphe demo`.
     """
-
-
-# Each module adds its commands to `main`.
-for _module in pkgutil.iter_modules(__path__):
-    importlib.import_module(f"{__name__}.{_module.name}")

@@ -4,6 +4,7 @@ import sys
 
 import click
 
+from ciphe.service.admins import accounts
 from ciphe.service.cli import main
 from ciphe.service.cli.output import say
 from ciphe.service.cli.store import transaction
@@ -18,8 +19,6 @@ def admin() -> None:
 @click.argument("name")
 def add(name: str) -> None:
     """Add an admin. The password is asked for, or read from standard input."""
-    from ciphe.service.admins import accounts
-
     hashed = accounts.hashed(_new_password())
     with transaction(write=True) as session:
         name = accounts.add(session, name, hashed).name
@@ -30,8 +29,6 @@ def add(name: str) -> None:
 @click.argument("name")
 def password(name: str) -> None:
     """Set an admin's password, and log them out everywhere."""
-    from ciphe.service.admins import accounts
-
     hashed = accounts.hashed(_new_password())
     with transaction(write=True) as session:
         accounts.set_password(session, accounts.get(session, name), hashed)
@@ -44,8 +41,6 @@ def password(name: str) -> None:
 @click.option("--revoke", is_flag=True, help="End the token with that label, and make no new one.")
 def token(name: str, label: str, revoke: bool) -> None:
     """Print a new API token for an admin. It replaces any with the same label."""
-    from ciphe.service.admins import accounts
-
     if revoke:
         with transaction(write=True) as session:
             accounts.revoke_token(session, accounts.get(session, name), label)
@@ -61,8 +56,6 @@ def token(name: str, label: str, revoke: bool) -> None:
 @click.argument("name")
 def remove(name: str) -> None:
     """Remove an admin, with their logins and tokens."""
-    from ciphe.service.admins import accounts
-
     with transaction(write=True) as session:
         accounts.remove(session, accounts.get(session, name))
     say(f"Removed {name}.")

@@ -5,11 +5,11 @@ from typing import Any, TypeVar
 
 import click
 
+from ciphe.adapters.terminal import plain
 from ciphe.errors import CipheError
 from ciphe.service.cli.output import say
 from ciphe.service.cli.store import actor, on_study
 from ciphe.service.questions import Confirm, Question
-from ciphe.service.terminal import plain
 
 T = TypeVar("T")
 

@@ -7,12 +7,17 @@ import click
 
 from ciphe.home import home
 from ciphe.service import config
+from ciphe.service.admins import accounts
 from ciphe.service.cli import main
 from ciphe.service.cli.output import say, working
 from ciphe.service.cli.report import report
 from ciphe.service.cli.score import score
 from ciphe.service.cli.store import opened
 from ciphe.service.cli.studies import print_quotas
+from ciphe.service.demo import readers, simulation
+from ciphe.service.server import serving
+from ciphe.service.study import links
+from ciphe.service.study.status import status
 
 HOST = "127.0.0.1"
 
@@ -26,12 +31,6 @@ HOST = "127.0.0.1"
 @click.pass_context
 def demo(context: click.Context, port: int, serve: bool, documents: Path | None) -> None:
     """Run a study of fictional news with simulated participants, and score it."""
-    from ciphe.service.admins import accounts
-    from ciphe.service.demo import readers, simulation
-    from ciphe.service.server import serving
-    from ciphe.service.study import links
-    from ciphe.service.study.status import status
-
     if documents:
         with documents.open("xb") as file:
             file.write(readers.NEWS.read_bytes())

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import click
 
+from ciphe.demography import table_rows
 from ciphe.errors import CipheError
 from ciphe.service.cli import main
 from ciphe.service.cli.output import print_csv, print_json, print_table
@@ -31,8 +32,6 @@ def demography(
 
     It needs Prolific's demographic export, imported into the study or given among the files.
     """
-    from ciphe.demography import table_rows
-
     answers = load(sources, mapping, same_study)
     if not answers.demography:
         raise CipheError(

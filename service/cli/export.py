@@ -7,6 +7,7 @@ import click
 from ciphe.service.cli import main
 from ciphe.service.cli.output import force_option, say
 from ciphe.service.cli.store import actor, opened
+from ciphe.service.results import exports
 
 
 @main.command()
@@ -28,8 +29,6 @@ def export(study_name: str, kind: str, output: Path, without_titles: bool, force
 
     Without --force, the only file that it overwrites is an earlier export of answers that the study holds.
     """
-    from ciphe.service.results import exports
-
     with opened() as database:
         paths, cautions = exports.write(
             database, study_name, kind, output, actor(), titles=not without_titles, force=force

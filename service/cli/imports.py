@@ -1,19 +1,20 @@
 """`ciphe import`."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 import click
 
+from ciphe.adapters.formats.answer_files import open_files
+from ciphe.adapters.tables import File
+from ciphe.adapters.terminal import plain
 from ciphe.service.cli import main
 from ciphe.service.cli.output import format_option, print_json, print_table, say, working
 from ciphe.service.cli.store import actor, opened
-from ciphe.service.terminal import plain
+from ciphe.service.imports import history, importing
+from ciphe.service.imports.importing import Outcome
+from ciphe.service.storage.import_models import Import
+from ciphe.service.study import transactions
 from ciphe.wording import counted
-
-if TYPE_CHECKING:
-    from ciphe.service.imports.importing import Outcome
-    from ciphe.service.storage.import_models import Import
 
 
 @main.command("import")
@@ -44,11 +45,6 @@ def import_files(
     if not paths and (mapping or preview or replace):
         raise click.UsageError("--mapping, --preview and --replace go with files to import.")
 
-    from ciphe.adapters.formats.answer_files import open_files
-    from ciphe.adapters.tables import File
-    from ciphe.service.imports import history, importing
-    from ciphe.service.study import studies
-
     files, mapping_file = open_files(paths), File.open(mapping) if mapping else None
     with opened() as database:
         if undo is not None:
@@ -56,8 +52,8 @@ def import_files(
                 summary = history.undo(database, study_name, undo, actor())
             say("Removed {judgments:,} judgments and {submissions:,} submissions.".format(**summary))
         elif listing:
-            with database.read() as session:
-                _list(history.every(session, studies.get(session, study_name)), output_format)
+            with transactions.reading(database, study_name) as (session, study):
+                _list(history.every(session, study), output_format)
         else:
             with working("Reading" if preview else "Importing"):
                 outcome = importing.import_files(
@@ -67,7 +63,7 @@ def import_files(
             _conclude(outcome, study_name)
 
 
-def _conclude(outcome: "Outcome", study_name: str) -> None:
+def _conclude(outcome: Outcome, study_name: str) -> None:
     if outcome.preview:
         say("This was a preview. Nothing was stored.")
         return
@@ -79,7 +75,7 @@ def _conclude(outcome: "Outcome", study_name: str) -> None:
         say(f"To see who took part: ciphe demography {study_name}")
 
 
-def _describe(outcome: "Outcome", output_format: str) -> None:
+def _describe(outcome: Outcome, output_format: str) -> None:
     summary = outcome.summary
     if output_format == "json":
         rows = [row._asdict() for row in outcome.skipped_rows]
@@ -99,7 +95,7 @@ def _describe(outcome: "Outcome", output_format: str) -> None:
     click.echo(plain("\n".join([*lines, *outcome.skipped_lines, *outcome.notes])))
 
 
-def _list(imports: Sequence["Import"], output_format: str) -> None:
+def _list(imports: Sequence[Import], output_format: str) -> None:
     if output_format == "json":
         print_json([{"import": i.number, "at": i.committed_at, "by": i.actor, **i.summary} for i in imports])
         return

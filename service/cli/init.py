@@ -6,6 +6,9 @@ from pathlib import Path
 
 import click
 
+from ciphe.adapters.documents.layout import Columns
+from ciphe.adapters.study_file.drafting import draft_study
+from ciphe.adapters.tables import File
 from ciphe.service.cli import main
 from ciphe.service.cli.output import force_option, say, working
 from ciphe.service.results.saving import check_writable, write_files
@@ -46,10 +49,6 @@ def init(
     DOCUMENTS is a table (CSV, Excel, JSON, Parquet or Arrow) with a text and a cluster label for each
     document. With --matrix it may also be a folder or ZIP of text files, or a file with one text a line.
     """
-    from ciphe.adapters.documents.layout import Columns
-    from ciphe.adapters.study_file.drafting import draft_study
-    from ciphe.adapters.tables import File
-
     inputs = [documents, *matrices]
     check_writable(output, force=force, inputs=inputs)
     with working("Reading the documents"):

@@ -4,17 +4,14 @@ import shlex
 from collections import Counter
 from pathlib import Path
 from textwrap import shorten
-from typing import TYPE_CHECKING
 
 import click
 
+from ciphe.adapters.formats import Contents, answer_files
+from ciphe.adapters.terminal import plain
 from ciphe.service.cli import main
 from ciphe.service.cli.output import force_option, format_option, print_json, print_table, say
 from ciphe.service.results.saving import check_writable, write_files
-from ciphe.service.terminal import plain
-
-if TYPE_CHECKING:
-    from ciphe.adapters.formats import Contents
 
 
 @main.command()
@@ -27,8 +24,6 @@ def inspect(paths: tuple[str, ...], output_format: str, output: Path | None, for
 
     Give the survey's QSF or labeling config as well for a better draft. Nothing is stored.
     """
-    from ciphe.adapters.formats import answer_files
-
     if output:
         check_writable(output, force=force, inputs=paths)
     contents = answer_files.inspect(answer_files.open_files(paths))
@@ -57,7 +52,7 @@ def inspect(paths: tuple[str, ...], output_format: str, output: Path | None, for
         say("Scoring this survey takes a mapping. Add `-o mapping.toml` to write a draft.")
 
 
-def _describe(contents: "Contents") -> None:
+def _describe(contents: Contents) -> None:
     lines = [f"Format: {contents.format}", f"Responses: {contents.responses:,}", *contents.skipped_lines()]
     if judgments := contents.judgments:
         people, clusters = {j.participant for j in judgments}, {(j.clustering, j.cluster) for j in judgments}

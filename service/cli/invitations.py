@@ -8,6 +8,8 @@ from ciphe.service.cli import main
 from ciphe.service.cli.asking import change, yes_option
 from ciphe.service.cli.output import format_option, print_records, say
 from ciphe.service.cli.store import actor, on_study
+from ciphe.service.people import invitations
+from ciphe.service.study import links
 
 
 @main.command()
@@ -20,9 +22,6 @@ def invite(name: str, people: Sequence[str], condition: str | None, output_forma
 
     Someone who has withdrawn, or whose invitation was revoked, gets a new link.
     """
-    from ciphe.service.people import invitations
-    from ciphe.service.study import links
-
     with on_study(name, write=True) as (session, study):
         invited = [invitations.invite(session, study, person, condition, actor()) for person in people]
         base = links.base(session)
@@ -43,7 +42,5 @@ def invite(name: str, people: Sequence[str], condition: str | None, output_forma
 @yes_option
 def revoke(name: str, person: str, yes: bool) -> None:
     """Revoke an invitation, so that its link stops working. No answer is erased."""
-    from ciphe.service.people import invitations
-
     change(name, yes, invitations.revoke, person)
     say("The invitation is revoked.")

@@ -7,8 +7,13 @@ from contextlib import contextmanager
 from typing import Any
 
 import click
+from rich import box
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
 
-from ciphe.service.terminal import CONTROL_CHARACTERS, plain, plain_bytes
+from ciphe.adapters.tables import to_csv
+from ciphe.adapters.terminal import CONTROL_CHARACTERS, plain, plain_bytes
 
 format_option = click.option(
     "--format", "output_format", type=click.Choice(["table", "json"]), default="table", show_default=True
@@ -28,19 +33,12 @@ def print_json(value: Any) -> None:
 
 def print_csv(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     """Print CSV. A file or a pipe gets the data as it is, and a terminal gets it `plain`."""
-    from ciphe.adapters.tables import to_csv
-
     data = to_csv(header, rows).encode()
     click.echo(plain_bytes(data) if sys.stdout.isatty() else data, nl=False)
 
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[object]], text_columns: int = 1) -> None:
     """Print a table whose first `text_columns` are aligned left, and the rest right."""
-    from rich import box
-    from rich.console import Console
-    from rich.table import Table
-    from rich.text import Text
-
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
     for index, heading in enumerate(header):
         table.add_column(Text(plain(heading)), justify="left" if index < text_columns else "right")
@@ -68,8 +66,5 @@ def working(message: str) -> Iterator[None]:
     if not sys.stderr.isatty():
         yield
         return
-    from rich.console import Console
-    from rich.text import Text
-
     with Console(stderr=True).status(Text(plain(message))):
         yield

@@ -2,10 +2,14 @@
 
 import click
 
+from ciphe.judgments import Verdict
 from ciphe.service.cli import main
 from ciphe.service.cli.asking import change, yes_option
 from ciphe.service.cli.output import format_option, print_json, print_records, say
 from ciphe.service.cli.store import actor, on_study
+from ciphe.service.people import ledger, participants, roster
+from ciphe.service.people.states import Standing
+from ciphe.service.recruitment import listings
 from ciphe.wording import counted
 
 study_argument = click.argument("name", metavar="STUDY")
@@ -18,9 +22,6 @@ participant_argument = click.argument("who", metavar="PARTICIPANT")
 @format_option
 def list_participants(name: str, flagged: bool, output_format: str) -> None:
     """List participants, newest first, with what screening found."""
-    from ciphe.service.people import roster
-    from ciphe.service.people.states import Standing
-
     with on_study(name) as (session, study):
         found = roster.search(
             session, study, standing=Standing.FLAGGED if flagged else None, limit=None
@@ -55,8 +56,6 @@ def _payment(payment: str | None, pay: str | None) -> str | None:
 @format_option
 def show_ledger(name: str, output_format: str) -> None:
     """Show each seat's holders, why they left, and who replaced them."""
-    from ciphe.service.people import ledger
-
     with on_study(name) as (session, study):
         rows = [
             {
@@ -87,9 +86,6 @@ def verdict(name: str, who: str, decision: str, reason: str) -> None:
     Someone failed is still paid. They leave the scores, and their seat opens.
     Accepting someone whom Prolific does not list counts them for good.
     """
-    from ciphe.judgments import Verdict
-    from ciphe.service.people import participants
-
     with on_study(name, write=True) as (session, study):
         participant = participants.get(session, study, who)
         unlisted = participant.unlisted
@@ -106,7 +102,5 @@ def unlist(name: str, yes: bool) -> None:
 
     An import does this by itself for those who came before the last time in the export.
     """
-    from ciphe.service.recruitment import listings
-
     left = change(name, yes, listings.unlist_missing)
     say(f"Left out {counted(left, 'finisher')}.")

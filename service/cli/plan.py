@@ -3,15 +3,20 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
+from ciphe import planning
+from ciphe.adapters.study_file import read_study
+from ciphe.explanations.readings import MIN_JUDGMENTS
+from ciphe.instrument import MINUTES_PER_PAGE
+from ciphe.planning import Candidate, Plan
+from ciphe.planning.designs import PAPER
 from ciphe.service.cli import main
 from ciphe.service.cli.output import format_option, print_json, print_table
-
-if TYPE_CHECKING:
-    from ciphe.planning import Candidate, Plan
+from ciphe.service.cli.sources import load
+from ciphe.settings import DesignSettings
 
 _FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 
@@ -48,10 +53,6 @@ def plan(
 
     A study file supplies the clusters, conditions, pages, controls and pay.
     """
-    from ciphe import planning
-    from ciphe.adapters.study_file import read_study
-    from ciphe.service.cli.sources import load
-
     judged: int | list[int] = clusters or 10
     settings = None
     if study_file:
@@ -75,9 +76,7 @@ def plan(
     click.echo("\n".join([*_advice(result, clusters), "", *_assumed(result)]))
 
 
-def _row(candidate: "Candidate", result: "Plan") -> list[object]:
-    from ciphe.planning.designs import PAPER
-
+def _row(candidate: Candidate, result: Plan) -> list[object]:
     design, shape = result.settings.design, (candidate.samples_per_cluster, candidate.judgments_per_sample)
     marks = {
         "chosen": candidate == result.chosen,
@@ -96,10 +95,7 @@ def _row(candidate: "Candidate", result: "Plan") -> list[object]:
     ]
 
 
-def _advice(result: "Plan", drawn: int | None) -> Iterator[str]:
-    from ciphe.explanations.readings import MIN_JUDGMENTS
-    from ciphe.settings import DesignSettings
-
+def _advice(result: Plan, drawn: int | None) -> Iterator[str]:
     chosen, usual = result.chosen, DesignSettings.judgments_per_sample
     if chosen is None:
         yield "Give --precision or --budget to have a design chosen."
@@ -127,9 +123,7 @@ def _advice(result: "Plan", drawn: int | None) -> Iterator[str]:
         yield f"Clusters too small for so many samples, with a wider margin: {chosen.smaller_clusters:,}."
 
 
-def _assumed(result: "Plan") -> Iterator[str]:
-    from ciphe.instrument import MINUTES_PER_PAGE
-
+def _assumed(result: Plan) -> Iterator[str]:
     design, prolific, assumed = result.settings.design, result.settings.prolific, result.assumptions
     pace = f"{assumed.minutes_per_page or MINUTES_PER_PAGE:g} minutes a page"
     time = f"{prolific.minutes} minutes each" if prolific.minutes else pace

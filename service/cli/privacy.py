@@ -7,6 +7,8 @@ from ciphe.service.cli import main
 from ciphe.service.cli.asking import confirmed, give_pending_verdicts
 from ciphe.service.cli.output import say
 from ciphe.service.cli.store import actor, on_study, opened
+from ciphe.service.erasure import privacy
+from ciphe.service.people import participants
 from ciphe.service.questions import Confirm, Question
 
 WAIT_SECONDS = 60
@@ -21,9 +23,6 @@ def withdraw(name: str, who: str) -> None:
 
     PARTICIPANT is a pseudonym, a Prolific id, an invited name, or an imported id or e-mail address.
     """
-    from ciphe.service.erasure import privacy
-    from ciphe.service.people import participants
-
     with on_study(name, write=True) as (session, study):
         participant = participants.get(session, study, who)
         privacy.withdraw(session, participant, actor())
@@ -36,7 +35,6 @@ def withdraw(name: str, who: str) -> None:
 @click.option("--anyway", is_flag=True, help="With --yes, erase even if some people are unpaid or at work.")
 def erase_ids(name: str, yes: bool, anyway: bool) -> None:
     """Erase a closed study's Prolific ids, invited names and imported ids for good."""
-    from ciphe.service.erasure import privacy
 
     def attempt(confirm: Confirm) -> None:
         def confirm_if_settled(question: Question) -> None:
@@ -54,8 +52,6 @@ def erase_ids(name: str, yes: bool, anyway: bool) -> None:
 
 def _finish(what: str) -> None:
     """Say that `what` are erased once no copy is left, or raise CipheError."""
-    from ciphe.service.erasure import privacy
-
     with opened() as database:
         if not database.finish_erasure():
             say(f"{what} have left the study. Waiting up to {WAIT_SECONDS} s to wipe them from the disk.")

@@ -2,21 +2,22 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING
 
 import click
 
+from ciphe.adapters.prolific.client import Client
+from ciphe.adapters.terminal import plain
 from ciphe.errors import CipheError
-from ciphe.service.cli import main, store
-from ciphe.service.cli.asking import ask, change, yes_option
+from ciphe.service.cli import main
+from ciphe.service.cli.asking import ask, change, confirmed, yes_option
 from ciphe.service.cli.output import format_option, print_json, say, working
-from ciphe.service.cli.store import opened
-from ciphe.service.terminal import plain
-
-if TYPE_CHECKING:
-    from ciphe.adapters.prolific.client import Client
-    from ciphe.service.recruitment.quotes import Quote
-    from ciphe.service.storage.database import Database
+from ciphe.service.cli.recruiting import resume
+from ciphe.service.cli.store import actor, on_study, opened
+from ciphe.service.questions import Confirm
+from ciphe.service.recruitment import decisions, overview, publishing, quotes, summaries, sync, unlinking
+from ciphe.service.recruitment.quotes import Quote
+from ciphe.service.recruitment.webhooks import enable
+from ciphe.service.storage.database import Database
 
 
 @main.group()
@@ -29,15 +30,13 @@ def prolific() -> None:
 
 
 @contextmanager
-def connected() -> Iterator[tuple["Database", "Client"]]:
+def connected() -> Iterator[tuple[Database, Client]]:
     with opened() as database:
         yield database, database.config.prolific_client()
 
 
 def sync_now(name: str) -> str | None:
     """Sync a study with Prolific, and return what went wrong, if anything did."""
-    from ciphe.service.recruitment import sync
-
     with connected() as (database, client), working("Talking to Prolific"):
         ran, error = sync.sync_now(database, client, name)
     if not ran:
@@ -53,8 +52,6 @@ def publish(study: str, yes: bool) -> None:
 
     If this is interrupted, run it again: it never publishes a second study.
     """
-    from ciphe.service.recruitment import quotes
-
     with connected() as (database, client):
         with working("Asking Prolific for a price"):
             quote = quotes.to_publish(database, client, study)
@@ -67,20 +64,16 @@ def publish(study: str, yes: bool) -> None:
 @yes_option
 def link(study: str, prolific_id: str, yes: bool) -> None:
     """Take over a study that was made on Prolific, given by its id or its address there."""
-    from ciphe.service.recruitment import quotes
-
     with connected() as (database, client):
         with working("Reading the study from Prolific"):
             quote = quotes.to_link(database, client, study, prolific_id)
         _accept(database, client, quote, "Link", yes)
 
 
-def _accept(database: "Database", client: "Client", quote: "Quote", verb: str, yes: bool) -> None:
-    from ciphe.service.recruitment import publishing
-
+def _accept(database: Database, client: Client, quote: Quote, verb: str, yes: bool) -> None:
     ask(publishing.question(quote, verb), yes)
     with working("Talking to Prolific"):
-        click.echo(publishing.accept(database, client, quote, store.actor()))
+        click.echo(publishing.accept(database, client, quote, actor()))
     say("Keep `ciphe serve` running with the token: it adds the replacements and approves the submissions.")
 
 
@@ -89,9 +82,7 @@ def _accept(database: "Database", client: "Client", quote: "Quote", verb: str, y
 @format_option
 def status(study: str, output_format: str) -> None:
     """Show places, spending, and who is unpaid or needs a decision."""
-    from ciphe.service.recruitment import overview, summaries
-
-    with store.on_study(study) as (session, found):
+    with on_study(study) as (session, found):
         standing = overview.overview(session, found)
     if output_format == "json":
         print_json(standing.to_dict())
@@ -103,9 +94,7 @@ def status(study: str, output_format: str) -> None:
 @click.argument("study")
 def ids(study: str) -> None:
     """Print the ids of unpaid finishers, to paste into Prolific's bulk approval."""
-    from ciphe.service.recruitment import overview
-
-    with store.on_study(study) as (session, found):
+    with on_study(study) as (session, found):
         for person in overview.overview(session, found).ids_to_approve:
             click.echo(plain(person))
 
@@ -128,8 +117,6 @@ def sync_command(context: click.Context, study: str, output_format: str) -> None
 @yes_option
 def allowance(study: str, places: int, yes: bool) -> None:
     """Allow PLACES replacements in all, on top of the places first bought."""
-    from ciphe.service.recruitment import decisions
-
     change(study, yes, decisions.set_allowance, places)
     say(f"The allowance is {places}.")
 
@@ -139,10 +126,8 @@ def allowance(study: str, places: int, yes: bool) -> None:
 @click.argument("hours", type=int)
 def hold(study: str, hours: int) -> None:
     """Wait HOURS before approving flagged and failed participants, so that you can look first."""
-    from ciphe.service.recruitment import decisions
-
-    with store.on_study(study, write=True) as (session, found):
-        decisions.set_review_hours(session, found, hours, store.actor())
+    with on_study(study, write=True) as (session, found):
+        decisions.set_review_hours(session, found, hours, actor())
     say(f"Flagged and failed participants are approved after {hours} hours, or as soon as you decide.")
 
 
@@ -153,7 +138,31 @@ def webhooks(study: str) -> None:
 
     Run it again to replace webhooks that Prolific has disabled, as it does after five days of failures.
     """
-    from ciphe.service.recruitment.webhooks import enable
-
     with connected() as (database, client):
-        say(enable(database, client, study, store.actor()))
+        say(enable(database, client, study, actor()))
+
+
+prolific.add_command(resume, "resume")
+
+
+@prolific.command()
+@click.argument("name", metavar="STUDY")
+@yes_option
+def stop(name: str, yes: bool) -> None:
+    """Close STUDY and end it on Prolific, which may be final. `ciphe close` only pauses it there."""
+    change(name, yes, decisions.stop)
+    say(f"“{name}” is closed. The next sync stops it on Prolific.")
+
+
+@prolific.command()
+@click.argument("name", metavar="STUDY")
+@yes_option
+def unlink(name: str, yes: bool) -> None:
+    """Part a paused or closed STUDY from its study on Prolific, to run it by hand or link another."""
+
+    def attempt(confirm: Confirm) -> None:
+        with connected() as (database, client), working("Reading the study from Prolific"):
+            unlinking.unlink(database, client, name, actor(), confirm)
+
+    confirmed(attempt, yes)
+    say(f"“{name}” is no longer linked to Prolific.")

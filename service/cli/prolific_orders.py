@@ -1,27 +1,23 @@
 """The `ciphe prolific` commands about single submissions."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 import click
 
 from ciphe.adapters.prolific.policy import REJECTION_CATEGORIES
+from ciphe.adapters.terminal import plain
 from ciphe.errors import CipheError
 from ciphe.service.cli import store
 from ciphe.service.cli.asking import change, yes_option
 from ciphe.service.cli.output import say
 from ciphe.service.cli.prolific import prolific, sync_now
 from ciphe.service.config import Config
-from ciphe.service.terminal import plain
-
-if TYPE_CHECKING:
-    from ciphe.service.storage.prolific_models import Order
+from ciphe.service.recruitment import money, orders, overview, summaries
+from ciphe.service.storage.prolific_models import Order
 
 
-def _send(name: str, orders: Sequence["Order"]) -> None:
+def _send(name: str, orders: Sequence[Order]) -> None:
     """Carry out stored orders at once if there is a token, and report any that are not done."""
-    from ciphe.service.recruitment import overview, summaries
-
     placed = {order.id for order in orders}
     if not Config.from_environment().prolific_token:
         say("Ordered. The server sends it to Prolific at its next sync.")
@@ -41,8 +37,6 @@ def _send(name: str, orders: Sequence["Order"]) -> None:
 @yes_option
 def approve(study: str, who: str, yes: bool) -> None:
     """Pay a submission that is not approved automatically. WHO is a pseudonym or either Prolific id."""
-    from ciphe.service.recruitment import orders
-
     _send(study, [change(study, yes, orders.approve, who, always_ask=False)])
 
 
@@ -54,8 +48,6 @@ def approve(study: str, who: str, yes: bool) -> None:
 @yes_option
 def reject(study: str, who: str, category: str, message: str, yes: bool) -> None:
     """Refuse to pay WHO. Misreading the instructions is not a ground that Prolific accepts."""
-    from ciphe.service.recruitment import orders
-
     _send(study, [change(study, yes, orders.reject, who, category, message)])
 
 
@@ -65,8 +57,6 @@ def reject(study: str, who: str, category: str, message: str, yes: bool) -> None
 @click.option("--reason", required=True, help="Shown to the participant.")
 def request_return(study: str, who: str, reason: str) -> None:
     """Ask WHO to return their submission, which frees its place."""
-    from ciphe.service.recruitment import orders
-
     with store.on_study(study, write=True) as (session, found):
         order = orders.request_return(session, found, who, reason, store.actor())
     _send(study, [order])
@@ -83,8 +73,6 @@ def bonus(study: str, who: str, amount: str, reason: str, yes: bool) -> None:
 
     If they are owed the reward, a bonus that covers it counts as that pay.
     """
-    from ciphe.service.recruitment import money, orders
-
     _send(study, [change(study, yes, orders.give_bonus, who, money.parse(amount), reason)])
 
 
@@ -94,8 +82,6 @@ def bonus(study: str, who: str, amount: str, reason: str, yes: bool) -> None:
 @yes_option
 def pay_owed(study: str, who: str | None, yes: bool) -> None:
     """Pay WHO, or everyone, who finished here and is owed the reward."""
-    from ciphe.service.recruitment import orders
-
     _send(study, change(study, yes, orders.pay_owed, who=who))
 
 
@@ -105,8 +91,6 @@ def pay_owed(study: str, who: str | None, yes: bool) -> None:
 @yes_option
 def record_paid(study: str, who: str, yes: bool) -> None:
     """Record that you have paid WHO, who was owed the reward, yourself. Nothing is sent to Prolific."""
-    from ciphe.service.recruitment import orders
-
     change(study, yes, orders.record_paid, who)
     say(f"{who} is on record as paid.")
 
@@ -121,7 +105,5 @@ def settle(study: str, order: int, decision: str, yes: bool) -> None:
 
     Look on Prolific first: sending a bonus again that did arrive pays it twice.
     """
-    from ciphe.service.recruitment import orders
-
     change(study, yes, orders.settle, order, again=decision == "again")
     say("The next sync sends it again." if decision == "again" else "Closed.")

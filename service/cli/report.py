@@ -39,7 +39,7 @@ def report(
     **scoring: Any,
 ) -> None:
     """Write one offline HTML report on a stored study, or on files of answers."""
-    from ciphe.service.results import report_files
+    from ciphe.service.results import report_files  # It loads Matplotlib.
 
     inputs = [*sources, mapping]
     report_files.check_destination(output, force=force, inputs=inputs)

@@ -8,6 +8,9 @@ from ciphe.service.cli import main
 from ciphe.service.cli.output import say
 from ciphe.service.cli.participants import participant_argument, study_argument
 from ciphe.service.cli.store import actor, on_study
+from ciphe.service.people import participants, retakes
+from ciphe.service.storage.models import Source
+from ciphe.service.survey import seats
 
 
 @main.command()
@@ -17,10 +20,6 @@ from ciphe.service.cli.store import actor, on_study
 @click.option("--reason", required=True, help="Goes into the study's record.")
 def retake(name: str, who: str, pages: Sequence[int], reason: str) -> None:
     """Ask a participant to answer some pages again. A second request adds to the first."""
-    from ciphe.service.people import participants, retakes
-    from ciphe.service.storage.models import Source
-    from ciphe.service.survey import seats
-
     with on_study(name, write=True) as (session, study):
         participant = participants.get(session, study, who)
         retakes.ask(session, participant, pages, actor(), reason)
@@ -34,8 +33,6 @@ def retake(name: str, who: str, pages: Sequence[int], reason: str) -> None:
 @click.option("--reason", default="", help="Goes into the study's record.")
 def cancel_retake(name: str, who: str, reason: str) -> None:
     """Take back a retake. Pages that were already answered again still count."""
-    from ciphe.service.people import participants, retakes
-
     with on_study(name, write=True) as (session, study):
         participant = participants.get(session, study, who)
         retakes.cancel(session, participant, actor(), reason)

@@ -2,17 +2,26 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
+from ciphe import scoring
+from ciphe.adapters.terminal import plain
+from ciphe.judgments import Verdict
+from ciphe.scoring import (
+    COMPARED,
+    METRICS,
+    ClusteringScores,
+    ClusterScores,
+    Difference,
+    Estimate,
+    Scores,
+    notes,
+)
 from ciphe.service.cli import main
 from ciphe.service.cli.output import print_csv, print_json, print_table, say, working
 from ciphe.service.cli.sources import load, same_study_option
-from ciphe.service.terminal import plain
-
-if TYPE_CHECKING:
-    from ciphe.scoring import ClusteringScores, ClusterScores, Difference, Estimate, Scores
 
 
 @main.command()
@@ -61,10 +70,6 @@ def score(
     **options: Any,
 ) -> None:
     """Score a stored study, or files of answers, with 95% intervals."""
-    from ciphe import scoring
-    from ciphe.judgments import Verdict
-    from ciphe.scoring import notes
-
     counts = {Verdict.ACCEPTED: True, Verdict.FLAGGED: not without_flagged, Verdict.FAILED: with_failed}
     verdicts = [verdict for verdict, counted in counts.items() if counted]
     answers = load(sources, mapping, same_study)
@@ -84,9 +89,7 @@ def score(
         say("No judgment counts in the scores yet.")
 
 
-def _print_tables(scores: "Scores", everything: bool) -> None:
-    from ciphe.scoring import COMPARED, METRICS, notes
-
+def _print_tables(scores: Scores, everything: bool) -> None:
     metrics = [*METRICS, "ia_common"] if scores.uneven else [*METRICS]
     if everything:
         # Under version 2024, A_inc is the same at any n.
@@ -95,7 +98,7 @@ def _print_tables(scores: "Scores", everything: bool) -> None:
     with_interval = [*metrics, *COMPARED] if everything else ["cp", metrics[-1], "ia_common"]
 
     def table(
-        rows: Sequence[tuple[Mapping[str, object], Mapping[str, "Estimate"]]], keys: Sequence[str]
+        rows: Sequence[tuple[Mapping[str, object], Mapping[str, Estimate]]], keys: Sequence[str]
     ) -> None:
         labels = [label for label in rows[0][0] if any(row[label] for row, _ in rows)]
         cells = (
@@ -127,7 +130,7 @@ def _print_tables(scores: "Scores", everything: bool) -> None:
         click.echo(plain(sentence))
 
 
-def _cluster_labels(cluster: "ClusterScores") -> dict[str, object]:
+def _cluster_labels(cluster: ClusterScores) -> dict[str, object]:
     fewest, most = min(cluster.judgments_per_sample), max(cluster.judgments_per_sample)
     return {
         "Clustering": cluster.clustering,
@@ -137,20 +140,16 @@ def _cluster_labels(cluster: "ClusterScores") -> dict[str, object]:
     }
 
 
-def _clustering_rows(
-    found: "ClusteringScores",
-) -> Iterator[tuple[dict[str, object], Mapping[str, "Estimate"]]]:
-    from ciphe.scoring.notes import coverage_cell
-
+def _clustering_rows(found: ClusteringScores) -> Iterator[tuple[dict[str, object], Mapping[str, Estimate]]]:
     judged = f"{found.judged} of {found.total}" if found.total else found.judged
     labels: dict[str, object] = {"Clustering": found.name, "Cond.": found.condition, "Clusters": judged}
-    labels["Coverage"] = coverage_cell(found.coverage, found.documents)
+    labels["Coverage"] = notes.coverage_cell(found.coverage, found.documents)
     yield labels | {"Average": "plain"}, found.mean
     if found.weighted and found.judged > 1:
         yield labels | {"Average": "by size"}, found.weighted
 
 
-def _difference_rows(found: "Difference") -> Iterator[tuple[dict[str, object], Mapping[str, "Estimate"]]]:
+def _difference_rows(found: Difference) -> Iterator[tuple[dict[str, object], Mapping[str, Estimate]]]:
     labels: dict[str, object] = {
         "Difference": f"{found.first} − {found.second}",
         "Cond.": found.condition,
@@ -160,7 +159,7 @@ def _difference_rows(found: "Difference") -> Iterator[tuple[dict[str, object], M
         yield labels | {"Average": "by size"}, found.weighted
 
 
-def _cell(estimate: "Estimate", with_interval: bool) -> str:
+def _cell(estimate: Estimate, with_interval: bool) -> str:
     if estimate.value is None:
         return "–"
     if with_interval and estimate.low is not None:

@@ -8,6 +8,8 @@ from ciphe.service import config
 from ciphe.service.cli import main
 from ciphe.service.cli.output import say
 from ciphe.service.cli.store import opened
+from ciphe.service.server import serving
+from ciphe.service.storage.backup import back_up
 
 
 @main.command()
@@ -16,7 +18,6 @@ from ciphe.service.cli.store import opened
 @click.option("--workers", type=click.IntRange(min=1), help="Web processes; one for each core, up to 4.")
 def serve(host: str, port: int, workers: int | None) -> None:
     """Run the survey, the dashboard and the background work."""
-    from ciphe.service.server import serving
 
     def announce(base: str, first_account: str | None) -> None:
         say(f"Serving at {base}/ (Ctrl+C stops it)")
@@ -33,8 +34,6 @@ def backup(target: Path) -> None:
 
     To restore it, put the copy in an empty folder as ciphe.sqlite, and make that folder CIPHE_HOME.
     """
-    from ciphe.service.storage.backup import back_up
-
     with opened() as database:
         back_up(database, target)
     say(f"Wrote {target}. It holds Prolific ids, so keep it private.")

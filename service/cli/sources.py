@@ -6,10 +6,10 @@ from pathlib import Path
 
 import click
 
+from ciphe.adapters.formats.answer_files import read_paths
 from ciphe.answers import Answers
 from ciphe.errors import CipheError
 from ciphe.service.cli.output import say
-from ciphe.service.cli.store import opened
 from ciphe.service.errors import NotFound
 
 same_study_option = click.option(
@@ -38,12 +38,11 @@ def _find(arguments: Sequence[str], mapping: Path | None, same_study: bool | Non
             if not Path(arguments[0]).exists():
                 raise NotFound(f"{error} No file has that name either.") from None
 
-    from ciphe.adapters.formats.answer_files import read_paths
-
     return read_paths(arguments, mapping, same_study)
 
 
 def _stored(name: str, mapping: Path | None) -> Answers:
+    from ciphe.service.cli.store import opened  # Files are scored without loading SQLAlchemy.
     from ciphe.service.results import outputs
 
     with opened() as database:

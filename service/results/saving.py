@@ -5,8 +5,8 @@ import shutil
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 
+from ciphe.adapters.terminal import plain_bytes
 from ciphe.errors import CipheError, Remedy
-from ciphe.service.terminal import plain_bytes
 
 
 def check_writable(

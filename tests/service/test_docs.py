@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from ciphe.service.cli import main
+from ciphe.service.cli.contents import COMMANDS
 from tests.service.builders import finish, make_study, typed
 
 ROOT = Path(__file__).parents[2]
@@ -63,8 +63,8 @@ def test_a_pages_links_commands_and_settings_exist(page):
         if anchor:
             headings = re.findall(r"^#+ (.*)", linked.read_text(), re.MULTILINE)
             assert anchor in [re.sub(r"[^\w -]", "", h).lower().replace(" ", "-") for h in headings], anchor
-    assert set(re.findall(r"`ciphe ([a-z][a-z-]*)", text)) <= set(main.commands)
+    assert set(re.findall(r"`ciphe ([a-z][a-z-]*)", text)) <= set(COMMANDS)
     for _, commands in blocks(page, "sh"):
-        assert set(re.findall(r"^ciphe ([a-z][a-z-]*)", commands, re.MULTILINE)) <= set(main.commands)
+        assert set(re.findall(r"^ciphe ([a-z][a-z-]*)", commands, re.MULTILINE)) <= set(COMMANDS)
     for _, settings in blocks(page, "toml"):
         tomllib.loads(settings)

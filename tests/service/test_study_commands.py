@@ -145,5 +145,10 @@ def test_a_bad_database_url_is_refused_without_repeating_it(run, monkeypatch):
 
 def test_help_imports_nothing_heavy():
     heavy = "{'numpy', 'sqlalchemy', 'flask', 'marshmallow', 'requests', 'rich'}"
-    code = f"import sys, ciphe.service.cli; print(*{heavy} & set(sys.modules))"
-    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == ""
+    code = f"""
+import sys
+from ciphe.service.cli import main
+main(["--help"], standalone_mode=False)
+assert not {heavy} & set(sys.modules)
+"""
+    assert "withdraw" in subprocess.check_output([sys.executable, "-c", code], text=True)

@@ -9,7 +9,7 @@ from ciphe.service.jobs import runner
 from ciphe.service.jobs.uploads import Uploads
 from ciphe.service.questions import Question
 from ciphe.service.storage.models import Study
-from ciphe.service.study import studies
+from ciphe.service.study import transactions
 from ciphe.service.web import context, transfer
 from ciphe.service.web.admin import forms
 from ciphe.service.web.admin.forms import Invalid
@@ -49,8 +49,8 @@ def draft_mapping(name: str) -> ResponseReturnValue:
 @form(f"{STUDY}/imports/undo", on=imports)
 def undo_import(name: str) -> ResponseReturnValue:
     number = _read_number()["number"]
-    with context.database().read() as session:
-        record = history.get(session, studies.get(session, name), number)
+    with transactions.reading(context.database(), name) as (session, study):
+        record = history.get(session, study, number)
     forms.ask(
         Question(
             f"Undo import {number}?",

@@ -6,7 +6,7 @@ from flask.typing import ResponseReturnValue
 from ciphe.service.erasure import privacy
 from ciphe.service.people import participants
 from ciphe.service.questions import Question
-from ciphe.service.study import studies
+from ciphe.service.study import transactions
 from ciphe.service.web import context
 from ciphe.service.web.admin import forms
 from ciphe.service.web.admin.people import participant
@@ -18,8 +18,8 @@ WAIT_SECONDS = 5
 
 @form(f"{STUDY}/participants/<who>/withdraw", on=participant)
 def withdraw(name: str, who: str) -> ResponseReturnValue:
-    with context.database().write() as session:
-        found = participants.get(session, studies.get(session, name), who)
+    with transactions.writing(context.database(), name) as (session, study):
+        found = participants.get(session, study, who)
         forms.ask(
             Question(
                 f"Withdraw {found.pseudonym}?",
@@ -34,8 +34,8 @@ def withdraw(name: str, who: str) -> ResponseReturnValue:
 
 @form(f"{STUDY}/settings/erase-ids", on=settings)
 def erase_ids(name: str) -> ResponseReturnValue:
-    with context.database().write() as session:
-        privacy.erase_ids(session, studies.get(session, name), g.admin, forms.ask)
+    with transactions.writing(context.database(), name) as (session, study):
+        privacy.erase_ids(session, study, g.admin, forms.ask)
     return done(_finish("The ids"), settings, name=name)
 
 

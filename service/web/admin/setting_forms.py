@@ -119,7 +119,7 @@ def problems_by_field(asked: Sequence[Field]) -> Iterator[None]:
         for field in asked:
             if error.key == field.key or error.key.startswith(f"{field.key}."):
                 entry = error.key[len(field.key) + 1 :]
-                problem = f"{entry} {error.problem}".strip().removesuffix(", without quotes")
+                problem = f"{entry} {error.problem}".strip()
                 raise Invalid({field.name: f"{field.label}: {problem}"}) from error
         raise
 

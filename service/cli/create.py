@@ -1,0 +1,72 @@
+"""`ciphe create`."""
+
+import sys
+from collections.abc import Sequence
+from contextlib import ExitStack
+from pathlib import Path
+
+import click
+
+from ciphe.adapters.study_file import read_study
+from ciphe.errors import InputError
+from ciphe.service.cli import main
+from ciphe.service.cli.output import format_option, print_json, say, working
+from ciphe.service.cli.store import actor, opened
+from ciphe.service.cli.studies import print_links
+from ciphe.service.study import creating, transactions
+from ciphe.service.study.setting_changes import Change
+from ciphe.service.study.status import status
+
+
+@main.command()
+@click.argument("study_file", metavar="STUDY.toml", type=click.Path(path_type=Path))
+@click.option("--yes", is_flag=True, help="Do not ask before an update that comes with a warning.")
+@format_option
+def create(study_file: Path, yes: bool, output_format: str) -> None:
+    """Check, sample and store a study, and print its links.
+
+    Run it again after editing the file, and it says what it changed. The links stay the same, and the design
+    can change until the first real participant.
+    """
+
+    def confirm(preview: creating.Creation) -> bool:
+        spinner.close()
+        for warning in preview.warnings:
+            say(warning)
+        if preview.warnings and not yes and sys.stdin.isatty():  # A script cannot answer, and loses nothing.
+            click.confirm("Update the study?", abort=True, err=True)
+        return True
+
+    with ExitStack() as spinner:
+        spinner.enter_context(working("Reading and sampling the documents"))
+        settings, corpus = read_study(study_file)
+        with opened() as database:
+            try:
+                made = creating.create(database, settings, corpus, actor(), confirm=confirm)
+            except InputError as error:
+                error.file = str(study_file)
+                raise
+            with transactions.reading(database, settings.name) as (session, study):
+                stored = status(session, study)
+
+    if made.replaces:
+        _say_changes(made.changes)
+    say(
+        f"Stored “{settings.name}”: {made.samples:,} samples of {made.clusters_judged:,} clusters, for "
+        f"{made.seats:,} participants at about {made.minutes} minutes each."
+    )
+    for note in [*made.coverage, *made.notes]:
+        say(note)
+    if output_format == "json":
+        print_json(stored)
+    else:
+        print_links(stored)
+
+
+def _say_changes(changes: Sequence[Change]) -> None:
+    def line(text: str) -> str:
+        return text.strip().replace("\n", "\n" + " " * 9) or "(not set)"
+
+    say("Changed:" if changes else "Nothing has changed.")
+    for key, old, new in changes:
+        say(f"  {key}\n    was  {line(old)}\n    now  {line(new)}")
