@@ -12,9 +12,7 @@ from ciphe.service.results import exports
 
 @main.command()
 @click.argument("study_name", metavar="STUDY")
-@click.option(
-    "--to", "kind", type=click.Choice(["judgments", "qualtrics", "label-studio", "archive"]), required=True
-)
+@click.option("--to", "kind", type=click.Choice(exports.KINDS), required=True)
 @click.option("-o", "--output", type=click.Path(path_type=Path), required=True)
 @click.option("--without-titles", is_flag=True, help="Keep only the documents' ids in an archive.")
 @force_option

@@ -37,7 +37,9 @@ _FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 @click.option("--pilot", metavar="STUDY|FILE", multiple=True, help="Fit the assumptions to these answers.")
 @click.option("--mapping", type=_FILE, help="How to read a pilot's survey that was built by hand.")
 @click.option(
-    "--fee", type=float, help="Prolific's share on top of rewards.  [default: 0.333, the academic rate]"
+    "--fee",
+    default=planning.ACADEMIC_FEE,
+    help="Prolific's share on top of rewards.  [default: 0.333, the academic rate]",
 )
 @format_option
 def plan(
@@ -45,7 +47,6 @@ def plan(
     clusters: int | None,
     pilot: Sequence[str],
     mapping: Path | None,
-    fee: float | None,
     output_format: str,
     **goal: Any,
 ) -> None:
@@ -64,7 +65,6 @@ def plan(
         judged,
         settings=settings,
         assumptions=planning.Assumptions.from_pilot(load(pilot, mapping)) if pilot else None,
-        fee=planning.ACADEMIC_FEE if fee is None else fee,
         **goal,
     )
     if output_format == "json":

@@ -108,7 +108,7 @@ def sync_command(context: click.Context, study: str, output_format: str) -> None
     error = sync_now(study)
     context.invoke(status, study=study, output_format=output_format)
     if error:
-        raise CipheError(plain(error))
+        raise CipheError(error)
 
 
 @prolific.command()

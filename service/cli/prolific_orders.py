@@ -5,7 +5,6 @@ from collections.abc import Sequence
 import click
 
 from ciphe.adapters.prolific.policy import REJECTION_CATEGORIES
-from ciphe.adapters.terminal import plain
 from ciphe.errors import CipheError
 from ciphe.service.cli import store
 from ciphe.service.cli.asking import change, yes_option
@@ -27,7 +26,7 @@ def _send(name: str, orders: Sequence[Order]) -> None:
         left = [order for order in overview.overview(session, study).orders if order.id in placed]
     report = "\n".join(summaries.order(order, name) for order in left)
     if left and (error or any(order.state != "waiting" for order in left)):
-        raise CipheError(plain(f"{error or ''}\n{report}".strip()))
+        raise CipheError(f"{error or ''}\n{report}".strip())
     say(report or "Done.")
 
 

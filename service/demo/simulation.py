@@ -16,7 +16,6 @@ from ciphe.service.people import verdicts
 from ciphe.service.storage.database import Database
 from ciphe.service.storage.models import Participant, Study
 from ciphe.service.study import creating, links, studies
-from ciphe.service.study.links import filled_in
 from ciphe.service.survey import seats
 from ciphe.service.web.app import create_app
 
@@ -62,7 +61,7 @@ def simulate(database: Database, study: Study) -> None:
 
 def link(base: str, study: Study, rng: random.Random) -> str:
     """Return the study's link with made-up ids, as Prolific would send it."""
-    return filled_in(links.prolific(base, study), *(rng.randbytes(12).hex() for _ in range(3)))
+    return links.filled_in(links.prolific(base, study), *(rng.randbytes(12).hex() for _ in range(3)))
 
 
 def _play(app: Flask, database: Database, study: Study, number: int) -> None:

@@ -22,7 +22,6 @@ from ciphe.service.results.saving import write_files
 from ciphe.service.storage.database import Database
 from ciphe.service.storage.models import Study
 from ciphe.service.study import studies, transactions
-from ciphe.wording import listed
 
 SURVEY_WRITERS = {
     "qualtrics": "ciphe.adapters.qualtrics.writing",
@@ -72,8 +71,6 @@ def write(
 
     Without `force`, it overwrites only an earlier export of answers that the study holds. Raises CipheError.
     """
-    if kind not in KINDS:
-        raise InputError(f"“{kind}” is no kind of export. The kinds are {listed(KINDS)}.")
     if kind in SURVEY_WRITERS:
         return _write_survey(database, name, kind, output, actor, force)
     suffix = output.suffix.lower()
