@@ -46,7 +46,7 @@ def measure(database, scratch, people, seconds):
             """Timed from when it was due, so that a queue cannot hide."""
             walker, page = walkers[who], pages[who]
             walker.session.close()  # No connection stays open for 30 seconds.
-            response = walker.send("POST", page.url, page.hidden | studies.answer(page, random.Random(due)))
+            response = walker.send("POST", page.url, page.hidden | _answer(page, who, random.Random(due)))
             taken = time.monotonic() - due
             pages[who] = walker.page(response)
             failed = response.status_code != 200 or pages[who].url == page.url
@@ -80,11 +80,17 @@ def measure(database, scratch, people, seconds):
         }
 
 
+def _answer(page, who, rng):
+    """A tenth of those who finish give meaningless names, so their verdicts take the embedding model."""
+    answer = studies.answer(page, rng)
+    return answer if who % 50 == 0 else answer | {"name": studies.name_after(next(iter(page.documents)), rng)}
+
+
 def _join(walker, study, who):
     """A fifth are near their end, so that people finish and are replaced throughout."""
     page, rng = studies.begin(walker, study, who), random.Random(who)
     for _ in range(9 - who // 5 % 3 if who % 5 == 0 else 0):
-        page = walker.submit(page, studies.answer(page, rng))
+        page = walker.submit(page, _answer(page, who, rng))
     walker.session.close()
     return page
 

@@ -19,10 +19,11 @@ def words(rng, count):
 
 def create(database, clusters, **design):
     rng = random.Random(2)
+    subjects = ["".join(rng.choices("etaoinshrdlu", k=8)) for _ in range(clusters)]
     corpus = Corpus(
         {
             ClusterKey(None, str(c)): [
-                Document(f"{c}-{i}", words(rng, 8), words(rng, 140)) for i in range(40)
+                Document(f"{c}-{i}", f"{subjects[c]} {words(rng, 7)}", words(rng, 140)) for i in range(40)
             ]
             for c in range(clusters)
         }
@@ -42,6 +43,11 @@ def answer(page, rng):
     return typed(page, name=words(rng, 3)) | {"excluded0": "1"}  # The second is how oTree's form says it.
 
 
+def name_after(title, rng):
+    """Return a new name that fits the title's page: its subject, which every title there starts with."""
+    return f"{title.split()[0]} {words(rng, 2)}"
+
+
 def write_judgments(path, design, batch, people):
     """Write ten simulated judgments for each of `people` who have not been seen before."""
     rng = random.Random(batch)
@@ -54,7 +60,7 @@ def write_judgments(path, design, batch, people):
                     "cluster": sample.cluster,
                     "shown": sample.documents,
                     "excluded": rng.sample(sample.documents, 2),
-                    "name": words(rng, 2),
+                    "name": name_after(design.documents[sample.documents[0]].title, rng),
                     "simulated": True,
                 }
                 print(json.dumps(judgment), file=file)
