@@ -74,7 +74,7 @@ def read(files: Sequence[File], mapping: File | None = None, study: Study | None
 def inspect(files: Sequence[File]) -> Contents:
     """List the statuses, and the demography of everyone in the files."""
     contents = read(files)
-    statuses = Counter(str(submission.status) for submission in contents.submissions)
+    statuses = Counter(submission.status.label for submission in contents.submissions)
     tables = {"Status": dict(statuses.most_common()), **demography.tally(list(contents.profiles.values()))}
     fields = [
         Field(heading, ", ".join(f"{group}: {n}" for group, n in counts.items()), _known(counts))
