@@ -1,12 +1,15 @@
 """A clustered corpus, and the samples and seats that a study draws from it."""
 
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import NamedTuple
 
 BASELINES = "baseline"
 """The clustering that holds the `BASELINE_CLUSTERS`."""
 BASELINE_CLUSTERS = frozenset({"random", "split"})
+FIRST_ROUND = 1
 
 
 class ClusterKey(NamedTuple):
@@ -75,16 +78,57 @@ class Seat:
 
 
 @dataclass(frozen=True)
-class Design:
-    """A study's first round, as its settings draw it. Its samples and seats take ids from 0 up."""
+class Round:
+    """Samples and seats that were drawn together, by id."""
 
-    documents: Mapping[str, Document]
-    """The sampled documents by id, their texts cut to the length that is shown."""
-    samples: Sequence[Sample]
-    seats: Sequence[Seat]
+    samples: Mapping[int, Sample]
+    seats: Mapping[int, Seat]
+
+
+@dataclass(frozen=True)
+class Design:
+    """A study's rounds by number. It has no documents, which would be too large for every web worker."""
+
+    rounds: Mapping[int, Round]
     cluster_sizes: Mapping[ClusterKey, int]
     """Of every cluster in the corpus, sampled or not."""
     notes: Sequence[str] = ()
     """What was set aside or reduced, as sentences for the researcher."""
     corpus_size: int | None = None
     """As `Corpus.size`, where it is known."""
+
+    @property
+    def first_round(self) -> Round:
+        """The round that the study's settings drew, with ids from 0 up. Fingerprints are of it alone."""
+        return self.rounds[FIRST_ROUND]
+
+    @cached_property
+    def samples(self) -> dict[int, Sample]:
+        """The samples of all rounds, by id."""
+        return {id: sample for each in self.rounds.values() for id, sample in each.samples.items()}
+
+    @cached_property
+    def seats(self) -> dict[int, Seat]:
+        """The seats of all rounds, by id."""
+        return {id: seat for each in self.rounds.values() for id, seat in each.seats.items()}
+
+    @cached_property
+    def pages(self) -> range:
+        """How many pages the seats have, from the fewest to the most."""
+        lengths = [len(seat.samples) for seat in self.seats.values()]
+        return range(min(lengths), max(lengths) + 1)
+
+    @cached_property
+    def seats_by_condition(self) -> dict[str, set[int]]:
+        ids = defaultdict(set)
+        for id, seat in self.seats.items():
+            ids[seat.condition].add(id)
+        return ids
+
+
+class Drawn(NamedTuple):
+    """A design with the documents that its samples show."""
+
+    design: Design
+    documents: Mapping[str, Document]
+    """By id, their texts cut to the length that is shown."""

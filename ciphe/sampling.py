@@ -6,7 +6,18 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from difflib import get_close_matches
 
-from ciphe.design import BASELINES, ClusterKey, Corpus, Design, Document, Sample, Seat
+from ciphe.design import (
+    BASELINES,
+    FIRST_ROUND,
+    ClusterKey,
+    Corpus,
+    Design,
+    Document,
+    Drawn,
+    Round,
+    Sample,
+    Seat,
+)
 from ciphe.errors import InputError
 from ciphe.settings import DesignSettings, Settings
 
@@ -16,7 +27,7 @@ LABELS_LISTED = 300
 Clusters = Mapping[ClusterKey, Sequence[Document]]
 
 
-def compile_design(corpus: Corpus, settings: Settings) -> Design:
+def compile_design(corpus: Corpus, settings: Settings) -> Drawn:
     """Draw the samples, deal them to seats and add the controls. Raises InputError."""
     wanted = settings.design
     notes = list(corpus.notes)
@@ -54,15 +65,12 @@ def compile_design(corpus: Corpus, settings: Settings) -> Design:
 
         work = add_controls(corpus.clusters, wanted, work, samples, documents, notes)
 
+    seats = [Seat(condition, seat) for seat in work for condition in settings.conditions]
+    first = Round(dict(enumerate(samples)), dict(enumerate(seats)))
+    sizes = {key: len(its) for key, its in corpus.clusters.items()}
     length = settings.survey.text_length
-    return Design(
-        documents={id: d._replace(text=_shortened(d.text, length)) for id, d in documents.items()},
-        samples=samples,
-        seats=[Seat(condition, seat) for seat in work for condition in settings.conditions],
-        cluster_sizes={key: len(its) for key, its in corpus.clusters.items()},
-        notes=notes,
-        corpus_size=corpus.size,
-    )
+    shown = {id: d._replace(text=_shortened(d.text, length)) for id, d in documents.items()}
+    return Drawn(Design({FIRST_ROUND: first}, sizes, notes, corpus.size), shown)
 
 
 def page_order(

@@ -20,7 +20,7 @@ from ciphe.adapters.prolific.submission import Submission
 from ciphe.adapters.tables import File
 from ciphe.answers import Answers
 from ciphe.demography import Profile
-from ciphe.design import Design
+from ciphe.design import Design, Document
 from ciphe.judgments import Judgment
 from ciphe.settings import Settings
 
@@ -30,6 +30,7 @@ class Study(NamedTuple):
 
     settings: Settings
     design: Design
+    documents: Mapping[str, Document]
 
 
 class Skipped(NamedTuple):

@@ -33,9 +33,12 @@ def skip_unfinished(exports: Sequence[Export], sheets: Sequence[Sheet], study: S
 
 
 def _seat_lengths(exports: Sequence[Export], study: Study | None) -> dict[str, int]:
-    """Return each seat's pages by its number, and the fewest under "", for tasks that do not give them."""
+    """Return each seat's pages by its number, and the fewest under "", for tasks that do not give them.
+
+    Only ciphe 0.1 wrote such tasks, so they are of the first round.
+    """
     if study and _has_seats_of(exports, study):
-        lengths = {str(number): len(seat.samples) for number, seat in enumerate(study.design.seats, 1)}
+        lengths = {str(id + 1): len(seat.samples) for id, seat in study.design.first_round.seats.items()}
         return lengths | {"": min(lengths.values())}
     seats: defaultdict[str, set[OwnTask]] = defaultdict(set)
     for export in exports:
@@ -53,8 +56,8 @@ def _seat_lengths(exports: Sequence[Export], study: Study | None) -> dict[str, i
 
 def _has_seats_of(exports: Sequence[Export], study: Study) -> bool:
     """Whether the study still has the samples and seats that the tasks were written from."""
-    design, present = study.design, fingerprint(*study)
-    seats = {str(n): {design.samples[i].key for i in seat.samples} for n, seat in enumerate(design.seats, 1)}
+    design, present = study.design, fingerprint(study.settings, study.design)
+    seats = {str(id + 1): {design.samples[i].key for i in seat.samples} for id, seat in design.seats.items()}
     for task in {task for export in exports for task in export.own_tasks if not task.pages}:
         with suppress(InputError):  # Reading the answer reports a damaged key, with its row.
             key = PageKey.decode(task.key)

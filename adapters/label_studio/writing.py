@@ -2,12 +2,12 @@
 
 import json
 import random
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from ciphe.adapters.mapping import layout
 from ciphe.adapters.mapping.layout import Page, lay_out
-from ciphe.design import Design
+from ciphe.design import Design, Document
 from ciphe.instrument import Condition, Gestures
 from ciphe.judgments import Rating
 from ciphe.settings import Settings, SurveySettings
@@ -59,9 +59,9 @@ Label Studio retires a task after one answer unless told otherwise, so use `proj
 """
 
 
-def export(settings: Settings, design: Design) -> dict[str, str]:
+def export(settings: Settings, design: Design, documents: Mapping[str, Document]) -> dict[str, str]:
     """Return each file's content by its name."""
-    pages, seats = lay_out(settings, design, _GESTURES)
+    pages, seats = lay_out(settings, design, documents, _GESTURES)
     survey, answers = settings.survey, settings.design.judgments_per_sample
     shuffler = random.Random(settings.design.seed)
     consent = layout.consent_html(survey, _KEPT)
@@ -77,10 +77,10 @@ def export(settings: Settings, design: Design) -> dict[str, str]:
             key=lambda page: (page.key.sample.control, page.key.sample.cluster not in settings.design.first)
         )
         files[f"tasks-{n}.json"] = _tasks(every, survey, shuffler, {PAGES: shortest})
-        for number, seat in enumerate(seats, 1):
+        for seat in seats:
             if seat.condition is condition:
-                work = {SEAT: number, PAGES: len(seat.pages)}
-                files[f"seat-{n}-{number:03}.json"] = _tasks(seat.pages, survey, shuffler, work)
+                work = {SEAT: seat.number, PAGES: len(seat.pages)}
+                files[f"seat-{n}-{seat.number:03}.json"] = _tasks(seat.pages, survey, shuffler, work)
         names = (f"config-{n}.xml", f"instructions-{n}.html", f"seat-{n}-*.json", f"tasks-{n}.json")
         rows.append(f"| {condition.name} | {' | '.join(f'`{name}`' for name in names)} | {answers} |")
         loops.append(f'for seat in seat-{n}-*.json; do project {n} "$seat" 1; done')

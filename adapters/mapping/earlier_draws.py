@@ -4,8 +4,9 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import replace
 
+from ciphe.adapters.formats import Study
 from ciphe.adapters.mapping.text import key_title
-from ciphe.design import BASELINES, ClusterKey, Design, Sample
+from ciphe.design import BASELINES, ClusterKey, Sample
 from ciphe.judgments import Judgment
 from ciphe.study_traces import AGREEING_DOCUMENTS
 from ciphe.wording import counted
@@ -23,20 +24,20 @@ class EarlierDraw:
         samples: Collection[Sample],
         titles: Mapping[str, str],
         sizes: Mapping[ClusterKey, int],
-        design: Design,
+        study: Study,
     ) -> None:
         self._name = f"earlier-{fingerprint}"
+        _, design, documents = study
         self._sizes, self._design = sizes, design
-        documents = design.documents
         self._retitled = {
             id for id in titles.keys() & documents if titles[id] != key_title(documents[id].title)
         }
-        ours, theirs = _labels(design.samples), _labels(samples)
+        ours, theirs = _labels(design.samples.values()), _labels(samples)
         self._clusterings = {name: self._present_name(name, labels, ours) for name, labels in theirs.items()}
         self._apart = {name for name in self._clusterings.values() if name not in ours}
 
         # The keys of Qualtrics' text format have no titles, so nothing shows that an id is of one document.
-        untitled = {id for sample in design.samples for id in sample.documents} - titles.keys()
+        untitled = {id for sample in design.samples.values() for id in sample.documents} - titles.keys()
         self._ids = {id: f"{self._name}/{id}" for id in self._retitled | untitled} if self._apart else {}
         self.titles = {self._ids.get(id, id): title for id, title in titles.items()}
 

@@ -80,7 +80,7 @@ class Keys:
 
     def __init__(self, study: Study | None) -> None:
         self._study = study
-        self._expected = (study.settings.name, fingerprint(*study)) if study else None
+        self._expected = (study.settings.name, fingerprint(study.settings, study.design)) if study else None
         self._keys: list[PageKey] = []
 
     def read(self, text: str, file: str | None = None, row: int | None = None) -> PageKey:
@@ -124,7 +124,7 @@ class Keys:
 
     def _placed(self, contents: Contents, study: Study) -> Contents:
         """Put the answers to earlier draws under the names that their clusters and documents have now."""
-        present = fingerprint(*study)
+        present = fingerprint(study.settings, study.design)
         # A sample that two draws share belongs to the present one, which comes last.
         keys = sorted(self._keys, key=lambda key: key.fingerprint == present)
         draw_of = {key.sample.key: key.fingerprint for key in keys}
@@ -135,9 +135,7 @@ class Keys:
             if name in (None, present):
                 titles |= _titles(own)
                 continue
-            draw = EarlierDraw(
-                own[0].fingerprint, {k.sample for k in own}, _titles(own), _sizes(own), study.design
-            )
+            draw = EarlierDraw(own[0].fingerprint, {k.sample for k in own}, _titles(own), _sizes(own), study)
             judgments = [
                 draw.placed(j) if by == name else j for j, by in zip(judgments, drawn_by, strict=True)
             ]
@@ -155,8 +153,9 @@ def _sizes(keys: Iterable[PageKey]) -> dict[ClusterKey, int]:
 
 
 def fingerprint(settings: Settings, design: Design) -> str:
-    """Return a word that changes with the study's name, and whenever it draws other samples."""
-    samples = [(s.clustering, s.cluster, s.name, sorted(s.documents)) for s in design.samples]
+    """Return a word that changes with the study's name, and whenever its settings draw other samples."""
+    first = design.first_round.samples.values()
+    samples = [(s.clustering, s.cluster, s.name, sorted(s.documents)) for s in first]
     return hashlib.sha256(json.dumps([settings.name, samples]).encode()).hexdigest()[:8]
 
 

@@ -3,6 +3,7 @@
 import html
 import random
 from collections import Counter
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -28,6 +29,7 @@ class Page:
 
 
 class SeatPages(NamedTuple):
+    number: int
     condition: Condition
     parts: tuple[list[Page], list[Page], list[Page]]
     """The easy page that opens, the other samples, and the controls. A part's pages may come in any order."""
@@ -38,18 +40,18 @@ class SeatPages(NamedTuple):
 
 
 def lay_out(
-    settings: Settings, design: Design, gestures: Gestures = OWN_GESTURES
+    settings: Settings, design: Design, documents: Mapping[str, Document], gestures: Gestures = OWN_GESTURES
 ) -> tuple[list[Page], list[SeatPages]]:
     """Return every page that some seat holds, and the seats."""
     conditions = {name: instrument.condition(settings, name, gestures) for name in settings.conditions}
     study = fingerprint(settings, design)
     shuffler = random.Random(study)
-    used = {(seat.condition, index) for seat in design.seats for index in seat.samples}
+    used = {(seat.condition, id) for seat in design.seats.values() for id in seat.samples}
     spoken_for = _spoken_for(settings, design)
     pages: dict[tuple[str, int], Page] = {}
     for name, condition in conditions.items():
-        for index, sample in enumerate(design.samples):
-            if (name, index) not in used:
+        for id, sample in design.samples.items():
+            if (name, id) not in used:
                 continue
             # Where the tool cannot shuffle, a control's intruders must still not stand together at the end.
             order = tuple(shuffler.sample(sample.documents, len(sample.documents)))
@@ -59,32 +61,31 @@ def lay_out(
                 screening=settings.screening,
                 condition=name,
                 sample=replace(sample, documents=order),
-                titles=tuple(key_title(design.documents[document].title) for document in order),
+                titles=tuple(key_title(documents[document].title) for document in order),
                 cluster_size=design.cluster_sizes.get(ClusterKey(sample.clustering, sample.cluster)),
                 clusters=spoken_for[sample.clustering],
                 statements=tuple(condition.statements),
                 categories=tuple(condition.categories),
                 corpus_size=design.corpus_size,
             )
-            documents = tuple(design.documents[document] for document in order)
-            pages[name, index] = Page(len(pages) + 1, condition, documents, key)
+            pages[name, id] = Page(len(pages) + 1, condition, tuple(documents[each] for each in order), key)
 
     seats = []
-    for seat in design.seats:
-        theirs = [pages[seat.condition, index] for index in seat.samples]
+    for seat_id, seat in design.seats.items():
+        theirs = [pages[seat.condition, id] for id in seat.samples]
         shuffler.shuffle(theirs)
         controls = [page for page in theirs if page.key.sample.control]
         samples = [page for page in theirs if page not in controls]
         opening = [page for page in samples if page.key.sample.cluster in settings.design.first][:1]
         others = [page for page in samples if page not in opening]
-        seats.append(SeatPages(conditions[seat.condition], (opening, others, controls)))
+        seats.append(SeatPages(seat_id + 1, conditions[seat.condition], (opening, others, controls)))
     return list(pages.values()), seats
 
 
 def _spoken_for(settings: Settings, design: Design) -> Counter[str | None]:
     """Count each clustering's clusters that were sampled, or that a draw could have taken."""
     wanted = settings.design
-    clusters = {ClusterKey(s.clustering, s.cluster) for s in design.samples if not s.control}
+    clusters = {ClusterKey(s.clustering, s.cluster) for s in design.samples.values() if not s.control}
     if isinstance(wanted.clusters, int):
         clusters = {key for key, size in design.cluster_sizes.items() if size >= wanted.documents_per_sample}
     return Counter(key.clustering for key in clusters)

@@ -1,9 +1,9 @@
 """What to know before taking a survey to Qualtrics."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 
 from ciphe import instrument
-from ciphe.design import Sample, Seat
+from ciphe.design import Design
 from ciphe.settings import Settings
 
 LICENCE = (
@@ -21,11 +21,9 @@ _DOCUMENT_CHARACTERS = 370
 _SEAT_PAGE_CHARACTERS = 950
 
 
-def cautions(
-    settings: Settings, samples: Sequence[Sample], seats: Sequence[Seat], lengths: Mapping[str, int]
-) -> list[str]:
+def cautions(settings: Settings, design: Design, lengths: Mapping[str, int]) -> list[str]:
     """Return the sentences. `lengths` has the characters of each document's title and text."""
-    questions, size = estimated_size(settings, samples, seats, lengths)
+    questions, size = estimated_size(settings, design, lengths)
     if questions <= LIKELY_QUESTIONS and size <= LIKELY_CHARACTERS:
         return [LICENCE]
     return [
@@ -37,15 +35,14 @@ def cautions(
     ]
 
 
-def estimated_size(
-    settings: Settings, samples: Sequence[Sample], seats: Sequence[Seat], lengths: Mapping[str, int]
-) -> tuple[int, int]:
+def estimated_size(settings: Settings, design: Design, lengths: Mapping[str, int]) -> tuple[int, int]:
     """Return about how many questions and characters the QSF has, without the work of writing it."""
     asked = {}
     for name in settings.conditions:
         condition = instrument.condition(settings, name)
         optional = (settings.survey.credit, condition.categories, condition.comment_question)
         asked[name] = 4 + sum(map(bool, optional))  # Ticks, name, ratings and timer are on every page.
+    samples, seats = design.samples, design.seats.values()
     pages = {(seat.condition, index) for seat in seats for index in seat.samples}
     questions = 1 + len(asked) + sum(asked[condition] for condition, _ in pages)
     texts = sum(_DOCUMENT_CHARACTERS + lengths[id] for _, index in pages for id in samples[index].documents)

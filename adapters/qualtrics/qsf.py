@@ -176,12 +176,12 @@ def _flow(
             shown = [node("BlockRandomizer", SubSet=len(shown), EvenPresentation=False, Flow=shown)]
         yield from shown
 
-    def seat_group(number: int, seat: SeatPages) -> Json:
+    def seat_group(seat: SeatPages) -> Json:
         keys = {key_field(page): page.key.encode() for page in seat.pages}
-        values = [_field(name, value) for name, value in ({"ciphe_seat": str(number)} | keys).items()]
+        values = [_field(name, value) for name, value in ({"ciphe_seat": str(seat.number)} | keys).items()]
         flow = [node("EmbeddedData", EmbeddedData=values), show(instructions[seat.condition.name].name)]
         flow += [step for part in seat.parts for step in in_any_order(part)]
-        return node("Group", Description=f"Seat {number}", Flow=flow)
+        return node("Group", Description=f"Seat {seat.number}", Flow=flow)
 
     def branch(test: Json, flow: list[Json]) -> Json:
         logic = {"0": {"0": test | {"Type": "Expression"}, "Type": "If"}, "Type": "BooleanExpression"}
@@ -202,7 +202,7 @@ def _flow(
         "Operator": "Selected", "QuestionIDFromLocator": "QID1", "LeftOperand": choice,
         "Description": "If they do not want to take part",
     }  # fmt: skip
-    groups = [seat_group(number, seat) for number, seat in enumerate(seats, 1)]
+    groups = [seat_group(seat) for seat in seats]
     flow = [
         node("EmbeddedData", EmbeddedData=[_field(name) for name in PROLIFIC_FIELDS]),
         show(consent.name, "Block"),

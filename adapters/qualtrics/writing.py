@@ -7,7 +7,7 @@ from ciphe.adapters.mapping.layout import Page, SeatPages, lay_out
 from ciphe.adapters.qualtrics import qsf, survey
 from ciphe.adapters.qualtrics.cautions import cautions
 from ciphe.adapters.qualtrics.survey import Block, Question
-from ciphe.design import Design
+from ciphe.design import Design, Document
 from ciphe.settings import Settings
 
 _TEXT_TYPES = {
@@ -63,9 +63,9 @@ questions and embedded data only, so add the rest by hand before going on from s
 """
 
 
-def export(settings: Settings, design: Design) -> dict[str, str]:
+def export(settings: Settings, design: Design, documents: Mapping[str, Document]) -> dict[str, str]:
     """Return each file's content by its name."""
-    pages, seats = lay_out(settings, design, survey.GESTURES)
+    pages, seats = lay_out(settings, design, documents, survey.GESTURES)
     conditions = {seat.condition.name: seat.condition for seat in seats}
     instructions = {c.name: survey.instructions_block(n, c) for n, c in enumerate(conditions.values(), 1)}
     blocks = [
@@ -73,10 +73,11 @@ def export(settings: Settings, design: Design) -> dict[str, str]:
         *instructions.values(),
         *(survey.page_block(page, settings.survey) for page in pages),
     ]
+    lengths = {id: len(document.title) + len(document.text) for id, document in documents.items()}
     return {
         "survey.qsf": qsf.write(settings, blocks, instructions, seats),
         "survey.txt": "\n".join(_advanced_format(blocks, pages)) + "\n",
-        "SETUP.md": _steps(settings, design, instructions, seats),
+        "SETUP.md": _steps(settings, cautions(settings, design, lengths), instructions, seats),
     }
 
 
@@ -103,16 +104,16 @@ def _question_lines(question: Question) -> Iterator[str]:
 
 
 def _steps(
-    settings: Settings, design: Design, instructions: Mapping[str, Block], seats: Sequence[SeatPages]
+    settings: Settings, said: Sequence[str], instructions: Mapping[str, Block], seats: Sequence[SeatPages]
 ) -> str:
     def listed(pages: Sequence[Page]) -> str:
         tags = " ".join(map(survey.page_tag, pages))
         return f"({tags})" if len(pages) > 1 else tags
 
     rows = []
-    for number, seat in enumerate(seats, 1):
+    for seat in seats:
         parts = [instructions[seat.condition.name].name, *(listed(part) for part in seat.parts if part)]
-        rows.append(f"| {number} | {', '.join(parts)} |")
+        rows.append(f"| {seat.number} | {', '.join(parts)} |")
     prolific = settings.prolific
     codes = (
         f"Finishers return with the code `{prolific.completion_code}`, and those who decline with "
@@ -120,8 +121,6 @@ def _steps(
         if prolific.completion_code and prolific.no_consent_code
         else "Check that the end of the survey flow leads back to Prolific with your completion code."
     )
-    lengths = {id: len(document.title) + len(document.text) for id, document in design.documents.items()}
-    said = "\n\n".join(cautions(settings, design.samples, design.seats, lengths))
     return _STEPS.format(
-        name=settings.name, cautions=said, seats=len(seats), codes=codes, table="\n".join(rows)
+        name=settings.name, cautions="\n\n".join(said), seats=len(seats), codes=codes, table="\n".join(rows)
     )

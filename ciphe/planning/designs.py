@@ -176,8 +176,8 @@ def plan(
 
 def judged_sizes(corpus: Corpus, settings: Settings) -> list[int]:
     """Return the size of each cluster that a study would judge. A baseline counts as the whole corpus."""
-    design = compile_design(corpus, replace(settings, design=replace(settings.design, controls=0)))
-    judged = {ClusterKey(sample.clustering, sample.cluster) for sample in design.samples}
+    design, _ = compile_design(corpus, replace(settings, design=replace(settings.design, controls=0)))
+    judged = {ClusterKey(sample.clustering, sample.cluster) for sample in design.samples.values()}
     everything = sum(design.cluster_sizes.values())
     return sorted(design.cluster_sizes.get(key, everything) for key in judged)
 

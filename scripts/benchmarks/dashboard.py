@@ -56,23 +56,23 @@ def create(database: Database) -> Study:
     settings = Settings("large", ("FT", "UF", "TAX"), DesignSettings(judgments_per_sample=13))
     with database.write() as session:
         study = studies.create(session, settings, compile_design(Corpus(clusters), settings), "benchmark")
-        assert study.layout
+        assert study.design
         return study
 
 
 def populate(database: Database, study: Study) -> str:
     """Store people who finished, failed, left or are at work, and return the pseudonym of one to review."""
-    rng, layout, now = random.Random(1), study.layout, clock.now()
+    rng, design, now = random.Random(1), study.design, clock.now()
     people = []
     for number in range(PARTICIPANTS):
-        seat = number % len(layout.seats)
-        pages = list(layout.seats[seat].samples)
+        seat = number % len(design.seats)
+        pages = list(design.seats[seat].samples)
         progress = rng.choices(["finished", "abandoned", "active"], [94, 5, 1])[0]
         done = progress == "finished"
         people.append(
             participants.new_columns()
             | {"study_id": study.id, "source": "prolific", "simulated": True, "progress": progress}
-            | {"seat": seat, "condition": layout.seats[seat].condition, "pages": pages, "started_at": now}
+            | {"seat": seat, "condition": design.seats[seat].condition, "pages": pages, "started_at": now}
             | {"pages_saved": len(pages) if done else rng.randrange(len(pages))}
             | {"verdict": rng.choices(["accepted", "flagged", "failed"], [90, 4, 6])[0] if done else None}
             | {"finished_at": now + timedelta(minutes=rng.uniform(15, 35)) if done else None}
@@ -88,7 +88,7 @@ def populate(database: Database, study: Study) -> str:
             change = {"study_id": study.id, "at": now, "actor": "benchmark", "value": "", "reason": ""}
             events += [own | change | {"subject": s} for s in ("progress", "seat", "progress", "verdict")]
             for page, index in enumerate(person["pages"][: person["pages_saved"]], 1):
-                sample = layout.samples[index]
+                sample = design.samples[index]
                 judgments.append(
                     own
                     | {"page": page, "condition": person["condition"], "cluster": sample.cluster}

@@ -115,13 +115,13 @@ def imports(folder: Path) -> None:
     settings, corpus = read_study(
         study_file(folder, "d.csv", "[design]\ncontrols = 0\njudgments_per_sample = 50")
     )
-    design = compile_design(corpus, settings)
+    drawn = compile_design(corpus, settings)
     judgments = [
         Judgment(
             f"b{n:023}", s.cluster, s.documents, s.documents[:1], name=f"subject{s.cluster}", ratings=ratings
         )
-        for n, seat in enumerate(design.seats)
-        for s in map(design.samples.__getitem__, seat.samples)
+        for n, seat in drawn.design.seats.items()
+        for s in map(drawn.design.samples.__getitem__, seat.samples)
         for ratings in [{key: RANDOM.choice(list(Rating)) for key in ("inclusion", "naming")}]
     ]
     for name, text in (("j.csv", to_table(judgments)), ("j.jsonl", to_json_lines(judgments))):
@@ -139,7 +139,7 @@ def imports(folder: Path) -> None:
 
     with closing(TimedDatabase(Config(f"sqlite:///{folder / 'timed.sqlite'}"))) as database:
         with database.write() as session:
-            studies.create(session, settings, design, "benchmark")
+            studies.create(session, settings, drawn, "benchmark")
 
         def store(name: str) -> object:
             return importing.import_files(database, "timed", [File.open(folder / name)], actor="benchmark")

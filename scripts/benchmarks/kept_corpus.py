@@ -42,11 +42,11 @@ def timed(step: str):
 def main() -> None:
     database, corpus = Database(Config.from_environment()), made_up_corpus()
     settings = Settings("large", design=DesignSettings(controls=0))
-    design = compile_design(corpus, settings)
+    drawn = compile_design(corpus, settings)
     with timed("Packing, outside the transaction"):
         packed = corpora.pack(corpus, settings)
     with timed(f"Storing {len(packed) / 1e6:.0f} MB, while page saves wait"), database.write() as session:
-        study = studies.create(session, settings, design, "benchmark", corpus=packed)
+        study = studies.create(session, settings, drawn, "benchmark", corpus=packed)
     with timed("An erasure, while page saves wait"), database.write() as session:
         leave_no_copy(session)
     with timed("Loading"), database.read() as session:

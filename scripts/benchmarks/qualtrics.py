@@ -36,7 +36,7 @@ def write_export(path: Path, *, own: bool, labels: bool) -> Path:
         for c in range(PAGES)
     }
     settings = Settings("benchmark", design=DesignSettings(samples_per_cluster=1, controls=0))
-    pages, _ = lay_out(settings, compile_design(Corpus(clusters), settings))
+    pages, _ = lay_out(settings, *compile_design(Corpus(clusters), settings))
     keys = {page: page.key.encode() for page in pages}
     scale = [rating.label if labels else str(step) for step, rating in enumerate(Rating, 1)]
 

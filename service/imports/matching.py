@@ -16,16 +16,16 @@ class Matcher:
     """A study's samples and seats, looked up by what an imported judgment says of them."""
 
     def __init__(self, study: Study, holders: Mapping[int, Holders]) -> None:
-        samples = study.layout.samples
+        samples = study.design.samples
         self._clusterings = Clusterings(
-            study.layout.cluster_sizes, (s.key for s in samples.values() if not s.control)
+            study.design.cluster_sizes, (s.key for s in samples.values() if not s.control)
         )
         self._conditions = study.settings.conditions
         self._samples = {s.key: s for s in samples.values()}
         self._controls = {frozenset(s.documents): s for s in samples.values() if s.control}
         self._holders = defaultdict(lambda: Holders(0, 0), holders)
         self._seats: defaultdict[Hashable, list[int]] = defaultdict(list)
-        for id, seat in study.layout.seats.items():
+        for id, seat in study.design.seats.items():
             # Controls are left out, as they are from a file of scored judgments.
             work = [samples[i] for i in seat.samples if not samples[i].control]
             pages = frozenset(s.key for s in work)

@@ -11,7 +11,7 @@ from ciphe.adapters import formats
 from ciphe.adapters.formats import Contents, Skipped, answer_files
 from ciphe.adapters.prolific.submission import Submission
 from ciphe.adapters.tables import File
-from ciphe.design import BASELINES, Design
+from ciphe.design import BASELINES
 from ciphe.errors import InputError, Remedy
 from ciphe.judgments import Judgment, Verdict
 from ciphe.pooling import namesakes
@@ -81,8 +81,9 @@ def plan(
     """Return what the files would add to the study. Raises `InputError` or `Conflict`."""
     if study.ids_erased_at:
         raise Conflict("This study's ids were erased, so it cannot tell whose answers it already has.")
-    design = studies.design(session, study)
-    contents = answer_files.read(files, mapping, formats.Study(study.settings, design), study.key)
+    documents = studies.documents(session, study)
+    target = formats.Study(study.settings, study.design, documents)
+    contents = answer_files.read(files, mapping, target, study.key)
     if not contents.judgments and not contents.submissions:
         cause = " ".join(["there are no answers to import.", *contents.skipped_lines(), *contents.notes])
         raise InputError(cause, ", ".join(file.name for file in files))
@@ -106,12 +107,12 @@ def plan(
         result.builds_on |= people.imports[known.pseudonym] if known else set()
         if pages:
             result.entries.append(
-                entry_of(study, design.documents, judgments, pages, people, matcher, person in rejected)
+                entry_of(study, documents, judgments, pages, people, matcher, person in rejected)
             )
-    _refuse_other_studies(design, people, result.entries, contents.keyed_files)
+    _refuse_other_studies(target, people, result.entries, contents.keyed_files)
 
     added = [page.judgment for entry in result.entries for page in entry.pages]
-    shown = {id for judgment in added for id in judgment.shown} - design.documents.keys()
+    shown = {id for judgment in added for id in judgment.shown} - documents.keys()
     result.titles = {id: title for id, title in contents.answers.titles.items() if id in shown}
     notes = [*contents.notes, *_notes(study, result.entries, matcher)]
     if contents.submissions:
@@ -169,14 +170,15 @@ def _refuse_namesakes(study: Study, contents: Contents, matcher: Matcher) -> Non
 
 
 def _refuse_other_studies(
-    design: Design, people: People, entries: Sequence[Entry], keyed_files: Set[str]
+    study: formats.Study, people: People, entries: Sequence[Entry], keyed_files: Set[str]
 ) -> None:
     """Raise `InputError` for a file without keys that plainly means other clusters by the study's labels."""
     changing = {entry.known.pseudonym for entry in entries if entry.known}
     stored = (p.judgment for name, own in people.pages.items() if name not in changing for p in own.values())
-    titles = {id: document.title for id, document in design.documents.items()}
+    titles = {id: document.title for id, document in study.documents.items()}
+    word = fingerprint(study.design.first_round.samples.values(), titles)
     # Apart, since imported judgments need not be of the design that the fingerprint stands for.
-    drawn, answered = Traces((), design.samples, fingerprint(design.samples, titles)), Traces(stored)
+    drawn, answered = Traces((), study.design.samples.values(), word), Traces(stored)
     by_file = defaultdict(list)
     for entry in entries:
         for page in entry.pages:

@@ -67,7 +67,7 @@ def seating(session: Session, study: Study) -> Seating:
 
 
 def quotas(study: Study, seated: Seating) -> list[Quota]:
-    every, held = study.layout.seats, seated.held
+    every, held = study.design.seats, seated.held
     failing = [each for each in seated.failed if failures.cause(each) is Cause.INSTRUCTIONS]
     total = Counter(seat.condition for seat in every.values())
     filled = Counter(every[i].condition for i, holders in held.items() if holders.finished)
@@ -157,7 +157,7 @@ def histories(session: Session, study: Study) -> list[SeatHistory]:
             replaced_by = first.pseudonym if left and first else None
             over_quota = row.standing in FILLS_A_SEAT and row is not first
             holders.append(Holder(row.pseudonym, Standing(row.standing), left, replaced_by, over_quota))
-        ledger.append(SeatHistory(seat + 1, study.layout.seats[seat].condition, holders))
+        ledger.append(SeatHistory(seat + 1, study.design.seats[seat].condition, holders))
     return ledger
 
 

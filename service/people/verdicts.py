@@ -47,7 +47,7 @@ def settle(database: Database, name: str) -> None:
     with database.read() as session:
         study = studies.get(session, name)
         due = session.scalars(select(Participant.id).where(Participant.study_id == study.id, _DUE)).all()
-        documents = studies.design(session, study).documents if due else {}
+        documents = studies.documents(session, study) if due else {}
     try:
         for participant_id in due:
             _settle_one(database, participant_id, documents)

@@ -100,8 +100,8 @@ class Study:
 
     def samples(self) -> "pd.DataFrame":
         """Return a row for each sample and control, with the ids and titles of the documents shown."""
-        with self._opened() as database, transactions.reading(database, self.name) as found:
-            return study_views.samples(studies.design(*found))
+        with self._opened() as database, transactions.reading(database, self.name) as (session, study):
+            return study_views.samples(study.design, studies.documents(session, study))
 
     def invite(self, name: str, condition: str | None = None) -> str:
         """Return someone's personal link. Inviting them again gives the same one."""

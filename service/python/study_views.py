@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
-from ciphe.design import Design
+from ciphe.design import Design, Document
 from ciphe.service.imports.importing import Outcome
 from ciphe.service.people.roster import Person
 from ciphe.service.recruitment import summaries
@@ -46,7 +46,7 @@ def card(status: Mapping[str, Any], notes: Sequence[str]) -> str:
     )
 
 
-def samples(design: Design) -> "pd.DataFrame":
+def samples(design: Design, documents: Mapping[str, Document]) -> "pd.DataFrame":
     """Return a row for each sample, under the names that its judgments use."""
     import pandas as pd
 
@@ -56,11 +56,11 @@ def samples(design: Design) -> "pd.DataFrame":
             "cluster": sample.cluster,
             "sample": sample.name,
             "shown": list(sample.documents),
-            "titles": [design.documents[id].title for id in sample.documents],
+            "titles": [documents[id].title for id in sample.documents],
             "control": sample.control,
             "intruders": list(sample.intruders),
         }
-        for sample in design.samples
+        for sample in design.samples.values()
     )
 
 

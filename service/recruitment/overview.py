@@ -158,7 +158,7 @@ def overview(session: Session, study: Study) -> Overview:
     link = studies.prolific_link(session, study)
     automatic = seats.can_sync(session, study)
     count = submissions.count(session, study, linked=automatic)
-    bought = link.places if link else len(study.layout.seats) - _filled_by_others(session, study)
+    bought = link.places if link else len(study.design.seats) - _filled_by_others(session, study)
     recruiting = count.unfilled > 0 and study.state != StudyState.CLOSED
     short = places(count, bought, link.cap).short if link and recruiting else 0
     amounts = _linked_money(session, study, link, count) if link else _unlinked_money(session, study, count)

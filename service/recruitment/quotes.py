@@ -202,7 +202,7 @@ def _priced(
     study, balance = facts.study, client.balance(project.workspace_id)
     if isinstance(target, values.Draft):
         _check_pay(target, balance.currency)
-    allowance = study.settings.prolific.allowance_for(len(study.layout.seats))
+    allowance = study.settings.prolific.allowance_for(len(study.design.seats))
     places = max(facts.places, target.places)
     if markup := _markup(client, target):
         cost, at_most = (

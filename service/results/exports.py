@@ -49,7 +49,8 @@ def archive(answers: Answers, *, titles: bool = True) -> bytes:
 
 def survey(session: Session, study: Study, tool: str) -> dict[str, str]:
     """Return the files that set the study up in "qualtrics" or "label-studio", by name."""
-    return dict(import_module(SURVEY_WRITERS[tool]).export(study.settings, studies.design(session, study)))
+    writer = import_module(SURVEY_WRITERS[tool])
+    return dict(writer.export(study.settings, study.design, studies.documents(session, study)))
 
 
 class Written(NamedTuple):

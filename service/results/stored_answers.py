@@ -37,7 +37,7 @@ def answers(session: Session, study: Study) -> Answers:
     """Return the judgments of everyone who finished, each with its participant's verdict."""
     documents = select(StoredDocument.id, StoredDocument.title).filter_by(study_id=study.id)
     titles = dict(session.execute(documents).all())
-    fingerprint = study_traces.fingerprint(study.layout.first_round.samples.values(), titles)
+    fingerprint = study_traces.fingerprint(study.design.first_round.samples.values(), titles)
     screened = judgments(session, (Participant.study_id == study.id) & SCREENED, fingerprint)
     if study.demo and any(judgment.simulated for judgment in screened):
         # Whoever tries the demo's open seat joins its simulation, and does not displace it.
@@ -45,9 +45,9 @@ def answers(session: Session, study: Study) -> Answers:
     found = Answers(
         judgments=screened,
         titles=titles,
-        cluster_sizes=study.layout.cluster_sizes,
-        corpus_size=study.layout.corpus_size,
-        drawn=frozenset(sample.key for sample in study.layout.samples.values()),
+        cluster_sizes=study.design.cluster_sizes,
+        corpus_size=study.design.corpus_size,
+        drawn=frozenset(sample.key for sample in study.design.samples.values()),
         settings=study.settings,
         flow=ledger.flow(session, study),
         consent_texts=ledger.consent_texts(session, study),

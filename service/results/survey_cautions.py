@@ -12,5 +12,4 @@ def qualtrics(session: Session, study: Study) -> list[str]:
 
     length = func.length(StoredDocument.title) + func.length(StoredDocument.text)
     rows = session.execute(select(StoredDocument.id, length).where(StoredDocument.study_id == study.id))
-    drawn = study.layout.first_round
-    return cautions(study.settings, [*drawn.samples.values()], [*drawn.seats.values()], dict(rows.all()))
+    return cautions(study.settings, study.design, dict(rows.all()))

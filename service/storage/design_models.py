@@ -10,8 +10,6 @@ from sqlalchemy.orm import Mapped, mapped_column
 
 from ciphe.service.storage.base import Base, StudyId
 
-FIRST_ROUND = 1
-
 
 class StoredCorpus(Base):
     __tablename__ = "corpora"

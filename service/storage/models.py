@@ -9,9 +9,10 @@ from sqlalchemy.orm import Mapped, mapped_column, object_session, relationship
 from sqlalchemy.orm.exc import DetachedInstanceError
 
 from ciphe.adapters.prolific.status import SubmissionStatus
+from ciphe.design import Design
 from ciphe.judgments import Verdict
 from ciphe.screening import RULES_VERSION
-from ciphe.service.storage import layouts, stored_settings
+from ciphe.service.storage import stored_designs, stored_settings
 from ciphe.service.storage.base import Base, Id, StudyId
 from ciphe.settings import Settings
 
@@ -47,8 +48,8 @@ class Study(Base):
         return stored_settings.cached(self.revision, lambda: self.settings_json)
 
     @property
-    def layout(self) -> layouts.Layout:
-        return layouts.cached(self.revision, self.id, self._connection)
+    def design(self) -> Design:
+        return stored_designs.cached(self.revision, self.id, self._connection)
 
     def _connection(self) -> Connection:
         session = object_session(self)

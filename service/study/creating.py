@@ -56,21 +56,21 @@ def create(
     Raises InputError for a bad name or setting, and Conflict for a change to what is frozen.
     """
     settings = load_settings(dump_settings(settings))
-    design = compile_design(corpus, settings)
+    drawn = compile_design(corpus, settings)
     edits = setting_changes.values(settings)
     while True:
         with database.read() as session:
             study = studies.find(session, settings.name)
-            update = studies.preview(session, study, edits, design) if study else None
-        preview = _describe(settings, corpus, design, update)
+            update = studies.preview(session, study, edits, drawn) if study else None
+        preview = _describe(settings, corpus, drawn.design, update)
         if not confirm(preview):
             return preview
         packed = corpora.pack(corpus, settings)
         with database.write() as session:
             if study := studies.find(session, settings.name):
                 studies.lock(session, study)
-            if update == (studies.preview(session, study, edits, design) if study else None):
-                studies.create(session, settings, design, actor, corpus=packed, demo=demo)
+            if update == (studies.preview(session, study, edits, drawn) if study else None):
+                studies.create(session, settings, drawn, actor, corpus=packed, demo=demo)
                 return replace(preview, stored=True)
 
 
@@ -78,8 +78,8 @@ def _describe(settings: Settings, corpus: Corpus, design: Design, update: studie
     from ciphe.scoring.notes import planned_coverage  # Web workers import this module, and need no NumPy.
 
     if update:  # A frozen study keeps its controls, whatever would be drawn today.
-        settings, design = update.settings, update.design
-    samples = [sample for sample in design.samples if not sample.control]
+        settings, design = update.settings, update.drawn.design
+    samples = [sample for sample in design.samples.values() if not sample.control]
     return Creation(
         settings=settings,
         replaces=update is not None,
@@ -90,7 +90,7 @@ def _describe(settings: Settings, corpus: Corpus, design: Design, update: studie
         clusters_judged=len({(sample.clustering, sample.cluster) for sample in samples}),
         samples=len(samples),
         seats=len(design.seats),
-        minutes=instrument.minutes(settings, max(len(seat.samples) for seat in design.seats)),
+        minutes=instrument.minutes(settings, design.pages[-1]),
         examples=[
             (" / ".join(filter(None, key))[:200], len(members), members[0].title[:200] if members else "")
             for key, members in islice(corpus.clusters.items(), CLUSTERS_LISTED)

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from ciphe.design import Design, Seat
+from ciphe.design import FIRST_ROUND, Design, Drawn, Round, Seat
 from ciphe.errors import SettingError
 from ciphe.sampling import MAX_JUDGMENTS
 from ciphe.service.study.setting_changes import Change
@@ -11,33 +11,37 @@ from ciphe.wording import counted
 
 
 def reseated(design: Design, conditions: Sequence[str]) -> Design:
-    """Return the design with its pages dealt under these conditions, as a new draw would deal them."""
-    work = [seat.samples for seat in design.seats if seat.condition == design.seats[0].condition]
-    if len(conditions) * sum(not design.samples[i].control for seat in work for i in seat) > MAX_JUDGMENTS:
+    """Return the first round alone, dealt under these conditions as a new draw would deal it."""
+    samples, dealt = design.first_round.samples, design.first_round.seats
+    work = [seat.samples for seat in dealt.values() if seat.condition == dealt[0].condition]
+    if len(conditions) * sum(not samples[id].control for seat in work for id in seat) > MAX_JUDGMENTS:
         raise SettingError("conditions", f"would need more than {MAX_JUDGMENTS:,} judgments")
-    return replace(design, seats=[Seat(condition, pages) for pages in work for condition in conditions])
+    seats = [Seat(condition, pages) for pages in work for condition in conditions]
+    return replace(design, rounds={FIRST_ROUND: Round(samples, dict(enumerate(seats)))})
 
 
-def questions(design: Design) -> tuple[object, ...]:
-    """Return the scored samples with their documents, and who is to judge them."""
-    samples = {index: sample for index, sample in enumerate(design.samples) if not sample.control}
-    documents = {id: design.documents[id] for sample in samples.values() for id in sample.documents}
-    seats = [(seat.condition, [i for i in seat.samples if i in samples]) for seat in design.seats]
+def questions(drawn: Drawn) -> tuple[object, ...]:
+    """Return the first round's scored samples with their documents, and who is to judge them."""
+    first = drawn.design.first_round
+    samples = {id: sample for id, sample in first.samples.items() if not sample.control}
+    documents = {id: drawn.documents[id] for sample in samples.values() for id in sample.documents}
+    seats = [(seat.condition, [id for id in seat.samples if id in samples]) for seat in first.seats.values()]
     return samples, documents, seats
 
 
-def between(old: Design, new: Design) -> list[Change]:
+def between(stored: Drawn, drawn: Drawn) -> list[Change]:
+    (old, old_documents), (new, new_documents) = stored, drawn
     changes = []
     if (old.cluster_sizes, old.corpus_size) != (new.cluster_sizes, new.corpus_size):
         before, after = _corpus(old), _corpus(new)
         changes.append(Change("corpus", before, f"{after}, grouped otherwise" if before == after else after))
-    if list(old.samples) != list(new.samples):
-        kept = {sample.key for sample in old.samples}
-        fresh = counted(sum(sample.key not in kept for sample in new.samples), "page")
+    if old.samples != new.samples:
+        kept = {sample.key for sample in old.samples.values()}
+        fresh = counted(sum(sample.key not in kept for sample in new.samples.values()), "page")
         changes.append(Change("samples", _samples(old), f"{_samples(new)}, with {fresh} drawn anew"))
-    revised = [id for id, document in new.documents.items() if old.documents.get(id, document) != document]
+    revised = [id for id, document in new_documents.items() if old_documents.get(id, document) != document]
     if revised:
-        some = f"{counted(len(revised), 'sampled document')}, such as “{old.documents[revised[0]].title}”"
+        some = f"{counted(len(revised), 'sampled document')}, such as “{old_documents[revised[0]].title}”"
         changes.append(Change("texts", some, "Another title or text under the same id"))
     if len(old.seats) != len(new.seats):
         changes.append(Change("seats", f"{len(old.seats):,}", f"{len(new.seats):,}"))
@@ -51,7 +55,7 @@ def _corpus(design: Design) -> str:
 
 
 def _samples(design: Design) -> str:
-    scored = [sample for sample in design.samples if not sample.control]
+    scored = [sample for sample in design.samples.values() if not sample.control]
     clusters = counted(len({(sample.clustering, sample.cluster) for sample in scored}), "cluster")
     controls = counted(len(design.samples) - len(scored), "control")
     return f"{counted(len(scored), 'sample')} of {clusters}, and {controls}"

@@ -2,7 +2,7 @@
 
 import hashlib
 import secrets
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -11,13 +11,11 @@ from sqlalchemy.orm import Session
 
 from ciphe import instrument
 from ciphe.adapters.study_file import dump_settings
-from ciphe.design import Design, Document
+from ciphe.design import FIRST_ROUND, Document, Drawn, Round
 from ciphe.service import clock
 from ciphe.service.errors import Conflict, NotFound
 from ciphe.service.people.states import REAL
-from ciphe.service.storage import corpora, layouts
-from ciphe.service.storage.design_models import FIRST_ROUND
-from ciphe.service.storage.layouts import Round
+from ciphe.service.storage import corpora, stored_designs
 from ciphe.service.storage.models import (
     ConsentText,
     Event,
@@ -41,7 +39,7 @@ class Update:
     """What a change of settings or documents does to a study."""
 
     settings: Settings
-    design: Design
+    drawn: Drawn
     changes: Sequence[Change]
     warnings: Sequence[str]
     redraws: bool
@@ -50,7 +48,7 @@ class Update:
 def create(
     session: Session,
     settings: Settings,
-    design: Design,
+    drawn: Drawn,
     actor: str,
     *,
     corpus: bytes | None = None,
@@ -58,7 +56,7 @@ def create(
 ) -> Study:
     """Store a study, or `change` the one of that name to this. `corpus` comes from `corpora.pack`."""
     if study := find(session, settings.name):
-        change(session, study, setting_changes.values(settings), actor, design, corpus=corpus)
+        change(session, study, setting_changes.values(settings), actor, drawn, corpus=corpus)
         return study
 
     study = Study(name=settings.name, key=secrets.token_hex(8), demo=demo, created_at=clock.now())
@@ -66,9 +64,9 @@ def create(
         name: getattr(settings.prolific, name) or _new_code() for name in setting_changes.CODES
     }
     _store_settings(session, study, replace(settings, prolific=replace(settings.prolific, **codes)))
-    corpora.store(session, study.id, design, corpus)
-    layouts.add_round(session.connection(), study.id, FIRST_ROUND, _as_round(design))
-    _store_documents(session, study, design.documents.values())
+    corpora.store(session, study.id, drawn.design, corpus)
+    stored_designs.add_round(session.connection(), study.id, FIRST_ROUND, drawn.design.first_round)
+    _store_documents(session, study, drawn.documents.values())
     record(session, study, "state", StudyState.OPEN, actor, "created")
     return study
 
@@ -79,18 +77,14 @@ def add_round(session: Session, study: Study, drawn: Round, documents: Iterable[
     `documents` are those that the samples show. Earlier rounds and their documents stay as they are.
     """
     lock(session, study)
-    number = max(study.layout.rounds) + 1
-    layouts.add_round(session.connection(), study.id, number, drawn)
+    number = max(study.design.rounds) + 1
+    stored_designs.add_round(session.connection(), study.id, number, drawn)
     stored = set(session.scalars(select(StoredDocument.id).filter_by(study_id=study.id)))
     _store_documents(session, study, (document for document in documents if document.id not in stored))
     study.revision = _new_revision()
     record(session, study, "round", str(number), actor, "")
     request_sync(session, study)
     return number
-
-
-def _as_round(design: Design) -> Round:
-    return Round(dict(enumerate(design.samples)), dict(enumerate(design.seats)))
 
 
 def _new_revision() -> str:
@@ -106,7 +100,7 @@ def change(
     study: Study,
     edits: Edits,
     actor: str,
-    drawn: Design | None = None,
+    drawn: Drawn | None = None,
     *,
     corpus: bytes | None = None,
 ) -> Update:
@@ -116,13 +110,13 @@ def change(
     """
     lock(session, study)
     made = preview(session, study, edits, drawn)
+    design = made.drawn.design
     if drawn:
-        corpora.store(session, study.id, made.design, corpus)
-        _replace_documents(session, study, made.design)
-    first_round = _as_round(made.design)
-    if first_round != study.layout.first_round:
-        layouts.remove_rounds(session.connection(), study.id)
-        layouts.add_round(session.connection(), study.id, FIRST_ROUND, first_round)
+        corpora.store(session, study.id, design, corpus)
+        _replace_documents(session, study, made.drawn.documents)
+    if design.first_round != study.design.first_round:
+        stored_designs.remove_rounds(session.connection(), study.id)
+        stored_designs.add_round(session.connection(), study.id, FIRST_ROUND, design.first_round)
         # The study has no participants yet, so only previews refer to the ids that were replaced.
         session.execute(delete(Participant).filter_by(study_id=study.id, source=Source.PREVIEW))
         dropped = Identity.invited_condition.not_in(made.settings.conditions)
@@ -138,7 +132,7 @@ def change(
     return made
 
 
-def preview(session: Session, study: Study, edits: Edits, drawn: Design | None = None) -> Update:
+def preview(session: Session, study: Study, edits: Edits, drawn: Drawn | None = None) -> Update:
     """Return what the edits would change, with samples that were `drawn` under them, and store nothing.
 
     Raises InputError for a bad value, and Conflict for what is frozen or needs samples that were not given.
@@ -150,19 +144,22 @@ def preview(session: Session, study: Study, edits: Edits, drawn: Design | None =
     if has_participants(session, study):
         setting_changes.keep_promises(old, settings)
 
-    stored = design(session, study)
+    stored = Drawn(study.design, documents(session, study))
     if drawn is None:
         if waiting := [each.key for each in changes if setting_changes.needs_documents(each.key)]:
             raise Conflict(f"To change {', '.join(waiting)}, give the documents again.")
-        new = design_changes.reseated(stored, settings.conditions)
+        new = stored._replace(design=design_changes.reseated(study.design, settings.conditions))
     elif reason := reasons.get("design.seed"):
         if design_changes.questions(stored) != design_changes.questions(drawn):
             raise _frozen(study, ["the sampled documents"], [reason])
         # Participants' pages point at the stored samples, and controls may be drawn differently by now.
-        new = replace(stored, cluster_sizes=drawn.cluster_sizes, corpus_size=drawn.corpus_size)
+        sizes, size = drawn.design.cluster_sizes, drawn.design.corpus_size
+        new = stored._replace(design=replace(study.design, cluster_sizes=sizes, corpus_size=size))
     else:
         new = drawn
-    redraws = list(new.samples) != list(stored.samples)
+    if new.design.first_round == study.design.first_round:  # Later rounds last as long as the first.
+        new = new._replace(design=replace(new.design, rounds=study.design.rounds))
+    redraws = new.design.samples != study.design.samples
     warnings = _warnings(session, study, [each.key for each in changes], redraws)
     return Update(settings, new, [*changes, *design_changes.between(stored, new)], warnings, redraws)
 
@@ -230,15 +227,15 @@ def _store_documents(session: Session, study: Study, documents: Iterable[Documen
         session.execute(insert(StoredDocument), rows)
 
 
-def _replace_documents(session: Session, study: Study, design: Design) -> None:
+def _replace_documents(session: Session, study: Study, shown: Mapping[str, Document]) -> None:
     """Store a design's documents. Those of later rounds or a downloaded survey stay too."""
     earlier = delete(StoredDocument).filter_by(study_id=study.id)
-    if len(study.layout.rounds) > 1 or last_download(session, study):
-        ids = [{"replaced": id} for id in design.documents]
+    if len(study.design.rounds) > 1 or last_download(session, study):
+        ids = [{"replaced": id} for id in shown]
         session.connection().execute(earlier.where(StoredDocument.id == bindparam("replaced")), ids)
     else:
         session.execute(earlier)
-    _store_documents(session, study, design.documents.values())
+    _store_documents(session, study, shown.values())
 
 
 def consent_version(settings: Settings) -> str:
@@ -263,20 +260,15 @@ def every(session: Session) -> list[Study]:
     return list(session.scalars(select(Study).order_by(Study.id)))
 
 
-def design(session: Session, study: Study) -> Design:
-    """Return the first round, with the documents of all rounds. `study.layout` has the rest at no cost."""
+def documents(session: Session, study: Study) -> dict[str, Document]:
+    """Return the documents of all rounds, and those of surveys downloaded before a redraw, by id."""
     columns = StoredDocument.id, StoredDocument.title, StoredDocument.text
-    documents = {
-        row.id: Document(*row) for row in session.execute(select(*columns).filter_by(study_id=study.id))
-    }
-    layout = study.layout
-    samples, seats = list(layout.first_round.samples.values()), list(layout.first_round.seats.values())
-    return Design(documents, samples, seats, layout.cluster_sizes, layout.notes, layout.corpus_size)
+    return {row.id: Document(*row) for row in session.execute(select(*columns).filter_by(study_id=study.id))}
 
 
 def minutes(study: Study) -> int:
     """Return the time estimate for the longest seat."""
-    return instrument.minutes(study.settings, study.layout.pages[-1])
+    return instrument.minutes(study.settings, study.design.pages[-1])
 
 
 def prolific_link(session: Session, study: Study) -> ProlificLink | None:

@@ -255,8 +255,8 @@ def _enrol(session: Session, arrival: Arrival, progress: Progress) -> Participan
 
 
 def _deal_preview(participant: Participant, condition: str | None) -> None:
-    layout = participant.study.layout
-    choices = layout.seats_by_condition[condition] if condition else layout.seats
+    design = participant.study.design
+    choices = design.seats_by_condition[condition] if condition else design.seats
     seats.deal_pages(participant, random.choice(list(choices)))
 
 

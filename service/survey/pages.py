@@ -13,13 +13,13 @@ from typing import Any
 
 from sqlalchemy import Connection, bindparam, insert, select, update
 
-from ciphe.design import Document, Sample
+from ciphe.design import Design, Document, Sample
 from ciphe.judgments import Rating
 from ciphe.pacing import time_on_page
 from ciphe.service import clock
 from ciphe.service.errors import NotFound
 from ciphe.service.people import participants
-from ciphe.service.storage import layouts, stored_settings
+from ciphe.service.storage import stored_designs, stored_settings
 from ciphe.service.storage.database import session_on
 from ciphe.service.storage.models import Participant, Progress, Source, StoredDocument, StoredJudgment, Study
 from ciphe.settings import Settings
@@ -49,7 +49,7 @@ class Visit:
     """A participant at the survey, as one request sees them. From `id` on come columns of `Participant`."""
 
     settings: Settings
-    layout: layouts.Layout
+    design: Design
     demo: bool
     revision: str
     id: int
@@ -91,7 +91,7 @@ class Visit:
         return self.settings.prolific.completion_code if earned else None
 
     def sample(self, page: int) -> Sample:
-        return self.layout.samples[self.pages[page - 1]]
+        return self.design.samples[self.pages[page - 1]]
 
     def sample_token(self, page: int) -> str:
         """Return how a page's form names its sample, without giving away which it is."""
@@ -140,7 +140,7 @@ def authenticate(connection: Connection, pseudonym: str, secret: str, *, lock: b
         return connection.execute(select(Study.settings_json).filter_by(id=row.study_id)).scalar_one()
 
     settings = stored_settings.cached(row.revision, stored)
-    return Visit(settings, layouts.cached(row.revision, row.study_id, lambda: connection), *row)
+    return Visit(settings, stored_designs.cached(row.revision, row.study_id, lambda: connection), *row)
 
 
 def unanswered(connection: Connection, visit: Visit) -> list[int]:

@@ -54,7 +54,7 @@ def _seated(study: Study) -> ColumnElement[bool]:
 
 def unfilled(session: Session, study: Study) -> int:
     filled = select(func.count(Participant.seat.distinct())).where(_seated(study), FILLS_SEAT)
-    return len(study.layout.seats) - (session.scalar(filled) or 0)
+    return len(study.design.seats) - (session.scalar(filled) or 0)
 
 
 def blocked(session: Session, study: Study) -> dict[int, list[Participant]]:
@@ -85,7 +85,7 @@ def wanted(session: Session, study: Study) -> int:
 def is_full(session: Session, study: Study) -> bool:
     """Whether no seat wants anyone."""
     # Seats are taken from the lowest id up. Until the highest has had a holder, there is no need to count.
-    last = exists().where(Participant.study_id == study.id, Participant.seat == max(study.layout.seats))
+    last = exists().where(Participant.study_id == study.id, Participant.seat == max(study.design.seats))
     return bool(session.scalar(select(last))) and not wanted(session, study)
 
 
@@ -94,7 +94,7 @@ def claim(session: Session, participant: Participant, identity: Identity) -> Cla
     study = participant.study
     conditions = [identity.invited_condition] if identity.invited_condition else study.settings.conditions
     closed = blocked(session, study).keys()
-    by_condition = {condition: study.layout.seats_by_condition[condition] for condition in conditions}
+    by_condition = {condition: study.design.seats_by_condition[condition] for condition in conditions}
 
     # Only one of the records with a Prolific id can count, so they need only one seat.
     if participant.source == Source.PROLIFIC:
@@ -192,7 +192,7 @@ def _last_seen(session: Session, study: Study) -> dict[int | None, datetime]:
 
 
 def _least_crowded(study: Study, held: dict[int, Holders], eligible: Sequence[int]) -> int:
-    seats = study.layout.seats
+    seats = study.design.seats
     people: Counter[str] = Counter()
     for seat, its_holders in held.items():
         people[seats[seat].condition] += sum(its_holders)
@@ -212,9 +212,9 @@ def _seat(session: Session, participant: Participant, seat: int, reason: str) ->
 
 def deal_pages(participant: Participant, seat: int) -> None:
     study = participant.study
-    work = study.layout.seats[seat]
+    work = study.design.seats[seat]
     participant.condition = work.condition
-    participant.pages = page_order(work, study.layout.samples, study.settings.design.first, random.Random())
+    participant.pages = page_order(work, study.design.samples, study.settings.design.first, random.Random())
 
 
 def hold_time(session: Session, study: Study) -> timedelta:

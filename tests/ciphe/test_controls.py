@@ -53,8 +53,8 @@ def corpus_of(frames, subjects):
 
 
 def controls_of(corpus):
-    design = compile_design(corpus, Settings("s", design=DesignSettings(samples_per_cluster=1)))
-    return [sample for sample in design.samples if sample.control], " ".join(design.notes)
+    design, _ = compile_design(corpus, Settings("s", design=DesignSettings(samples_per_cluster=1)))
+    return [sample for sample in design.samples.values() if sample.control], " ".join(design.notes)
 
 
 @pytest.mark.parametrize("language", LANGUAGES)

@@ -54,7 +54,7 @@ def make_study(db, *, clusters=3, documents=None, **options):
         study = studies.create(
             session, settings, compile_design(documents or corpus(clusters), settings), "test"
         )
-        assert study.layout  # Loads it while there is a transaction.
+        assert study.design  # Loads it while there is a transaction.
         return study
 
 

@@ -35,7 +35,7 @@ def study(db, run, tmp_path):
     run("create", str(tmp_path / "study.toml"))
     with db.read() as session:
         study = studies.get(session, "news")
-        study.design = studies.design(session, study)
+        assert study.design
         return study
 
 

@@ -44,10 +44,10 @@ def collect(db, run, tool):
     def collect(folder="first"):
         assert run("export", "news", "--to", tool, "-o", folder).exit_code == 0
         written = {path.name: path.read_text() for path in Path(folder).iterdir()}
-        layout = study(db).layout
+        design = study(db).design
         if tool == "qualtrics":
             survey = qualtrics.Survey(written["survey.qsf"])
-            export = qualtrics.as_csv(survey.table([survey.take() for _ in layout.seats]))
+            export = qualtrics.as_csv(survey.table([survey.take() for _ in design.seats]))
             texts = [re.sub(r"(?<=[,\"])R_", f"R_{folder}", export)]
         else:
             # The tasks of ciphe 0.1 did not say how many pages their seat has.
@@ -57,7 +57,7 @@ def collect(db, run, tool):
         for path, text in zip(paths, texts, strict=True):
             path.write_text(text, newline="")
         Path(f"{folder}.toml").write_text("annotator_per_file = true" if tool == "label-studio" else "")
-        samples = [layout.samples[index] for seat in layout.seats.values() for index in seat.samples]
+        samples = [design.samples[index] for seat in design.seats.values() for index in seat.samples]
         return [*paths, f"--mapping={folder}.toml"], sorted(page(s, s.documents) for s in samples)
 
     return collect
@@ -66,7 +66,7 @@ def collect(db, run, tool):
 def study(db):
     with db.read() as session:
         found = studies.get(session, "news")
-        assert found.layout
+        assert found.design
         return found
 
 
@@ -99,7 +99,7 @@ def test_answers_count_towards_the_same_clusters_after_an_update(db, run, create
     assert sorted(page(j, j.shown) for j in answers) == samples
     assert {(j.clustering, j.condition) for j in answers} == {(None, "FT")}
     with db.read() as session:
-        documents = studies.design(session, studies.get(session, "news")).documents
+        documents = studies.documents(session, studies.get(session, "news"))
     assert all(answers.titles[id] == TITLES[id] and documents[id].text for j in answers for id in j.shown)
     assert len(imported(db, run, files)[0]) == len(samples)
 
@@ -111,13 +111,13 @@ def test_at_a_terminal_the_admin_is_asked_before_the_samples_are_redrawn(db, run
 
     create()
     collect()
-    before = study(db).layout
+    before = study(db).design
     Path("study.toml").write_text(Path("study.toml").read_text() + "\nseed = 2")
     declined = run("create", "study.toml", input=Terminal(b"n\n"))
     assert declined.exit_code == 1 and "draws the samples anew" in declined.stderr
-    assert study(db).layout == before
+    assert study(db).design == before
     assert run("create", "study.toml", "--yes", input=Terminal()).exit_code == 0
-    assert study(db).layout != before
+    assert study(db).design != before
 
 
 def test_the_old_survey_and_the_new_import_side_by_side(db, run, create, collect):

@@ -128,13 +128,13 @@ def test_someone_at_work_finishes_with_their_cookie_and_open_form(released, run,
 def test_creating_the_study_again_adds_its_corpus_and_changes_nothing_else(released):
     with released.read() as session:
         study = studies.get(session, "news")
-        before = study.layout
+        before = study.design
         assert corpora.load(session, study.id) is None
     settings = make_settings(conditions=("FT", "UF"), seats=4, controls=1)
     assert creating.create(released, settings, corpus(), "test").changes == []
     with released.read() as session:
         assert corpora.load(session, study.id) == corpus()
-        assert studies.get(session, "news").layout == before
+        assert studies.get(session, "news").design == before
 
 
 def test_rewriting_the_tables_after_an_erasure_changes_no_row(released):

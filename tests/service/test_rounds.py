@@ -1,6 +1,7 @@
 """What the store keeps for later rounds: samples and seats by id, the corpus, and who rated."""
 
 import json
+import re
 from dataclasses import replace
 
 import pytest
@@ -8,15 +9,16 @@ from sqlalchemy import event, select
 from sqlalchemy.exc import IntegrityError
 
 import ciphe
+from ciphe.adapters.mapping.key import PREFIX, PageKey
 from ciphe.adapters.study_file import dump_settings, load_settings
-from ciphe.design import ClusterKey, Corpus, Document, Sample, Seat
+from ciphe.design import ClusterKey, Corpus, Document, Round, Sample, Seat
 from ciphe.judgments import Verdict
 from ciphe.sampling import compile_design
 from ciphe.service.erasure import privacy
 from ciphe.service.people import ledger, verdicts
+from ciphe.service.results import exports
 from ciphe.service.storage import corpora, stored_settings
 from ciphe.service.storage.design_models import StoredCorpus
-from ciphe.service.storage.layouts import Round
 from ciphe.service.study import creating, studies
 from ciphe.service.survey import seats
 from ciphe.settings import InstructionSettings, ProlificSettings, ScoringSettings, SurveySettings
@@ -39,7 +41,7 @@ def add_second_round(db, study, sample_ids=(40, 17), seat_ids=(9, 30, 21)):
     """Add a sample of unseen documents from each of two clusters, and seats that hold both."""
     with db.write() as session:
         study = fetch(session, study)
-        seen = {id for sample in study.layout.samples.values() for id in sample.documents}
+        seen = {id for sample in study.design.samples.values() for id in sample.documents}
         samples, documents = {}, []
         for id, (key, members) in zip(sample_ids, corpus().clusters.items(), strict=False):
             unseen = [document for document in members if document.id not in seen][:10]
@@ -47,7 +49,7 @@ def add_second_round(db, study, sample_ids=(40, 17), seat_ids=(9, 30, 21)):
             documents += unseen
         drawn = Round(samples, dict.fromkeys(seat_ids, Seat("FT", sample_ids)))
         assert studies.add_round(session, study, drawn, documents, "test") == 2
-        assert study.layout.rounds[2] == drawn
+        assert study.design.rounds[2] == drawn
         return study
 
 
@@ -63,7 +65,7 @@ def test_a_second_round_with_gaps_in_its_ids_is_seated_answered_and_scored(db, w
     before = stored(db, first)
 
     study = add_second_round(db, first)
-    assert study.layout.first_round == first.layout.first_round
+    assert study.design.first_round == first.design.first_round
     assert (answer(db, at_work).pages, is_full(db, study)) == (at_work.pages, False)
     newcomer = finish(db, study, 3, excluded=(0, 1, 2))
     assert (newcomer.seat, sorted(newcomer.pages)) == (9, [17, 40])
@@ -85,6 +87,25 @@ def test_a_second_round_with_gaps_in_its_ids_is_seated_answered_and_scored(db, w
     assert scored["label-2"]["cp"] == pytest.approx(0.9) and 0.7 < scored["label-0"]["cp"] < 0.9
 
 
+def test_surveys_for_other_tools_hold_every_round_under_the_first_ones_fingerprint(db):
+    def written(study, tool):
+        with db.read() as session:
+            return exports.survey(session, fetch(session, study), tool)
+
+    def keys(files):
+        return [PageKey.decode(key) for key in set(re.findall(rf"{PREFIX}[\w-]+", files["survey.qsf"]))]
+
+    first = make_study(db)
+    before = keys(written(first, "qualtrics"))
+    study = add_second_round(db, first)
+    files = written(study, "qualtrics")
+
+    assert {key.sample.key for key in keys(files)} == {each.key for each in study.design.samples.values()}
+    assert {key.fingerprint for key in keys(files)} == {before[0].fingerprint}
+    assert re.findall(r"\| (\d+) \| Instructions", files["SETUP.md"]) == ["1", "2", "10", "22", "31"]
+    assert len(json.loads(written(study, "label-studio")["seat-1-031.json"])) == 2
+
+
 def test_a_round_cannot_reuse_an_id(db):
     with pytest.raises(IntegrityError):
         add_second_round(db, make_study(db), seat_ids=(1,))
@@ -95,10 +116,10 @@ def test_creating_a_running_study_again_keeps_its_later_rounds(db):
     consent(db, study)
     study = add_second_round(db, study)
     again = make_study(db, survey=SurveySettings(title="Another title"))
-    assert again.layout == study.layout
+    assert again.design == study.design
     with db.read() as session:
-        shown = {id for sample in again.layout.samples.values() for id in sample.documents}
-        assert studies.design(session, fetch(session, again)).documents.keys() == shown
+        shown = {id for sample in again.design.samples.values() for id in sample.documents}
+        assert studies.documents(session, fetch(session, again)).keys() == shown
 
 
 def test_the_corpus_comes_back_with_every_clustering_and_draws_the_same_pages(db):
@@ -132,7 +153,7 @@ def test_answering_screening_importing_and_withdrawing_never_touch_the_corpus(db
     with db.read() as session:
         study = studies.get(session, "news")
         assert study.settings.name == "news" and not any("samples" in each for each in statements)
-        assert study.layout
+        assert study.design
     person = finish(db, study)
     store(db, answers_file(pages(study, "elsewhere")))
     with db.write() as session:

@@ -4,6 +4,7 @@ import json
 
 from sqlalchemy import select
 
+from ciphe.design import Drawn
 from ciphe.service.demo.walker import Walker
 from ciphe.service.storage.models import Participant
 from ciphe.service.study import studies
@@ -17,8 +18,9 @@ RULES = builders.make_settings().screening
 
 def stored(db, name):
     with db.write() as session:
-        study = studies.create(session, *make_study(name, screening=RULES), "test")
-        assert study.layout
+        settings, design, documents = make_study(name, screening=RULES)
+        study = studies.create(session, settings, Drawn(design, documents), "test")
+        assert study.design
         return study
 
 
@@ -30,7 +32,7 @@ def scores(run, *sources):
 
 def walk(app, db, study):
     """Fill every seat in our own survey with the scripted answers."""
-    for who in range(len(study.layout.seats)):
+    for who in range(len(study.design.seats)):
         walker = Walker(app)
         page = walker.submit(walker.open(builders.link(study, who)), {"consent": "yes"})
         with db.read() as session:

@@ -50,5 +50,5 @@ def test_a_running_study_keeps_its_controls_when_they_would_now_be_drawn_differe
     without = compile_design(corpus(), replace(settings, design=replace(settings.design, controls=0)))
     create_again(db, settings, without)
     with db.read() as session:
-        layout = studies.get(session, "news").layout
-    assert layout == study.layout and any(sample.control for sample in layout.samples.values())
+        design = studies.get(session, "news").design
+    assert design == study.design and any(sample.control for sample in design.samples.values())

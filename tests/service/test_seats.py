@@ -287,12 +287,12 @@ def test_a_design_that_changed_while_waiting_for_the_lock_is_not_cached_as_the_n
     stored, settings = make_study(db, seats=2), make_settings(seats=5)
     with db.write() as session:
         study = fetch(session, stored)
-        assert len(study.layout.seats) == 2
+        assert len(study.design.seats) == 2
         # What READ COMMITTED lets a transaction see of a rival that commits in another process.
         with session_on(session.connection()) as rival:
             studies.create(rival, settings, compile_design(corpus(), settings), "rival")
         studies.lock(session, study)
-        assert len(study.layout.seats) == 5
+        assert len(study.design.seats) == 5
 
 
 def test_a_seat_with_fewer_at_work_is_shared_before_an_idler_one(db):

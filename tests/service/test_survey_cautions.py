@@ -23,17 +23,17 @@ def test_the_command_and_the_set_up_steps_name_the_licence_and_warn_of_a_large_s
 
 
 def test_long_texts_alone_bring_the_warning():
-    settings, design = study()
-    lengths = dict.fromkeys(design.documents, 50_000)
+    settings, design, documents = study()
+    lengths = dict.fromkeys(documents, 50_000)
 
-    assert "too large" in cautions.cautions(settings, design.samples, design.seats, lengths)[-1]
+    assert "too large" in cautions.cautions(settings, design, lengths)[-1]
 
 
 def test_the_estimate_is_close_to_the_file():
-    settings, design = study()
-    lengths = {id: len(document.title + document.text) for id, document in design.documents.items()}
-    qsf = qualtrics.export(settings, design)["survey.qsf"]
-    questions, size = cautions.estimated_size(settings, design.samples, design.seats, lengths)
+    settings, design, documents = study()
+    lengths = {id: len(document.title + document.text) for id, document in documents.items()}
+    qsf = qualtrics.export(settings, design, documents)["survey.qsf"]
+    questions, size = cautions.estimated_size(settings, design, lengths)
 
     assert questions == sum(element["Element"] == "SQ" for element in json.loads(qsf)["SurveyElements"])
     assert size == pytest.approx(len(qsf), rel=0.3)

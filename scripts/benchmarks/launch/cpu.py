@@ -22,14 +22,14 @@ BATCHES = 4
 def measure(database, scratch, people):
     """Return each server's milliseconds a page."""
     everyone = people * BATCHES
-    study, design = studies.create(database, PAGES, samples_per_cluster=1, judgments_per_sample=everyone)
+    study, drawn = studies.create(database, PAGES, samples_per_cluster=1, judgments_per_sample=everyone)
 
     def scored():
         with database.read() as session:
             found = current_scores.current(session, fetch(session, study))
             return found.state == current_scores.State.CURRENT and found.stored.embedded
 
-    with Server() as ours, _otree(scratch, design) as theirs:
+    with Server() as ours, _otree(scratch, drawn) as theirs:
         with LiveWalker(theirs.url) as admin:
             request = {"session_config_name": "task", "num_participants": everyone}
             reply = admin.session.post(f"{theirs.url}/api/sessions", json=request, timeout=600)
@@ -69,13 +69,15 @@ def _cpu(processes):
     return sum(sum(process.cpu_times()[:2]) for process in processes)
 
 
-def _otree(scratch, design):
+def _otree(scratch, drawn):
     environment, project = scratch / "otree-env", scratch / "otree"
     subprocess.run([sys.executable, "-m", "venv", environment], check=True)
     subprocess.run([environment / "bin/pip", "install", "--quiet", OTREE], check=True, capture_output=True)
     shutil.copytree(Path(__file__).with_name("otree_project"), project)
     (project / "_static").mkdir()
-    samples = [[design.documents[id]._asdict() for id in sample.documents] for sample in design.samples]
+    samples = [
+        [drawn.documents[id]._asdict() for id in sample.documents] for sample in drawn.design.samples.values()
+    ]
     (project / "samples.json").write_text(json.dumps(samples))
     return Server(
         command=(environment / "bin/otree", "prodserver", "127.0.0.1:{port}"),

@@ -23,12 +23,12 @@ IMPORTED_PEOPLE = 1000
 
 
 def measure(database, scratch, people, seconds):
-    study, design = studies.create(database, 300, judgments_per_sample=42)
+    study, drawn = studies.create(database, 300, judgments_per_sample=42)
     with database.write() as session:
         account = accounts.for_demo(session)
     files = [scratch / f"judgments-{number}.jsonl" for number in range(IMPORTS)]
     for number, file in enumerate(files):
-        studies.write_judgments(file, design, number, IMPORTED_PEOPLE)
+        studies.write_judgments(file, drawn, number, IMPORTED_PEOPLE)
     over = threading.Event()
     with Server() as server, ThreadPoolExecutor(64) as pool, ExitStack() as stack:
         stack.callback(over.set)

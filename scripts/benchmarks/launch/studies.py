@@ -48,19 +48,19 @@ def name_after(title, rng):
     return f"{title.split()[0]} {words(rng, 2)}"
 
 
-def write_judgments(path, design, batch, people):
+def write_judgments(path, drawn, batch, people):
     """Write ten simulated judgments for each of `people` who have not been seen before."""
     rng = random.Random(batch)
     with path.open("w") as file:
         for person in range(people):
-            for sample in rng.sample(design.samples, 10):
+            for sample in rng.sample(list(drawn.design.samples.values()), 10):
                 judgment = {
                     "participant": f"{batch}-{person}",
                     "condition": "FT",
                     "cluster": sample.cluster,
                     "shown": sample.documents,
                     "excluded": rng.sample(sample.documents, 2),
-                    "name": name_after(design.documents[sample.documents[0]].title, rng),
+                    "name": name_after(drawn.documents[sample.documents[0]].title, rng),
                     "simulated": True,
                 }
                 print(json.dumps(judgment), file=file)

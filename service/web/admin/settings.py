@@ -25,7 +25,7 @@ blueprint.add_app_template_filter(setting_forms.compared)
 
 @study_page("/settings")
 def settings(session: Session, study: Study) -> ResponseReturnValue:
-    samples = [sample for sample in study.layout.samples.values() if not sample.control]
+    samples = [sample for sample in study.design.samples.values() if not sample.control]
     return show(
         "settings",
         session,

@@ -77,8 +77,8 @@ def _consent_page(arrival: Arrival, version: str, reworded: bool) -> str:
         consent=instrument.consent(study.settings.survey),
         version=version,
         reworded=reworded,
-        fewest=study.layout.pages[0],
-        most=study.layout.pages[-1],
+        fewest=study.design.pages[0],
+        most=study.design.pages[-1],
         minutes=studies.minutes(study),
     )
 

@@ -121,7 +121,7 @@ def fill_in(page, seat):
 def test_answers_given_in_label_studio_come_back_as_the_right_judgments(server, page, tmp_path):
     links = set_up(server, tmp_path)
     assert len(links) == len(study().design.seats)
-    seats = {seat.condition: number for number, seat in enumerate(study().design.seats, 1)}.values()
+    seats = {seat.condition: id + 1 for id, seat in study().design.seats.items()}.values()
 
     for seat in seats:
         page.goto(links[seat])

@@ -114,7 +114,7 @@ def test_the_consent_promises_nothing_that_label_studio_does_not_keep():
 @pytest.mark.parametrize(("clusters", "total"), [(2, None), (("secret-label-0", "secret-label-1"), 2)])
 def test_a_draw_of_clusters_is_not_taken_for_the_whole_model(clusters, total):
     settings = replace(study().settings, design=replace(study().settings.design, clusters=clusters))
-    files = label_studio.export(settings, compile_design(corpus(), settings))
+    files = label_studio.export(settings, *compile_design(corpus(), settings))
     contents = read(json.dumps(answered(files, "tasks-1.json", seat=1, user=1)))
     answers = ciphe.Answers(contents.judgments, cluster_sizes=contents.answers.cluster_sizes)
 

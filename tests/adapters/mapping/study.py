@@ -44,7 +44,7 @@ def make_study(name="news", seed=1, **tables):
         prolific=ProlificSettings(completion_code="DONE1", no_consent_code="NOPE1"),
         **tables,
     )
-    return Study(settings, compile_design(corpus(), settings))
+    return Study(settings, *compile_design(corpus(), settings))
 
 
 study = cache(make_study)
@@ -79,12 +79,12 @@ def answer(seat, titles, categories, statements):
 
 def expected(study, seats=None):
     """The scripted answers, worked out from the design alone."""
-    settings, design = study
+    settings, design, documents = study
     rows = []
-    for number, seat in enumerate(design.seats, 1):
+    for number, seat in enumerate(design.seats.values(), 1):
         condition = instrument.condition(settings, seat.condition)
         for sample in (design.samples[index] for index in seat.samples if not seats or number in seats):
-            ids = {design.documents[id].title: id for id in sample.documents}
+            ids = {documents[id].title: id for id in sample.documents}
             given = answer(number, ids, len(condition.categories), len(condition.statements))
             steps = zip(condition.statements, given.ratings, strict=True)
             rows.append(

@@ -1,6 +1,5 @@
 import json
 import re
-from dataclasses import replace
 from functools import cache
 
 import pytest
@@ -58,9 +57,9 @@ def test_every_form_of_export_gives_the_same_judgments_without_a_mapping(form, l
 def test_the_export_brings_titles_and_cluster_sizes_and_needs_no_draft():
     contents, design = read(as_csv(rows())), study().design
 
-    assert contents.answers.titles.keys() == design.documents.keys()
+    assert contents.answers.titles.keys() == study().documents.keys()
     assert all(
-        design.documents[id].title.startswith(title[:-1]) for id, title in contents.answers.titles.items()
+        study().documents[id].title.startswith(title[:-1]) for id, title in contents.answers.titles.items()
     )
     assert contents.answers.cluster_sizes == design.cluster_sizes
     assert inspect(as_csv(rows())).draft_mapping is None
@@ -68,7 +67,7 @@ def test_the_export_brings_titles_and_cluster_sizes_and_needs_no_draft():
 
 def test_a_seat_opens_with_its_instructions_and_an_easy_cluster_and_ends_with_the_control():
     survey, responses = taken()
-    for seat, (fields, _, shown, _) in zip(study().design.seats, responses, strict=True):
+    for seat, (fields, _, shown, _) in zip(study().design.seats.values(), responses, strict=True):
         _, instructions, *pages = shown
         samples = [PageKey.decode(fields[f"{page['Description']}_key"]).sample for page in pages]
         text = survey.questions[instructions["BlockElements"][0]["QuestionID"]]["QuestionText"]
@@ -120,12 +119,11 @@ def test_the_instructions_name_only_what_is_on_the_page():
 
 
 def test_half_an_emoji_in_a_document_is_replaced():
-    settings, design = study()
-    documents = {id: Document(id, "cut \ud83d", "short\x00\ud83d") for id in design.documents}
+    settings, design, _ = study()
+    documents = {id: Document(id, "cut \ud83d", "short\x00\ud83d") for id in study().documents}
 
     assert (
-        "short\ufffd\ufffd".encode()
-        in qualtrics.export(settings, replace(design, documents=documents))["survey.txt"].encode()
+        "short\ufffd\ufffd".encode() in qualtrics.export(settings, design, documents)["survey.txt"].encode()
     )
 
 

@@ -3,7 +3,7 @@
 import pytest
 
 from ciphe.adapters import qualtrics
-from ciphe.design import ClusterKey, Design, Document, Sample, Seat
+from ciphe.design import ClusterKey, Design, Document, Round, Sample, Seat
 from ciphe.settings import Settings
 from tests.adapters.mapping.study import HOSTILE
 from tests.adapters.qualtrics.exports import Survey, visible
@@ -24,8 +24,8 @@ def questions(*documents):
     """The questions of a survey's only page, by their tags without the page's."""
     by_id = {str(n): Document(str(n), title, text) for n, (title, text) in enumerate(documents)}
     sizes = {ClusterKey(None, "7"): len(by_id)}
-    design = Design(by_id, [Sample(None, "7", "1", tuple(by_id))], [Seat("FT", (0,))], sizes)
-    written = Survey(qualtrics.export(Settings("news"), design)["survey.qsf"]).questions.values()
+    design = Design({1: Round({0: Sample(None, "7", "1", tuple(by_id))}, {0: Seat("FT", (0,))})}, sizes)
+    written = Survey(qualtrics.export(Settings("news"), design, by_id)["survey.qsf"]).questions.values()
     return {question["DataExportTag"].removeprefix("p001_"): question for question in written}
 
 

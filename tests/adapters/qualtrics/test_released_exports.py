@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from ciphe.adapters.formats import Study
-from ciphe.design import ClusterKey, Design, Document, Sample, Seat
+from ciphe.design import ClusterKey, Design, Document, Round, Sample, Seat
 from ciphe.settings import Settings
 from tests.adapters.mapping.study import read
 
@@ -13,11 +13,10 @@ TITLES = {"a": "Owls hunt", "b": "Larks sing", "c": "Trams, late", "d": "Geese l
 STUDY = Study(
     Settings("birds", ("UF",)),
     Design(
-        {id: Document(id, title, f"{title}, they say.") for id, title in TITLES.items()},
-        [Sample(None, "7", "1", tuple(TITLES))],
-        [Seat("UF", (0,))] * 3,
+        {1: Round({0: Sample(None, "7", "1", tuple(TITLES))}, dict.fromkeys(range(3), Seat("UF", (0,))))},
         {ClusterKey(None, "7"): 4},
     ),
+    {id: Document(id, title, f"{title}, they say.") for id, title in TITLES.items()},
 )
 
 

@@ -58,7 +58,7 @@ def test_a_plan_has_the_seats_and_minutes_of_the_compiled_study(sizes, samples, 
         samples_per_cluster=samples, judgments_per_sample=judgments, pages_per_participant=pages, controls=0
     )
     settings, documents = Settings("news", ("FT", "UF"), design), corpus([*sizes, 3])
-    seats = [len(seat.samples) for seat in compile_design(documents, settings).seats]
+    seats = [len(seat.samples) for seat in compile_design(documents, settings).design.seats.values()]
     result = plan(judged_sizes(documents, settings), settings=settings)
     own = candidate(result, (min(samples, max(sizes) // 10), judgments))
     assert (own.participants, own.judgments) == (len(seats), sum(seats))

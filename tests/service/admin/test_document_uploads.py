@@ -29,8 +29,9 @@ def data(content):
 
 def assert_sampled_from(db, name, groups):
     with db.read() as session:
-        design = studies.design(session, studies.get(session, name))
-    pages = [{design.documents[id].text.split()[0] for id in sample.documents} for sample in design.samples]
+        study = studies.get(session, name)
+        design, documents = study.design, studies.documents(session, study)
+    pages = [{documents[id].text.split()[0] for id in sample.documents} for sample in design.samples.values()]
     assert sorted(group for group in groups for page in pages if page <= set(group)) == groups
     assert (sorted(design.cluster_sizes.values()), design.corpus_size) == (list(map(len, groups)), 12)
 

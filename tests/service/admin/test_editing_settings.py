@@ -174,7 +174,9 @@ def test_instruction_sets_change_without_the_documents_as_they_would_with_them(d
         stored = fetch(session, study)
         assert stored.settings.conditions == ("FT", "UF", "short")
         assert stored.settings.instructions == {"short": InstructionSettings()}
-        assert studies.design(session, stored) == compile_design(corpus(), stored.settings)
+        assert (stored.design, studies.documents(session, stored)) == compile_design(
+            corpus(), stored.settings
+        )
         with pytest.raises(Conflict, match="give the documents again"):
             studies.preview(session, stored, {"design.seed": 2})
 

@@ -17,7 +17,7 @@ from tests.service.builders import SUBJECTS, fetch, prolific_ids
 
 def pages(study, who, seat=0, *, excluded=1, **values):
     """Return `who`'s judgments of a seat, as another tool gives them: with no sample name or condition."""
-    samples = [study.layout.samples[index] for index in study.layout.seats[seat].samples]
+    samples = [study.design.samples[index] for index in study.design.seats[seat].samples]
     return [
         Judgment(who, s.cluster, s.documents[::-1], s.documents[:excluded], name=_name(s), **values)
         for s in samples

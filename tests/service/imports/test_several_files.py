@@ -52,7 +52,7 @@ def test_an_archive_beside_another_studys_file_lends_it_nothing(db, run):
     study = make_study(db)
     store(db, answers_file(unnamed(pages(study, "ann"))))
     Path("news.zip").write_bytes(exports.archive(stored(db, study)))
-    shared_id = study.layout.samples[1].documents[0]
+    shared_id = study.design.samples[1].documents[0]
     write("other.jsonl", judged("bo", "label-0", [shared_id, "x"], sample="1"))
     answers = ciphe.read("news.zip", "other.jsonl")
     assert {j.clustering for j in answers} == {"news", "other"}
@@ -150,7 +150,7 @@ def test_another_studys_judgments_are_not_imported_under_this_ones_labels(db):
 
 @pytest.mark.parametrize("spelling", [{}, {"kmeans": "K-Means", "lda": "topics"}])
 def test_pages_get_the_model_that_drew_their_documents(db, two_models, spelling):
-    models = [two_models.layout.samples[i].clustering for i in two_models.layout.seats[0].samples]
+    models = [two_models.design.samples[i].clustering for i in two_models.design.seats[0].samples]
     named = [
         replace(judgment, clustering=spelling.get(model))
         for judgment, model in zip(pages(two_models, "ann"), models, strict=True)
@@ -162,7 +162,7 @@ def test_pages_get_the_model_that_drew_their_documents(db, two_models, spelling)
 def test_a_page_that_the_study_did_not_draw_needs_a_label_that_one_model_has(db, two_models):
     with pytest.raises(InputError, match=r"row 1: .*“0”.*“kmeans” and “lda”.*clustering"):
         store(db, answers_file(judged("ann", "0", "wxyz")))
-    part = two_models.layout.samples[0].documents[:5]
+    part = two_models.design.samples[0].documents[:5]
     store(db, answers_file(judged("ann", "lda", "wxyz"), judged("ann", "0", part)))
     assert [j.clustering for j in stored(db, two_models)] == ["lda", "kmeans"]
 

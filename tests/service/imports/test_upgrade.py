@@ -56,7 +56,7 @@ def test_someone_whom_an_imported_export_rejected_fails_until_that_is_undone(db,
 
 def test_judgments_that_were_stored_without_their_model_get_it(db, two_models):
     store(db, answers_file(pages(two_models, "ann")))
-    upgrade_from(db, "UPDATE judgments SET clustering = NULL", samples=two_models.layout.samples.values())
+    upgrade_from(db, "UPDATE judgments SET clustering = NULL", samples=two_models.design.samples.values())
     assert [j.clustering for j in stored(db, two_models)] == ["kmeans", "kmeans", "lda", "lda"]
 
 

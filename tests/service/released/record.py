@@ -58,7 +58,7 @@ def recruit(world):
 
 def import_answers(study):
     file = Path(os.environ["CIPHE_HOME"], "elsewhere.jsonl")
-    last = len(study.layout.seats) - 1
+    last = len(study.design.seats) - 1
     judgments = [replace(j, condition="UF") for j in pages(study, "p1", last, verdict=Verdict.ACCEPTED)]
     file.write_text(to_json_lines(judgments))
     run("import", "news", file)
