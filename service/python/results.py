@@ -2,13 +2,14 @@
 
 import inspect
 import os
-from collections.abc import Collection, Iterable
+from collections.abc import Iterable
+from functools import wraps
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 from ciphe import scoring
 from ciphe.answers import Answers
 from ciphe.arguments import check_keywords, checked_answers
-from ciphe.judgments import Judgment, Verdict
+from ciphe.judgments import Judgment
 from ciphe.service.python import files
 
 if TYPE_CHECKING:
@@ -19,17 +20,8 @@ Scorable: TypeAlias = "Answers | Iterable[Judgment] | pd.DataFrame | files.PathL
 SCORE_OPTIONS = list(inspect.signature(scoring.score).parameters)[1:]
 
 
-def score(
-    answers: Scorable,
-    *,
-    version: str = "2024",
-    pool: bool = False,
-    model: str | None = None,
-    lambda_: float | None = None,
-    common_n: int | None = None,
-    verdicts: Collection[Verdict] = (Verdict.ACCEPTED, Verdict.FLAGGED),
-    load_model: bool = True,
-) -> scoring.Scores:
+@wraps(scoring.score, assigned=())  # So that `help` and notebooks show the options and their defaults.
+def score(answers: Scorable, **options: Any) -> scoring.Scores:
     """Score each cluster, and compare the clusterings. Participants without a verdict are screened first.
 
     Args:
@@ -47,16 +39,8 @@ def score(
     Raises `InputError` for unusable arguments or contradictory judgments, and `CipheError` if the model
     cannot be loaded.
     """
-    return scoring.score(
-        _answers(answers),
-        version=version,
-        pool=pool,
-        model=model,
-        lambda_=lambda_,
-        common_n=common_n,
-        verdicts=verdicts,
-        load_model=load_model,
-    )
+    check_keywords(options, SCORE_OPTIONS)
+    return scoring.score(_answers(answers), **options)
 
 
 def render_report(answers: Scorable, **options: Any) -> str:
