@@ -49,15 +49,8 @@ def confirmed(attempt: Callable[[Confirm], T], yes: bool, undone: str = "done") 
         raise CipheError(f"Nothing was {undone}, because the study changed meanwhile. Try again.") from None
 
 
-def give_pending_verdicts(name: str) -> None:
-    """Screen those who wait for it, as reading a study does. A question can depend on their verdicts."""
-    with on_study(name):
-        pass
-
-
 def change(name: str, yes: bool, use_case: Callable[..., T], *arguments: Any, **options: Any) -> T:
     """Run a use case on a study in one transaction, once any question that it asks is agreed to."""
-    give_pending_verdicts(name)
 
     def attempt(confirm: Confirm) -> T:
         with on_study(name, write=True) as (session, study):

@@ -4,7 +4,7 @@ import click
 
 from ciphe.errors import CipheError
 from ciphe.service.cli import main
-from ciphe.service.cli.asking import confirmed, give_pending_verdicts
+from ciphe.service.cli.asking import confirmed
 from ciphe.service.cli.output import say
 from ciphe.service.cli.store import actor, on_study, opened
 from ciphe.service.erasure import privacy
@@ -45,7 +45,6 @@ def erase_ids(name: str, yes: bool, anyway: bool) -> None:
         with on_study(name, write=True) as (session, study):
             privacy.erase_ids(session, study, actor(), confirm_if_settled)
 
-    give_pending_verdicts(name)
     confirmed(attempt, yes, undone="erased")
     _finish("The ids")
 

@@ -13,6 +13,7 @@ from ciphe.service.cli.prolific import prolific, sync_now
 from ciphe.service.config import Config
 from ciphe.service.recruitment import money, orders, overview, summaries
 from ciphe.service.storage.prolific_models import Order
+from ciphe.service.study.transactions import reading
 
 
 def _send(name: str, orders: Sequence[Order]) -> None:
@@ -22,7 +23,7 @@ def _send(name: str, orders: Sequence[Order]) -> None:
         say("Ordered. The server sends it to Prolific at its next sync.")
         return
     error = sync_now(name)
-    with store.on_study(name) as (session, study):
+    with store.opened() as database, reading(database, name) as (session, study):
         left = [order for order in overview.overview(session, study).orders if order.id in placed]
     report = "\n".join(summaries.order(order, name) for order in left)
     if left and (error or any(order.state != "waiting" for order in left)):

@@ -5,7 +5,8 @@ import click
 from ciphe.service.cli import main
 from ciphe.service.cli.asking import change, yes_option
 from ciphe.service.cli.output import say
-from ciphe.service.cli.store import actor, on_study
+from ciphe.service.cli.store import actor, on_study, opened
+from ciphe.service.people import verdicts
 from ciphe.service.recruitment import decisions
 from ciphe.service.storage.models import StudyState
 from ciphe.service.study import studies
@@ -35,6 +36,8 @@ def resume(name: str, yes: bool) -> None:
 
     If that buys a place on Prolific, you are asked first, with the price.
     """
+    with opened() as database:
+        verdicts.settle(database, name)  # The price that is asked about depends on which seats are open.
     linked = change(name, yes, decisions.resume)
     say(f"“{name}” is open.")
     if linked:

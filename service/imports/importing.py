@@ -7,7 +7,7 @@ from typing import Any
 from ciphe.adapters.formats import Skipped
 from ciphe.adapters.tables import File, in_bulk
 from ciphe.service.storage.database import Database
-from ciphe.service.study.transactions import reading, settled, writing
+from ciphe.service.study.transactions import reading, writing
 
 
 @dataclass(frozen=True)
@@ -40,8 +40,7 @@ def import_files(
     """
     from ciphe.service.imports import planning, storing
 
-    transaction = reading if preview else settled  # Which seats are open depends on the pending verdicts.
-    with transaction(database, name) as (session, study):
+    with reading(database, name) as (session, study):
         plan = planning.plan(session, study, files, mapping, replace_changed=replace)
     number = None
     if not preview and (plan.entries or plan.submissions or plan.absent):

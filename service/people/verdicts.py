@@ -1,7 +1,7 @@
 """The verdicts that come after the last page, because they take the embedding model.
 
 Until then a finisher keeps their seat and is not scored. A background duty reaches these verdicts, and so
-does every command or job that reads a study's answers.
+does every command or job that reports a study's scores, quotas or standings, or buys places by them.
 """
 
 from collections.abc import Mapping

@@ -61,10 +61,12 @@ def test_a_command_reaches_the_verdict_when_no_server_runs(db, study, run, comma
     assert current(db, person).verdict == Verdict.FAILED
 
 
-def test_an_import_reaches_the_verdict_and_takes_the_seat_that_it_opens(db):
+def test_an_import_does_not_wait_for_the_verdict_and_still_replaces_someone_who_fails(db):
     study = make_study(db, seats=1, controls=1)
-    junk(db, study)
+    person = junk(db, study)
     store(db, answers_file(pages(study, "cy")[:-1]))
+    assert current(db, person).verdict is None
+    verdicts.settle(db, "news")
     assert (quotas(db, study)[0].failed, quotas(db, study)[0].replaced) == (1, 1)
 
 
