@@ -25,7 +25,12 @@ class Question(Exception):
 
     @property
     def digest(self) -> str:
-        return hashlib.sha256(repr(self).encode()).hexdigest()
+        return digest_of(self)
+
+
+def digest_of(*shown: object) -> str:
+    """Return the hash that ties a form's confirmation to the very question or preview that was shown."""
+    return hashlib.sha256(repr(shown).encode()).hexdigest()
 
 
 Confirm = Callable[[Question], None]

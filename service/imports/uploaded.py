@@ -4,7 +4,8 @@ import dataclasses
 
 from ciphe.errors import InputError
 from ciphe.service.imports import importing
-from ciphe.service.jobs.uploads import Uploads, preview_digest
+from ciphe.service.jobs.uploads import Uploads
+from ciphe.service.questions import digest_of
 from ciphe.service.storage.database import Database
 
 ROWS_LISTED = 1000
@@ -20,7 +21,7 @@ def import_files(
     files, mappings = uploads.open("files"), uploads.open("mapping")
     if not files or len(mappings) > 1:
         raise InputError("Choose the files to import, and at most one mapping.")
-    digest = preview_digest([*files, *mappings], name, replace)
+    digest = digest_of(uploads.checksums(), name, replace)
     preview = confirmed not in (True, digest)
     outcome = importing.import_files(
         database, name, files, *mappings, actor=actor, preview=preview, replace=replace

@@ -22,11 +22,8 @@ class Uploads:
     def open(self, field: str) -> list[File]:
         return [File(name, _read(descriptor)) for name, descriptor in self.by_field.get(field, ())]
 
-
-def preview_digest(files: Sequence[File], *choices: object) -> str:
-    """Return a hash that ties a confirmation to the very files and choices that were previewed."""
-    contents = [hashlib.sha256(part.data).digest() for file in files for part in (file, *file.members)]
-    return hashlib.sha256(repr((sorted(contents), choices)).encode()).hexdigest()
+    def checksums(self) -> list[bytes]:
+        return sorted(hashlib.sha256(_read(descriptor)).digest() for descriptor in self.descriptors)
 
 
 def _read(descriptor: int) -> bytes:

@@ -9,7 +9,8 @@ from ciphe.adapters.study_file import read_uploaded_study
 from ciphe.adapters.study_file.drafting import draft_study
 from ciphe.adapters.tables import File
 from ciphe.errors import InputError
-from ciphe.service.jobs.uploads import Uploads, preview_digest
+from ciphe.service.jobs.uploads import Uploads
+from ciphe.service.questions import digest_of
 from ciphe.service.storage.database import Database
 from ciphe.service.study import creating, setting_changes, studies
 from ciphe.service.study.creating import Creation
@@ -42,12 +43,10 @@ def create(
             study = studies.find(session, draft.name)
             settings = setting_changes.edited(study.settings if study else Settings(draft.name), edits)
         corpus, notes = draft.corpus, draft.notes
-    upload = preview_digest([*files, *matrices], columns)
+    upload = uploads.checksums(), columns
 
     def digest(preview: Creation) -> str:
-        return preview_digest(
-            [], upload, preview.settings, preview.replaces, preview.changes, preview.warnings
-        )
+        return digest_of(upload, preview.settings, preview.replaces, preview.changes, preview.warnings)
 
     made = creating.create(
         database, settings, corpus, actor, confirm=lambda preview: confirmed in (True, digest(preview))

@@ -8,8 +8,7 @@ from sqlalchemy.orm import Session
 
 from ciphe.errors import SettingError
 from ciphe.name_models import is_official
-from ciphe.service.jobs.uploads import preview_digest
-from ciphe.service.questions import Question
+from ciphe.service.questions import Question, digest_of
 from ciphe.service.storage.models import Study
 from ciphe.service.study import progress, setting_changes, studies, transactions
 from ciphe.service.web import context
@@ -53,7 +52,7 @@ def save_settings(name: str) -> ResponseReturnValue:
             edits = _edits(study, fields)
             update = studies.preview(session, study, edits)
         warnings = [*setting_forms.overwritten(fields, update.changes), *update.warnings]
-        expected = preview_digest([], update.changes, warnings)
+        expected = digest_of(update.changes, warnings)
         if confirmed := update.changes and request.form.get("confirmed") == expected:
             studies.change(session, study, edits, g.admin)
     if not confirmed:
