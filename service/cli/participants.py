@@ -37,7 +37,7 @@ def list_participants(name: str, flagged: bool, output_format: str) -> None:
             "pages": f"{p.pages_saved}/{p.pages}",
             "standing": p.standing.value,
             "payment": _payment(p.payment, p.pay),
-            "findings": "; ".join(finding.evidence for finding in p.findings),
+            "findings": p.evidence,
         }
         for p in found
     ]

@@ -10,7 +10,7 @@ from ciphe.service.cli import main
 from ciphe.service.cli.output import format_option, print_json, print_records, print_table, say
 from ciphe.service.cli.store import actor, on_study, transaction
 from ciphe.service.study import progress, studies
-from ciphe.service.study.status import status
+from ciphe.service.study.status import LOCAL_LINKS, labelled_links, remarks, status
 from ciphe.service.survey import seats
 from ciphe.wording import counted
 
@@ -35,33 +35,17 @@ def print_quotas(status: Mapping[str, Any]) -> None:
     click.echo(f"“{status['study']}” is {status['state']}{simulated}.\n")
     quotas = status["conditions"]
     print_table([key.capitalize() for key in quotas[0]], (quota.values() for quota in quotas))
-    if otherwise := status["flow"]["failed"] - status["flow"]["failed_screening"]:
-        click.echo(f"\nLeft out for a reason other than the instructions: {otherwise}. The ledger says why.")
-    if advice := status["blocked_advice"]:
-        name = status["study"]
-        click.echo(f"\n{advice} See `ciphe ledger {name}`, `ciphe verdict` and `ciphe reopen {name}`.")
-    if reminder := status["retention_reminder"]:
-        click.echo(f"\n{reminder}")
-    if unscreened := status["flow"]["unscreened"]:
-        click.echo(f"\nFinished and waiting for a verdict: {unscreened}.")
-    if flagged := status["flow"]["flagged"]:
-        click.echo(
-            f"\nFlagged and undecided: {flagged}. List them with `ciphe participants {status['study']}`."
-        )
+    for remark in remarks(status, "command"):
+        click.echo(f"\n{remark}")
 
 
 def print_links(status: Mapping[str, Any]) -> None:
-    lines = {
-        "Link for Prolific": status["prolific_url"],
-        "Completion code": status["completion_code"],
-        "No-consent code": status["no_consent_code"],
-        **{f"Preview {condition}": link for condition, link in status["previews"].items()},
-    }
+    lines = labelled_links(status)
     width = max(map(len, lines))
     for label, value in lines.items():
         click.echo(plain(f"{label:{width}}  {value}"))
     if "://127.0.0.1" in status["prolific_url"]:
-        say("These links work on this machine, while `ciphe serve` runs. To recruit, set CIPHE_PUBLIC_URL.")
+        say(LOCAL_LINKS)
 
 
 @main.command("studies")

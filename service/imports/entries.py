@@ -69,7 +69,7 @@ def entry_of(
         seat = matcher.seat(judgments, Verdict.FAILED if rejected else verdict)
     state = {
         "verdict": verdict,
-        "findings": [list(finding) for finding in findings],
+        "findings": findings,
         "rules_version": screening.GIVEN if in_file else screening.RULES_VERSION,
         "seat": seat,
         "condition": judgments[0].condition,

@@ -131,5 +131,5 @@ def _adopt(session: Session, study: Study, newcomers: Mapping[int, Participant])
 
 
 def _reason(record: Import, entry: Entry) -> str:
-    findings = ", ".join(rule.replace("_", " ") for rule, *_ in entry.state["findings"])
+    findings = ", ".join(finding.rule.replace("_", " ") for finding in entry.state["findings"])
     return f"import {record.number}: {findings or 'nothing amiss'}"

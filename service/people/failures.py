@@ -8,7 +8,6 @@ from sqlalchemy.orm import Session, load_only
 
 from ciphe.adapters.prolific.status import SubmissionStatus
 from ciphe.judgments import Verdict
-from ciphe.screening import Finding
 from ciphe.service.people.states import REAL, STANDING, Standing
 from ciphe.service.storage.models import Participant, Source, Study
 
@@ -52,7 +51,7 @@ def cause(participant: Participant) -> Cause:
 
 
 def _broken_rules(participant: Participant) -> set[str]:
-    return {finding.rule for finding in map(Finding._make, participant.findings) if finding.fails}
+    return {finding.rule for finding in participant.findings if finding.fails}
 
 
 def by_failing_seat(session: Session, study: Study) -> dict[int, list[Participant]]:

@@ -12,7 +12,6 @@ from ciphe import screening
 from ciphe.adapters.prolific.status import SubmissionStatus
 from ciphe.answers import Flow
 from ciphe.judgments import Verdict
-from ciphe.screening import Finding
 from ciphe.service.people import failures, states
 from ciphe.service.people.failures import Cause
 from ciphe.service.people.states import FILLS_A_SEAT, REAL, SCORED, STANDING, Standing
@@ -101,8 +100,7 @@ def flow(session: Session, study: Study, seated: Seating | None = None) -> Flow:
 
     noted = (p.verdict != Verdict.ACCEPTED) | (func.json_array_length(p.findings) > 0)
     screened_here = STANDING.in_(_SCREENED) & (p.rules_version != screening.GIVEN)
-    rows = session.execute(select(p.verdict, p.findings).where(ours, screened_here, noted))
-    verdicts = [(verdict, [Finding(*row) for row in findings]) for verdict, findings in rows]
+    verdicts = session.execute(select(p.verdict, p.findings).where(ours, screened_here, noted)).all()
     flagged_for = Counter(f.rule for verdict, found in verdicts if verdict == Verdict.FLAGGED for f in found)
 
     held, failed = seated or seating(session, study)

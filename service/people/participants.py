@@ -99,7 +99,7 @@ def set_unlisted(session: Session, participant: Participant, unlisted: bool, act
         lock(session, record)
         screened_here = record.source == Source.PROLIFIC and record.progress == Progress.FINISHED
         if screened_here and not record.decided_by and not record.withdrawn_at:
-            was_duplicate = any(finding.rule == DUPLICATE for finding in findings(record))
+            was_duplicate = any(finding.rule == DUPLICATE for finding in record.findings)
             if was_duplicate != bool(_others(session, record, _SEATED_RECORDS)):
                 screen(session, record)
 
@@ -132,7 +132,7 @@ def screen(session: Session, participant: Participant) -> None:
         # Only the admin who failed them can tell whether the retake is any better.
         known.append(Finding("retake", "Answered pages again after an admin had failed them"))
         participant.decided_by = None
-    participant.findings = [list(finding) for finding in known]
+    participant.findings = known
 
     judgments = stored_answers.judgments_of(session, participant)
     documents = {} if others else _openings(session, participant.study_id, judgments)
@@ -149,8 +149,8 @@ def conclude(
     session: Session, participant: Participant, found: Sequence[Finding], *, give_verdict: bool
 ) -> None:
     """Add what the screening rules found to a participant's findings."""
-    every = [*found, *findings(participant)]
-    participant.findings = [list(finding) for finding in every]
+    every = [*found, *participant.findings]
+    participant.findings = every
     participant.rules_version = screening.RULES_VERSION
     if give_verdict:
         rules = ", ".join(finding.rule.replace("_", " ") for finding in every) or "nothing amiss"
@@ -162,10 +162,6 @@ def _openings(session: Session, study_id: int, judgments: Iterable[Judgment]) ->
     shown = list({id for judgment in judgments for id in judgment.shown})
     rows = session.connection().execute(_OPENINGS, {"study": study_id, "ids": shown})
     return {row[0]: Document(*row) for row in rows}
-
-
-def findings(participant: Participant) -> list[Finding]:
-    return [Finding(*row) for row in participant.findings]
 
 
 def decide(

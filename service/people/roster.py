@@ -9,7 +9,7 @@ from sqlalchemy.orm import Session
 from ciphe.adapters.prolific.status import SubmissionStatus
 from ciphe.judgments import Verdict
 from ciphe.screening import Finding
-from ciphe.service.people import lookup, participants, states
+from ciphe.service.people import lookup, states
 from ciphe.service.people.states import REAL, STANDING, Standing
 from ciphe.service.recruitment import submissions
 from ciphe.service.recruitment.submissions import Pay
@@ -43,6 +43,10 @@ class Person(NamedTuple):
     arrived_at: datetime
     last_seen_at: datetime
     finished_at: datetime | None
+
+    @property
+    def evidence(self) -> str:
+        return "; ".join(finding.evidence for finding in self.findings)
 
 
 class Listing(NamedTuple):
@@ -124,7 +128,7 @@ def _person(
         "standing": Standing(standing),
         "payment": submissions.shown_payment(p.payment, pay),
         "pay": Pay(pay) if pay else None,
-        "findings": participants.findings(p),
+        "findings": p.findings,
         "screened": p.finished_at is not None and p.rules_version is not None,
         "seat": None if p.seat is None else p.seat + 1,
         "pages": len(p.pages) or p.pages_saved,  # Imported people were dealt no pages.

@@ -8,6 +8,7 @@ from ciphe.service.imports.importing import Outcome
 from ciphe.service.people.roster import Person
 from ciphe.service.recruitment import summaries
 from ciphe.service.recruitment.quotes import Quote
+from ciphe.service.study.status import LOCAL_LINKS, labelled_links, remarks
 from ciphe.wording import counted
 
 if TYPE_CHECKING:
@@ -27,22 +28,15 @@ def card(status: Mapping[str, Any], notes: Sequence[str]) -> str:
 
     quotas = status["conditions"]
     links = [
-        ("Link for Prolific", status["prolific_url"]),
-        ("Completion code", status["completion_code"]),
-        *((f"Preview {condition}", cards.Link(url)) for condition, url in status["previews"].items()),
+        (label, cards.Link(text) if label.startswith("Preview") else text)
+        for label, text in labelled_links(status).items()
     ]
-    remarks = [status[key] for key in ("blocked_advice", "screening_problem", "retention_reminder")]
-    if flagged := status["flow"]["flagged"]:
-        remarks.append(f"Flagged and undecided: {flagged:,}. See study.participants() and study.decide().")
-    if "://127.0.0.1" in status["prolific_url"]:
-        remarks.append(
-            "These links work on this machine, while `ciphe serve` runs. To recruit, set CIPHE_PUBLIC_URL."
-        )
+    local = LOCAL_LINKS if "://127.0.0.1" in status["prolific_url"] else None
     return cards.card(
         heading(status),
         cards.table([key.capitalize() for key in quotas[0]], [list(quota.values()) for quota in quotas]),
         cards.table([], links, most=len(links)),
-        remarks=[*notes, *filter(None, remarks)],
+        remarks=[*notes, *remarks(status, "python"), *filter(None, [status["screening_problem"], local])],
     )
 
 
@@ -71,8 +65,7 @@ def participants(people: Sequence[Person]) -> "pd.DataFrame":
     from ciphe.notebook.frames import plain
 
     rows = [
-        {key: plain(value) for key, value in person._asdict().items()}
-        | {"findings": "; ".join(finding.evidence for finding in person.findings)}
+        {key: plain(value) for key, value in person._asdict().items()} | {"findings": person.evidence}
         for person in people
     ]
     frame = pd.DataFrame(rows, columns=Person._fields).astype({"seat": "Int64"})

@@ -1,6 +1,8 @@
 """A study as files: its judgments, its archive, or its survey for another tool."""
 
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
 from importlib import import_module
@@ -47,10 +49,18 @@ def archive(answers: Answers, *, titles: bool = True) -> bytes:
     return to_archive(answers if titles else replace(answers, titles={}))
 
 
-def survey(session: Session, study: Study, tool: str) -> dict[str, str]:
-    """Return the files that set the study up in "qualtrics" or "label-studio", by name."""
-    writer = import_module(SURVEY_WRITERS[tool])
-    return dict(writer.export(study.settings, study.design, studies.documents(session, study)))
+@contextmanager
+def survey(
+    database: Database, name: str, tool: str, actor: str
+) -> Iterator[tuple[dict[str, str], list[str]]]:
+    """Give the files that set a study up in `tool`, and cautions. Then record the download."""
+    with transactions.reading(database, name) as (session, study):
+        writer = import_module(SURVEY_WRITERS[tool])
+        texts = writer.export(study.settings, study.design, studies.documents(session, study))
+        notes = survey_cautions.qualtrics(session, study) if tool == "qualtrics" else []
+    yield dict(texts), notes
+    with transactions.writing(database, name) as (session, study):
+        studies.note_download(session, study, tool, actor)
 
 
 class Written(NamedTuple):
@@ -73,7 +83,10 @@ def write(
     Without `force`, it overwrites only an earlier export of answers that the study holds. Raises CipheError.
     """
     if kind in SURVEY_WRITERS:
-        return _write_survey(database, name, kind, output, actor, force)
+        with survey(database, name, kind, actor) as (texts, notes):
+            files = _placed(texts, output)
+            write_files(files, force=force)
+        return Written(list(files), notes)
     suffix = output.suffix.lower()
     if suffix in (".xlsx", ".xls", ".tsv"):
         remedy = Remedy("`--to judgments -o NAME.csv`.", "judgments in a file named NAME.csv.")
@@ -86,17 +99,6 @@ def write(
     write_files({output: data}, force=force, replaceable=superseded)
     notes = cautions(found) if found else ["Nobody has finished yet."]
     return Written([output], [problem, *notes] if problem else notes)
-
-
-def _write_survey(database: Database, name: str, tool: str, output: Path, actor: str, force: bool) -> Written:
-    with transactions.reading(database, name) as (session, study):
-        texts = survey(session, study, tool)
-        notes = survey_cautions.qualtrics(session, study) if tool == "qualtrics" else []
-    files = _placed(texts, output)
-    write_files(files, force=force)
-    with transactions.writing(database, name) as (session, study):
-        studies.note_download(session, study, tool, actor)
-    return Written(list(files), notes)
 
 
 def _placed(files: dict[str, str], output: Path) -> dict[Path, bytes]:

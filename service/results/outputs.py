@@ -13,7 +13,7 @@ from ciphe.answers import Answers
 from ciphe.service.errors import Conflict, NotFound
 from ciphe.service.people import verdicts
 from ciphe.service.storage.database import Database
-from ciphe.service.study import studies, transactions
+from ciphe.service.study import transactions
 from ciphe.settings import Settings
 
 if TYPE_CHECKING:
@@ -67,12 +67,8 @@ def download(database: Database, /, name: str, file: str, actor: str, **scoring:
         case "archive.zip" | "archive-without-titles.zip":
             return exports.archive(answers(database, name), titles=file == "archive.zip")
         case "qualtrics.zip" | "label-studio.zip":
-            tool = file.removesuffix(".zip")
-            with transactions.reading(database, name) as (session, study):
-                data = to_zip(exports.survey(session, study, tool))
-            with transactions.writing(database, name) as (session, study):
-                studies.note_download(session, study, tool, actor)
-            return data
+            with exports.survey(database, name, file.removesuffix(".zip"), actor) as (texts, _):
+                return to_zip(texts)
     raise NotFound("There is no such download.")
 
 

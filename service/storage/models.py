@@ -4,17 +4,27 @@ from datetime import datetime
 from enum import StrEnum
 from typing import Any
 
-from sqlalchemy import Connection, ForeignKey, Index, UniqueConstraint, false
+from sqlalchemy import JSON, Connection, Dialect, ForeignKey, Index, TypeDecorator, UniqueConstraint, false
 from sqlalchemy.orm import Mapped, mapped_column, object_session, relationship
 from sqlalchemy.orm.exc import DetachedInstanceError
 
 from ciphe.adapters.prolific.status import SubmissionStatus
 from ciphe.design import Design
 from ciphe.judgments import Verdict
-from ciphe.screening import RULES_VERSION
+from ciphe.screening import RULES_VERSION, Finding
 from ciphe.service.storage import stored_designs, stored_settings
 from ciphe.service.storage.base import Base, Id, StudyId
 from ciphe.settings import Settings
+
+
+class Findings(TypeDecorator[list[Finding]]):
+    """What screening found, as a JSON array of arrays."""
+
+    impl = JSON
+    cache_ok = True
+
+    def process_result_value(self, value: Any, dialect: Dialect) -> list[Finding] | None:
+        return value and [Finding(*row) for row in value]
 
 
 class StudyState(StrEnum):
@@ -122,8 +132,7 @@ class Participant(Base):
     """An admin has accepted them although they were unlisted, and no list undoes that."""
     withdrawn_at: Mapped[datetime | None]
 
-    findings: Mapped[list[Any]] = mapped_column(default=list)
-    """What screening found, as `ciphe.screening.Finding` rows."""
+    findings: Mapped[list[Finding]] = mapped_column(Findings, default=list)
     rules_version: Mapped[int | None] = mapped_column(default=RULES_VERSION)
     """Of the screening rules behind `findings`; `None` while those wait for the embedding model."""
     decided_by: Mapped[str | None]

@@ -1,17 +1,20 @@
 """A study's status: its links, quotas, participant flow and what needs attention."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict
-from typing import Any
+from typing import Any, Literal
 
 from sqlalchemy.orm import Session
 
+from ciphe.errors import Remedy
 from ciphe.service.erasure import retention
 from ciphe.service.people import ledger, verdicts
 from ciphe.service.storage.models import Participant, Study
 from ciphe.service.study import links
 from ciphe.service.survey import seats
 from ciphe.wording import listed
+
+LOCAL_LINKS = "These links work on this machine, while `ciphe serve` runs. To recruit, set CIPHE_PUBLIC_URL."
 
 
 def status(session: Session, study: Study) -> dict[str, Any]:
@@ -37,6 +40,33 @@ def status(session: Session, study: Study) -> dict[str, Any]:
         "screening_problem": verdicts.problem(session, study),
         "retention_reminder": retention.reminder(session, study),
     }
+
+
+def labelled_links(status: Mapping[str, Any]) -> dict[str, str]:
+    return {
+        "Link for Prolific": status["prolific_url"],
+        "Completion code": status["completion_code"],
+        "No-consent code": status["no_consent_code"],
+        **{f"Preview {condition}": link for condition, link in status["previews"].items()},
+    }
+
+
+def remarks(status: Mapping[str, Any], interface: Literal["command", "python"]) -> Iterator[str]:
+    """Say what in a status needs attention."""
+    name, flow = status["study"], status["flow"]
+    if otherwise := flow["failed"] - flow["failed_screening"]:
+        yield f"Left out for a reason other than the instructions: {otherwise}. The ledger says why."
+    if advice := status["blocked_advice"]:
+        yield f"{advice} See `ciphe ledger {name}`, `ciphe verdict` and `ciphe reopen {name}`."
+    if reminder := status["retention_reminder"]:
+        yield reminder
+    if flow["unscreened"]:
+        yield f"Finished and waiting for a verdict: {flow['unscreened']}."
+    if flow["flagged"]:
+        see = Remedy(
+            f"List them with `ciphe participants {name}`.", "See study.participants() and study.decide()."
+        )
+        yield f"Flagged and undecided: {flow['flagged']:,}. {getattr(see, interface)}"
 
 
 def _advice(blocked: Mapping[int, Sequence[Participant]]) -> str:

@@ -35,9 +35,7 @@ def retake(db, participant, pages):
 def test_finishing_screens_and_keeps_the_rule_with_its_evidence(db):
     failure = finish(db, make_study(db), excluded=())
     assert failure.verdict == Verdict.FAILED
-    assert participants.findings(current(db, failure)) == [
-        ("no_exclusions", "Excluded nothing on 3 pages", True)
-    ]
+    assert current(db, failure).findings == [("no_exclusions", "Excluded nothing on 3 pages", True)]
 
 
 def test_only_finished_peoples_answers_reach_the_results(db):

@@ -102,7 +102,7 @@ def test_an_admins_verdict_stands_and_the_evidence_still_arrives(db, study, deci
     verdicts.settle(db, "news")
     person = current(db, person)
     assert person.verdict == decision
-    assert "empty_names" in {finding.rule for finding in participants.findings(person)}
+    assert "empty_names" in {finding.rule for finding in person.findings}
 
 
 def test_a_retake_is_read_afresh(db):
