@@ -10,7 +10,7 @@ from pathlib import PurePath
 from ciphe.answers import Answers
 from ciphe.clusterings import Clusterings
 from ciphe.design import BASELINE_CLUSTERS, BASELINES
-from ciphe.errors import InputError
+from ciphe.errors import InputError, Remedy
 from ciphe.judgments import Judgment, Verdict
 from ciphe.prolific_ids import PROLIFIC_ID
 from ciphe.repeats import page_of, sample_of
@@ -20,9 +20,9 @@ from ciphe.wording import counted, listed
 
 # Our pseudonyms, Prolific's ids, Qualtrics' response ids and masked addresses.
 _UNIQUE_ID = re.compile(rf"{PSEUDONYM.pattern}|{PROLIFIC_ID}|R_\w{{15}}|address-[0-9a-f]+")
-_SAY_WHICH = (
-    "Say whether the files are of one study with --same-study or --separate-studies "
-    "(in Python, same_study=True or False)"
+_SAY_WHICH = Remedy(
+    "Say whether the files are of one study with --same-study or --separate-studies",
+    "Say whether the files are of one study with same_study=True or False",
 )
 
 
@@ -55,7 +55,7 @@ def pooled(answers: Answers, same_study: bool | None = None, keyed: Collection[s
         if one.traces.relation(other.traces) is Relation.UNKNOWN:
             label = one.traces.first_shared_label(other.traces)
             cause = f"{one.file} has a cluster “{label}” too, and nothing shows whether it is the same"
-            raise InputError(f"{cause}. {_SAY_WHICH}", other.file)
+            raise InputError(f"{cause}.", other.file, remedy=_SAY_WHICH)
     if clashing:
         return _apart(answers, studies)
     return replace(answers, notes=[*answers.notes, *_namesake_notes(answers, studies)])
@@ -71,8 +71,9 @@ def _with_clusterings(answers: Answers) -> Answers:
     try:
         assigned = iter(clusterings.assign([j for j in answers if j.file not in naming]))
     except InputError as error:
-        cause = f"{error.cause}. If the files are of different studies, add --separate-studies"
-        raise InputError(cause, error.file, error.row) from None
+        cause = f"{error.cause}. If the files are of different studies, add"
+        remedy = Remedy("--separate-studies", "same_study=False")
+        raise InputError(cause, error.file, error.row, remedy=remedy) from None
     return replace(answers, judgments=[j if j.file in naming else next(assigned) for j in answers])
 
 
@@ -110,7 +111,7 @@ def _apart(answers: Answers, studies: Sequence[_Study]) -> Answers:
             shown |= {(name, document) for document in j.shown}
     notes = [
         f"The files were read as {len(names)} studies ({listed(names)}), whose clusters and people are kept "
-        "apart. If they are one study, add --same-study."
+        "apart. If they are one study, add --same-study (in Python, same_study=True)."
     ]
     if len(judgments) < len(answers):
         notes.append("Baselines were left out. To see them, score each study by itself.")
@@ -160,10 +161,10 @@ def _namesake_notes(answers: Answers, studies: Sequence[_Study]) -> Iterator[str
         in_doubt = len({(study_of[j.file], j.condition) for j in theirs}) > 1
         if in_doubt and len({failed(theirs), *map(failed, parts)}) > 1:
             cause = f"{theirs[0].file} has a participant “{id}” too, and who fails depends on whether"
-            raise InputError(f"{cause} they are one person or two. {_SAY_WHICH}", theirs[-1].file)
+            raise InputError(f"{cause} they are one person or two.", theirs[-1].file, remedy=_SAY_WHICH)
     if found:
         yield (
             f"An id that is in several files counts as one person: {counted(len(found), 'id')}, such as "
             f"“{min(found)}”. If they are different people, give them different ids or add "
-            "--separate-studies."
+            "--separate-studies (in Python, same_study=False)."
         )

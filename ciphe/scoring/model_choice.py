@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from ciphe.errors import InputError
+from ciphe.errors import InputError, Remedy
 from ciphe.languages import mostly_english, mostly_in_scripts
 from ciphe.name_models import (
     BROAD_MODEL,
@@ -24,7 +24,8 @@ def model_for(settings: Settings | None, names: Sequence[str]) -> str:
         if settings.scoring.from_archive and not is_official(model):
             raise InputError(
                 f"This archive's study embeds names with “{model}”, which ciphe does not load on a file's "
-                "word. If you trust that model, name it yourself with --model (in Python, model=)"
+                "word. If you trust that model, name it yourself with",
+                remedy=Remedy("--model", "model="),
             )
         return model
     declared = settings.survey.language.lower().partition("-")[0] if settings else "en"

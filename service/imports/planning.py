@@ -149,14 +149,19 @@ def _refuse_conflicts(session: Session, study: Study, people: People, again: Rer
         return
     numbers = {number for _, owner in again.conflicts for number in people.imports[owner.pseudonym]}
     order = history.undoing_order(session, study, numbers)
-    steps = listed(f"`ciphe import {study.name} --undo {number}`" for number in order)
+    calls = listed(f"study.undo_import({number})" for number in order)
+    commands = listed(f"`ciphe import {study.name} --undo {number}`" for number in order)
     judgment, _ = again.conflicts[0]
     raise InputError(
         f"import {min(numbers)} already has this response, under another participant id or with more pages, "
-        f"so it would count twice. To take the new reading, run {steps} (or press Undo on the dashboard), "
-        "then import again",
+        f"so it would count twice. To take the new reading,",
         judgment.file,
         judgment.row,
+        remedy=Remedy(
+            f"run {commands}, then import again",
+            f"call {calls}, then import again",
+            f"undo import {listed(map(str, order))}, then import again",
+        ),
     )
 
 

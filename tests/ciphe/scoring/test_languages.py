@@ -164,7 +164,7 @@ def test_an_archive_brings_its_model_but_a_strangers_only_when_asked_for(tmp_pat
     scores = score(archived(tmp_path, "sentence-transformers/all-MiniLM-L6-v2"), load_model=False)
     assert (scores.model, scores.lambda_) == ("sentence-transformers/all-MiniLM-L6-v2", 0.2)
     answers = archived(tmp_path, "stranger/model")
-    with pytest.raises(InputError, match=r"“stranger/model”.* --model"):
+    with pytest.raises(InputError, match=r"“stranger/model”.* model="):
         score(answers)
     assert score(answers, model="stranger/model", load_model=False).lambda_ == 0.2
 

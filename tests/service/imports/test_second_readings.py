@@ -91,7 +91,7 @@ def test_a_corrected_page_replaces_the_first_reading_when_asked(db, study, tool,
 def test_other_ids_for_the_same_responses_are_refused_with_the_way_out(db, study, tool, age, mappings, file):
     read_in(db, tool(), **mappings[0])
     age()
-    with pytest.raises(InputError, match="`ciphe import news --undo 1`"):
+    with pytest.raises(InputError, match=r"call study.undo_import\(1\), then"):
         read_in(db, tool(), file, replacing=True, **mappings[1])
     history.undo(db, "news", 1, "test")
     assert read_in(db, tool(), file, **mappings[1])["judgments"] == len(stored(db, study)) == 2
@@ -100,7 +100,7 @@ def test_other_ids_for_the_same_responses_are_refused_with_the_way_out(db, study
 def test_the_way_out_names_the_imports_that_must_be_undone_first(db, study):
     read_in(db, qualtrics())
     store(db, answers_file(pages(study, "R_1")))
-    with pytest.raises(InputError, match=r"--undo 2` and `ciphe import news --undo 1`"):
+    with pytest.raises(InputError, match=r"undo_import\(2\) and study.undo_import\(1\)"):
         read_in(db, qualtrics(), participant="who")
 
 

@@ -90,7 +90,7 @@ def test_an_import_says_when_it_takes_an_id_for_one_person(db, run):
 
 def test_files_that_could_be_one_study_or_two_are_refused_until_told(run):
     files = write("a.jsonl", judged("p1", "7", "abcd")), write("b.jsonl", judged("p1", "7", "wxyz", 2))
-    with pytest.raises(InputError, match=r"b.jsonl: .*a.jsonl.*“7”.*--same-study.*--separate-studies"):
+    with pytest.raises(InputError, match=r"b.jsonl: .*a.jsonl.*“7”.*same_study=True or False"):
         ciphe.read(*files)
     together, apart = (ciphe.score(ciphe.read(*files, same_study=same)).to_dict() for same in (True, False))
     assert (precisions(together), together["participants"]["scored"]) == ({(None, "7"): (2, 0.625)}, 1)
