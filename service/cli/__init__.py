@@ -1,6 +1,8 @@
 """The `ciphe` command. A subcommand's module is imported only when it is called for."""
 
 import importlib
+import io
+import sys
 from typing import Any
 
 import click
@@ -46,3 +48,5 @@ def main() -> None:
 
     Start with `ciphe init DOCUMENTS`, or see it all at work with `ciphe demo`.
     """
+    if isinstance(sys.stdout, io.TextIOWrapper):  # Users' text is in any script, whatever the locale.
+        sys.stdout.reconfigure(encoding="utf-8", errors=sys.stdout.errors)

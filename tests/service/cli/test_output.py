@@ -3,6 +3,7 @@
 import json
 import os
 import pty
+import subprocess
 import sys
 import zipfile
 from pathlib import Path
@@ -151,3 +152,20 @@ def test_redirected_output_keeps_its_data(capsysbinary):
 def test_an_error_that_quotes_a_file_holds_no_escape_code(run):
     Path("d.csv").write_text('"a\x1b]0;title\x07",b\n1,2\n')
     assert "a\ufffd]0;title\ufffd, b" in run("inspect", "d.csv").stderr
+
+
+def test_a_table_is_printed_whole_where_the_locale_is_ascii():
+    note = {"from_name": "Größe", "to_name": "text", "type": "textarea", "value": {"text": ["groß"]}}
+    task = {
+        "id": 1,
+        "data": {"Größe": "groß"},
+        "annotations": [{"id": 1, "completed_by": 1, "result": [note]}],
+    }
+    Path("answers.json").write_text(json.dumps([task]))
+    done = subprocess.run(
+        [sys.executable, "-c", "from ciphe.service.cli import main; main()", "inspect", "answers.json"],
+        env=os.environ | {"PYTHONIOENCODING": "ascii"},
+        capture_output=True,
+    )
+    assert done.returncode == 0, done.stderr
+    assert "Größe" in done.stdout.decode()
