@@ -35,7 +35,7 @@ def print_quotas(status: Mapping[str, Any]) -> None:
     click.echo(f"“{status['study']}” is {status['state']}{simulated}.\n")
     quotas = status["conditions"]
     print_table([key.capitalize() for key in quotas[0]], (quota.values() for quota in quotas))
-    for remark in remarks(status, "command"):
+    for remark in remarks(status, f"List them with `ciphe participants {status['study']}`."):
         click.echo(f"\n{remark}")
 
 

@@ -21,6 +21,8 @@ class Outcome:
     skipped_rows: Sequence[Skipped]
     skipped_lines: list[str]
     notes: list[str]
+    digest: str = ""
+    """Confirms this preview, if it is of uploaded files."""
 
 
 @in_bulk()

@@ -13,7 +13,7 @@ ROWS_LISTED = 1000
 
 def import_files(
     database: Database, name: str, uploads: Uploads, replace: bool, confirmed: str | bool, actor: str
-) -> tuple[importing.Outcome, str]:
+) -> importing.Outcome:
     """Import the files, and return the outcome with the digest that confirms these files and choices.
 
     It is a preview unless `confirmed` is true or that digest. A confirmation brings the files again.
@@ -26,7 +26,7 @@ def import_files(
     outcome = importing.import_files(
         database, name, files, *mappings, actor=actor, preview=preview, replace=replace
     )
-    return dataclasses.replace(outcome, skipped_rows=outcome.skipped_rows[:ROWS_LISTED]), digest
+    return dataclasses.replace(outcome, skipped_rows=outcome.skipped_rows[:ROWS_LISTED], digest=digest)
 
 
 def draft_mapping(_: Database, uploads: Uploads) -> bytes:

@@ -31,12 +31,13 @@ def card(status: Mapping[str, Any], notes: Sequence[str]) -> str:
         (label, cards.Link(text) if label.startswith("Preview") else text)
         for label, text in labelled_links(status).items()
     ]
+    attention = remarks(status, "See study.participants() and study.decide().")
     local = LOCAL_LINKS if "://127.0.0.1" in status["prolific_url"] else None
     return cards.card(
         heading(status),
         cards.table([key.capitalize() for key in quotas[0]], [list(quota.values()) for quota in quotas]),
         cards.table([], links, most=len(links)),
-        remarks=[*notes, *remarks(status, "python"), *filter(None, [status["screening_problem"], local])],
+        remarks=[*notes, *attention, *filter(None, [status["screening_problem"], local])],
     )
 
 

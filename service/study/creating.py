@@ -39,6 +39,8 @@ class Creation:
     """A sentence for each clustering on how much of the corpus its scores will cover."""
     notes: Sequence[str]
     stored: bool = False
+    digest: str = ""
+    """Confirms this preview, if it is of uploaded files."""
 
 
 def create(

@@ -2,11 +2,10 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict
-from typing import Any, Literal
+from typing import Any
 
 from sqlalchemy.orm import Session
 
-from ciphe.errors import Remedy
 from ciphe.service.erasure import retention
 from ciphe.service.people import ledger, verdicts
 from ciphe.service.storage.models import Participant, Study
@@ -51,8 +50,8 @@ def labelled_links(status: Mapping[str, Any]) -> dict[str, str]:
     }
 
 
-def remarks(status: Mapping[str, Any], interface: Literal["command", "python"]) -> Iterator[str]:
-    """Say what in a status needs attention."""
+def remarks(status: Mapping[str, Any], how_to_review: str) -> Iterator[str]:
+    """Say what in a status needs attention. `how_to_review` follows the count of flagged people."""
     name, flow = status["study"], status["flow"]
     if otherwise := flow["failed"] - flow["failed_screening"]:
         yield f"Left out for a reason other than the instructions: {otherwise}. The ledger says why."
@@ -63,10 +62,7 @@ def remarks(status: Mapping[str, Any], interface: Literal["command", "python"]) 
     if flow["unscreened"]:
         yield f"Finished and waiting for a verdict: {flow['unscreened']}."
     if flow["flagged"]:
-        see = Remedy(
-            f"List them with `ciphe participants {name}`.", "See study.participants() and study.decide()."
-        )
-        yield f"Flagged and undecided: {flow['flagged']:,}. {getattr(see, interface)}"
+        yield f"Flagged and undecided: {flow['flagged']:,}. {how_to_review}"
 
 
 def _advice(blocked: Mapping[int, Sequence[Participant]]) -> str:

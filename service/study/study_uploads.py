@@ -26,8 +26,8 @@ def create(
     columns: Columns,
     confirmed: str | bool,
     actor: str,
-) -> tuple[Creation, str]:
-    """Return the study and the digest of its preview, and store it if `confirmed` is true or that digest.
+) -> Creation:
+    """Return the study with the digest of its preview, and store it if `confirmed` is true or that digest.
 
     Without a study file among the uploads, the `edits` are made to the present settings of the study of that
     name, or to the defaults if there is none. Raises InputError or Conflict.
@@ -51,7 +51,7 @@ def create(
     made = creating.create(
         database, settings, corpus, actor, confirm=lambda preview: confirmed in (True, digest(preview))
     )
-    return replace(made, notes=[*notes, *made.notes]), digest(made)
+    return replace(made, notes=[*notes, *made.notes], digest=digest(made))
 
 
 def _documents(files: Sequence[File]) -> File:

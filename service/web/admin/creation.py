@@ -37,8 +37,8 @@ _read = forms.reader(
 
 
 @page("/new")
-def new_study(found: Creation | None = None, digest: str = "") -> ResponseReturnValue:
-    return render_template("admin/new.html", fields=_usual_fields(), found=found, digest=digest)
+def new_study(found: Creation | None = None) -> ResponseReturnValue:
+    return render_template("admin/new.html", fields=_usual_fields(), found=found)
 
 
 @form("/new", on=new_study)
@@ -47,14 +47,10 @@ def create_study() -> ResponseReturnValue:
 
 
 @study_page("/settings/documents")
-def upload_again(
-    session: Session, study: Study, found: Creation | None = None, digest: str = ""
-) -> ResponseReturnValue:
+def upload_again(session: Session, study: Study, found: Creation | None = None) -> ResponseReturnValue:
     fields = _drawing_fields(session, study)
     overwritten = setting_forms.overwritten(fields, found.changes if found else ())
-    return render_template(
-        "admin/new.html", study=study, fields=fields, found=found, digest=digest, overwritten=overwritten
-    )
+    return render_template("admin/new.html", study=study, fields=fields, found=found, overwritten=overwritten)
 
 
 @form(f"{STUDY}/settings/documents", on=upload_again)
@@ -87,10 +83,10 @@ def _upload(
     confirmed = request.form.get("confirmed", "")
     with setting_forms.problems_by_field(fields):
         edits = setting_forms.edits(fields)
-        found, digest = runner.run(
+        found = runner.run(
             context.database(), study_uploads.create, files, name, edits, columns, confirmed, g.admin
         )
     if not found.stored:
-        return show(found=found, digest=digest)
+        return show(found=found)
     verb = "updated" if found.replaces else "created"
     return done(f"The study is {verb}. Preview it before you recruit.", overview, name=found.settings.name)

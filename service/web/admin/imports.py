@@ -20,22 +20,18 @@ _read_number = forms.reader(number=forms.whole("the import", 1, 2**31 - 1, requi
 
 
 @study_page("/imports")
-def imports(
-    session: Session, study: Study, preview: importing.Outcome | None = None, digest: str = ""
-) -> ResponseReturnValue:
-    return show(
-        "imports", session, study, imports=history.every(session, study), preview=preview, digest=digest
-    )
+def imports(session: Session, study: Study, preview: importing.Outcome | None = None) -> ResponseReturnValue:
+    return show("imports", session, study, imports=history.every(session, study), preview=preview)
 
 
 @form(f"{STUDY}/imports", on=imports)
 def import_files(name: str) -> ResponseReturnValue:
     replace, confirmed = "replace" in request.form, request.form.get("confirmed", "")
-    outcome, digest = runner.run(
+    outcome = runner.run(
         context.database(), uploaded.import_files, name, _files(), replace, confirmed, g.admin
     )
     if outcome.preview:
-        return imports(name, preview=outcome, digest=digest)
+        return imports(name, preview=outcome)
     stored = f"Stored {_contents(outcome.summary)} as import {outcome.number}."
     return done(stored if outcome.number else "The study already has all of this.", imports, name=name)
 

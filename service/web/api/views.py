@@ -39,7 +39,7 @@ def create_study(name: str | None, preview: bool) -> object:
     """
     transfer.allow_large()
     database, files = context.database(), transfer.received()
-    made, _ = runner.run(database, study_uploads.create, files, name, {}, Columns(), not preview, g.admin)
+    made = runner.run(database, study_uploads.create, files, name, {}, Columns(), not preview, g.admin)
     reply = vars(made) | {"study": made.settings.name, "status": None}
     if made.stored:
         with reading(database, made.settings.name) as (session, study):
@@ -139,10 +139,7 @@ def import_files(name: str, preview: bool, replace: bool) -> object:
     """
     transfer.allow_large()
     files = transfer.received()
-    outcome, _ = runner.run(
-        context.database(), uploaded.import_files, name, files, replace, not preview, g.admin
-    )
-    return outcome
+    return runner.run(context.database(), uploaded.import_files, name, files, replace, not preview, g.admin)
 
 
 @endpoint("DELETE", f"{STUDY}/imports/<int:number>", schemas.Summary)
