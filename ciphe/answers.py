@@ -5,7 +5,9 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 from ciphe.design import ClusterKey, SampleKey
+from ciphe.goals.findings import Course
 from ciphe.judgments import Judgment
+from ciphe.prediction.predictions import Predictions
 from ciphe.settings import ScreeningSettings, Settings
 from ciphe.wording import counted
 
@@ -80,6 +82,10 @@ class Answers:
     """The wordings that a stored study's participants agreed to, in the order of their first use."""
     by_models: Sequence[Judgment] = ()
     """Language models' judgments, which are kept apart and never scored."""
+    predictions: Predictions | None = None
+    """What the texts suggest, where the study has them. It helps the estimates, and never the scores."""
+    course: Course | None = None
+    """The rounds and spending of a study with a goal."""
 
     @property
     def screening(self) -> ScreeningSettings:

@@ -1,7 +1,8 @@
 """Control pages: closely similar documents and a few plain intruders."""
 
 import random
-from collections.abc import Mapping, Sequence, Set
+from collections.abc import Sequence, Set
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -10,7 +11,7 @@ from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS, HashingVectorize
 from sklearn.preprocessing import normalize
 
 from ciphe import embeddings
-from ciphe.design import ClusterKey, Document, Sample
+from ciphe.design import Corpus, Design, Document, Round, Sample, Seat
 from ciphe.errors import CipheError
 from ciphe.name_models import MULTILINGUAL_MODEL
 from ciphe.screening.naming import opening
@@ -42,40 +43,42 @@ class _NoControl(Exception):
 
 
 def add_controls(
-    clusters: Mapping[ClusterKey, Sequence[Document]],
-    wanted: DesignSettings,
-    seats: Sequence[tuple[int, ...]],
-    samples: list[Sample],
-    documents: dict[str, Document],
-    notes: list[str],
-) -> list[tuple[int, ...]]:
-    """Return the seats with their controls, which are added to `samples` and `documents`.
+    corpus: Corpus, wanted: DesignSettings, earlier: Design, drawn: Round, notes: list[str]
+) -> Round:
+    """Return the round with controls at the end of its seats, or else add to `notes` why it has none.
 
-    Seats share a control wherever it holds none of their documents. If one seat can have none, none has.
+    Seats share a control, of this round or an earlier one, wherever it holds none of their documents.
+    If one seat can have none, none has. Nor does a later round, if the first had none.
     """
-    clustering = samples[0].clustering
-    pool = _Pool([its for key, its in clusters.items() if key.clustering == clustering], wanted.seed)
-    maker = _ControlMaker(pool)
-    controls: list[Sample] = []
-    ended = []
-    for seat in seats:
-        seen = {id for index in seat for id in samples[index].documents}
+    samples = {**earlier.samples, **drawn.samples}
+    controls = {id: sample for id, sample in samples.items() if sample.control}
+    if earlier.rounds and not controls:
+        return drawn
+    clustering = samples[min(samples)].clustering
+
+    @cache
+    def maker() -> _ControlMaker:
+        clusters = [its for key, its in corpus.clusters.items() if key.clustering == clustering]
+        return _ControlMaker(_Pool(clusters, wanted.seed))
+
+    seats = {}
+    for seat_id, seat in drawn.seats.items():
+        seen, pages = {id for page in seat.samples for id in samples[page].documents}, seat.samples
         for _ in range(wanted.controls):
-            number = next((i for i, c in enumerate(controls) if seen.isdisjoint(c.documents)), len(controls))
-            if number == len(controls):
+            page = next((id for id, control in controls.items() if seen.isdisjoint(control.documents)), None)
+            if page is None:
+                page = max([*samples, *controls]) + 1
                 try:
-                    controls.append(maker.control(str(number + 1), wanted.documents_per_sample, seen))
+                    controls[page] = maker().control(
+                        str(len(controls) + 1), wanted.documents_per_sample, seen
+                    )
                 except _NoControl as why:
                     notes.append(f"No control page: {why}. Screening has no control to go by.")
-                    return list(seats)
-            seen.update(controls[number].documents)
-            seat = (*seat, len(samples) + number)
-        ended.append(seat)
-
-    samples += controls
-    used = {id for control in controls for id in control.documents}
-    documents.update((document.id, document) for document in pool.documents if document.id in used)
-    return ended
+                    return drawn
+            seen.update(controls[page].documents)
+            pages = (*pages, page)
+        seats[seat_id] = Seat(seat.condition, pages)
+    return Round({**drawn.samples, **{id: c for id, c in controls.items() if id not in samples}}, seats)
 
 
 def most_distant(

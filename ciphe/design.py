@@ -26,6 +26,10 @@ class SampleKey(NamedTuple):
     documents: frozenset[str]
 
 
+Page = ClusterKey | SampleKey
+"""A page to ask for: a fresh sample of a cluster, or the same documents as another page."""
+
+
 class Document(NamedTuple):
     id: str
     title: str

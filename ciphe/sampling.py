@@ -3,7 +3,7 @@
 import math
 import random
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from difflib import get_close_matches
 
 from ciphe.design import (
@@ -19,6 +19,7 @@ from ciphe.design import (
     Seat,
 )
 from ciphe.errors import InputError
+from ciphe.rounds import shown
 from ciphe.settings import DesignSettings, Settings
 
 MAX_JUDGMENTS = 1_000_000
@@ -28,16 +29,29 @@ Clusters = Mapping[ClusterKey, Sequence[Document]]
 
 
 def compile_design(corpus: Corpus, settings: Settings) -> Drawn:
-    """Draw the samples, deal them to seats and add the controls. Raises InputError."""
-    wanted = settings.design
+    """Draw the first round's samples, deal them to seats and add the controls. Raises InputError."""
     notes = list(corpus.notes)
-    # The name of a study's only clustering is no part of any seed, so that giving it one changes no sample.
-    alone = len({key.clustering for key in corpus.clusters}) == 1
     if corpus.set_aside:
         notes.append(
             f"Documents set aside: {', '.join(f'{n:,} {why}' for why, n in corpus.set_aside.items())}."
         )
-    chosen = _choose(corpus.clusters, wanted, notes, alone)
+    sizes = {key: len(its) for key, its in corpus.clusters.items()}
+    chosen = {key: corpus.clusters[key] for key in chosen_clusters(sizes, settings.design, notes)}
+    if settings.goal:
+        from ciphe.goals.steering import first_round  # Slow to import, and the survey never needs it.
+
+        first = first_round(corpus, settings)
+    else:
+        first = _fixed_round(corpus, chosen, settings, notes)
+    if settings.design.controls:
+        from ciphe.control_pages import add_controls
+
+        first = add_controls(corpus, settings.design, Design({}, sizes), first, notes)
+    return Drawn(Design({FIRST_ROUND: first}, sizes, notes, corpus.size), shown(corpus, settings, first))
+
+
+def _fixed_round(corpus: Corpus, chosen: Clusters, settings: Settings, notes: list[str]) -> Round:
+    wanted, alone = settings.design, _alone(corpus.clusters)
     drawn = {
         key: _draw(its, ClusterKey(None, key.cluster) if alone else key, wanted)
         for key, its in chosen.items()
@@ -46,12 +60,11 @@ def compile_design(corpus: Corpus, settings: Settings) -> Drawn:
         notes.append(f"Too small for {wanted.samples_per_cluster} samples, so given fewer: {_labels(fewer)}.")
     drawn |= _baselines(corpus.clusters, chosen, wanted)
 
-    samples: list[Sample] = []
-    documents: dict[str, Document] = {}
-    for key, its_samples in drawn.items():
-        for number, its_documents in enumerate(its_samples, 1):
-            samples.append(Sample(*key, str(number), tuple(document.id for document in its_documents)))
-            documents.update((document.id, document) for document in its_documents)
+    samples = [
+        Sample(*key, str(number), tuple(document.id for document in documents))
+        for key, its_samples in drawn.items()
+        for number, documents in enumerate(its_samples, 1)
+    ]
     if len(samples) * wanted.judgments_per_sample * len(settings.conditions) > MAX_JUDGMENTS:
         raise InputError(f"The design needs more than {MAX_JUDGMENTS:,} judgments. Draw fewer `clusters`.")
 
@@ -60,17 +73,13 @@ def compile_design(corpus: Corpus, settings: Settings) -> Drawn:
         late := sum(not any(samples[i].cluster in wanted.first for i in seat) for seat in work)
     ):
         notes.append(f"{late} of {len(work)} seats hold no cluster from `first`, and open with any page.")
-    if wanted.controls:
-        from ciphe.control_pages import add_controls  # Slow to import, and the survey never needs it.
-
-        work = add_controls(corpus.clusters, wanted, work, samples, documents, notes)
-
     seats = [Seat(condition, seat) for seat in work for condition in settings.conditions]
-    first = Round(dict(enumerate(samples)), dict(enumerate(seats)))
-    sizes = {key: len(its) for key, its in corpus.clusters.items()}
-    length = settings.survey.text_length
-    shown = {id: d._replace(text=_shortened(d.text, length)) for id, d in documents.items()}
-    return Drawn(Design({FIRST_ROUND: first}, sizes, notes, corpus.size), shown)
+    return Round(dict(enumerate(samples)), dict(enumerate(seats)))
+
+
+def _alone(clusters: Iterable[ClusterKey]) -> bool:
+    """Whether there is one clustering. Its name is then no part of any seed, so naming it changes nothing."""
+    return len({key.clustering for key in clusters}) == 1
 
 
 def page_order(
@@ -85,31 +94,34 @@ def page_order(
     return pages + [id for id in seat.samples if samples[id].control]
 
 
-def _choose(clusters: Clusters, wanted: DesignSettings, notes: list[str], alone: bool) -> Clusters:
-    size = wanted.documents_per_sample
-    _check_labels(clusters, "first", wanted.first)
+def chosen_clusters(
+    sizes: Mapping[ClusterKey, int], wanted: DesignSettings, notes: list[str]
+) -> list[ClusterKey]:
+    """Return the clusters to judge, and add to `notes` which are too small. Raises InputError."""
+    size, alone = wanted.documents_per_sample, _alone(sizes)
+    _check_labels(sizes, "first", wanted.first)
     if isinstance(wanted.clusters, tuple):
-        _check_labels(clusters, "clusters", wanted.clusters)
-        clusters = {key: its for key, its in clusters.items() if key.cluster in wanted.clusters}
+        _check_labels(sizes, "clusters", wanted.clusters)
+        sizes = {key: its for key, its in sizes.items() if key.cluster in wanted.clusters}
 
-    if small := [key for key, its in clusters.items() if len(its) < size]:
+    if small := [key for key, its in sizes.items() if its < size]:
         notes.append(f"Set aside for having under {size} documents: {_labels(small)}.")
-    usable = {key: its for key, its in clusters.items() if len(its) >= size}
+    usable = [key for key, its in sizes.items() if its >= size]
     if not usable:
-        largest = max(map(len, clusters.values()), default=0)
+        largest = max(sizes.values(), default=0)
         raise InputError(
             f"No cluster has the {size} documents that a sample needs; the largest has {largest}. "
             "Check the label column, or lower `documents_per_sample`."
         )
     if isinstance(wanted.clusters, int):
-        kept = set(_draw_clusters(list(usable), wanted.clusters, wanted, alone))
-        usable = {key: its for key, its in usable.items() if key in kept}
+        kept = set(_draw_clusters(usable, wanted.clusters, wanted, alone))
+        usable = [key for key in usable if key in kept]
     if absent := set(wanted.first) - {key.cluster for key in usable}:
         raise InputError(f"`first` names clusters that are not in the study: {', '.join(sorted(absent))}.")
     return usable
 
 
-def _check_labels(clusters: Clusters, setting: str, labels: Sequence[str]) -> None:
+def _check_labels(clusters: Iterable[ClusterKey], setting: str, labels: Sequence[str]) -> None:
     known = {key.cluster for key in clusters}
     for label in labels:
         if label not in known:
@@ -195,13 +207,6 @@ def _deal(samples: Sequence[Sample], wanted: DesignSettings) -> list[tuple[int, 
         for seat, index in zip(takers, pages[key], strict=True):
             seats[seat].append(index)
     return [tuple(sorted(seat)) for seat in seats]
-
-
-def _shortened(text: str, length: int) -> str:
-    if len(text) <= length:
-        return text
-    space = text.rfind(" ", length * 9 // 10, length)
-    return text[: space if space > 0 else length].rstrip() + " …"
 
 
 def _labels(keys: Sequence[ClusterKey]) -> str:

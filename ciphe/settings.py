@@ -12,6 +12,8 @@ TAXONOMY = (
 )  # fmt: skip
 CONTENT_WARNINGS = ("sensitive", "explicit")
 DEVICES = ("desktop", "tablet", "mobile")
+MARGINS = {"best": 0.03, "weak": 0.05, "scores": 0.16}
+"""Each question's default margin. That of "scores" is the precision of the paper's design."""
 
 
 @dataclass(frozen=True)
@@ -29,6 +31,25 @@ class DesignSettings:
     """Labels of easy clusters, one of which opens the survey."""
     baselines: tuple[Literal["random", "split"], ...] = ()
     seed: int = 1
+
+
+@dataclass(frozen=True)
+class GoalSettings:
+    question: Literal["best", "weak", "scores"]
+    margin: float
+    """`MARGINS` has each question's default."""
+    budget: float
+    """The most that it may cost in pounds or dollars, with fees, controls and replacements."""
+    threshold: float = 0.65
+    """For "weak": a cluster is weak if its CP is below this."""
+    explain: bool = False
+    """For "weak": whether to go on until enough people have seen the same samples of each weak cluster."""
+
+
+@dataclass(frozen=True)
+class PredictionSettings:
+    model: str | None = None
+    """The sentence-transformers model for the documents; by default it follows from their language."""
 
 
 @dataclass(frozen=True)
@@ -89,6 +110,8 @@ class ProlificSettings:
     reward: float | None = None
     """Per participant, in pounds or dollars; by default it follows from `hourly_pay`."""
     hourly_pay: float = 10
+    fee: float = 0.333
+    """The share that is added to rewards, until Prolific quotes a price. This is its academic rate."""
     allowance: int | None = None
     """Extra places for replacements; by default 20% of the seats, and at least 3."""
     description: str | None = None
@@ -104,6 +127,10 @@ class ProlificSettings:
     def reward_for(self, minutes: float) -> int:
         """Return the reward in pence or cents, rounded up so that the hourly pay is met."""
         return math.ceil(round(100 * (self.reward or self.hourly_pay * minutes / 60), 6))
+
+    def cost_of(self, places: int, minutes: float) -> float:
+        """Return what so many participants cost with the fee, in pounds or dollars."""
+        return math.ceil(round(places * self.reward_for(minutes) * (1 + self.fee), 6)) / 100
 
     def allowance_for(self, seats: int) -> int:
         return max(math.ceil(seats / 5), 3) if self.allowance is None else self.allowance
@@ -129,3 +156,6 @@ class Settings:
     instructions: Mapping[str, InstructionSettings] = field(default_factory=dict)
     prolific: ProlificSettings = ProlificSettings()
     scoring: ScoringSettings = ScoringSettings()
+    prediction: PredictionSettings = PredictionSettings()
+    goal: GoalSettings | None = None
+    """Without one, the design is fixed."""

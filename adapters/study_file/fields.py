@@ -30,11 +30,12 @@ def whole(low: int, high: int) -> fields.Integer:
     return _Whole(strict=True, validate=bounds, error_messages=_message(message))
 
 
-def number(low: float, high: float, *, attribute: str | None = None) -> fields.Float:
-    message = f"must be a number from {low:g} to {high:g}"
+def number(low: float, high: float, *, attribute: str | None = None, required: bool = False) -> fields.Float:
+    message = f"must be a number from {low:g} to {high:,.7g}"
     return fields.Float(
         validate=validate.Range(low, high, error=message),
         attribute=attribute,
+        required=required,
         error_messages=_message(message),
     )
 
@@ -56,9 +57,11 @@ def matching(pattern: str, rule: str, *, required: bool = False) -> fields.Strin
     return fields.String(validate=check, required=required, error_messages=_message("must be text in quotes"))
 
 
-def one_of(*choices: str) -> fields.String:
+def one_of(*choices: str, required: bool = False) -> fields.String:
     message = "must be " + " or ".join(f'"{choice}"' for choice in choices)
-    return fields.String(validate=validate.OneOf(choices, error=message), error_messages=_message(message))
+    return fields.String(
+        validate=validate.OneOf(choices, error=message), required=required, error_messages=_message(message)
+    )
 
 
 def switch() -> fields.Boolean:

@@ -29,8 +29,11 @@ from ciphe.name_models import LAMBDAS
 from ciphe.settings import (
     CONTENT_WARNINGS,
     DEVICES,
+    MARGINS,
     DesignSettings,
+    GoalSettings,
     InstructionSettings,
+    PredictionSettings,
     ProlificSettings,
     ScoringSettings,
     ScreeningSettings,
@@ -84,6 +87,24 @@ class _Design(_Table):
     seed = whole(0, 10**15)
 
 
+class _Goal(_Table):
+    builds = GoalSettings
+    question = one_of(*MARGINS, required=True)
+    margin = number(0.005, 0.5)
+    budget = number(1, 1_000_000, required=True)
+    threshold = number(0.01, 0.99)
+    explain = switch()
+
+    @post_load
+    def build(self, data: dict[str, Any], **_: Any) -> Any:
+        return GoalSettings(**{"margin": MARGINS[data["question"]], **data})
+
+
+class _Prediction(_Table):
+    builds = PredictionSettings
+    model = text(LINE)
+
+
 class _Screening(_Table):
     builds = ScreeningSettings
     no_exclusions = one_of("control", "fail", "flag")
@@ -130,6 +151,7 @@ class _Prolific(_Table):
     minutes = whole(1, 1440)
     reward = number(0.01, 200)
     hourly_pay = number(1, 200)
+    fee = number(0, 1)
     allowance = whole(0, 100_000)
     description = text(PAGE)
     project = text(LINE)
@@ -191,6 +213,8 @@ class SettingsSchema(_Table):
     instructions = table(matching(_NAME, f"named with {_NAME_RULE}"), fields.Nested(_Instructions), 20)
     prolific = fields.Nested(_Prolific)
     scoring = fields.Nested(_Scoring)
+    prediction = fields.Nested(_Prediction)
+    goal = fields.Nested(_Goal)
 
     @validates_schema
     def match_conditions_with_instructions(self, data: dict[str, Any], **_: Any) -> None:

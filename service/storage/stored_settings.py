@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import is_dataclass
+from types import UnionType
 from typing import Any, get_args, get_origin, get_type_hints
 
 from ciphe.service.storage.revision_cache import RevisionCache
@@ -17,6 +18,8 @@ def cached(revision: str, fetch: Callable[[], Mapping[str, Any]]) -> Settings:
 
 def _restored(value: Any, kind: Any) -> Any:
     """Return a value from JSON as the type that `ciphe.settings` declares for it."""
+    if isinstance(kind, UnionType) and isinstance(value, dict):
+        kind = get_args(kind)[0]  # A table that may be absent.
     if isinstance(kind, type) and is_dataclass(kind):
         fields = {name.rstrip("_"): (name, hint) for name, hint in get_type_hints(kind).items()}
         return kind(**{name: _restored(value[k], hint) for k, (name, hint) in fields.items() if k in value})

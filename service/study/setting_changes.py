@@ -10,7 +10,7 @@ from typing import Any, NamedTuple, get_type_hints
 from ciphe.adapters.study_file import dump_settings, load_settings
 from ciphe.instrument import BUILT_IN_CONDITIONS
 from ciphe.service.errors import Conflict
-from ciphe.settings import InstructionSettings, Settings
+from ciphe.settings import GoalSettings, InstructionSettings, Settings
 
 Edits = Mapping[str, Any]
 """New values by key, as a study file would give them. `None` brings back the default."""
@@ -34,8 +34,9 @@ def kinds(conditions: Iterable[str]) -> dict[str, Any]:
     """Return the type of every setting but the name, by key."""
     tables = _types(Settings)
     found = {"conditions": tables["conditions"]}
-    for table in ("design", "screening", "survey", "prolific", "scoring"):
+    for table in ("design", "screening", "survey", "prolific", "scoring", "prediction"):
         found |= {f"{table}.{key}": kind for key, kind in _types(tables[table]).items()}
+    found |= {f"goal.{key}": kind for key, kind in _types(GoalSettings).items()}
     for name in conditions:
         found |= {f"instructions.{name}.{key}": kind for key, kind in _types(InstructionSettings).items()}
     return found

@@ -1,0 +1,1 @@
+"""Estimates of CP for whole clusters and clusterings, from a mixed model of people's answers."""

@@ -1,0 +1,43 @@
+"""What the mixed model is given, and what it returns."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from ciphe.design import ClusterKey
+from ciphe.judgments import Judgment
+from ciphe.prediction.predictions import Predictions
+
+
+@dataclass(frozen=True)
+class Evidence:
+    judgments: Sequence[Judgment]
+    """Those that count in the scores, of one condition or pooled, without controls."""
+    sizes: Mapping[ClusterKey, int]
+    """Of the clusters that the estimates speak for, judged or not. Imports may lack some or all."""
+    predictions: Predictions | None = None
+
+
+class Interval(NamedTuple):
+    """An estimate with its 95% interval."""
+
+    estimate: float
+    low: float
+    high: float
+
+    @property
+    def margin(self) -> float:
+        """Half of the interval's width."""
+        return (self.high - self.low) / 2
+
+
+@dataclass(frozen=True)
+class Estimates:
+    clusters: Mapping[ClusterKey, Interval]
+    """Only of clusters that people have judged, and empty while the answers are too few to fit."""
+    clusterings: Mapping[str | None, Interval]
+    """The mean over each clustering's clusters, weighted by size. Absent where sizes are unknown."""
+    differences: Mapping[tuple[str, str], Interval]
+    """The first clustering's mean minus the second's, once for each pair."""
+    deviations: Mapping[str, float]
+    """The standard deviations that were learnt from the answers, by what varies, such as "participants"."""

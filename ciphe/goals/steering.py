@@ -1,0 +1,105 @@
+"""One step of a study with a goal: look at the answers, and draw the next round if one is needed.
+
+The service and the rehearsal both take their steps here, so that they cannot differ.
+"""
+
+import math
+import random
+from collections.abc import Mapping
+
+from ciphe import instrument
+from ciphe.answers import Answers
+from ciphe.design import ClusterKey, Corpus, Design, Round
+from ciphe.errors import InputError
+from ciphe.estimation.estimates import Evidence
+from ciphe.goals import policy
+from ciphe.goals.findings import Finding, Look
+from ciphe.judgments import Verdict
+from ciphe.rounds import draw_round
+from ciphe.sampling import chosen_clusters
+from ciphe.scoring.selection import without_repeats
+from ciphe.settings import GoalSettings, Settings
+
+
+def goal_of(settings: Settings | None) -> GoalSettings:
+    """Raises InputError for a fixed design."""
+    if settings is None or settings.goal is None:
+        raise InputError("The study has a fixed design and no goal, so it has scores but no outcome.")
+    return settings.goal
+
+
+def asked_about(sizes: Mapping[ClusterKey, int], settings: Settings) -> dict[ClusterKey, int]:
+    """Return the sizes of the clusters that the question is about."""
+    return {key: sizes[key] for key in chosen_clusters(sizes, settings.design, [])}
+
+
+def seat_pages(sizes: Mapping[ClusterKey, int], settings: Settings) -> int:
+    """Return how many pages a full seat has, without controls. Every seat is paid for that many."""
+    return min(settings.design.pages_per_participant, len(asked_about(sizes, settings)))
+
+
+def place_cost(settings: Settings, pages: int) -> float:
+    """Return what one participant costs, for a seat of so many pages with its controls."""
+    return settings.prolific.cost_of(1, instrument.minutes(settings, pages))
+
+
+def places_within(budget: float, place_cost: float) -> int:
+    return math.floor(round(budget / place_cost, 6))
+
+
+def evidence_of(answers: Answers) -> Evidence:
+    """Return what a goal is decided on: the judgments that count, of the clusters that it asks about."""
+    assert answers.settings
+    sizes = asked_about(answers.cluster_sizes, answers.settings)
+    counted = [
+        j
+        for j in without_repeats(answers, False)
+        if not j.control and j.verdict != Verdict.FAILED and ClusterKey(j.clustering, j.cluster) in sizes
+    ]
+    return Evidence(counted, sizes, answers.predictions)
+
+
+def assess(answers: Answers) -> Finding:
+    """Return what a study's answers say of its question. Raises InputError if it has no goal."""
+    goal = goal_of(answers.settings)
+    assert answers.settings
+    return policy.assess(goal, evidence_of(answers), seat_pages(answers.cluster_sizes, answers.settings))
+
+
+def look(finding: Finding, round: int, judgments: int, cost: float) -> Look:
+    estimates = finding.estimates
+    return Look(
+        round,
+        judgments,
+        cost,
+        finding.settled,
+        len(finding.undecided),
+        max((interval.margin for interval in estimates.clusters.values()), default=None),
+        [(*pair, *interval) for pair, interval in estimates.differences.items()],
+    )
+
+
+def first_round(corpus: Corpus, settings: Settings) -> Round:
+    """Return the first round, without controls. Raises InputError if the budget pays for nobody."""
+    goal, sizes = goal_of(settings), {key: len(its) for key, its in corpus.clusters.items()}
+    each = place_cost(settings, seat_pages(sizes, settings) + settings.design.controls)
+    if not (places := places_within(goal.budget, each)):
+        raise InputError(
+            f"A budget of {goal.budget:,.2f} pays for nobody: one participant costs {each:,.2f}."
+        )
+    nothing = Answers([], cluster_sizes=sizes, settings=settings)
+    return next_round(corpus, Design({}, sizes), nothing, None, places)
+
+
+def next_round(corpus: Corpus, design: Design, answers: Answers, finding: Finding | None, most: int) -> Round:
+    """Return a round of 1 to `most` seats for a question that is not settled. It has no controls yet."""
+    settings = answers.settings
+    assert settings
+    pages = seat_pages(design.cluster_sizes, settings)
+    if design.rounds:  # The reward was set for the first round's seats, so none may be longer.
+        first = design.first_round
+        paid_for = max(sum(not first.samples[id].control for id in s.samples) for s in first.seats.values())
+        pages = min(pages, paid_for)
+    rng = random.Random(f"{settings.design.seed} seats {len(design.rounds) + 1}")
+    work = policy.next_seats(goal_of(settings), evidence_of(answers), finding, pages, most, rng)
+    return draw_round(corpus, settings, design, work)
