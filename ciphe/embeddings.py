@@ -1,4 +1,4 @@
-"""Names as unit vectors, kept on disk so that each is embedded once and later runs need no torch."""
+"""Texts as unit vectors, kept on disk so that each is embedded once and later runs need no torch."""
 
 import hashlib
 import sqlite3
@@ -7,12 +7,12 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
 from functools import lru_cache, partial
-from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
+from tqdm import tqdm  # type: ignore[import-untyped]
 
 from ciphe.errors import CipheError
 from ciphe.home import home
@@ -22,15 +22,18 @@ if TYPE_CHECKING:
     from sentence_transformers import SentenceTransformer
 
 # Saved a batch at a time, so that an interrupted run keeps its work.
-_BATCH = 1024
+_BATCH = 256
 
 
-def embed(names: Sequence[str], model: str = DEFAULT_MODEL) -> NDArray[np.float32]:
+def embed(
+    names: Sequence[str], model: str = DEFAULT_MODEL, progress: str | None = None
+) -> NDArray[np.float32]:
     """Return one unit vector a name, loading `model` only if some name is new to it.
 
+    `progress` labels a bar on standard error, which only a slow run shows.
     Raises `CipheError` if the model cannot be loaded.
     """
-    return cached(names, _source(model), lambda batch: _encode(batch, model))
+    return cached(names, _source(model), lambda batch: _encode(batch, model), progress)
 
 
 def readable(names: Sequence[str], model: str = DEFAULT_MODEL) -> list[bool]:
@@ -63,7 +66,10 @@ def ready(names: Sequence[str], model: str = DEFAULT_MODEL) -> bool:
 
 
 def cached(
-    names: Sequence[str], source: str, compute: Callable[[Sequence[str]], list[bytes]]
+    names: Sequence[str],
+    source: str,
+    compute: Callable[[Sequence[str]], list[bytes]],
+    progress: str | None = None,
 ) -> NDArray[np.float32]:
     """Return a row of numbers for each name, calling `compute` only for those that `source` has not seen."""
     if not names:
@@ -71,8 +77,8 @@ def cached(
     with _cache() as cache:
         vectors = _stored(cache, names, source)
         # Names of like length need the least padding.
-        new = iter(sorted(dict.fromkeys(name for name in names if name not in vectors), key=len))
-        while batch := list(islice(new, _BATCH)):
+        new = sorted(dict.fromkeys(name for name in names if name not in vectors), key=len)
+        for batch in _batches(new, progress):
             fresh = dict(zip(batch, compute(batch), strict=True))
             with cache:
                 rows = zip(_keys(batch, source), fresh.values(), strict=True)
@@ -88,6 +94,15 @@ def forget(names: Iterable[str]) -> None:
         digests = (_digest(name.strip()) for name in names)
         ranges = [(digest, digest + b"\xff" * len(digest)) for digest in digests]
         cache.executemany("DELETE FROM vectors WHERE key BETWEEN ? AND ?", ranges)
+
+
+def _batches(names: Sequence[str], progress: str | None) -> Iterator[Sequence[str]]:
+    hidden = progress is None or len(names) <= _BATCH
+    with tqdm(desc=progress, total=len(names), unit=" texts", disable=hidden) as bar:
+        for start in range(0, len(names), _BATCH):
+            batch = names[start : start + _BATCH]
+            yield batch
+            bar.update(len(batch))
 
 
 @contextmanager

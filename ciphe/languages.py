@@ -16,6 +16,11 @@ TOTAL_EVIDENCE = 30
 """What such names must reach together, so that a few foreign-looking words never decide."""
 
 
+def in_english(texts: Iterable[str], declared: str) -> bool:
+    """Whether an English model will do for texts whose study declares that language tag."""
+    return declared.lower().partition("-")[0] in ("en", "eng") and mostly_english(texts)
+
+
 def mostly_english(names: Iterable[str]) -> bool:
     """Whether over half of the names that have letters are English, or none has letters."""
     counts = Counter(name.strip() for name in names)

@@ -18,9 +18,10 @@ def pools(clusters: Mapping[ClusterKey, Sequence[Document]]) -> dict[ClusterKey,
     found: dict[ClusterKey, Sequence[Document]] = {}
     for key, documents in clusters.items():
         size = min(max(PER_CLUSTERING // counts[key.clustering], FEWEST), MOST)
-        found[key] = documents if len(documents) <= size else heapq.nsmallest(size, documents, key=_rank)
+        found[key] = documents if len(documents) <= size else heapq.nsmallest(size, documents, key=rank)
     return found
 
 
-def _rank(document: Document) -> bytes:
+def rank(document: Document) -> bytes:
+    """Return a document's place in the random order, which follows from its id alone."""
     return blake2b(document.id.encode(errors="replace"), digest_size=8).digest()

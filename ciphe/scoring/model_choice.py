@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from ciphe.errors import InputError, Remedy
-from ciphe.languages import mostly_english, mostly_in_scripts
+from ciphe.languages import in_english, mostly_in_scripts
 from ciphe.name_models import (
     BROAD_MODEL,
     DEFAULT_MODEL,
@@ -28,8 +28,7 @@ def model_for(settings: Settings | None, names: Sequence[str]) -> str:
                 remedy=Remedy("--model", "model="),
             )
         return model
-    declared = settings.survey.language.lower().partition("-")[0] if settings else "en"
-    if declared in ("en", "eng") and mostly_english(names):
+    if in_english(names, settings.survey.language if settings else "en"):
         return DEFAULT_MODEL
     return MULTILINGUAL_MODEL if mostly_in_scripts(names, MULTILINGUAL_SCRIPTS) else BROAD_MODEL
 
