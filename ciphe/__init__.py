@@ -16,6 +16,7 @@ _HOMES = {
     "CipheError": "errors",
     "InputError": "errors",
     "Judgment": "judgments",
+    "Outcome": "goals.outcome",
     "Plan": "planning",
     "Rating": "judgments",
     "Scores": "scoring",
@@ -33,6 +34,7 @@ if TYPE_CHECKING:
     from ciphe.answers import Answers as Answers
     from ciphe.errors import CipheError as CipheError
     from ciphe.errors import InputError as InputError
+    from ciphe.goals.outcome import Outcome as Outcome
     from ciphe.judgments import Judgment as Judgment
     from ciphe.judgments import Rating as Rating
     from ciphe.judgments import Verdict as Verdict

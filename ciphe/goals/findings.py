@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
+from typing import Any
 
 from ciphe.design import ClusterKey
 from ciphe.estimation.estimates import Estimates
@@ -42,11 +43,19 @@ class Look:
     differences: Sequence[tuple[str, str, float, float, float]]
     """The two clusterings, and the estimate, low and high of the first minus the second."""
 
+    def to_dict(self) -> dict[str, Any]:
+        keys = ("first", "second", "estimate", "low", "high")
+        return vars(self) | {"differences": [dict(zip(keys, each, strict=True)) for each in self.differences]}
+
 
 class Stage(StrEnum):
     RUNNING = "running"
     SETTLED = "settled"
     OUT_OF_BUDGET = "out_of_budget"
+
+    @property
+    def label(self) -> str:
+        return self.replace("_", " ")
 
 
 @dataclass(frozen=True)

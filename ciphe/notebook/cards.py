@@ -1,8 +1,9 @@
 """Results as the HTML that a notebook shows. All text is escaped here, and nowhere else."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from html import escape
-from typing import TYPE_CHECKING, NamedTuple
+from operator import itemgetter
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from ciphe.answers import Answers
 from ciphe.notebook import frames
@@ -10,6 +11,7 @@ from ciphe.report.notation import interval, number
 from ciphe.scoring import Estimate, Scores, notes
 
 if TYPE_CHECKING:
+    from ciphe.goals.outcome import Outcome
     from ciphe.planning import Plan
 
 ROWS_SHOWN = 20
@@ -85,6 +87,35 @@ def of_scores(scores: Scores) -> str:
             *notes.gaps(scores, ["cp", ia], ["cp"]),
             notes.method(scores),
         ],
+    )
+
+
+def of_outcome(outcome: "Outcome") -> str:
+    found = outcome.to_dict()
+
+    def estimate(row: Mapping[str, Any]) -> Estimate:
+        return Estimate(row["estimate"], row["low"], row["high"])
+
+    models = [
+        [
+            row["clustering"],
+            row["clusters"],
+            notes.coverage_cell(row["coverage"], row["documents"]),
+            estimate(row),
+        ]
+        for row in found["clusterings"]
+    ]
+    gaps = [[f"{row['first']} − {row['second']}", estimate(row)] for row in found["differences"]]
+    clusters = [
+        [" / ".join(filter(None, (row["clustering"], row["cluster"]))), estimate(row)]
+        for row in sorted(found["clusters"], key=itemgetter("estimate"))
+    ]
+    return card(
+        outcome.sentence,
+        table(["Clustering", "Clusters", "Covers", "Estimate"], models),
+        table(["Difference", "Estimate"], gaps),
+        "" if outcome.goal.question == "best" else table(["Cluster, from the lowest", "Estimate"], clusters),
+        remarks=[outcome.spending, "Estimates are of CP, with 95% intervals."],
     )
 
 

@@ -12,12 +12,14 @@ from ciphe.answers import Answers
 from ciphe.arguments import check_choice, check_type
 from ciphe.errors import InputError
 from ciphe.explanations.clusters import scored_judgments
+from ciphe.goals.narrowing import narrowing
 from ciphe.notebook import frames
 from ciphe.report import figures
 from ciphe.report.analysis import Analysis
 from ciphe.scoring import COMPARED, LABELS, Scores
 
 if TYPE_CHECKING:
+    from ciphe.goals.outcome import Outcome
     from ciphe.planning import Plan
 
 WIDTH = 7  # In inches.
@@ -45,6 +47,14 @@ def of_scores(scores: Scores, ax: Axes | None, metric: str, of: str) -> Axes:
         if len(analysis.conditions) > 1:
             names = figures.series_names(analysis, figures.PAGE)
             axes.legend(axes.lines[-len(names) :], names, loc="upper left", bbox_to_anchor=(1, 1))
+    return axes
+
+
+def of_outcome(outcome: "Outcome", ax: Axes | None) -> Axes:
+    if not (found := narrowing(outcome.goal, outcome.course.looks)):
+        raise InputError("No round has given an estimate yet, so there is nothing to plot")
+    with _axes(ax, 3.6) as axes:
+        figures.narrowing_plot(axes, found, figures.PAGE, outcome.simulated)
     return axes
 
 

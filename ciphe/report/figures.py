@@ -13,6 +13,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
+from ciphe.goals.narrowing import Narrowing
 from ciphe.judgments import Rating
 from ciphe.report.analysis import MANY_CLUSTERS, Analysis
 from ciphe.report.axis_labels import fitted
@@ -214,6 +215,26 @@ def dot_plot(axes: Axes, analysis: Analysis, rows: Sequence[Row], metric: str) -
     axes.set_xlim(lowest - 0.02, 1.02)
     axes.xaxis.set_major_formatter("{x:g}")
     axes.grid(axis="x")
+
+
+def narrowing_plot(axes: Axes, found: Narrowing, size: Size, simulated: bool) -> None:
+    """Draw what each look found against the judgments that it had."""
+    labels, drawn = fitted(list(found.lines), 2 * size.label_length), []
+    for points, (colour, marker) in zip(found.lines.values(), _SERIES, strict=False):
+        judgments, value, low, high = np.array(points, float).T
+        axes.fill_between(judgments, low, high, color=colour, alpha=0.13, linewidth=0)
+        axes.vlines(judgments, low, high, colour, linewidth=1, alpha=0.6)
+        drawn += axes.plot(judgments, value, marker=marker, color=colour, markersize=4.5)
+    axes.axhline(found.guide, color=MUTED, linewidth=0.9, linestyle="--")
+    axes.set_title(textwrap.fill(found.title, round(10 * size.width)))
+    axes.set_xlabel(f"{'Simulated judgments' if simulated else 'Judgments'}, with a point for each round")
+    axes.set_xlim(left=0)
+    axes.xaxis.set_major_locator(MaxNLocator("auto", integer=True, steps=[1, 2, 5, 10]))
+    axes.yaxis.set_major_locator(MaxNLocator(6, integer=True, steps=[1, 2, 5, 10]))
+    axes.grid(axis="y")
+    if any(found.lines):
+        columns = len(drawn) if size is PAGE else 1
+        axes.legend(drawn, labels.values(), loc="upper left", bbox_to_anchor=(0, -0.2), ncols=columns)
 
 
 def _ratings(analysis: Analysis, size: Size) -> Figure:

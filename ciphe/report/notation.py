@@ -5,8 +5,7 @@ from collections.abc import Iterable, Sequence
 from ciphe.explanations import Kind
 from ciphe.scoring import LABELS, ClusterScores, Estimate
 from ciphe.wording import counted, listed
-
-MISSING = "–"
+from ciphe.wording import number as number
 
 KINDS = {
     Kind.CLEAN: "People kept nearly every document.",
@@ -31,12 +30,6 @@ MEANINGS = {
 }
 
 _STATEMENTS = {"inclusion": "Inclusion simplicity", "naming": "Naming simplicity"}
-
-
-def number(value: float | None, signed: bool = False) -> str:
-    if value is None:
-        return MISSING
-    return f"{value:{'+' if signed else ''}z.2f}".replace("-", "−")
 
 
 def interval(estimate: Estimate, signed: bool = False) -> str:

@@ -22,6 +22,7 @@ from ciphe.arguments import (
     refusal,
 )
 from ciphe.errors import CipheError, InputError
+from ciphe.goals.outcome import Outcome, outcome_of
 from ciphe.judgments import Verdict
 from ciphe.scoring import Scores
 from ciphe.service.config import Config
@@ -166,6 +167,10 @@ class Study:
         check_keywords(options, SCORE_OPTIONS)
         with self._opened() as database:
             return outputs.scores(database, self.name, **options)
+
+    def outcome(self) -> Outcome:
+        """Return the answer so far to the question of a study with a goal, and what it has cost."""
+        return outcome_of(self.answers())
 
     def plot(self, ax: "Axes | None" = None, *, metric: str = "cp", of: str = "clusters") -> "Axes":
         """Draw the scores so far, as `Scores.plot` does."""

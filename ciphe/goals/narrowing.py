@@ -1,0 +1,58 @@
+"""How a study's answer narrowed from look to look, as the lines that the report and the dashboard draw."""
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from ciphe.goals.findings import Look
+from ciphe.settings import GoalSettings
+
+MOST_LINES = 3
+
+
+class Point(NamedTuple):
+    judgments: int
+    value: float
+    low: float
+    high: float
+    """Both bounds equal the value where it has no interval."""
+
+
+class Narrowing(NamedTuple):
+    title: str
+    lines: dict[str, list[Point]]
+    """By label, which is empty where the title says it all."""
+    guide: float
+    """The value that the lines must pass, or reach."""
+
+
+def narrowing(goal: GoalSettings, looks: Sequence[Look]) -> Narrowing | None:
+    """Return what to draw, or `None` before a look has found anything."""
+    if goal.question == "best":
+        found = Narrowing("Difference in estimated CP, with its 95% interval", _differences(looks), 0)
+    elif goal.question == "weak":
+        found = Narrowing("Clusters that still needed answers", _line(looks, "undecided"), 0)
+    else:
+        found = Narrowing("Margin of the least certain cluster's CP", _line(looks, "margin"), goal.margin)
+    return found if any(found.lines.values()) else None
+
+
+def _line(looks: Sequence[Look], measure: str) -> dict[str, list[Point]]:
+    values = [(look.judgments, getattr(look, measure)) for look in looks]
+    return {"": [Point(judgments, v, v, v) for judgments, v in values if v is not None]}
+
+
+def _differences(looks: Sequence[Look]) -> dict[str, list[Point]]:
+    """Return the clustering that was last on top, minus each of its nearest rivals."""
+    last = looks[-1].differences if looks else ()
+    if not last:
+        return {}
+    ((top, _),) = Counter(first if gap >= 0 else second for first, second, gap, *_ in last).most_common(1)
+    lines = defaultdict(list)
+    for look in looks:
+        for first, second, gap, low, high in look.differences:
+            if first == top:
+                lines[f"{top} − {second}"].append(Point(look.judgments, gap, low, high))
+            elif second == top:
+                lines[f"{top} − {first}"].append(Point(look.judgments, -gap, -high, -low))
+    return dict(sorted(lines.items(), key=lambda line: line[1][-1].value)[:MOST_LINES])
