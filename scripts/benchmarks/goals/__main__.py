@@ -1,0 +1,46 @@
+"""Simulated studies with a goal: `python -m scripts.benchmarks.goals`. Exits with 1 on a missed limit.
+
+It reads ../shared/corpus and ../shared/people. docs/goal-evidence.md has the method and the figures.
+"""
+
+import argparse
+import re
+import sys
+import time
+
+from scripts.benchmarks.goals import measures, suites, trials
+from scripts.benchmarks.goals.cases import CASES
+
+
+def run(suite, name, repeats):
+    """Print a case's figures, and return those that are beyond their limits."""
+    case, start = CASES[name], time.process_time()
+    studies = [
+        trials.measure(
+            suites.world(suite, case.setting, i % suites.WORLDS), case, 1000 * suite.first_seed + i
+        )
+        for i in range(repeats)
+    ]
+    figures = measures.summary(studies)
+    print(f"\n{name} ({repeats} studies, {time.process_time() - start:.0f} s)")
+    missed = []
+    for figure, (value, error) in sorted(figures.items()):
+        low, high = case.limits.get(figure, (value, value))
+        if not low <= value <= high:
+            missed.append(f"{name}: {figure} is {value:.3f}, not from {low} to {high}")
+        print(f"  {figure:45}{value:9.3f} ± {error:.3f}", flush=True)
+    return missed
+
+
+parser = argparse.ArgumentParser(description=__doc__)
+parser.add_argument("suite", choices=suites.SUITES)
+parser.add_argument("cases", nargs="?", default=".*", help="a regular expression for whole names of cases")
+parser.add_argument("--repeats", type=int, default=suites.WORLDS)
+arguments = parser.parse_args()
+
+names = [name for name in CASES if re.fullmatch(arguments.cases, name)]
+if not names:
+    parser.error(f"no such case. There are: {'; '.join(CASES)}")
+misses = [miss for name in names for miss in run(suites.SUITES[arguments.suite], name, arguments.repeats)]
+print("", *(f"Missed: {miss}" for miss in misses), sep="\n")
+sys.exit(bool(misses))
