@@ -9,6 +9,11 @@ from typing import Any
 from marshmallow import ValidationError, fields, validate
 
 from ciphe.adapters.documents.labels import label_of
+from ciphe.errors import InputError
+
+MOST_MONEY = 1_000_000
+_AMOUNT = re.compile(r"[£$]?\s*(?P<whole>\d+|\d{1,3}(,\d{3})+)([.,](?P<cents>\d\d?))?\s*[£$]?")
+_AMOUNT_RULE = f"must be a sum in pounds or dollars from 1 to {MOST_MONEY:,}, such as 150 or 99.50"
 
 
 def _message(text: str) -> dict[str, Any]:
@@ -30,14 +35,37 @@ def whole(low: int, high: int) -> fields.Integer:
     return _Whole(strict=True, validate=bounds, error_messages=_message(message))
 
 
-def number(low: float, high: float, *, attribute: str | None = None, required: bool = False) -> fields.Float:
+def number(low: float, high: float, *, attribute: str | None = None) -> fields.Float:
     message = f"must be a number from {low:g} to {high:,.7g}"
     return fields.Float(
         validate=validate.Range(low, high, error=message),
         attribute=attribute,
-        required=required,
         error_messages=_message(message),
     )
+
+
+class _Amount(fields.Float):
+    """Pounds or dollars, which may be typed with a sign and separators, as in "£1,500"."""
+
+    def _deserialize(self, value: Any, *arguments: Any, **options: Any) -> float:
+        if isinstance(value, str):
+            if not (typed := _AMOUNT.fullmatch(value.strip())):
+                raise self.make_error("invalid")
+            value = f"{typed['whole'].replace(',', '')}.{typed['cents'] or 0}"
+        return super()._deserialize(value, *arguments, **options)
+
+
+def amount() -> fields.Float:
+    bounds = validate.Range(1, MOST_MONEY, error=_AMOUNT_RULE)
+    return _Amount(validate=bounds, required=True, error_messages=_message(_AMOUNT_RULE))
+
+
+def parse_amount(typed: str) -> float:
+    """Read a budget as the study file does. Raises `InputError`."""
+    try:
+        return amount().deserialize(typed)
+    except ValidationError:
+        raise InputError(f"The budget {_AMOUNT_RULE}") from None
 
 
 def text(longest: int, *, required: bool = False) -> fields.String:
@@ -59,8 +87,9 @@ def matching(pattern: str, rule: str, *, required: bool = False) -> fields.Strin
 
 def one_of(*choices: str, required: bool = False) -> fields.String:
     message = "must be " + " or ".join(f'"{choice}"' for choice in choices)
+    messages = _message(message) | {"required": f"is missing, and {message}"}
     return fields.String(
-        validate=validate.OneOf(choices, error=message), required=required, error_messages=_message(message)
+        validate=validate.OneOf(choices, error=message), required=required, error_messages=messages
     )
 
 

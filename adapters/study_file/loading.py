@@ -35,9 +35,21 @@ def read_study(path: str | os.PathLike[str]) -> tuple[Settings, Corpus]:
         return File.open(name if name.startswith("~/") else folder / name, subfolders=True)
 
     settings, corpus = _read(File.open(path), open_file)
-    if (model := settings.scoring.model) and os.path.isdir(folder / model):  # noqa: PTH112 (Path's raises for a long name)
-        settings = replace(settings, scoring=replace(settings.scoring, model=str((folder / model).resolve())))
-    return settings, corpus
+    return with_models_in(folder, settings), corpus
+
+
+def with_models_in(folder: Path, settings: Settings) -> Settings:
+    """Give each model that is a folder under `folder` its whole path, since the server may run elsewhere."""
+
+    def located(model: str | None) -> str | None:
+        local = model and os.path.isdir(folder / model)  # noqa: PTH112 (Path's raises for a long name)
+        return str((folder / str(model)).resolve()) if local else model
+
+    return replace(
+        settings,
+        scoring=replace(settings.scoring, model=located(settings.scoring.model)),
+        prediction=replace(settings.prediction, model=located(settings.prediction.model)),
+    )
 
 
 def read_uploaded_study(study: File, uploads: Sequence[File]) -> tuple[Settings, Corpus]:
@@ -55,12 +67,13 @@ def read_uploaded_study(study: File, uploads: Sequence[File]) -> tuple[Settings,
         return found[0]
 
     settings, corpus = _read(study, find)
-    if (model := settings.scoring.model) and not is_official(model):
-        raise InputError(
-            "an uploaded study may name only models under sentence-transformers/. "
-            f"To use “{model}”, create the study with `ciphe create`",
-            study.name,
-        )
+    for model in (settings.scoring.model, settings.prediction.model):
+        if model and not is_official(model):
+            raise InputError(
+                "an uploaded study may name only models under sentence-transformers/. "
+                f"To use “{model}”, create the study with `ciphe create`",
+                study.name,
+            )
     return settings, corpus
 
 
@@ -97,6 +110,8 @@ def _advice(text: str, error: str) -> str:
     line = text.split("\n")[int(place[1]) - 1 if place else -1]
     if re.search("=.*[“”‘’]", line):
         return 'Use straight quotes (").'
+    if re.search(r"^\s*budget\s*=", line):
+        return 'Write the budget as a plain number, such as 1500, or in quotes, such as "£1,500".'
     if "\\" in line:
         return "Write a path with / in place of \\."
     return f"The line reads: {line.strip()[:80]!r}"

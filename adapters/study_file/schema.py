@@ -10,6 +10,7 @@ from marshmallow import Schema, ValidationError, fields, post_load, pre_load, va
 
 from ciphe.adapters.documents.layout import Columns, CorpusOptions
 from ciphe.adapters.study_file.fields import (
+    amount,
     clusterings,
     count_or_labels,
     labels,
@@ -42,6 +43,13 @@ from ciphe.settings import (
 )
 
 LINE, PAGE = 500, 20_000
+WEAK_ONLY = ("threshold", "explain")
+FIXED_ONLY = {
+    "design.samples_per_cluster": "a goal chooses its own samples",
+    "design.judgments_per_sample": "a goal chooses how many people see each sample",
+    "prolific.allowance": "a goal's budget covers the replacements too",
+}
+"""The keys that a goal ignores, each with the reason."""
 _NAME = "[A-Za-z0-9][A-Za-z0-9_-]{0,59}"
 _NAME_RULE = "up to 60 letters (a-z), digits, - or _, starting with a letter or digit"
 
@@ -91,9 +99,16 @@ class _Goal(_Table):
     builds = GoalSettings
     question = one_of(*MARGINS, required=True)
     margin = number(0.005, 0.5)
-    budget = number(1, 1_000_000, required=True)
+    budget = amount()
     threshold = number(0.01, 0.99)
     explain = switch()
+
+    @validates_schema
+    def match_keys_with_the_question(self, data: dict[str, Any], **_: Any) -> None:
+        for key in WEAK_ONLY:
+            default = getattr(GoalSettings, key)  # Stored settings hold it, whatever their question.
+            if data["question"] != "weak" and data.get(key, default) != default:
+                raise ValidationError('is only for the question "weak"', key)
 
     @post_load
     def build(self, data: dict[str, Any], **_: Any) -> Any:
@@ -229,12 +244,32 @@ class SettingsSchema(_Table):
             if name not in conditions:
                 raise ValidationError({"instructions": {name: [f'is unused; add "{name}" to conditions']}})
 
+    @validates_schema
+    def keep_a_goal_to_one_question(self, data: dict[str, Any], **_: Any) -> None:
+        if "goal" not in data:
+            return
+        if len(data.get("conditions", ())) > 1:
+            message = "must be just one in a study with a goal; comparing them takes a fixed design"
+            raise ValidationError(message, "conditions")
+        if data.get("design", DesignSettings).baselines:
+            message = "need a fixed design; a goal spends only on the clusters that it asks about"
+            raise ValidationError({"design": {"baselines": [message]}})
+
 
 class StudyFileSchema(SettingsSchema):
     builds = dict
     documents = text(4096, required=True)
     columns = fields.Nested(_Columns, load_default=Columns)
     corpus = fields.Nested(_Corpus, load_default=CorpusOptions)
+
+    @validates_schema(pass_original=True)
+    def refuse_what_a_goal_ignores(self, data: dict[str, Any], typed: dict[str, Any], **_: Any) -> None:
+        for path, reason in FIXED_ONLY.items():
+            name, key = path.split(".")
+            if "goal" in data and key in typed.get(name, {}):
+                raise ValidationError(
+                    {name: {key: [f"is only for a fixed design, since {reason}; remove it"]}}
+                )
 
 
 def checked(schema: Schema, data: Mapping[str, Any]) -> Any:

@@ -10,7 +10,7 @@ from collections.abc import Mapping
 from ciphe import instrument
 from ciphe.answers import Answers
 from ciphe.design import ClusterKey, Corpus, Design, Round
-from ciphe.errors import InputError
+from ciphe.errors import InputError, Remedy
 from ciphe.estimation.estimates import Evidence
 from ciphe.goals import policy
 from ciphe.goals.findings import Finding, Look
@@ -80,8 +80,17 @@ def look(finding: Finding, round: int, judgments: int, cost: float) -> Look:
 
 
 def first_round(corpus: Corpus, settings: Settings) -> Round:
-    """Return the first round, without controls. Raises InputError if the budget pays for nobody."""
+    """Return the first round, without controls. Raises InputError if the goal cannot be pursued."""
     goal, sizes = goal_of(settings), {key: len(its) for key, its in corpus.clusters.items()}
+    if goal.question == "best" and len({key.clustering for key in asked_about(sizes, settings)}) < 2:
+        raise InputError(
+            'The question "best" compares two or more clusterings, and only one has clusters to judge.',
+            remedy=Remedy(
+                command='Name several under `label` or `matrix`, or ask "weak" or "scores".',
+                python='Give several in clusterings, or ask "weak" or "scores".',
+                dashboard="Give several under “Name the columns”, or ask another question.",
+            ),
+        )
     each = place_cost(settings, seat_pages(sizes, settings) + settings.design.controls)
     if not (places := places_within(goal.budget, each)):
         raise InputError(

@@ -24,15 +24,14 @@ PILOT_SAMPLES = 3
 class Assumptions:
     """Standard deviations of the chance that a document is kept.
 
-    The defaults describe a cluster in which 80% of the documents fit, and people keep 95% of those and
-    15% of the rest.
+    The defaults are what `from_pilot` fits to the answers of the 115 people in ProxAnn (Hoyle et al., 2025).
     """
 
-    documents: float = 0.32
+    documents: float = 0.27
     """Between the documents of a cluster."""
-    participants: float = 0.08
+    participants: float = 0.20
     """Between participants: some are stricter than others."""
-    decisions: float = 0.25
+    decisions: float = 0.38
     """What is left in each single decision."""
     minutes_per_page: float | None = None
     """`None` for the survey's usual estimate."""

@@ -22,8 +22,6 @@ if TYPE_CHECKING:
     import pandas as pd
     from matplotlib.axes import Axes
 
-ACADEMIC_FEE = 0.333
-"""What Prolific adds to rewards for academic and non-profit customers."""
 MOST_SAMPLES = 50
 MOST_JUDGMENTS = 30
 PAPER = (1, 20)
@@ -63,11 +61,14 @@ class Plan:
     clusters: int
     settings: Settings
     assumptions: Assumptions
-    fee: float
     candidates: Sequence[Candidate]
     """Some usual designs, the study's own and the chosen one, cheapest first."""
     chosen: Candidate | None
     """`None` unless a precision or a budget was given."""
+
+    @property
+    def fee(self) -> float:
+        return self.settings.prolific.fee
 
     def __repr__(self) -> str:
         choice = f"{counted(len(self.candidates), 'design')}, none chosen"
@@ -121,7 +122,7 @@ def plan(
     min_judgments: int = MIN_JUDGMENTS,
     settings: Settings | None = None,
     assumptions: Assumptions | None = None,
-    fee: float = ACADEMIC_FEE,
+    fee: float | None = None,
 ) -> Plan:
     """Cost some designs, and choose the cheapest that reaches `precision` or the best within `budget`.
 
@@ -132,29 +133,28 @@ def plan(
         min_judgments: The fewest judgments per sample to choose. Readings take 3, and agreement 2.
         settings: The conditions, pages, controls and pay.
         assumptions: See `Assumptions.from_pilot`.
-        fee: The share that Prolific adds to rewards.
+        fee: The share that Prolific adds to rewards, in place of that in `settings`.
 
     Raises `InputError` if no design meets the goal.
     """
     check_type("settings", settings, Settings | None, "a study's settings or None")
     check_type("assumptions", assumptions, Assumptions | None, "ciphe.Assumptions or None")
     check_number("min_judgments", min_judgments, whole=True)
-    check_number("fee", fee)
-    for argument, goal in (("precision", precision), ("budget", budget)):
-        if goal is not None:
-            check_number(argument, goal)
+    for argument, value in (("precision", precision), ("budget", budget), ("fee", fee)):
+        if value is not None:
+            check_number(argument, value)
     settings, assumptions = settings or Settings("plan"), assumptions or Assumptions()
     if not 1 <= min_judgments <= MOST_JUDGMENTS:
         raise InputError(f"The fewest judgments per sample must be from 1 to {MOST_JUDGMENTS}")
-    if not 0 <= fee <= 1:
-        raise InputError("The fee is a share of the rewards, from 0 to 1: write 33.3% as 0.333")
+    if fee is not None:
+        settings = with_fee(settings, fee)
     if precision is not None and not 0 < precision < 1:
         raise InputError("The precision is a margin on CP, between 0 and 1: write ±10 points as 0.1")
     room = _room(clusters, settings.design.documents_per_sample)
     typical = max(fits for fits in room if 2 * sum(room[f] for f in room if f >= fits) >= room.total())
 
     def candidate(samples: int, judgments: int) -> Candidate:
-        return _candidate(min(samples, max(room)), judgments, room, settings, assumptions, fee)
+        return _candidate(min(samples, max(room)), judgments, room, settings, assumptions)
 
     chosen = None
     if precision is not None or budget is not None:
@@ -171,7 +171,13 @@ def plan(
     own = (settings.design.samples_per_cluster, settings.design.judgments_per_sample)
     shown = {candidate(*shape) for shape in (*_ALWAYS_SHOWN, own)} | ({chosen} if chosen else set())
     ordered = sorted(shown, key=lambda c: (c.cost, -c.margin))
-    return Plan(room.total(), settings, assumptions, fee, ordered, chosen)
+    return Plan(room.total(), settings, assumptions, ordered, chosen)
+
+
+def with_fee(settings: Settings, fee: float) -> Settings:
+    if not 0 <= fee <= 1:
+        raise InputError("The fee is a share of the rewards, from 0 to 1: write 33.3% as 0.333")
+    return replace(settings, prolific=replace(settings.prolific, fee=fee))
 
 
 def judged_sizes(corpus: Corpus, settings: Settings) -> list[int]:
@@ -199,7 +205,7 @@ def _room(clusters: int | Sequence[int], documents_per_sample: int) -> Counter[i
 
 
 def _candidate(
-    samples: int, each: int, room: Mapping[int, int], settings: Settings, assumptions: Assumptions, fee: float
+    samples: int, each: int, room: Mapping[int, int], settings: Settings, assumptions: Assumptions
 ) -> Candidate:
     design, conditions = settings.design, len(settings.conditions)
     judgments = each * sum(min(samples, fits) * count for fits, count in room.items())
@@ -212,10 +218,6 @@ def _candidate(
         minutes = math.ceil(pages * assumptions.minutes_per_page) + _MINUTES_BEFORE_FIRST_PAGE
     reward = settings.prolific.reward_for(minutes) / 100
     allowance = settings.prolific.allowance_for(participants)
-
-    def cost(places: int) -> float:
-        return math.ceil(round(100 * places * reward * (1 + fee), 6)) / 100
-
     return Candidate(
         samples_per_cluster=samples,
         judgments_per_sample=each,
@@ -223,9 +225,9 @@ def _candidate(
         participants=participants,
         minutes=minutes,
         reward=reward,
-        cost=cost(participants),
+        cost=settings.prolific.cost_of(participants, minutes),
         allowance=allowance,
-        cost_at_most=cost(participants + allowance),
+        cost_at_most=settings.prolific.cost_of(participants + allowance, minutes),
         margin=assumptions.margin(samples, each, design.documents_per_sample),
         smaller_clusters=sum(count for fits, count in room.items() if fits < samples),
         without_interval=tuple(LABELS[key] for key in METRICS if samples * each < participants_needed(key)),

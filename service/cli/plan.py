@@ -38,8 +38,8 @@ _FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 @click.option("--mapping", type=_FILE, help="How to read a pilot's survey that was built by hand.")
 @click.option(
     "--fee",
-    default=planning.ACADEMIC_FEE,
-    help="Prolific's share on top of rewards.  [default: 0.333, the academic rate]",
+    type=float,
+    help="Prolific's share on top of rewards.  [default: the study's, or 0.333]",
 )
 @format_option
 def plan(

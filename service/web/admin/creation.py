@@ -10,7 +10,7 @@ from sqlalchemy.orm import Session
 from ciphe.adapters.documents.layout import Columns
 from ciphe.service.jobs import runner
 from ciphe.service.storage.models import Study
-from ciphe.service.study import setting_changes, studies, study_uploads, transactions
+from ciphe.service.study import studies, study_uploads, transactions
 from ciphe.service.study.creating import Creation
 from ciphe.service.web import context, transfer
 from ciphe.service.web.admin import forms, setting_forms
@@ -66,7 +66,7 @@ def _usual_fields() -> list[Field]:
 
 def _drawing_fields(session: Session, study: Study) -> list[Field]:
     frozen = studies.frozen(session, study)
-    return setting_forms.fields(study.settings, frozen, setting_changes.needs_documents)
+    return setting_forms.fields(study.settings, frozen, setting_forms.goes_with_upload)
 
 
 def _upload(

@@ -15,12 +15,16 @@ from typing import Any, Literal, get_args, get_origin
 
 from flask import request
 
+from ciphe.adapters.study_file.schema import FIXED_ONLY, WEAK_ONLY
 from ciphe.errors import SettingError
+from ciphe.name_models import is_official
 from ciphe.service.study import setting_changes
 from ciphe.service.study.setting_changes import NONE, Change
 from ciphe.service.web.admin.forms import Invalid
-from ciphe.service.web.admin.setting_labels import HINTS, LABELS, LONG, OPTIONS
+from ciphe.service.web.admin.setting_labels import FIXED, HINTS, LABELS, LONG, OPTIONS
 from ciphe.settings import Settings
+
+_WITHOUT_GOAL = {"goal.question": FIXED, "goal.explain": "no"}
 
 
 @dataclass(frozen=True)
@@ -43,7 +47,7 @@ class Field:
 
     @property
     def label(self) -> str:
-        return label(self.key)
+        return "What do you want to find out?" if self.key == "goal.question" else label(self.key)
 
     @property
     def hint(self) -> str | None:
@@ -64,7 +68,7 @@ class Field:
     def control(self) -> Literal["checkbox", "radio", "number", "textarea", "text"]:
         if self.topic in OPTIONS:
             return "checkbox" if get_origin(self.kind) is tuple else "radio"
-        if self.kind in (int, float):
+        if self.kind in (int, float) and self.key != "goal.budget":  # A budget may have a sign.
             return "number"
         lines = get_origin(self.kind) in (tuple, Mapping) or "\n" in self.text
         return "textarea" if lines or self.topic in LONG else "text"
@@ -91,13 +95,33 @@ def fields(settings: Settings, frozen: Mapping[str, str], wanted: Callable[[str]
     ]
 
 
+def goes_with_upload(key: str) -> bool:
+    """Whether the setting is on the form for the documents, which has the whole goal in one place."""
+    return setting_changes.needs_documents(key) or key.startswith("goal.")
+
+
 def edits(asked: Sequence[Field]) -> dict[str, Any]:
     """Return the values that the admin changed, by key. Raises SettingError."""
-    return {
+    found = {
         field.key: _value(field, text)
         for field in asked
         if (text := field.entered) is not None and _digest(text) != field.seen
     }
+    for key in ("scoring.model", "prediction.model"):
+        if (model := found.get(key)) and not is_official(model):
+            raise SettingError(key, "must be under sentence-transformers/. `ciphe create` takes any other")
+    question = next((field.entered for field in asked if field.key == "goal.question"), None)
+    return _for_question(question, found) if question else found
+
+
+def _for_question(question: str, found: dict[str, Any]) -> dict[str, Any]:
+    """Leave out the edits that the question has no use for. A new question also resets those settings."""
+    if question == FIXED:
+        unused = [key for key in setting_changes.kinds(()) if key.startswith("goal.")]
+    else:
+        unused = [*FIXED_ONLY, *(f"goal.{key}" for key in WEAK_ONLY if question != "weak")]
+    reset = dict.fromkeys([*unused, "goal.margin"]) if "goal.question" in found else {}
+    return reset | {key: value for key, value in found.items() if key not in unused}
 
 
 def overwritten(asked: Sequence[Field], changes: Sequence[Change]) -> list[str]:
@@ -120,7 +144,7 @@ def problems_by_field(asked: Sequence[Field]) -> Iterator[None]:
             if error.key == field.key or error.key.startswith(f"{field.key}."):
                 entry = error.key[len(field.key) + 1 :]
                 problem = f"{entry} {error.problem}".strip()
-                raise Invalid({field.name: f"{field.label}: {problem}"}) from error
+                raise Invalid({field.name: f"{label(field.key)}: {problem}"}) from error
         raise
 
 
@@ -137,7 +161,7 @@ def compared(change: Change) -> list[tuple[bool, str, str]]:
 
 
 def _topic(key: str) -> str:
-    return key.rpartition(".")[2]
+    return key if key.startswith("prediction.") else key.rpartition(".")[2]  # Scoring has a model too.
 
 
 def _without_none(kind: Any) -> Any:
@@ -146,6 +170,8 @@ def _without_none(kind: Any) -> Any:
 
 
 def _shown(key: str, kind: Any, value: Any) -> str:
+    if value is None and key in _WITHOUT_GOAL:
+        return _WITHOUT_GOAL[key]
     if value in ([], {}) and NoneType not in get_args(kind) and _topic(key) not in OPTIONS:
         return ""  # Empty is its default, so it needs no word of its own.
     if key == "design.clusters" and isinstance(value, list):

@@ -1,8 +1,15 @@
-"""What the forms say about each setting, by the last part of its key. That is also its default label."""
+"""What the forms say about each setting, by its topic: the last part of its key, and its default label."""
 
-from ciphe.settings import CONTENT_WARNINGS, DEVICES
+from ciphe.settings import CONTENT_WARNINGS, DEVICES, MARGINS, GoalSettings
+
+FIXED = "fixed"
+"""The answer to the goal's question that stands for having no goal."""
 
 LABELS = {
+    "budget": "Budget (£ or $)",
+    "explain": "Find out why they are weak",
+    "fee": "Prolific’s fee",
+    "prediction.model": "Model that reads the documents",
     "conditions": "Instruction sets",
     "clusters": "Clusters to judge",
     "controls": "Control pages",
@@ -29,6 +36,13 @@ LABELS = {
 }
 
 HINTS = {
+    "budget": "The most to spend, with fees and replacements. A study stops once it has its answer.",
+    "margin": "The difference in CP that is too small to matter. CP is the share of a cluster’s documents "
+    f"that people keep. By default {MARGINS['best']} for the best clustering, {MARGINS['weak']} for weak "
+    f"clusters and {MARGINS['scores']} for scores.",
+    "threshold": f"A cluster is weak if its CP is below this. By default {GoalSettings.threshold}.",
+    "fee": "Its share on top of rewards. The academic rate is 0.333, and companies usually pay 0.428.",
+    "prediction.model": "A name under sentence-transformers/. By default it follows from the language.",
     "conditions": "Each has its own participants.",
     "clusters": "All by default. Give a number to draw, or labels with a comma after each.",
     "first": "Their labels, one on each line. One of them opens the survey.",
@@ -59,6 +73,13 @@ HINTS = {
 }
 
 OPTIONS = {
+    "question": {
+        "best": "Which of my clusterings is best?",
+        "weak": "Which clusters are weak?",
+        "scores": "How good is each cluster?",
+        FIXED: "No question: I will choose a fixed design, as in the paper",
+    },
+    "explain": {"no": "No, only say which", "yes": "Yes, though it takes more people"},
     "conditions": {
         "FT": "FT: name the group in free text",
         "UF": "UF: first say whether an event or a theme unites it",

@@ -6,11 +6,9 @@ from flask import g, request
 from flask.typing import ResponseReturnValue
 from sqlalchemy.orm import Session
 
-from ciphe.errors import SettingError
-from ciphe.name_models import is_official
 from ciphe.service.questions import Question, digest_of
 from ciphe.service.storage.models import Study
-from ciphe.service.study import progress, setting_changes, studies, transactions
+from ciphe.service.study import progress, studies, transactions
 from ciphe.service.web import context
 from ciphe.service.web.admin import forms, setting_forms
 from ciphe.service.web.admin.overview import every_study
@@ -63,17 +61,13 @@ def save_settings(name: str) -> ResponseReturnValue:
 
 def _fields(session: Session, study: Study) -> list[Field]:
     frozen = studies.frozen(session, study)
-    return setting_forms.fields(study.settings, frozen, lambda key: not setting_changes.needs_documents(key))
+    return setting_forms.fields(study.settings, frozen, lambda key: not setting_forms.goes_with_upload(key))
 
 
 def _edits(study: Study, fields: list[Field]) -> dict[str, Any]:
     edits = setting_forms.edits(fields)
     if own := request.form.get("own_condition", "").strip():
         edits["conditions"] = [*edits.get("conditions", study.settings.conditions), own]
-    if (model := edits.get("scoring.model")) and not is_official(model):
-        raise SettingError(
-            "scoring.model", "must be under sentence-transformers/. `ciphe create` takes any other"
-        )
     return edits
 
 

@@ -70,24 +70,24 @@ def test_a_baseline_is_one_more_cluster_to_pay_for():
     assert judged_sizes(corpus([20, 20, 20]), settings) == [20, 20, 60]
 
 
-def test_the_papers_precision_takes_under_a_third_of_its_judgments():
+def test_the_papers_precision_takes_under_half_of_its_judgments():
     paper = candidate(plan(10), (1, 20))
     chosen = plan(10, precision=paper.margin).chosen
-    assert shape(chosen) == (2, 3)
+    assert shape(chosen) == (3, 3)
     assert chosen.margin <= paper.margin
-    assert "IA" in chosen.without_interval
+    assert "IA" in candidate(plan(10), (2, 3)).without_interval
     assert paper.without_interval == ()
 
 
 def test_the_fewest_judgments_per_sample_are_respected():
-    assert shape(plan(10, precision=0.1).chosen) == (6, 3)
-    assert shape(plan(10, precision=0.1, min_judgments=5).chosen) == (5, 5)
+    assert shape(plan(10, precision=0.1).chosen) == (10, 3)
+    assert shape(plan(10, precision=0.1, min_judgments=5).chosen) == (7, 5)
 
 
 def test_a_budget_buys_the_best_design_that_cannot_overspend_it():
     assert shape(plan(10, budget=149.41, min_judgments=2).chosen) == (10, 2)
     assert shape(plan(10, budget=149.40, min_judgments=2).chosen) == (9, 2)
-    assert shape(plan(10, budget=1000, precision=0.1).chosen) == (6, 3)
+    assert shape(plan(10, budget=1000, precision=0.1).chosen) == (10, 3)
 
 
 def test_samples_are_chosen_only_as_far_as_most_clusters_have_documents():
@@ -98,7 +98,7 @@ def test_samples_are_chosen_only_as_far_as_most_clusters_have_documents():
 @pytest.mark.parametrize(
     ("clusters", "options", "cause"),
     [
-        (10, {"precision": 0.01}, r"No design reaches ±0.01\. The best .* ±0.029"),
+        (10, {"precision": 0.01}, r"No design reaches ±0.01\. The best .* ±0.026"),
         ([20] * 5, {"precision": 0.1}, "No design reaches"),
         (300, {"budget": 100}, "may cost 1,344.63, which is over the budget .* 7% of the clusters"),
         (10, {"budget": 100, "precision": 0.05}, "design that reaches ±0.05"),

@@ -12,12 +12,12 @@ def run(*arguments):
 def test_the_table_marks_the_choice_and_states_its_price_and_assumptions():
     printed = run("--clusters", 40, "--precision", 0.2).stdout
     (chosen,) = [line.split() for line in printed.splitlines() if " chosen  " in line]
-    assert chosen == ["2", "×", "3", "chosen", "240", "24", "28", "149.41", "180.53", "±0.167"]
+    assert chosen == ["3", "×", "3", "chosen", "360", "36", "28", "224.11", "273.91", "±0.180"]
     for expected in (
-        "clusters = 40\n  samples_per_cluster = 2",
+        "clusters = 40\n  samples_per_cluster = 3",
         "agreement metrics rest on few",
         "fee of 33.3%",
-        "SD 0.32",
+        "SD 0.27",
     ):
         assert expected in printed
 
