@@ -69,6 +69,10 @@ def is_live() -> ColumnElement[bool]:
     return STANDING.in_([Standing.ACTIVE.value]) & unexpired
 
 
+def hold_expired() -> ColumnElement[bool]:
+    return Participant.hold_until <= clock.now()
+
+
 _MAY_FOLLOW = {
     Progress.ACTIVE: {Progress.FINISHED, Progress.ABANDONED, Progress.DECLINED},
     Progress.ABANDONED: {Progress.ACTIVE, Progress.FINISHED, Progress.DECLINED},

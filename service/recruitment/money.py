@@ -1,5 +1,6 @@
 """Amounts as people write them, and a study's reward."""
 
+import math
 import re
 
 from ciphe.errors import CipheError
@@ -11,6 +12,11 @@ _SIGNS = {"GBP": "£", "USD": "$"}
 
 def written(amount: float, currency: str | None) -> str:
     return f"{_SIGNS.get(currency or '', '')}{amount / 100:,.2f}"
+
+
+def in_pence(amount: float) -> int:
+    """Return pounds or dollars in whole pence or cents, rounded down."""
+    return math.floor(round(100 * amount, 6))
 
 
 def parse(text: str) -> int:

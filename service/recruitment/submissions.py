@@ -78,7 +78,7 @@ _STATUS = func.coalesce(Identity.status, Participant.payment)
 # A rejection fails a finisher, unless they had withdrawn. A usable verdict has therefore come since.
 _REJECTION_OVERRULED = _USABLE & (Participant.withdrawn_at.is_(None) | Participant.decided_by.is_not(None))
 _LINKED = select(ProlificLink.prolific_id).where(ProlificLink.study_id == Identity.study_id).scalar_subquery()
-_IN_LINKED_STUDY = _LINKED.is_(None) | Identity.prolific_study.is_not_distinct_from(_LINKED)
+IN_LINKED_STUDY = _LINKED.is_(None) | Identity.prolific_study.is_not_distinct_from(_LINKED)
 """False for a pilot's submissions, once another Prolific study is linked."""
 _COUNTED_UNLISTED = Participant.counted & _STATUS.is_(None)
 _FROM_PROLIFIC = (
@@ -93,7 +93,7 @@ PAY = case(
     ((_STATUS == SubmissionStatus.REJECTED) & ~_REJECTION_OVERRULED, Pay.REJECTED.value),
     (_STATUS.in_(REFILLED) | PAY_SENT, Pay.OWED.value),
     (ordered(REFUSALS, list(OrderState), ~OVERRULED), Pay.HELD.value),
-    (_COUNTED_UNLISTED | ~_IN_LINKED_STUDY, Pay.OWED.value),
+    (_COUNTED_UNLISTED | ~IN_LINKED_STUDY, Pay.OWED.value),
     else_=Pay.AWAITING_APPROVAL.value,
 )
 """The `Pay` of a finisher from Prolific, and null for anyone else. It needs Participant and Identity."""
@@ -132,7 +132,7 @@ def of(study: Study, *columns: Any) -> Select[*tuple[Any, ...]]:
 
 def tally(session: Session, study: Study, *groups: ColumnElement[bool]) -> list[int]:
     """Count the submissions in each group, leaving out a pilot's."""
-    counts = of(study, *(func.count(case((group, 1))) for group in groups)).where(_IN_LINKED_STUDY)
+    counts = of(study, *(func.count(case((group, 1))) for group in groups)).where(IN_LINKED_STUDY)
     return list(session.execute(counts).one())
 
 

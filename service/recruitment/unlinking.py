@@ -36,6 +36,7 @@ def unlink(db: Database, client: Client, name: str, actor: str, confirm: Confirm
                 _refuse_if_ordered(session, study)
             confirm(_question(session, study, visible))
             studies.record(session, study, "Prolific", "unlinked", actor, f"with {link.places} places bought")
+            study.quoted_place_cost = link.place_cost
             session.delete(link)
 
 

@@ -9,6 +9,7 @@ from sqlalchemy.orm import Session
 from ciphe import raters, study_traces
 from ciphe.answers import Answers
 from ciphe.judgments import Judgment, Rating
+from ciphe.service.goals.course import course
 from ciphe.service.people import ledger
 from ciphe.service.people.states import REAL, SCORED, STANDING, Standing
 from ciphe.service.storage.models import Participant, Source, StoredDocument, StoredJudgment, Study
@@ -51,6 +52,7 @@ def answers(session: Session, study: Study) -> Answers:
         settings=study.settings,
         flow=ledger.flow(session, study),
         consent_texts=ledger.consent_texts(session, study),
+        course=course(session, study),
     )
     return raters.people_only(found)
 

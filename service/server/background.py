@@ -12,6 +12,7 @@ from typing import NamedTuple
 from ciphe.errors import CipheError
 from ciphe.service.config import Config
 from ciphe.service.erasure import privacy
+from ciphe.service.goals.advancing import advance_due
 from ciphe.service.jobs import processes
 from ciphe.service.people import verdicts
 from ciphe.service.recruitment.sync import sync_due
@@ -43,6 +44,7 @@ def duties(config: Config) -> list[Duty]:
     always = [
         Duty("tidy", 30, tidy),
         Duty("verdicts", 1, verdicts.settle_due),
+        Duty("rounds", 2, advance_due),
         Duty("scores", 3, current_scores.refresh),
     ]
     if config.prolific_token:

@@ -52,6 +52,11 @@ class Study(Base):
     screening_problem: Mapped[str | None]
     """Why the last attempt at the verdicts that take the embedding model failed, if it did."""
     screening_failed_at: Mapped[datetime | None]
+    round_problem: Mapped[str | None]
+    """Why the last attempt to look at a goal's answers or to draw its next round failed, if it did."""
+    round_failed_at: Mapped[datetime | None]
+    quoted_place_cost: Mapped[float | None]
+    """What a place cost on Prolific when the study was unlinked, so that unlinking frees no budget."""
 
     @property
     def settings(self) -> Settings:

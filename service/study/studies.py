@@ -63,7 +63,7 @@ def create(
     codes: dict[str, Any] = {
         name: getattr(settings.prolific, name) or _new_code() for name in setting_changes.CODES
     }
-    _store_settings(session, study, replace(settings, prolific=replace(settings.prolific, **codes)))
+    store_settings(session, study, replace(settings, prolific=replace(settings.prolific, **codes)))
     corpora.store(session, study.id, drawn.design, corpus)
     stored_designs.add_round(session.connection(), study.id, FIRST_ROUND, drawn.design.first_round)
     _store_documents(session, study, drawn.documents.values())
@@ -124,7 +124,7 @@ def change(
             update(Identity).filter_by(study_id=study.id).where(dropped).values(invited_condition=None)
         )
     if drawn or made.changes:
-        _store_settings(session, study, made.settings)
+        store_settings(session, study, made.settings)
     if made.changes:
         record(session, study, "settings", "changed", actor, ", ".join(each.key for each in made.changes))
     if made.redraws:
@@ -213,7 +213,8 @@ def was_redrawn(session: Session, study: Study) -> bool:
     return bool(session.scalar(select(exists().where(Event.study_id == study.id, updates))))
 
 
-def _store_settings(session: Session, study: Study, settings: Settings) -> None:
+def store_settings(session: Session, study: Study, settings: Settings) -> None:
+    """Store the settings under a new revision. Unlike `change`, this does not ask what is frozen."""
     study.revision = _new_revision()
     study.settings_json = dump_settings(settings)
     session.add(study)

@@ -5,6 +5,7 @@ from contextlib import contextmanager
 
 from sqlalchemy.orm import Session
 
+from ciphe.service.goals.advancing import advance
 from ciphe.service.people import verdicts
 from ciphe.service.storage.database import Database
 from ciphe.service.storage.models import Study
@@ -25,7 +26,8 @@ def writing(database: Database, name: str) -> Iterator[tuple[Session, Study]]:
 
 @contextmanager
 def settled(database: Database, name: str) -> Iterator[tuple[Session, Study]]:
-    """Give pending verdicts, and then read. Not for a web worker, since it may load the embedding model."""
+    """Give pending verdicts, take a goal's next step, and then read. Too heavy for a web worker."""
     verdicts.settle(database, name)
+    advance(database, name)
     with reading(database, name) as found:
         yield found

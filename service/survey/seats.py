@@ -3,7 +3,7 @@
 import math
 import random
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
 from datetime import datetime, timedelta
 from enum import Enum, auto
 from itertools import chain
@@ -19,10 +19,13 @@ from ciphe.service.errors import Conflict
 from ciphe.service.people import failures, states
 from ciphe.service.people.states import FILLS_SEAT, REAL
 from ciphe.service.storage.database import config_of
+from ciphe.service.storage.goal_models import StoredLook
 from ciphe.service.storage.models import Identity, Participant, Progress, Source, Study
 from ciphe.service.study import studies
 
 SYNC_WAIT = timedelta(seconds=30)
+INVITED_HOLD = timedelta(days=1)
+"""How long a round of a goal waits for an invited person. A fixed design waits for ever."""
 
 
 class Holders(NamedTuple):
@@ -52,9 +55,30 @@ def _seated(study: Study) -> ColumnElement[bool]:
     return (Participant.study_id == study.id) & Participant.seat.is_not(None) & REAL
 
 
+def offered(session: Session, study: Study) -> Set[int]:
+    """Return the seats that take people, filled or not: all but those of the rounds that a look has closed.
+
+    What an emptied seat of such a round would ask may be settled by now, so it is never filled again.
+    """
+    if study.settings.goal is None:
+        return study.design.seats.keys()
+    closed = session.scalar(select(func.max(StoredLook.round)).filter_by(study_id=study.id)) or 0
+    return {seat for number, each in study.design.rounds.items() if number > closed for seat in each.seats}
+
+
+def _unfilled(session: Session, study: Study) -> Set[int]:
+    filled = select(Participant.seat).where(_seated(study), FILLS_SEAT)
+    return offered(session, study) - set(session.connection().scalars(filled).all())
+
+
 def unfilled(session: Session, study: Study) -> int:
-    filled = select(func.count(Participant.seat.distinct())).where(_seated(study), FILLS_SEAT)
-    return len(study.design.seats) - (session.scalar(filled) or 0)
+    return len(_unfilled(session, study))
+
+
+def any_open(session: Session, study: Study) -> bool:
+    """Whether a newcomer would get a seat of their own."""
+    taken = holders(session, study).keys() | blocked(session, study).keys()
+    return bool(offered(session, study) - taken)
 
 
 def blocked(session: Session, study: Study) -> dict[int, list[Participant]]:
@@ -62,8 +86,7 @@ def blocked(session: Session, study: Study) -> dict[int, list[Participant]]:
     failing = failures.by_failing_seat(session, study)
     if not failing:
         return {}
-    filled = set(session.scalars(select(Participant.seat).where(_seated(study), FILLS_SEAT)))
-    return {seat: failing[seat] for seat in sorted(failing.keys() - filled)}
+    return {seat: failing[seat] for seat in sorted(failing.keys() & _unfilled(session, study))}
 
 
 def reopen(session: Session, study: Study, actor: str) -> int:
@@ -84,6 +107,8 @@ def wanted(session: Session, study: Study) -> int:
 
 def is_full(session: Session, study: Study) -> bool:
     """Whether no seat wants anyone."""
+    if study.settings.goal:
+        return not wanted(session, study)
     # Seats are taken from the lowest id up. Until the highest has had a holder, there is no need to count.
     last = exists().where(Participant.study_id == study.id, Participant.seat == max(study.design.seats))
     return bool(session.scalar(select(last))) and not wanted(session, study)
@@ -94,7 +119,9 @@ def claim(session: Session, participant: Participant, identity: Identity) -> Cla
     study = participant.study
     conditions = [identity.invited_condition] if identity.invited_condition else study.settings.conditions
     closed = blocked(session, study).keys()
-    by_condition = {condition: study.design.seats_by_condition[condition] for condition in conditions}
+    # Between rounds, someone whom Prolific has sent is still owed work, and gets that of the last round.
+    current = offered(session, study) or study.design.rounds[max(study.design.rounds)].seats.keys()
+    by_condition = {each: study.design.seats_by_condition[each].intersection(current) for each in conditions}
 
     # Only one of the records with a Prolific id can count, so they need only one seat.
     if participant.source == Source.PROLIFIC:
@@ -204,6 +231,8 @@ def _seat(session: Session, participant: Participant, seat: int, reason: str) ->
     deal_pages(participant, seat)
     if participant.source == Source.PROLIFIC:
         participant.hold_until = clock.now() + hold_time(session, participant.study)
+    elif participant.study.settings.goal:
+        participant.hold_until = clock.now() + INVITED_HOLD
     if participant.progress != Progress.ACTIVE:
         states.set_progress(session, participant, Progress.ACTIVE, states.SERVICE, "a seat became free")
     states.record(session, participant, "seat", str(seat + 1), states.SERVICE, reason)
@@ -226,8 +255,6 @@ def hold_time(session: Session, study: Study) -> timedelta:
 
 def expire_holds(session: Session) -> None:
     """Record the holds that have run out. Their seats opened at that moment, and they may still finish."""
-    expired = select(Participant).where(
-        Participant.progress == Progress.ACTIVE, Participant.hold_until <= clock.now()
-    )
+    expired = select(Participant).where(Participant.progress == Progress.ACTIVE, states.hold_expired())
     for participant in session.scalars(expired.with_for_update(key_share=True, skip_locked=True)).all():
         states.set_progress(session, participant, Progress.ABANDONED, states.SERVICE, "the hold expired")

@@ -16,6 +16,7 @@ from ciphe.adapters.prolific.status import StudyStatus
 from ciphe.adapters.prolific.transport import ProlificError
 from ciphe.service import clock
 from ciphe.service.errors import Conflict
+from ciphe.service.goals.advancing import advance
 from ciphe.service.recruitment import decisions, submissions
 from ciphe.service.recruitment.sync import approvals, dispatch, polling, steering
 from ciphe.service.recruitment.sync.run import Run
@@ -64,6 +65,8 @@ def sync_now(db: Database, client: Client, name: str) -> tuple[bool, str | None]
     with settled(db, name) as (session, study):  # So that whoever fails is replaced in this sync.
         decisions.linked(session, study)
     ran = sync(db, client, study.id)
+    if ran and advance(db, name):  # A round ends only once Prolific has confirmed its finishers.
+        sync(db, client, study.id)
     with reading(db, name) as (session, study):
         return ran, decisions.linked(session, study).error
 

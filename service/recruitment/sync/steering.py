@@ -8,8 +8,8 @@ from ciphe.adapters.prolific import values
 from ciphe.adapters.prolific.status import ENDED, RUNNING, StudyStatus
 from ciphe.adapters.prolific.transport import ProlificError
 from ciphe.service import clock
+from ciphe.service.goals import budget
 from ciphe.service.people import states
-from ciphe.service.recruitment import submissions
 from ciphe.service.recruitment.places import Count, places
 from ciphe.service.recruitment.sync.polling import Snapshot, note_study
 from ciphe.service.recruitment.sync.run import Run
@@ -23,7 +23,7 @@ def steer(run: Run, snapshot: Snapshot) -> None:
     """Bring the study's status and places on Prolific into line with the seats that are open here."""
     remote = snapshot.study
     with run.read() as (session, study, link):
-        count = submissions.count(session, study, linked=True)
+        count, cap = budget.count(session, study, linked=True), budget.cap(session, study, link)
         rest = _reason_to_rest(session, study, link, count)
 
     if link.stop_requested and remote.status in RUNNING:
@@ -32,7 +32,7 @@ def steer(run: Run, snapshot: Snapshot) -> None:
         if remote.status == StudyStatus.ACTIVE:
             _pause(run, remote, rest)
     elif snapshot.trusted and not link.halted and remote.status in (*RUNNING, *ENDED):
-        total = places(count, remote.places, link.cap, link.restart_places).total
+        total = places(count, remote.places, cap, link.restart_places).total
         if total > remote.places:
             remote = _buy(run, total, count)
         elif link.restart_places > remote.places:  # The cap no longer has room, so it shows as halted again.
@@ -49,6 +49,8 @@ def _reason_to_rest(session: Session, study: Study, link: ProlificLink, count: C
         return "answers are missing from this store"
     if count.unfilled:
         return None
+    if seats.wanted(session, study):
+        return "the budget is spent"
     return "every seat is filled or blocked" if seats.blocked(session, study) else "every seat is filled"
 
 

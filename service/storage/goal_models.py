@@ -1,0 +1,26 @@
+"""The table of a goal's looks at its answers."""
+
+from typing import Any
+
+from sqlalchemy.orm import Mapped, mapped_column
+
+from ciphe.service.storage.base import Base, Id, StudyId
+
+
+class StoredLook(Base):
+    """A `Look`. It closes its round and all earlier ones, whose empty seats then take nobody."""
+
+    __tablename__ = "looks"
+
+    id: Mapped[Id]
+    study_id: Mapped[StudyId] = mapped_column(index=True)
+    basis: Mapped[str]
+    """A digest of the question and of the answers that counted."""
+
+    round: Mapped[int]
+    judgments: Mapped[int]
+    cost: Mapped[float]
+    settled: Mapped[bool]
+    undecided: Mapped[int]
+    margin: Mapped[float | None]
+    differences: Mapped[list[Any]]
