@@ -7,14 +7,15 @@ import argparse
 import re
 import sys
 import time
+from functools import partial
 
-from scripts.benchmarks.goals import measures, suites, trials
+from scripts.benchmarks.goals import measures, noise, suites, timings, trials
 from scripts.benchmarks.goals.cases import CASES
 
 
-def run(suite, name, repeats):
+def run(suite, case, repeats):
     """Print a case's figures, and return those that are beyond their limits."""
-    case, start = CASES[name], time.process_time()
+    start = time.process_time()
     studies = [
         trials.measure(
             suites.world(suite, case.setting, i % suites.WORLDS), case, 1000 * suite.first_seed + i
@@ -22,12 +23,12 @@ def run(suite, name, repeats):
         for i in range(repeats)
     ]
     figures = measures.summary(studies)
-    print(f"\n{name} ({repeats} studies, {time.process_time() - start:.0f} s)")
+    print(f"  {repeats} studies in {time.process_time() - start:.0f} s")
     missed = []
     for figure, (value, error) in sorted(figures.items()):
         low, high = case.limits.get(figure, (value, value))
         if not low <= value <= high:
-            missed.append(f"{name}: {figure} is {value:.3f}, not from {low} to {high}")
+            missed.append(f"{figure} is {value:.3f}, not from {low} to {high}")
         print(f"  {figure:45}{value:9.3f} ± {error:.3f}", flush=True)
     return missed
 
@@ -38,9 +39,18 @@ parser.add_argument("cases", nargs="?", default=".*", help="a regular expression
 parser.add_argument("--repeats", type=int, default=suites.WORLDS)
 arguments = parser.parse_args()
 
-names = [name for name in CASES if re.fullmatch(arguments.cases, name)]
+suite = suites.SUITES[arguments.suite]
+parts = {
+    "noise": partial(noise.measure, suite),
+    **{name: partial(run, suite, case, arguments.repeats) for name, case in CASES.items()},
+    "timings": lambda: timings.measure(suites.world(suite, suites.Setting(), 0)),
+}
+names = [name for name in parts if re.fullmatch(arguments.cases, name)]
 if not names:
-    parser.error(f"no such case. There are: {'; '.join(CASES)}")
-misses = [miss for name in names for miss in run(suites.SUITES[arguments.suite], name, arguments.repeats)]
-print("", *(f"Missed: {miss}" for miss in misses), sep="\n")
+    parser.error(f"no such case. There are: {'; '.join(parts)}")
+misses = []
+for name in names:
+    print(f"\n{name}")
+    misses += [f"Missed in {name}: {miss}" for miss in parts[name]()]
+print("", *misses, sep="\n")
 sys.exit(bool(misses))

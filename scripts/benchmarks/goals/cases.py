@@ -36,7 +36,8 @@ class Case(NamedTuple):
     def limits(self):
         if self.design:
             return COVERS | {f"textless {name}": limits for name, limits in COVERS.items()}
-        return PROMISES[self.goal.question] | {"over budget": (0, 0)} | (self.targets or {})
+        spending = {"over budget": (0, 0), "more seats, log2 of said over needed": (-1, 1)}
+        return PROMISES[self.goal.question] | spending | (self.targets or {})
 
 
 APART, CLOSE = Setting(gaps=(0, 0.05)), Setting(gaps=(0, 0.035, 0.035))
@@ -58,13 +59,14 @@ CASES = {
     "best": Case(BEST, APART, targets=WINS),
     **{f"scores, {name}": Case(SCORES, setting) for name, setting in HARD.items()},
     **{f"weak, {name}": Case(WEAK, setting) for name, setting in HARD.items()},
-    "weak, explain": Case(replace(WEAK, explain=True)),
+    "weak, explain": Case(replace(WEAK, explain=True), targets={"explained": (0.95, 1)}),
     "best, tied": Case(BEST, Setting(gaps=(0, 0, 0))),
     "best, close": Case(BEST, CLOSE),
     "best, close, ample budget": Case(replace(BEST, budget=600), CLOSE),
     "best, close, useless texts": Case(BEST, CLOSE._replace(useless=True)),
     "best, close, ten disliked": Case(BEST, CLOSE._replace(disliked=10)),
     "best, close, passing strictness": Case(BEST, CLOSE._replace(passing=True)),
+    "best, close, few clusters": Case(BEST, CLOSE._replace(few=True)),
     "best, real ratings": Case(BEST, Setting(replay=MODELS)),
     "scores, short budget": Case(replace(SCORES, budget=80), continued=True),
     "weak, short budget": Case(replace(WEAK, budget=110), continued=True),

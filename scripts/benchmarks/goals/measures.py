@@ -10,6 +10,8 @@ from typing import NamedTuple
 import numpy as np
 
 from ciphe.design import ClusterKey
+from ciphe.explanations import Kind, explain
+from ciphe.scoring import score
 
 BANDS = {
     "CP under 0.5": (0, 0.5),
@@ -66,6 +68,22 @@ def of_winner(world, goal, winner):
         "right winner": [behind == 0],
         "other winner": [behind > 0],
         "wrong winner": [behind > goal.margin],
+    }
+
+
+def of_explanations(outcome):
+    """Whether the report can say what kind of cluster each one is that was called weak."""
+    kinds = {(e.clustering, e.cluster): e.kind for e in explain(score(outcome.answers, load_model=False))}
+    return {"explained": [kinds[key] != Kind.UNKNOWN for key, weak in outcome.finding.weak.items() if weak]}
+
+
+def of_forecast(said, needed):
+    ratio = math.log2(max(said, 1) / max(needed, 1))
+    return {
+        "more seats, said": [said],
+        "more seats, needed": [needed],
+        "more seats, log2 of said over needed": [ratio],
+        "more seats, within a factor of 2": [abs(ratio) <= 1],
     }
 
 

@@ -1,7 +1,8 @@
-"""The labelled corpus, its embeddings and real clusterings of it. The slow parts are kept in CIPHE_HOME."""
+"""The labelled corpus and real clusterings of it. Embeddings and clusterings are kept in CIPHE_HOME."""
 
 import csv
 from functools import cache
+from hashlib import sha256
 from pathlib import Path
 from typing import NamedTuple
 
@@ -10,50 +11,57 @@ import numpy as np
 from ciphe.design import Document
 from ciphe.embeddings import embed
 from ciphe.home import home
+from ciphe.prediction.predicting import ENGLISH_MODEL
 
 SHARED = Path("../shared")
-MODEL = "sentence-transformers/all-MiniLM-L6-v2"
-CLUSTERS = 30
+DOCUMENTS = SHARED / "corpus/documents.csv"
 
 
 class Texts(NamedTuple):
     documents: list[Document]
     labels: np.ndarray
     """The number of each document's gold label, which only the simulated people see."""
-    vectors: np.ndarray
 
 
 @cache
-def texts():
-    with (SHARED / "corpus/documents.csv").open(encoding="utf-8", newline="") as file:
+def whole_corpus():
+    with DOCUMENTS.open(encoding="utf-8", newline="") as file:
         rows = list(csv.DictReader(file))
     return Texts(
         [Document(row["id"], row["title"], row["text"]) for row in rows],
         np.unique([row["label"] for row in rows], return_inverse=True)[1],
-        embed([f"{row['title']}\n{row['text']}" for row in rows], MODEL),
     )
 
 
-def clustering(method, seed):
+def narrowed(texts, subjects, seed):
+    """Return the texts of so many random subjects, and one stray from the others for every four of them."""
+    rng = np.random.default_rng(seed)
+    chosen = np.isin(texts.labels, rng.choice(np.unique(texts.labels), subjects, replace=False))
+    chosen[rng.choice(np.flatnonzero(~chosen), chosen.sum() // 4, replace=False)] = True
+    return Texts([texts.documents[i] for i in np.flatnonzero(chosen)], texts.labels[chosen])
+
+
+def clustering(texts, method, clusters, seed):
     """Return each document's cluster by "kmeans" on embeddings, "tfidf" k-means, "nmf" or "lda"."""
-    path = home() / f"benchmark-{method}-{seed}.npy"
+    whole = [f"{document.title}\n{document.text}" for document in texts.documents]
+    digest = sha256(repr((whole, method, clusters, seed)).encode()).hexdigest()[:16]
+    path = home() / f"clustering-{digest}.npy"
     if not path.exists():
-        np.save(path, _fit(method, seed))
+        np.save(path, _fit(whole, method, clusters, seed))
     return np.load(path)
 
 
-def _fit(method, seed):
+def _fit(texts, method, clusters, seed):
     from sklearn.cluster import KMeans
     from sklearn.decomposition import NMF, LatentDirichletAllocation
     from sklearn.feature_extraction.text import CountVectorizer, TfidfTransformer
 
     if method == "kmeans":
-        return KMeans(CLUSTERS, random_state=seed).fit_predict(texts().vectors)
-    words = CountVectorizer(stop_words="english", min_df=5, max_df=0.3)
-    counts = words.fit_transform(f"{each.title} {each.text}" for each in texts().documents)
+        return KMeans(clusters, random_state=seed).fit_predict(embed(texts, ENGLISH_MODEL))
+    counts = CountVectorizer(stop_words="english", min_df=5, max_df=0.3).fit_transform(texts)
     if method == "lda":
-        return LatentDirichletAllocation(CLUSTERS, random_state=seed).fit_transform(counts).argmax(axis=1)
+        return LatentDirichletAllocation(clusters, random_state=seed).fit_transform(counts).argmax(axis=1)
     weights = TfidfTransformer().fit_transform(counts)
     if method == "tfidf":
-        return KMeans(CLUSTERS, random_state=seed).fit_predict(weights)
-    return NMF(CLUSTERS, init="random", tol=1e-3, random_state=seed).fit_transform(weights).argmax(axis=1)
+        return KMeans(clusters, random_state=seed).fit_predict(weights)
+    return NMF(clusters, init="random", tol=1e-3, random_state=seed).fit_transform(weights).argmax(axis=1)

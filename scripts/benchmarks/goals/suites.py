@@ -7,8 +7,12 @@ from scripts.benchmarks.goals import real_clusterings, worlds
 from scripts.benchmarks.goals.crowds import Kind
 from scripts.benchmarks.goals.replay import replayed
 
-WORLDS = 12
+WORLDS = 24
 """How many different worlds a setting has. Further repeats use them again, with new samples and people."""
+FITS = 4
+"""How many seeds each method of clustering is run with."""
+CLUSTERS = 30
+FEW = (3, 5, 7, 10)
 
 
 class Suite(NamedTuple):
@@ -41,13 +45,14 @@ PAIRS = (("kmeans", "nmf"), ("kmeans", "lda"), ("nmf", "lda"), ("tfidf", "nmf"))
 
 
 class Setting(NamedTuple):
-    """What a case changes in its suite's worlds. `worlds.build` explains the first four."""
+    """What a case changes in its suite's worlds. `worlds.build` explains the first three."""
 
     useless: bool = False
     disliked: int = 0
-    few: bool = False
     gaps: tuple[float, ...] = ()
     """Of two or three clusterings. With two, LDA is the third, as far behind as it really is."""
+    few: bool = False
+    """Whether to cluster a part of the corpus into 3 to 10 clusters."""
     passing: bool = False
     """Whether strictness is drawn afresh for each page."""
     replay: tuple[str, ...] = ()
@@ -67,14 +72,17 @@ def world(suite, setting, number):
         gaps = {methods[(turn + i) % len(setting.gaps)]: gap for i, gap in enumerate(setting.gaps)}
     elif setting.few:
         methods = (methods[number % 2],)
-    seed = suite.first_seed + number
+    seed, texts, count = suite.first_seed + number, real_clusterings.whole_corpus(), CLUSTERS
+    if setting.few:
+        count = FEW[turn % len(FEW)]
+        texts = real_clusterings.narrowed(texts, count, seed)
+    fitted = suite.first_seed + number % FITS
     return worlds.build(
-        real_clusterings.texts(),
-        {method: real_clusterings.clustering(method, suite.first_seed + number % 4) for method in methods},
+        texts,
+        {method: real_clusterings.clustering(texts, method, count, fitted) for method in methods},
         kind._replace(lasting=0) if setting.passing else kind,
         seed,
         useless=setting.useless,
         disliked=setting.disliked,
-        few=(3, 5, 7, 10)[turn % 4] if setting.few else None,
         gaps=gaps,
     )

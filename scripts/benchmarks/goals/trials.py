@@ -33,13 +33,14 @@ def measure(world, case, seed):
     }
     if goal.question == "weak":
         values |= measures.of_sides(world, goal, outcome.finding.weak)
+    if goal.explain:
+        values |= measures.of_explanations(outcome)
     if goal.question == "best":
         values |= measures.of_winner(world, goal, outcome.winner)
     if case.continued and not outcome.settled:
         # The same seed gives the same rounds for as long as the smaller budget lasted.
         more = with_goal(world, replace(goal, budget=AMPLE), seed).cost - outcome.cost
-        values["more seats, said"] = [outcome.finding.more_seats]
-        values["more seats, needed"] = [more / outcome.course.place_cost]
+        values |= measures.of_forecast(outcome.finding.more_seats, round(more / outcome.course.place_cost))
     return values
 
 

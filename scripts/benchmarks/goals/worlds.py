@@ -1,14 +1,18 @@
 """Clusterings together with the people who judge them and the truth that a study should find."""
 
+import heapq
 from collections.abc import Callable, Mapping, Set
 from dataclasses import dataclass
 
 import numpy as np
 
 from ciphe.design import ClusterKey, Corpus
-from ciphe.prediction.pools import pools
+from ciphe.prediction.predicting import ENGLISH_MODEL, predict
 from ciphe.prediction.predictions import Predictions
+from ciphe.settings import PredictionSettings, Settings
 from scripts.benchmarks.goals.crowds import PAGE, Crowd
+
+SETTINGS = Settings("benchmark", prediction=PredictionSettings(ENGLISH_MODEL))
 
 
 @dataclass(frozen=True)
@@ -30,33 +34,33 @@ class World:
         return _means(cp, self.corpus.clusters)
 
 
-def build(texts, clusterings, kind, seed, *, useless=False, disliked=0, few=None, gaps=None):
+def build(texts, clusterings, kind, seed, *, useless=False, disliked=0, gaps=None):
     """Return a world of `clusterings`, which give each document's cluster by the clustering's name.
 
-    With `useless`, the vectors are shuffled between documents. People dislike the `disliked` tidiest
-    clusters of the first clustering. `few` keeps that many clusters of each. `gaps` says by name how far
-    behind the best a clustering shall be.
+    With `useless`, the texts are shuffled between documents. People dislike the `disliked` tidiest clusters
+    of the first clustering. `gaps` says by name how far behind the best a clustering shall be.
     """
-    rng = np.random.default_rng(seed)
+    rng, documents = np.random.default_rng(seed), texts.documents
     if useless:
-        texts = texts._replace(vectors=rng.permutation(texts.vectors))
-    clusters = _clusters(clusterings)
-    usable = [key for key in clusters if len(clusters[key]) >= PAGE]
-    if few:
-        by_name = ([key for key in usable if key.clustering == name] for name in clusterings)
-        clusters = {keys[i]: clusters[keys[i]] for keys in by_name for i in rng.permutation(len(keys))[:few]}
-    first = [key for key in usable if key.clustering == next(iter(clusterings)) and key in clusters]
-    first.sort(key=lambda key: -_fits(texts.vectors[clusters[key]]).mean())
-    unloved = frozenset(first[:disliked])
+        others = (documents[i] for i in rng.permutation(len(documents)))
+        documents = [other._replace(id=own.id) for own, other in zip(documents, others, strict=True)]
+
+    def corpus_of(clusters):
+        return Corpus({key: [documents[i] for i in members] for key, members in clusters.items()})
 
     def crowd_of(clusters):
         return Crowd(kind, texts, clusters, unloved, seed)
 
+    clusters, unloved = _clusters(clusterings), frozenset()
+    if disliked:
+        first = next(iter(clusterings))
+        usable = {key: its for key, its in clusters.items() if key.clustering == first and len(its) >= PAGE}
+        fits = predict(corpus_of(usable), SETTINGS).clusters
+        unloved = frozenset(heapq.nlargest(disliked, fits, key=fits.get))
     if gaps:
         clusters = _clusters(_spaced(clusterings, gaps, crowd_of, rng))
-    corpus = Corpus({key: [texts.documents[i] for i in members] for key, members in clusters.items()})
-    crowd = crowd_of(clusters)
-    return World(corpus, _predictions(corpus, texts), crowd.people, crowd.truth(), unloved)
+    corpus, crowd = corpus_of(clusters), crowd_of(clusters)
+    return World(corpus, predict(corpus, SETTINGS), crowd.people, crowd.truth(), unloved)
 
 
 def _clusters(clusterings):
@@ -87,28 +91,9 @@ def _spaced(clusterings, gaps, crowd_of, rng):
         if max(excess.values()) < 0.001:
             break
         for name in gaps:
-            # No swap costs a whole document, so these steps never overshoot by much.
+            # A moved document costs at most about 0.7 of a kept one, so these steps approach from above.
             swaps[name] += round(1.3 * excess[name] * len(order))
             spoilt[name] = clusterings[name].copy()
             pairs = order[: swaps[name] // 2 * 2].reshape(-1, 2)
             spoilt[name][pairs] = clusterings[name][pairs[:, ::-1]]
     return spoilt
-
-
-def _fits(vectors):
-    others = vectors.sum(axis=0) - vectors
-    return (vectors * others).sum(axis=1) / np.linalg.norm(others, axis=1)
-
-
-def _predictions(corpus, texts):
-    vectors = dict(zip((document.id for document in texts.documents), texts.vectors, strict=True))
-    documents = {}
-    for key, pool in pools(corpus.clusters).items():
-        if len(pool) > 1:
-            ids = [document.id for document in pool]
-            documents[key] = dict(
-                zip(ids, _fits(np.array([vectors[id] for id in ids])).tolist(), strict=True)
-            )
-    return Predictions(
-        None, {key: float(np.mean([*its.values()])) for key, its in documents.items()}, documents
-    )
