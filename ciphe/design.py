@@ -10,6 +10,8 @@ BASELINES = "baseline"
 """The clustering that holds the `BASELINE_CLUSTERS`."""
 BASELINE_CLUSTERS = frozenset({"random", "split"})
 FIRST_ROUND = 1
+VECTOR_TYPE = "<f2"
+"""NumPy's name for the numbers of `Corpus.vectors`."""
 
 
 class ClusterKey(NamedTuple):
@@ -45,6 +47,8 @@ class Corpus:
     """What the researcher should check about how the documents were read."""
     unclustered: int = 0
     """Usable documents that no clustering gave a cluster."""
+    vectors: Mapping[str, bytes] | None = field(default=None, repr=False)
+    """The researcher's own embeddings by id, as unit vectors of `VECTOR_TYPE`."""
 
     @property
     def size(self) -> int:

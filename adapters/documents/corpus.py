@@ -3,6 +3,7 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Mapping, Sequence
+from typing import TYPE_CHECKING
 
 from ciphe.adapters.documents import layout, long_tables, outlier_columns
 from ciphe.adapters.documents.labels import MISSING, label_of
@@ -13,17 +14,26 @@ from ciphe.adapters.documents.weights import NO_TOPIC, Assignment, Matrix, weigh
 from ciphe.adapters.tables import File, Table
 from ciphe.design import BASELINES, ClusterKey, Corpus, Document
 from ciphe.errors import InputError
+from ciphe.wording import counted
+
+if TYPE_CHECKING:
+    from ciphe.adapters.documents.vectors import Vectors
 
 TITLE_LENGTH = 90
 MAX_LABEL_LENGTH = 500
 
 
 def read_corpus(
-    table: Table, columns: Columns, options: CorpusOptions, open_file: Callable[[str], File | Matrix]
+    table: Table,
+    columns: Columns,
+    options: CorpusOptions,
+    open_file: Callable[[str], File | Matrix],
+    vectors: "Vectors | None" = None,
 ) -> Corpus:
     """Return the clusters of every clustering, with a count of what was set aside. Raises `InputError`.
 
     `open_file` gives what `options.matrix` names: a file, or a matrix that was never in one.
+    `vectors` are the researcher's own embeddings, which the caller has read.
     """
     if not table.rows:
         raise InputError("there are no documents below the header", table.file)
@@ -60,7 +70,10 @@ def read_corpus(
         clusters |= {ClusterKey(clustering, label): members for label, members in groups.items()}
         set_aside.update({f"{why} in {name}" if clustering else why: n for why, n in reasons.items()})
     clustered = {document.id for members in clusters.values() for document in members}
-    return Corpus(clusters, dict(set_aside), tuple(notes), unclustered=len(documents) - len(clustered))
+    own = vectors.by_id(rows, documents) if vectors else None
+    if own is not None and (lacking := len(clustered - own.keys())):
+        notes.append(f"The vectors leave out {counted(lacking, 'document')}, which will have no prediction.")
+    return Corpus(clusters, dict(set_aside), tuple(notes), len(documents) - len(clustered), own)
 
 
 def _contents(table: Table, columns: Columns, id_at: int | None) -> list[Document]:

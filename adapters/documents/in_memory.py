@@ -15,6 +15,7 @@ from ciphe.adapters.documents.document_files import notes_on, table_of
 from ciphe.adapters.documents.labels import label_of
 from ciphe.adapters.documents.layout import Columns, CorpusOptions, UnorderedTable
 from ciphe.adapters.documents.matrices import strongest_topics
+from ciphe.adapters.documents.vectors import Vectors, read_vectors, vectors_of
 from ciphe.adapters.documents.weights import Matrix
 from ciphe.adapters.tables import File, Row, Table, cell_text, in_bulk
 from ciphe.arguments import refusal
@@ -27,13 +28,15 @@ MAX_NAME_LENGTH = 100
 CELLS_AT_ONCE = 5_000_000
 """Of a sparse matrix, which is made dense in blocks."""
 
-_DOCUMENTS = "documents"
+_DOCUMENTS, _VECTORS = "documents", "vectors"
 _CLUSTERING = "a label for each document, a column's name, or a documents-by-topics matrix of numbers"
 
 
 @in_bulk()
-def corpus_of(documents: Any, clusterings: Any, columns: Columns, options: CorpusOptions) -> Corpus:
-    """Return the corpus of `ciphe.create`'s documents and clusterings. Raises `InputError`."""
+def corpus_of(
+    documents: Any, clusterings: Any, columns: Columns, options: CorpusOptions, vectors: Any = None
+) -> Corpus:
+    """Return the corpus of `ciphe.create`'s documents, clusterings and vectors. Raises `InputError`."""
     named = _named(clusterings)
     table, index, notes = _documents(documents, columns)
     # Found now, since a table's only column is its text only until labels are added.
@@ -63,6 +66,7 @@ def corpus_of(documents: Any, clusterings: Any, columns: Columns, options: Corpu
         replace(columns, label=label_columns),
         replace(options, matrix={name: name for name in matrices}),
         matrices.__getitem__,
+        None if vectors is None else _vectors(vectors, table, index, ids),
     )
     clusters = corpus.clusters
     if isinstance(clusterings, Mapping) and len(named) == 1:
@@ -208,6 +212,23 @@ def _matrix(values: Any, argument: str) -> Matrix:
             raise InputError(f"{argument} has an infinite weight")
         rows += strongest_topics(weights, topics)
     return Matrix(argument, rows)
+
+
+def _vectors(given: Any, table: Table, index: "pd.Index[Any]", ids: list[str] | None) -> Vectors:
+    if isinstance(given, str | os.PathLike):
+        return read_vectors(File.open(given))
+    accepts = "a row of numbers for each document, or the path of a file of them"
+    if sparse.issparse(given):
+        return vectors_of(sparse.csr_array(given), _VECTORS)
+    if isinstance(given, pd.Series | pd.DataFrame):
+        given = _in_order(given, _VECTORS, table, index, ids)
+    try:
+        matrix = np.asarray(given.tolist() if isinstance(given, pd.Series) else given, np.float32)
+    except (TypeError, ValueError):
+        raise refusal(_VECTORS, given, accepts) from None
+    if matrix.ndim != 2:
+        raise refusal(_VECTORS, given, accepts)
+    return vectors_of(matrix, _VECTORS)
 
 
 def _check_topics(weights: pd.DataFrame, topics: list[str], argument: str) -> None:

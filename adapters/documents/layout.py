@@ -66,6 +66,8 @@ class CorpusOptions:
 
     matrix: Mapping[str, str] = field(default_factory=dict)
     """The documents-by-topics file of each clustering, by the clustering's name."""
+    vectors: str | None = None
+    """The file of the researcher's own embeddings of the documents."""
     min_probability: float = 0
     outliers: tuple[str, ...] | None = None
     """In place of the usual outlier labels."""

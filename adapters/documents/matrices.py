@@ -30,23 +30,21 @@ _NUMPY = b"\x93NUMPY"
 
 def read_matrix(file: File) -> Matrix:
     """Return the strongest topic of each document in a file of weights or labels. Raises `InputError`."""
-    if any(member.data.startswith(_NUMPY) for member in file.members):
-        raise InputError("it holds several arrays; save the dense matrix alone with numpy.save", file.name)
-    if file.data.startswith(_NUMPY):
-        return Matrix(file.name, _from_numpy(file))
+    if (array := numpy_array(file)) is not None:
+        return Matrix(file.name, _from_numpy(array, file))
     if file.is_text and (listed := sparse_matrices.from_gensim(file)):
         return listed
 
     # A long table may have any number of rows, since only its documents are kept.
-    if long := sparse_matrices.from_long(file, *_opened(file, counted=False)):
+    if long := sparse_matrices.from_long(file, *opened(file, counted=False)):
         return long
-    header, sample, rows = _opened(file, counted=True)
+    header, sample, rows = opened(file, counted=True)
     return sparse_matrices.from_pairs(file, sample, rows) or wide_matrices.read(
         file.name, header, sample, rows
     )
 
 
-def _opened(file: File, *, counted: bool) -> tuple[list[str] | None, list[list[str]], Iterator[Row]]:
+def opened(file: File, *, counted: bool) -> tuple[list[str] | None, list[list[str]], Iterator[Row]]:
     """Return the header if there is one, the cells of the first rows below it, and all the rows below it."""
     rows = _rows(file, counted)
     top = list(islice(rows, SAMPLE_ROWS))
@@ -63,14 +61,24 @@ def _opened(file: File, *, counted: bool) -> tuple[list[str] | None, list[list[s
     return header, sample, chain(top, rows)
 
 
-def _from_numpy(file: File) -> list[Assignment]:
+def numpy_array(file: File) -> "NDArray[Any] | None":
+    """Return the array that `numpy.save` wrote, or `None` for another kind of file. Raises `InputError`."""
+    if any(member.data.startswith(_NUMPY) for member in file.members):
+        raise InputError("it holds several arrays; save the dense matrix alone with numpy.save", file.name)
+    if not file.data.startswith(_NUMPY):
+        return None
     import numpy as np
 
     try:
-        matrix = np.load(io.BytesIO(file.data), allow_pickle=False)
+        return np.asarray(np.load(io.BytesIO(file.data), allow_pickle=False))
     except Exception as error:  # The header is Python source, and its parser raises what it likes.
         cause = "the NumPy file is damaged, or holds objects in a pickle, which is never opened"
         raise InputError(cause, file.name) from error
+
+
+def _from_numpy(matrix: "NDArray[Any]", file: File) -> list[Assignment]:
+    import numpy as np
+
     numeric = matrix.dtype.kind in "fiub"
     if numeric and len(infinite := np.argwhere(np.isinf(matrix))) and matrix.ndim:
         raise InputError("a weight is infinite", file.name, int(infinite[0, 0]) + 1)

@@ -5,9 +5,10 @@ Names decide wherever there are any. Only a matrix without names, or with plain 
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Sequence, Set
 from dataclasses import dataclass
 from itertools import pairwise
+from typing import NamedTuple
 
 from ciphe.adapters.documents.layout import COUNTERS, INDEXES, NAMES, UnorderedTable, is_among
 from ciphe.adapters.documents.path_names import find_ids
@@ -25,9 +26,20 @@ from ciphe.errors import InputError
 
 Matched = list[Assignment | None]
 """For each row of the documents file; `None` where the matrix has no row for it."""
+Places = list[int | None]
+"""As `Matched`, with the positions of the matrix's rows."""
 
 # What quanteda, tm, MALLET and tutorials call documents that have no names.
 _NUMBERED = re.compile(r"(?:text|doc|document|row|line|csvline|array|example)[ _:]?(0|[1-9]\d{0,9})", re.I)
+
+
+class MatrixRows(NamedTuple):
+    """All that matching needs to know of a matrix."""
+
+    file: str
+    total: int
+    names: Sequence[Names] = ()
+    blank: Set[int] = frozenset()
 
 
 @dataclass(frozen=True)
@@ -48,17 +60,24 @@ class DocumentRows:
 
 def match(matrix: Matrix, documents: DocumentRows) -> Matched:
     """Return each document's row of the matrix. Raises `InputError` if that is not certain."""
+    blank = {place for place, row in enumerate(matrix.rows) if row == BLANK_ROW}
+    found = places_in(MatrixRows(matrix.file, len(matrix.rows), matrix.names, blank), documents)
+    return [None if place is None else matrix.rows[place] for place in found]
+
+
+def places_in(matrix: MatrixRows, documents: DocumentRows) -> Places:
+    """Return the position of each document's row in the matrix. Raises `InputError` as `match` does."""
     # MALLET calls every document no-name if it was told no names.
     columns = [names for names in matrix.names if len(set(names.cells)) > 1 or len(names.cells) == 1]
     if not columns:
-        return _by_position(matrix, documents)
+        return _by_position(matrix, range(matrix.total), documents)
     first = columns[0]
     unmatched = first.cells
     for names in sorted(columns, key=_is_numeric):
         for index in _key_columns(names, documents, names is first):
             keys = [cell.strip() for cell in documents.table.column(index)]
             if names is first and keys == names.cells:
-                return list(matrix.rows)
+                return list(range(matrix.total))
             if index != documents.id_at and not documents.differ_in(keys):
                 continue
             found = find_ids(names.cells, keys)
@@ -87,10 +106,10 @@ def _key_columns(names: Names, documents: DocumentRows, first: bool) -> list[int
 
 
 def _by_name(
-    matrix: Matrix, names: Names, found: list[str | None], keys: list[str], documents: DocumentRows
-) -> Matched | None:
+    matrix: MatrixRows, names: Names, found: list[str | None], keys: list[str], documents: DocumentRows
+) -> Places | None:
     """Return the rows by the keys that their names found, or `None` if those only look like names."""
-    rows = dict(zip(found, matrix.rows, strict=True))
+    rows = {key: place for place, key in enumerate(found)}
     if len(rows) < len(found):
         if names is not matrix.names[0]:
             return None
@@ -110,8 +129,8 @@ def _by_name(
 
 
 def _by_row_number(
-    matrix: Matrix, names: Names, documents: DocumentRows, unmatched: Sequence[str]
-) -> Matched:
+    matrix: MatrixRows, names: Names, documents: DocumentRows, unmatched: Sequence[str]
+) -> Places:
     """Return the rows by their numbers. Raises `InputError` unless the names are plainly row numbers."""
     numbers, count = _row_numbers(names), len(documents.table.rows)
     partly_named = 0 < len(unmatched) < len(names.cells)
@@ -122,13 +141,12 @@ def _by_row_number(
     if numbers and len(set(numbers)) == len(numbers):
         # A data frame keeps its row numbers when rows are dropped from it.
         filtered = is_among(names.heading, INDEXES) and all(a < b for a, b in pairwise(numbers))
+        rows = {number: place for place, number in enumerate(numbers)}
         if _is_unbroken(numbers) or (filtered and len(numbers) == count):
-            rows = dict(zip(numbers, matrix.rows, strict=True))
-            return _by_position(Matrix(matrix.file, [rows[number] for number in sorted(rows)]), documents)
+            return _by_position(matrix, [rows[number] for number in sorted(rows)], documents)
         start = 0 if 0 in numbers else 1
         plain = max(numbers) < count if start == 0 else max(numbers) == count
         if plain and not partly_named and not isinstance(documents.table, UnorderedTable):
-            rows = dict(zip(numbers, matrix.rows, strict=True))
             return [rows.get(number) for number in range(start, start + count)]
 
     more = len(unmatched) - 1
@@ -141,7 +159,7 @@ def _by_row_number(
     )
 
 
-def _by_position(matrix: Matrix, documents: DocumentRows) -> Matched:
+def _by_position(matrix: MatrixRows, order: Sequence[int], documents: DocumentRows) -> Places:
     table = documents.table
     if isinstance(table, UnorderedTable):
         cause = (
@@ -149,12 +167,12 @@ def _by_position(matrix: Matrix, documents: DocumentRows) -> Matched:
             "Save it as CSV with a first column “id” that names each row's document"
         )
         raise InputError(cause, matrix.file)
-    for rows in (matrix.rows, [row for row in matrix.rows if row != BLANK_ROW]):
+    for rows in (order, [row for row in order if row not in matrix.blank]):
         for count, places in _places(documents):
             if count == len(rows):
                 return [None if place is None else rows[place] for place in places]
     raise InputError(
-        f"the matrix has {len(matrix.rows):,} rows and there are {len(table.rows):,} documents. It needs a "
+        f"the matrix has {matrix.total:,} rows and there are {len(table.rows):,} documents. It needs a "
         "row for each, in the same order; some tools drop documents without saying so",
         matrix.file,
     )

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from ciphe.adapters.documents.labels import is_outlier, label_of
@@ -47,32 +47,49 @@ class _Layout(NamedTuple):
     label_at: int | None = None
 
 
+class WideRows:
+    """Yields a matrix's rows at their full width, and a blank one with no cells. Raises `InputError`."""
+
+    def __init__(self, file: str, header: Sequence[str] | None, sample: Sample, rows: Iterable[Row]) -> None:
+        self._file, self._rows = file, rows
+        self._width = width = len(header or sample[0])
+        columns = _columns(sample, width)
+        self._fewest = width - 1 if not any(columns[-1]) else width  # MALLET ends its rows with a tab.
+        self.layout = _checked(file, _headed(header, columns) if header else _bare(columns), columns)
+        self.names = [Names(heading, []) for heading in self.layout.names.values()]
+        """Of the rows that have been yielded."""
+
+    def __iter__(self) -> Iterator[Row]:
+        for number, cells in self._rows:
+            if not any(cells):
+                if not self.names:
+                    yield Row(number, [])
+                continue
+            if len(cells) < self._fewest or any(cells[self._width :]):
+                cause = f"the row has {len(cells)} cells and the first has {self._width}"
+                raise InputError(cause, self._file, number)
+            cells += [""] * (self._width - len(cells))
+            for index, names in zip(self.layout.names, self.names, strict=True):
+                names.cells.append(cells[index].strip())
+            yield Row(number, cells)
+
+
 def read(file: str, header: Sequence[str] | None, sample: Sample, rows: Iterable[Row]) -> Matrix:
     """Return each row's strongest topic, or its label where there are no weights. Raises `InputError`."""
-    width = len(header or sample[0])
-    columns = _columns(sample, width)
-    layout = _checked(file, _headed(header, columns) if header else _bare(columns), columns)
-    fewest = width - 1 if not any(columns[-1]) else width  # MALLET ends its rows with a tab.
-
+    wide = WideRows(file, header, sample, rows)
+    layout = wide.layout
     topics = list(layout.topics.values())
     found: list[Assignment] = []
-    names: dict[int, list[str]] = {index: [] for index in layout.names}
-    for number, cells in rows:
-        if not any(cells):
-            if not names:
-                found.append(BLANK_ROW)
+    for number, cells in wide:
+        if not cells:
+            found.append(BLANK_ROW)
             continue
-        if len(cells) < fewest or any(cells[width:]):
-            raise InputError(f"the row has {len(cells)} cells and the first has {width}", file, number)
-        cells += [""] * (width - len(cells))
         label = "" if layout.label_at is None else label_of(cells[layout.label_at])
         if topics and not is_outlier(label):
             found.append(strongest(topics, [cells[index] for index in layout.topics], file, number))
         else:
             found.append(Assignment(label, 1))
-        for index, column in names.items():
-            column.append(cells[index].strip())
-    return Matrix(file, found, [Names(heading, names[index]) for index, heading in layout.names.items()])
+    return Matrix(file, found, wide.names)
 
 
 def has_topic_columns(table: Table) -> bool:

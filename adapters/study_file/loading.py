@@ -85,7 +85,12 @@ def _read(file: File, open_file: Callable[[str], File]) -> tuple[Settings, Corpu
         raise InputError(error.cause, file.name, _line_of(error.key, toml_text(file))) from error
     documents, columns, options = (values.pop(key) for key in ("documents", "columns", "corpus"))
     source = open_file(documents)
-    corpus = read_corpus(table_of(source, columns), columns, options, open_file)
+    vectors = None
+    if options.vectors:
+        from ciphe.adapters.documents.vectors import read_vectors  # Web workers need no NumPy.
+
+        vectors = read_vectors(open_file(options.vectors))
+    corpus = read_corpus(table_of(source, columns), columns, options, open_file, vectors)
     return Settings(**values), replace(corpus, notes=(*notes_on(source), *corpus.notes))
 
 

@@ -214,6 +214,7 @@ class _Columns(_Table):
 class _Corpus(_Table):
     builds = CorpusOptions
     matrix = clusterings(files=True)
+    vectors = text(4096)
     min_probability = number(0, 1)
     outliers = labels()
 

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ciphe import embeddings
-from ciphe.design import ClusterKey, Corpus, Document, Sample
+from ciphe.design import VECTOR_TYPE, ClusterKey, Corpus, Document, Sample
 from ciphe.languages import in_english
 from ciphe.name_models import MULTILINGUAL_MODEL
 from ciphe.prediction.pools import pools, rank
@@ -31,9 +31,14 @@ def predict(corpus: Corpus, settings: Settings, shown: Iterable[Sample] = ()) ->
     """
     pooled = pools(corpus.clusters)
     wanted = _with_shown(corpus, pooled, shown)
-    texts = {d.id: _opening(d, settings) for d in {d.id: d for its in wanted.values() for d in its}.values()}
-    model = settings.prediction.model or _model_for(pooled, texts, settings)
-    vectors = _embedded(texts, model)
+    by_id = {document.id: document for its in wanted.values() for document in its}
+    vectors: dict[str, Vector]
+    if (own := corpus.vectors) is not None:
+        model, vectors = None, {id: np.frombuffer(own[id], VECTOR_TYPE) for id in by_id if id in own}
+    else:
+        texts = {id: _opening(document, settings) for id, document in by_id.items()}
+        model = settings.prediction.model or _model_for(pooled, texts, settings)
+        vectors = _embedded(texts, model)
 
     clusters, documents = {}, {}
     for key, its in wanted.items():

@@ -5,6 +5,7 @@ They are one compressed value, since 100,000 rows would hold up page saves while
 
 import json
 import zlib
+from base64 import b64decode, b64encode
 
 from sqlalchemy import insert, select, update
 from sqlalchemy.orm import Session
@@ -28,6 +29,8 @@ def pack(corpus: Corpus, settings: Settings) -> bytes:
         "notes": corpus.notes,
         "unclustered": corpus.unclustered,
     }
+    if corpus.vectors is not None:
+        values["vectors"] = {id: b64encode(vector).decode() for id, vector in corpus.vectors.items()}
     return zlib.compress(json.dumps(values).encode(), level=3)
 
 
@@ -55,4 +58,5 @@ def load(session: Session, study_id: int) -> Corpus | None:
         ClusterKey(clustering, cluster): [documents[id] for id in ids]
         for clustering, cluster, ids in values["clusters"]
     }
-    return Corpus(clusters, values["set_aside"], tuple(values["notes"]), values["unclustered"])
+    vectors = {id: b64decode(text) for id, text in values["vectors"].items()} if "vectors" in values else None
+    return Corpus(clusters, values["set_aside"], tuple(values["notes"]), values["unclustered"], vectors)
