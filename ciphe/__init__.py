@@ -26,6 +26,7 @@ _HOMES = {
     "load": "service.python.store",
     "plan": "planning",
     "read": "service.python.files",
+    "rehearse": "service.python.rehearsing",
     "render_report": "service.python.results",
     "score": "service.python.results",
 }
@@ -43,6 +44,7 @@ if TYPE_CHECKING:
     from ciphe.planning import plan as plan
     from ciphe.scoring import Scores as Scores
     from ciphe.service.python.files import read as read
+    from ciphe.service.python.rehearsing import rehearse as rehearse
     from ciphe.service.python.results import render_report as render_report
     from ciphe.service.python.results import score as score
     from ciphe.service.python.store import create as create

@@ -2,7 +2,7 @@
 
 import random
 from collections.abc import Sequence, Set
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any
 
 import numpy as np
@@ -102,8 +102,9 @@ def _cosines(counts: Any) -> NDArray[np.float64]:
     return np.asarray((vectors @ vectors.T).toarray()).round(9)
 
 
-def _stems(text: str) -> list[str]:
-    return [stem(word) for word in words(text) if word not in ENGLISH_STOP_WORDS]
+@lru_cache(maxsize=2 * POOL_CLUSTERS * POOL_PER_CLUSTER)  # Rehearsals read the same texts many times.
+def _stems(text: str) -> tuple[str, ...]:
+    return tuple(stem(word) for word in words(text) if word not in ENGLISH_STOP_WORDS)
 
 
 class _Pool:

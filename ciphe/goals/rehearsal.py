@@ -1,15 +1,18 @@
 """Running a study with a goal on simulated people, with nothing stored and nobody screened."""
 
-from collections.abc import Callable, Iterable, Sequence
+import random
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 
 from ciphe.answers import Answers
-from ciphe.design import FIRST_ROUND, Corpus, Design, Sample
+from ciphe.arguments import refusal
+from ciphe.design import Corpus, Design, Sample
 from ciphe.goals import steering
 from ciphe.goals.findings import Course, Look, Stage
 from ciphe.goals.outcome import Outcome
 from ciphe.judgments import Judgment, Verdict
 from ciphe.prediction.predictions import Predictions
+from ciphe.sampling import compile_design, page_order
 from ciphe.settings import Settings
 
 Person = Callable[[Sequence[str]], Iterable[str]]
@@ -17,21 +20,39 @@ Person = Callable[[Sequence[str]], Iterable[str]]
 People = Callable[[], Person]
 
 
-def rehearse(corpus: Corpus, settings: Settings, predictions: Predictions | None, people: People) -> Outcome:
-    """Return the outcome of the study. Its control pages are paid for, but not shown."""
-    goal, sizes = steering.goal_of(settings), {key: len(its) for key, its in corpus.clusters.items()}
-    each = steering.place_cost(settings, steering.seat_pages(sizes, settings) + settings.design.controls)
-    design = Design({FIRST_ROUND: steering.first_round(corpus, settings)}, sizes)
+def rehearse(
+    corpus: Corpus,
+    settings: Settings,
+    predictions: Predictions | None,
+    people: People,
+    design: Design | None = None,
+) -> Outcome:
+    """Return the outcome of the study. Its control pages are paid for, but not shown.
+
+    `design` is what `compile_design` draws. Give it to rehearse the same study many times.
+    Raises `InputError` if the people give something other than ids that they were shown.
+    """
+    goal = steering.goal_of(settings)
+    design = design or compile_design(corpus, settings).design
+    sizes, each = design.cluster_sizes, steering.place_cost(settings, design.pages[-1])
     answers = Answers(
         [], cluster_sizes=sizes, settings=settings, corpus_size=corpus.size, predictions=predictions
     )
     looks: list[Look] = []
+    rng = random.Random(f"{settings.design.seed} order")
     while True:
         number = len(design.rounds)
         judgments = list(answers)
         for id, seat in design.rounds[number].seats.items():
             person = people()
-            judgments += [_judge(person, id, seat.condition, design.samples[page]) for page in seat.samples]
+            if not callable(person):
+                raise refusal(
+                    "What people() returns", person, "a function from the ids shown to those excluded"
+                )
+            pages = [
+                design.samples[page] for page in page_order(seat, design.samples, settings.design.first, rng)
+            ]
+            judgments += [_judge(person, id, seat.condition, page, rng) for page in pages if not page.control]
         answers = replace(answers, judgments=judgments)
         finding, cost = steering.assess(answers), round(len(design.seats) * each, 2)
         looks.append(steering.look(finding, number, len(judgments), cost))
@@ -44,8 +65,8 @@ def rehearse(corpus: Corpus, settings: Settings, predictions: Predictions | None
         design = replace(design, rounds={**design.rounds, number + 1: added})
 
 
-def _judge(person: Person, seat: int, condition: str, sample: Sample) -> Judgment:
-    excluded = set(person(list(sample.documents)))
+def _judge(person: Person, seat: int, condition: str, sample: Sample, rng: random.Random) -> Judgment:
+    excluded = _checked(person(rng.sample(sample.documents, len(sample.documents))), sample)
     return Judgment(
         f"simulated-{seat + 1}",
         sample.cluster,
@@ -57,3 +78,14 @@ def _judge(person: Person, seat: int, condition: str, sample: Sample) -> Judgmen
         verdict=Verdict.ACCEPTED,
         simulated=True,
     )
+
+
+def _checked(answer: object, sample: Sample) -> list[str]:
+    if not isinstance(answer, Iterable) or isinstance(answer, str | Mapping):
+        raise refusal("A participant's answer", answer, "a list of the ids excluded, or [] for none")
+    excluded = list(answer)
+    for id in excluded:
+        if not isinstance(id, str) or id not in sample.documents:
+            accepts = f'one of the ids shown, as text such as "{sample.documents[0]}"'
+            raise refusal("Each id that a participant excludes", id, accepts)
+    return excluded

@@ -1,22 +1,14 @@
 """Creating and finding studies, in the store that the command uses."""
 
-import os
 import warnings
-from collections.abc import Mapping, Sequence
-from dataclasses import replace
-from pathlib import Path
+from collections.abc import Sequence
 from typing import Any
 
-from ciphe.adapters.documents.layout import Columns, CorpusOptions
-from ciphe.adapters.study_file.schema import StudyFileSchema, checked
-from ciphe.arguments import check_type, refusal
-from ciphe.errors import InputError
+from ciphe.arguments import check_type
 from ciphe.service.config import Config
 from ciphe.service.python.stored_study import Study, actor, opened
+from ciphe.service.python.study_arguments import Options, study_of
 from ciphe.service.study import creating, transactions
-from ciphe.settings import Settings
-
-Options = Mapping[str, Any] | None
 
 
 def create(
@@ -24,6 +16,8 @@ def create(
     documents: Any,
     clusterings: Any,
     *,
+    goal: Options = None,
+    vectors: Any = None,
     conditions: Sequence[str] | None = None,
     design: Options = None,
     screening: Options = None,
@@ -31,6 +25,7 @@ def create(
     instructions: Options = None,
     prolific: Options = None,
     scoring: Options = None,
+    prediction: Options = None,
     columns: Options = None,
     corpus: Options = None,
     **unknown: Any,
@@ -46,6 +41,10 @@ def create(
         clusterings: By each model's name, its labels (a list, array, Series or Categorical, or the name of
             a column of `documents`) or its documents-by-topics weights (dense, sparse or a DataFrame).
             Documents labelled -1, or not at all, are set aside. One model's output may be given by itself.
+        goal: A question and a budget, such as `{"question": "best", "budget": 150}`. The study then chooses
+            its own samples, round by round. Without one, the design is fixed.
+        vectors: Your own embeddings, with a row for each document (an array, a sparse matrix, a DataFrame
+            or a file's path). They take the place of the model that predicts from the texts.
         conditions: The instruction sets, such as ["FT", "UF"].
 
     Each other argument is a dict with the keys of that table in a study file, such as
@@ -53,23 +52,22 @@ def create(
 
     Raises `InputError` for an unusable argument, and `CipheError` for a change to what is frozen.
     """
-    from ciphe.adapters.documents.in_memory import corpus_of  # It loads pandas and SciPy.
-
-    tables = {
+    check_type("name", name, str, "text")
+    keys = {
+        "name": name,
+        "conditions": conditions,
+        "goal": goal,
         "design": design,
         "screening": screening,
         "survey": survey,
         "instructions": instructions,
         "prolific": prolific,
         "scoring": scoring,
+        "prediction": prediction,
         "columns": columns,
         "corpus": corpus,
     }
-    for argument, table in tables.items():
-        check_type(argument, table, Mapping | None, f"a dict with the keys of a study file's [{argument}]")
-    check_type("name", name, str, "text")
-    settings, layout, options = _settings({"name": name, "conditions": conditions, **tables, **unknown})
-    clustered = corpus_of(documents, clusterings, layout, options)
+    settings, clustered = study_of(documents, clusterings, vectors, keys | unknown)
 
     store = Config.from_environment().database_url
     with opened(store) as database:
@@ -86,30 +84,3 @@ def load(name: str) -> Study:
     store = Config.from_environment().database_url
     with opened(store) as database, transactions.reading(database, name) as (_, study):
         return Study(study.name, store)
-
-
-def _settings(arguments: Mapping[str, Any]) -> tuple[Settings, Columns, CorpusOptions]:
-    """Check the arguments as the keys of a study file."""
-    values = checked(StudyFileSchema(exclude=["documents"]), _as_toml(arguments))
-    columns, options = values.pop("columns"), values.pop("corpus")
-    if columns.label or options.matrix:
-        raise InputError("Give labels and matrices in clusterings, and not as columns.label or corpus.matrix")
-    settings = Settings(**values)
-    if (model := settings.scoring.model) and os.path.isdir(model):  # noqa: PTH112 (Path's raises for a long name)
-        # The server may run from another folder.
-        settings = replace(settings, scoring=replace(settings.scoring, model=str(Path(model).resolve())))
-    return settings, columns, options
-
-
-def _as_toml(value: Any) -> Any:
-    """Return a value as a study file would hold it. `None` leaves a setting at its default."""
-    if hasattr(value, "tolist"):  # NumPy's and pandas' arrays and numbers.
-        value = value.tolist()
-    if isinstance(value, Mapping):
-        for key in value:
-            if not isinstance(key, str):
-                raise refusal("Each key of a setting", key, "text")
-        return {key: _as_toml(inner) for key, inner in value.items() if inner is not None}
-    if isinstance(value, list | tuple | range):
-        return list(map(_as_toml, value))
-    return str(value) if isinstance(value, Path) else value

@@ -1,0 +1,57 @@
+"""The arguments that describe a study in Python, checked as the keys of a study file."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from ciphe.adapters.study_file.loading import with_models_in
+from ciphe.adapters.study_file.schema import StudyFileSchema, checked
+from ciphe.arguments import check_type, refusal
+from ciphe.design import Corpus
+from ciphe.errors import InputError
+from ciphe.settings import Settings
+
+Options = Mapping[str, Any] | None
+
+TABLES = (
+    "goal", "design", "screening", "survey", "instructions", "prolific", "scoring", "prediction", "columns",
+    "corpus",
+)  # fmt: skip
+
+
+def check_tables(keys: Mapping[str, Any]) -> None:
+    for table in TABLES:
+        check_type(
+            table, keys.get(table), Mapping | None, f"a dict with the keys of a study file's [{table}]"
+        )
+
+
+def study_of(
+    documents: Any, clusterings: Any, vectors: Any, keys: Mapping[str, Any]
+) -> tuple[Settings, Corpus]:
+    """Return the settings that a study file's `keys` give, and the corpus. Raises `InputError`."""
+    from ciphe.adapters.documents.in_memory import corpus_of  # It loads pandas and SciPy.
+
+    check_tables(keys)
+    values = checked(StudyFileSchema(exclude=["documents"]), _as_toml(keys))
+    columns, options = values.pop("columns"), values.pop("corpus")
+    if columns.label or options.matrix:
+        raise InputError("Give labels and matrices in clusterings, and not as columns.label or corpus.matrix")
+    if options.vectors:
+        raise InputError("Give the vectors, or their file, as vectors= and not as corpus.vectors")
+    settings = with_models_in(Path(), Settings(**values))
+    return settings, corpus_of(documents, clusterings, columns, options, vectors)
+
+
+def _as_toml(value: Any) -> Any:
+    """Return a value as a study file would hold it. `None` leaves a setting at its default."""
+    if hasattr(value, "tolist"):  # NumPy's and pandas' arrays and numbers.
+        value = value.tolist()
+    if isinstance(value, Mapping):
+        for key in value:
+            if not isinstance(key, str):
+                raise refusal("Each key of a setting", key, "text")
+        return {key: _as_toml(inner) for key, inner in value.items() if inner is not None}
+    if isinstance(value, list | tuple | range):
+        return list(map(_as_toml, value))
+    return str(value) if isinstance(value, Path) else value
