@@ -1,7 +1,7 @@
 """What the mixed model is given, and what it returns."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from ciphe.design import ClusterKey
@@ -31,6 +31,20 @@ class Interval(NamedTuple):
         return (self.high - self.low) / 2
 
 
+class Support(NamedTuple):
+    """What one cluster's estimate rests on, which the stopping rules read."""
+
+    judgments: int
+    direct: float
+    """Its own answers' mean, adjusted for who gave them and which documents they saw, but not shrunk."""
+    own_variance: float
+    """The part of the direct estimate's error that more pages of this cluster would reduce."""
+    shared_variance: float
+    """The part that it shares with other clusters, which only more people reduce."""
+    posterior_variance: float
+    """Of the shrunken estimate, with the shared part."""
+
+
 @dataclass(frozen=True)
 class Estimates:
     clusters: Mapping[ClusterKey, Interval]
@@ -41,3 +55,5 @@ class Estimates:
     """The first clustering's mean minus the second's, once for each pair."""
     deviations: Mapping[str, float]
     """The standard deviations that were learnt from the answers, by what varies, such as "participants"."""
+    support: Mapping[ClusterKey, Support] = field(default_factory=dict)
+    """For each of `clusters`."""

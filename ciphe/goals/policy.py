@@ -1,52 +1,38 @@
-"""When a goal is settled, and which pages to ask for next."""
+"""When a goal is settled, and which pages to ask for next. Each question's own rules have a module."""
 
 import math
 import random
-from collections import Counter, defaultdict
-from statistics import fmean
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from typing import Protocol
 
 from ciphe.design import ClusterKey, Page
-from ciphe.estimation.estimates import Estimates, Evidence, Interval
+from ciphe.estimation.estimates import Estimates, Evidence
+from ciphe.estimation.mixed_model import FEWEST_PEOPLE, estimate
+from ciphe.goals import best_clustering, precise_scores, weak_clusters
 from ciphe.goals.findings import Finding
 from ciphe.settings import GoalSettings
 
 
+class Question(Protocol):
+    def assess(self, goal: GoalSettings, evidence: Evidence, estimates: Estimates, pages: int) -> Finding:
+        """Apply the stopping rule, and forecast the seats that would meet it."""
+
+    def round_size(self, finding: Finding, people: int) -> int:
+        """Return how many seats to fill before the next look, after so many `people`."""
+
+    def wanted(
+        self, goal: GoalSettings, evidence: Evidence, finding: Finding, seats: int, rng: random.Random
+    ) -> Iterable[Page]:
+        """Return the pages that are worth a place in a round of so many seats, the most useful first."""
+
+
+QUESTIONS: dict[str, Question] = {"best": best_clustering, "weak": weak_clusters, "scores": precise_scores}
+
+
 def assess(goal: GoalSettings, evidence: Evidence, pages: int) -> Finding:
     """Fit the model and apply the stopping rule. `pages` is the most that a seat may have."""
-    kept = defaultdict(list)
-    for j in evidence.judgments:
-        kept[ClusterKey(j.clustering, j.cluster)].append(1 - len(j.excluded) / len(j.shown))
-    clusters = {key: _interval(fmean(its), 0.2 / math.sqrt(len(its))) for key, its in kept.items()}
-    means = {}
-    for name in dict.fromkeys(key.clustering for key in kept):
-        its = {key: evidence.sizes[key] for key in kept if key.clustering == name}
-        total = sum(its.values())
-        mean = sum(clusters[key].estimate * size for key, size in its.items()) / total
-        means[name] = _interval(
-            mean, math.hypot(*(clusters[k].margin * n for k, n in its.items())) / total / 2
-        )
-    differences = {
-        (a, b): _interval(
-            means[a].estimate - means[b].estimate, math.hypot(means[a].margin, means[b].margin) / 2
-        )
-        for a in means
-        for b in means
-        if a and b and a < b
-    }
-    undecided = [key for key in evidence.sizes if len(kept[key]) < 3]
-    settled = not undecided
-    return Finding(
-        Estimates(clusters, means, differences, {}),
-        settled,
-        undecided,
-        math.ceil(len(undecided) / pages),
-        max(means, key=means.__getitem__) if settled and goal.question == "best" else None,
-        weak={k: v.estimate < goal.threshold for k, v in clusters.items() if goal.question == "weak"},
-    )
-
-
-def _interval(estimate: float, error: float) -> Interval:
-    return Interval(estimate, estimate - 2 * error, estimate + 2 * error)
+    return QUESTIONS[goal.question].assess(goal, evidence, estimate(evidence), pages)
 
 
 def next_seats(
@@ -56,12 +42,38 @@ def next_seats(
 
     `finding` is `None` before the first round, whose seats all have `pages` pages.
     """
-    counts = Counter(ClusterKey(j.clustering, j.cluster) for j in evidence.judgments)
-    keys = list(finding.undecided if finding else evidence.sizes)
-    seats: list[list[Page]] = []
-    for _ in range(min(most, math.ceil(len(keys) / pages))):
-        rng.shuffle(keys)
-        chosen = sorted(keys, key=counts.__getitem__)[:pages]
-        counts.update(chosen)
-        seats.append(list(chosen))
-    return seats
+    question = QUESTIONS[goal.question]
+    finding = finding or assess(goal, evidence, pages)
+    people = len({j.participant for j in evidence.judgments})
+    seats = max(question.round_size(finding, people), FEWEST_PEOPLE - people, 1)
+    if seats > most - math.ceil(seats / 4):  # What would be left is too little for a round of its own.
+        seats = most
+    chosen: defaultdict[ClusterKey, list[Page]] = defaultdict(list)
+    room = seats * pages
+    for page in question.wanted(goal, evidence, finding, seats, rng):
+        its = chosen[ClusterKey(page.clustering, page.cluster)]
+        if room and len(its) < seats:
+            its.append(page)
+            room -= 1
+    return _dealt(list(chosen.values()), seats, rng)
+
+
+def _dealt(clusters: Sequence[Sequence[Page]], count: int, rng: random.Random) -> list[list[Page]]:
+    """Deal each cluster's pages to different seats, one clustering after another, so that each seat has all.
+
+    The seats are shuffled for each pass, which links every person to many others through shared clusters.
+    """
+    seats: list[list[Page]] = [[] for _ in range(count)]
+    waiting: list[int] = []
+    ordered = sorted(
+        (its for its in clusters if its), key=lambda its: (its[0].clustering or "", rng.random())
+    )
+    for pages in ordered:
+        taken, waiting = waiting[: len(pages)], waiting[len(pages) :]
+        if missing := len(pages) - len(taken):
+            fresh = rng.sample(range(count), count)
+            taken += [seat for seat in fresh if seat not in taken][:missing]
+            waiting = [seat for seat in fresh if seat not in taken[-missing:]]
+        for seat, page in zip(taken, pages, strict=True):
+            seats[seat].append(page)
+    return [seat for seat in seats if seat]

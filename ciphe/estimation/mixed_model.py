@@ -1,0 +1,134 @@
+"""Estimates of CP for clusters and clusterings from a linear mixed model. docs/estimates.md describes it."""
+
+from itertools import combinations
+
+import numpy as np
+
+from ciphe.estimation import reml, shrinkage
+from ciphe.estimation.estimates import Estimates, Evidence, Interval, Support
+from ciphe.estimation.observations import Observations
+from ciphe.estimation.reml import Direct, Fit
+from ciphe.scoring.comparison import UNNAMED
+from ciphe.scoring.intervals import t_critical
+from ciphe.scoring.table import Floats, total
+
+FEWEST_PEOPLE = 2
+"""One person's answers say nothing of how people differ."""
+
+
+def estimate(evidence: Evidence) -> Estimates:
+    """Return the mean share that people would keep of each cluster's documents, with 95% intervals."""
+    if len({j.participant for j in evidence.judgments if j.shown}) < FEWEST_PEOPLE:
+        return Estimates({}, {}, {}, {})
+    data = Observations(evidence)
+    fit = reml.fit(data)
+    direct = _direct(data, fit)
+    own = direct.variance - direct.shared_variance
+    critical = _critical(
+        np.array([own, direct.shared_variance]), np.array([fit.freedom.pages, fit.freedom.participants])
+    )
+    mean, variance = shrinkage.posterior(direct, fit.scale, fit.variances.clusters)
+    low, high = shrinkage.fab_bounds(direct, fit.scale, fit.variances.clusters, critical)
+    intervals = np.column_stack([np.clip(mean, low, high), low, high]).tolist()
+    details = np.column_stack([direct.estimate, own, direct.shared_variance, variance]).tolist()
+    counts = np.bincount(data.cluster).tolist()
+    return Estimates(
+        {key: Interval(*its) for key, its in zip(data.judged, intervals, strict=True)},
+        *_clusterings(data, fit),
+        _deviations(data, fit),
+        {key: Support(n, *its) for key, n, its in zip(data.judged, counts, details, strict=True)},
+    )
+
+
+def _direct(data: Observations, fit: Fit) -> Direct:
+    """Return the panels' direct estimates, combined by their precision."""
+    parts = [panel.direct() for panel in fit.panels]
+    cluster = np.concatenate([panel.clusters for panel in fit.panels])
+    each = Direct(*np.concatenate(parts, axis=1))
+    weight = 1 / each.variance / total(cluster, 1 / each.variance)[cluster]
+
+    # Panels have different people, but may have seen the same samples. And the pool's mean fit is a sample's.
+    repeats = np.bincount(data.sample)[data.sample]
+    for panel in fit.panels:
+        repeats[panel.rows] -= np.bincount(data.sample[panel.rows])[data.sample[panel.rows]]
+    across = np.bincount(data.cluster, repeats * data.document_factor) / np.bincount(data.cluster) ** 2
+    slope = np.mean([panel.slope for panel in fit.panels])
+    missed = fit.scale**2 * (fit.variances.documents * across + slope**2 * data.pool_factor)
+
+    variance = total(cluster, weight**2 * each.variance)
+    return Direct(
+        total(cluster, weight * each.estimate),
+        variance + missed,
+        total(cluster, weight * each.expected),
+        total(cluster, weight**2 * each.expected_variance),
+        np.clip(total(cluster, weight**2 * each.shared_variance), 0, 0.9 * variance),
+    )
+
+
+def _clusterings(
+    data: Observations, fit: Fit
+) -> tuple[dict[str | None, Interval], dict[tuple[str, str], Interval]]:
+    """Return the clusterings' means and their differences.
+
+    They are regression estimators: a judged cluster counts with its own adjusted answers, never shrunk.
+    """
+    judged = len(data.judged)
+    share = np.zeros(len(data.kept))
+    for panel in fit.panels:
+        share[panel.rows] = panel.weight
+    share /= np.bincount(data.cluster, share)[data.cluster]
+    weights = share[:, None] * data.weights[data.cluster]
+    unjudged = data.covariates[judged:].T @ data.weights[judged:]
+    totals = weights.sum(axis=0)
+    for panel in fit.panels:
+        its = weights[panel.rows]
+        weights[panel.rows] = panel.calibrated(its, unjudged * its.sum(axis=0) / totals)
+
+    sized = {name: number for number, name in enumerate(data.clusterings) if data.sized[number]}
+    means = {}
+    for name, a in sized.items():
+        mean = _weighted_sum(data, fit, weights[:, a], data.weights[:, a])
+        means[name] = Interval(*np.clip(mean, 0, 1).tolist())
+    differences = {
+        (first or UNNAMED, second or UNNAMED): _weighted_sum(
+            data, fit, weights[:, a] - weights[:, b], data.weights[:, a] - data.weights[:, b]
+        )
+        for (first, a), (second, b) in combinations(sized.items(), 2)
+    }
+    return means, differences
+
+
+def _weighted_sum(data: Observations, fit: Fit, weights: Floats, target: Floats) -> Interval:
+    """Return the interval for the clusters' CPs weighted by `target`, from the rows weighted by `weights`."""
+    centre = data.kept.mean()
+    value = float(centre * target.sum() + weights @ (data.kept - centre))
+    noise = weights * fit.scale[data.cluster]
+    unmatched = np.bincount(data.cluster, weights, len(target)) - target
+    parts = np.array(fit.variances) * np.array(
+        [
+            unmatched @ unmatched,
+            np.sum(np.bincount(data.person, noise) ** 2),
+            np.sum(np.bincount(data.sample, noise * np.sqrt(data.document_factor)) ** 2),
+            noise**2 @ data.page_factor,
+        ],
+    )
+    slopes = np.sum((unmatched @ data.covariates * data.priors) ** 2)
+    margin = float(_critical(parts, np.array(fit.freedom)) * np.sqrt(parts.sum() + slopes))
+    return Interval(value, value - margin, value + margin)
+
+
+def _critical(parts: Floats, freedom: Floats) -> Floats:
+    """Return Student's t for a sum of estimated variances, with Satterthwaite's degrees of freedom."""
+    return t_critical(parts.sum(axis=0) ** 2 / (1 / freedom @ parts**2))
+
+
+def _deviations(data: Observations, fit: Fit) -> dict[str, float]:
+    """Return the SDs of a page's share kept, at the study's mean level of noise."""
+    noise = fit.scale[data.cluster] ** 2
+    variances = {
+        "clusters": fit.variances.clusters,
+        "participants": fit.variances.participants * noise.mean(),
+        "samples": fit.variances.documents * np.mean(noise * data.document_factor),
+        "pages": fit.variances.pages * np.mean(noise * data.page_factor),
+    }
+    return {name: float(np.sqrt(variance)) for name, variance in variances.items()}

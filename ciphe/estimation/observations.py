@@ -1,0 +1,125 @@
+"""The evidence as the arrays that the mixed model reads, with one row for each judgment."""
+
+from collections import Counter, defaultdict
+from collections.abc import Hashable, Iterable, Mapping, Sequence
+from statistics import fmean
+
+import numpy as np
+
+from ciphe.design import ClusterKey
+from ciphe.estimation.estimates import Evidence
+from ciphe.judgments import Judgment
+from ciphe.scoring.table import Floats, Indices
+
+PAGE_CORRELATION = 0.05
+"""Between one person's decisions on a page. It only weighs long pages against short ones."""
+MEAN_PRIOR, SLOPE_PRIOR, DRAW_PRIOR = 1.0, 0.1, 1.0
+"""Prior SDs: of a clustering's mean, of a standardised covariate's slope, and of the slope on the draw."""
+
+
+class Observations:
+    """Judgments in the order of their clusters and samples, which depends on nobody's id."""
+
+    def __init__(self, evidence: Evidence) -> None:
+        rows = sorted((j for j in evidence.judgments if j.shown), key=_place)
+        keys = [ClusterKey(j.clustering, j.cluster) for j in rows]
+        self.judged = list(dict.fromkeys(keys))
+        self.clusterings = list(dict.fromkeys(key.clustering for key in self.judged))
+        others = {key for key in evidence.sizes if key.clustering in self.clusterings} - set(self.judged)
+        self.keys = self.judged + sorted(others, key=lambda key: (key.clustering or "", key.cluster))
+        """The judged clusters, and then the others of their clusterings."""
+
+        self.cluster = _numbered(keys)
+        self.sample = _numbered((key, frozenset(j.shown)) for key, j in zip(keys, rows, strict=True))
+        self.person = _numbered(j.participant for j in rows)
+        shown = np.array([len(j.shown) for j in rows], float)
+        self.kept = 1 - np.array([len(j.excluded) for j in rows]) / shown
+        self.page_factor = PAGE_CORRELATION + (1 - PAGE_CORRELATION) / shown
+
+        sizes = np.array([evidence.sizes.get(key) or np.inf for key in self.keys], float)
+        self.document_factor = self._document_factor(rows, shown, sizes)
+        """The variance of a sample's mean about its cluster's, for documents of unit variance."""
+        self.document_covariance = _document_covariance(rows, self.sample)
+        self.draw, self.pool_factor = _draws(evidence, rows, self.judged)
+
+        member = np.array([[key.clustering == name for name in self.clusterings] for key in self.keys], float)
+        self.sized = np.isinf(sizes) @ member == 0
+        """Whether each clustering's sizes are all known."""
+        weights = member * np.where(member @ self.sized, sizes, 1)[:, None]
+        self.weights = weights / weights.sum(axis=0)
+        """Each cluster's share of each clustering."""
+        fits = evidence.predictions.clusters if evidence.predictions else {}
+        covariates = [np.array([fits.get(key, np.nan) for key in self.keys]), np.log(sizes)]
+        self.covariates = np.column_stack([member, *(_standardised(x, weights) for x in covariates)])
+        self.priors = np.array([MEAN_PRIOR] * len(self.clusterings) + [SLOPE_PRIOR] * len(covariates))
+
+    def _document_factor(self, rows: Sequence[Judgment], shown: Floats, sizes: Floats) -> Floats:
+        """Return 1/shown - 1/size, or more where a cluster's samples overlap more than random ones would."""
+        times: list[Counter[str]] = [Counter() for _ in self.judged]
+        for cluster, j in zip(self.cluster.tolist(), rows, strict=True):
+            times[cluster].update(j.shown)
+        pooled = np.array([sum(n * n for n in its.values()) / its.total() ** 2 for its in times])
+        pooled -= 1 / sizes[: len(times)]
+        repeats = np.bincount(self.cluster, np.bincount(self.sample)[self.sample])
+        overlapping = pooled * np.bincount(self.cluster) ** 2 / repeats
+        alone = 1 / shown - 1 / sizes[self.cluster]
+        return np.asarray(np.maximum(np.maximum(alone, overlapping[self.cluster]), 0))
+
+
+def _place(j: Judgment) -> tuple[str, str, list[str], list[str]]:
+    return j.clustering or "", j.cluster, sorted(j.shown), sorted(j.excluded)
+
+
+def _numbered(values: Iterable[Hashable]) -> Indices:
+    numbers: dict[Hashable, int] = {}
+    return np.array([numbers.setdefault(value, len(numbers)) for value in values], np.intp)
+
+
+def _standardised(values: Floats, weights: Floats) -> Floats:
+    """Centre a covariate on each clustering's weighted mean, so that it cannot move a difference."""
+    known = np.isfinite(values)
+    values = np.where(known, values, 0)
+    means = values @ weights / np.maximum(known @ weights, 1e-12)
+    centred = np.where(known, values - (weights > 0) @ means, 0)
+    return np.asarray(centred / max(np.sqrt(np.mean(centred**2)), 1e-6))
+
+
+def _document_covariance(rows: Sequence[Judgment], sample: Indices) -> Floats:
+    """Return the covariance over documents of two people's decisions, or NaN where only one saw a sample."""
+    groups = defaultdict(list)
+    for number, j in zip(sample.tolist(), rows, strict=True):
+        groups[number].append(j)
+    found = np.full(len(groups), np.nan)
+    for number, its in groups.items():
+        people, shown = len(its), len(its[0].shown)
+        if people > 1 and shown > 1:
+            votes = Counter(id for j in its for id in j.excluded)
+            together = sum(n * (n - 1) for n in votes.values())
+            by_chance = (votes.total() ** 2 - sum(len(j.excluded) ** 2 for j in its)) / shown
+            found[number] = (together - by_chance) / (people * (people - 1) * (shown - 1))
+    return found[sample]
+
+
+def _draws(
+    evidence: Evidence, rows: Sequence[Judgment], judged: Sequence[ClusterKey]
+) -> tuple[Floats, Floats]:
+    """Return how much better each page's documents fit than their cluster's, in SDs of a document's fit.
+
+    The second array is the variance of each cluster's mean fit, which comes from a pool of its documents.
+    """
+    predictions = evidence.predictions
+    gaps: dict[ClusterKey, Mapping[str, float]] = {key: {} for key in judged}
+    if predictions:
+        for key in gaps.keys() & predictions.clusters.keys() & predictions.documents.keys():
+            mean = predictions.clusters[key]
+            gaps[key] = {id: fit - mean for id, fit in predictions.documents[key].items()}
+    squares = [gap * gap for its in gaps.values() for gap in its.values()]
+    spread = max(fmean(squares or [0]) ** 0.5, 1e-6)
+    draws = []
+    for j in rows:
+        its = gaps[ClusterKey(j.clustering, j.cluster)]
+        draws.append(sum(its.get(id, 0) for id in j.shown) / len(j.shown))
+    pools = [
+        1 / len(its) - 1 / (evidence.sizes.get(key) or np.inf) if its else 0 for key, its in gaps.items()
+    ]
+    return np.array(draws) / spread, np.maximum(pools, 0)

@@ -1,0 +1,218 @@
+"""Fitting the linear mixed model by restricted maximum likelihood, with Schall's (1991) algorithm.
+
+    share kept = cluster's CP + scale * (slope * draw + participant + sample + page)
+    cluster's CP = covariates @ coefficients + cluster
+
+Samples are nested in clusters, so both are absorbed in closed form, and only the participants and the
+coefficients need a dense solve. A large study is fitted in panels of people, which keeps the time linear.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from ciphe.estimation.observations import DRAW_PRIOR, Observations
+from ciphe.scoring.table import Floats, Indices
+
+PANEL = 150
+"""The most people who are fitted together."""
+VARIANCE_FLOOR = 0.04
+"""Some people exclude documents even from a perfect cluster."""
+MOST_STEPS, TOLERANCE = 30, 0.01
+
+
+class Components(NamedTuple):
+    """One number for each random effect. All but the clusters' variance are in units of `variance_at`."""
+
+    clusters: float
+    participants: float
+    documents: float
+    pages: float
+
+
+PRIOR = Components(clusters=0.15**2, participants=0.12, documents=0.25, pages=0.5)
+PRIOR_WEIGHT = Components(clusters=2, participants=3, documents=8, pages=4)
+"""In degrees of freedom. The priors are about as noisy as real people, and keep every variance above zero."""
+LEAST = Components(clusters=0.03**2, participants=0.005, documents=0.05, pages=0.15)
+"""Answers that all agree may do so by luck."""
+
+
+def variance_at(cp: Floats) -> Floats:
+    """Return the variance function: that of one decision in a cluster with this CP, and a little more."""
+    cp = np.clip(cp, 0, 1)
+    return cp * (1 - cp) + VARIANCE_FLOOR
+
+
+class Direct(NamedTuple):
+    """For each cluster, two estimates of its CP: from its own answers, and from the other clusters'."""
+
+    estimate: Floats
+    variance: Floats
+    expected: Floats
+    expected_variance: Floats
+    """Of the regression's prediction, without the cluster's own effect."""
+    shared_variance: Floats
+    """The covariance of the two errors, since the same people may all have been strict."""
+
+
+class Panel:
+    """Henderson's mixed model equations for some people's rows, solved at the given variances."""
+
+    def __init__(self, data: Observations, rows: Indices, variances: Components, scale: Floats) -> None:
+        self.rows, self._variances = rows, variances
+        _, self._sample_starts, self._sample = np.unique(
+            data.sample[rows], return_index=True, return_inverse=True
+        )
+        self.clusters, self._cluster_starts, self._cluster = np.unique(
+            data.cluster[rows], return_index=True, return_inverse=True
+        )
+        _, person = np.unique(data.person[rows], return_inverse=True)
+        self._people = int(person.max()) + 1
+        scale = scale[data.cluster[rows]]
+
+        self._page_weight = 1 / (variances.pages * data.page_factor[rows] * scale**2)
+        self._sample_variance = (variances.documents * data.document_factor[rows] * scale**2)[
+            self._sample_starts
+        ]
+        in_sample = np.add.reduceat(self._page_weight, self._sample_starts)
+        self._sample_left = 1 / (1 + self._sample_variance * in_sample)
+        self.weight = self._page_weight * self._sample_left[self._sample]
+        """Of each row in its cluster's mean."""
+        self._precision = np.add.reduceat(self.weight, self._cluster_starts)
+        self._cluster_left = 1 / (1 + variances.clusters * self._precision)
+        self._sample_weight = in_sample * self._sample_left
+
+        # The columns are the participants, the slope on the draw, and the clusters' covariates.
+        self._adjusters = self._people + 1
+        self._design = np.zeros((len(rows), self._adjusters + len(data.priors)))
+        self._design[np.arange(len(rows)), person] = scale
+        # The scale follows the CP, so people's mean strictness would pass for a covariate if it were free.
+        self._design[:, : self._people] -= scale[:, None] / self._people
+        self._mean_strictness = variances.participants * scale[self._cluster_starts] ** 2 / self._people
+        self._design[:, self._people] = scale * data.draw[rows]
+        self._design[:, self._adjusters :] = data.covariates[data.cluster[rows]]
+        priors = np.r_[np.full(self._people, variances.participants), DRAW_PRIOR**2, data.priors**2]
+        self._whitened = self._absorb(self._design)
+        self._covariance = np.linalg.inv(self._design.T @ self._whitened + np.diag(1 / priors))
+
+        self._centre = float(data.kept.mean())
+        self._kept = data.kept[rows] - self._centre
+        self._effects = self._covariance @ (self._kept @ self._whitened)
+        self.slope = float(self._effects[self._people])
+        self._projected = self._absorb((self._kept - self._design @ self._effects)[:, None])[:, 0]
+
+    def _absorb(self, columns: Floats) -> Floats:
+        """Multiply by the inverse covariance of the pages, samples and clusters (Sherman-Morrison, twice)."""
+        result = self._page_weight[:, None] * columns
+        if len(self._sample_starts) < len(self.rows):
+            sums = np.add.reduceat(result, self._sample_starts)
+            result -= self.weight[:, None] * (self._sample_variance[:, None] * sums)[self._sample]
+        else:
+            result *= self._sample_left[:, None]
+        sums = np.add.reduceat(result, self._cluster_starts)
+        sums *= (self._variances.clusters * self._cluster_left)[:, None]
+        return np.asarray(result - self.weight[:, None] * sums[self._cluster])
+
+    def fitted(self) -> Floats:
+        """Return the best linear unbiased prediction of each cluster's CP."""
+        regression = self._design[self._cluster_starts, self._adjusters :] @ self._effects[self._adjusters :]
+        own = self._variances.clusters * np.add.reduceat(self._projected, self._cluster_starts)
+        return np.asarray(self._centre + regression + own)
+
+    def squares_and_freedom(self) -> Floats:
+        """Return two rows: each random effect's sum of squares, and its effective degrees of freedom."""
+        variances = self._variances
+
+        def of(starts: Indices, variance: Floats | float, information: Floats) -> tuple[float, float]:
+            sums = np.add.reduceat(self._whitened, starts)
+            information = information - np.einsum("ij,ij->i", sums @ self._covariance, sums)
+            scores = np.add.reduceat(self._projected, starts)
+            return float(np.sum(variance * scores**2)), float(np.sum(variance * information))
+
+        clusters = of(self._cluster_starts, variances.clusters, self._precision * self._cluster_left)
+        absorbed = variances.clusters * self._cluster_left[self._cluster[self._sample_starts]]
+        information = self._sample_weight * (1 - absorbed * self._sample_weight)
+        documents = of(self._sample_starts, self._sample_variance, information)
+        explained = np.einsum("ij,ji->i", self._covariance, self._design.T @ self._whitened)
+        people = np.sum(self._effects[: self._people] ** 2) / variances.participants
+        participants = people, explained[: self._people].sum()
+        left = len(self.rows) - explained.sum() - clusters[1] - documents[1]
+        pages = np.sum(self._projected**2 / self._page_weight), left
+        squares, freedom = np.transpose([clusters, participants, documents, pages])
+        return np.array([squares * variances, freedom])
+
+    def direct(self) -> Direct:
+        """Return each cluster's estimates as if it alone were a fixed effect, by a rank-one downdate."""
+        weight = self.weight / self._precision[self._cluster]
+        kept = np.add.reduceat(weight * self._kept, self._cluster_starts)
+        means = np.add.reduceat(weight[:, None] * self._design, self._cluster_starts)
+        adjusters = means * (np.arange(means.shape[1]) < self._adjusters)
+        covariates = means - adjusters
+
+        def covariance(first: Floats, second: Floats) -> Floats:
+            return np.asarray(np.einsum("ij,ij->i", first @ self._covariance, second))
+
+        gain = 1 / (1 / self._precision + self._variances.clusters - covariance(means, means))
+        residual = gain * (kept - means @ self._effects)
+        by_adjusters, by_covariates = covariance(adjusters, means), covariance(covariates, means)
+        unseen = self._mean_strictness
+        return Direct(
+            self._centre + kept - adjusters @ self._effects + by_adjusters * residual,
+            unseen + 1 / self._precision + covariance(adjusters, adjusters) + gain * by_adjusters**2,
+            self._centre + covariates @ self._effects - by_covariates * residual,
+            unseen + covariance(covariates, covariates) + gain * by_covariates**2,
+            unseen - covariance(adjusters, covariates) - gain * by_adjusters * by_covariates,
+        )
+
+    def calibrated(self, weights: Floats, unjudged: Floats) -> Floats:
+        """Return the rows' weights in weighted sums that are adjusted for the people and for the draw.
+
+        Each column is one sum. The regression predicts the clusters whose covariates add up to `unjudged`.
+        """
+        wanted = np.vstack([-self._design[:, : self._adjusters].T @ weights, unjudged])
+        return np.asarray(weights + self._whitened @ (self._covariance @ wanted))
+
+
+class Fit(NamedTuple):
+    variances: Components
+    freedom: Components
+    """The degrees of freedom behind each variance, with its prior's."""
+    scale: Floats
+    """Of the noise in each judged cluster."""
+    panels: list[Panel]
+
+
+def fit(data: Observations) -> Fit:
+    """Estimate the variances and each cluster's scale in turn, until they stand still."""
+    people = int(data.person.max()) + 1
+    count = math.ceil(people / PANEL)
+    groups = [np.flatnonzero(data.person * count // people == number) for number in range(count)]
+    judgments = np.bincount(data.cluster)
+    fitted = (np.bincount(data.cluster, data.kept) + data.kept.mean()) / (judgments + 1)
+    variances = PRIOR
+    for _ in range(MOST_STEPS):
+        scale = np.sqrt(variance_at(fitted))
+        panels = [Panel(data, rows, variances, scale) for rows in groups]
+        squares, freedom = np.sum([panel.squares_and_freedom() for panel in panels], axis=0)
+        freedom += PRIOR_WEIGHT
+        prior = PRIOR._replace(documents=_document_variance(data, scale))
+        updated = np.maximum((squares + np.multiply(prior, PRIOR_WEIGHT)) / freedom, LEAST)
+        result = Fit(variances, Components(*freedom.tolist()), scale, panels)
+        if np.allclose(updated, variances, rtol=TOLERANCE, atol=0):
+            break
+        variances, fitted = Components(*updated.tolist()), np.zeros(len(judgments))
+        for panel in panels:
+            fitted[panel.clusters] += panel.fitted() * np.bincount(data.cluster[panel.rows])[panel.clusters]
+        fitted /= judgments
+    return result
+
+
+def _document_variance(data: Observations, scale: Floats) -> float:
+    """Return what people's agreement on single documents says of it.
+
+    Shares alone cannot tell a sample's effect from its cluster's when each cluster has one sample.
+    """
+    known = np.isfinite(data.document_covariance)
+    variance = scale[data.cluster[known]] ** 2
+    return float((data.document_covariance[known].sum() + PRIOR.documents) / (variance.sum() + 1))

@@ -1,0 +1,85 @@
+"""The question "scores": it is settled once each cluster's interval is within ± the margin."""
+
+import math
+import random
+from bisect import bisect_left
+
+import numpy as np
+
+from ciphe.design import Page
+from ciphe.estimation.estimates import Estimates, Evidence
+from ciphe.goals.findings import Finding
+from ciphe.scoring.table import Floats
+from ciphe.settings import GoalSettings
+
+FEWEST_JUDGMENTS = 2
+PAGE_MARGIN, PERSON_MARGIN = 0.22, 0.25
+"""What one page and one person add to a cluster's margin, with quiet people, until there are answers."""
+COULD_REOPEN = 0.85
+"""The share of the margin above which a settled cluster may fill a seat, as the next fit may widen it."""
+MOST_SEATS = 1_000_000
+
+
+def assess(goal: GoalSettings, evidence: Evidence, estimates: Estimates, pages: int) -> Finding:
+    undecided = [
+        key
+        for key in evidence.sizes
+        if key not in estimates.clusters
+        or estimates.clusters[key].margin > goal.margin
+        or estimates.support[key].judgments < FEWEST_JUDGMENTS
+    ]
+    if not undecided:
+        return Finding(estimates, True, [], 0)
+    margins = _Margins(evidence, estimates)
+
+    def enough(seats: int) -> bool:
+        needed = margins.pages_to(goal.margin, seats)
+        return bool(needed.max() <= seats and needed.sum() <= seats * pages)
+
+    return Finding(estimates, False, undecided, bisect_left(range(MOST_SEATS), True, lo=1, key=enough))
+
+
+def round_size(finding: Finding, people: int) -> int:
+    """Return the forecast, or most of a large one, since the noise may turn out smaller."""
+    return min(finding.more_seats, max(math.ceil(0.8 * finding.more_seats), 4))
+
+
+def wanted(
+    goal: GoalSettings, evidence: Evidence, finding: Finding, seats: int, rng: random.Random
+) -> list[Page]:
+    """Return pages for the widest intervals first."""
+    margins = _Margins(evidence, finding.estimates)
+    most = np.minimum(margins.pages_to(COULD_REOPEN * goal.margin, seats), seats)
+    if not finding.estimates.clusters:
+        most[:] = seats
+    shared = margins.shared_after(seats)
+    ranked = []
+    for number, key in enumerate(evidence.sizes):
+        had = int(margins.judgments[number])
+        for n in range(had, had + int(most[number])):
+            width = margins.page[number] / max(n, 1) + shared[number]
+            ranked.append((min(n, FEWEST_JUDGMENTS), -width, rng.random(), key))
+    return [key for *_, key in sorted(ranked)]
+
+
+class _Margins:
+    """A forecast of each cluster's squared margin: page / its judgments + person / all people."""
+
+    def __init__(self, evidence: Evidence, estimates: Estimates) -> None:
+        self._people = len({j.participant for j in evidence.judgments})
+        known = {}
+        for key, its in estimates.support.items():
+            ratio = estimates.clusters[key].margin ** 2 / (its.own_variance + its.shared_variance)
+            page, person = its.own_variance * its.judgments, its.shared_variance * self._people
+            known[key] = (its.judgments, ratio * page, ratio * person)
+        typical = np.mean(list(known.values()), axis=0)[1:] if known else [PAGE_MARGIN**2, PERSON_MARGIN**2]
+        rows = [known.get(key, (0, *typical)) for key in evidence.sizes]
+        self.judgments, self.page, self._person = np.array(rows).T
+
+    def shared_after(self, seats: int) -> Floats:
+        return np.asarray(self._person / (self._people + seats))
+
+    def pages_to(self, margin: float, seats: int) -> Floats:
+        """Return how many more pages each cluster needs, once so many more people have answered."""
+        needed = np.ceil(self.page / np.maximum(margin**2 - self.shared_after(seats), 1e-12))
+        return np.asarray(np.maximum(np.maximum(needed, FEWEST_JUDGMENTS) - self.judgments, 0))
