@@ -9,10 +9,12 @@ from numpy.typing import NDArray
 
 from ciphe import embeddings
 from ciphe.design import VECTOR_TYPE, ClusterKey, Corpus, Document, Sample
+from ciphe.errors import CipheError
 from ciphe.languages import in_english
 from ciphe.name_models import MULTILINGUAL_MODEL
 from ciphe.prediction.pools import pools, rank
 from ciphe.prediction.predictions import Predictions
+from ciphe.sampling import chosen_clusters
 from ciphe.settings import Settings
 
 ENGLISH_MODEL = "sentence-transformers/all-MiniLM-L6-v2"
@@ -27,9 +29,13 @@ Vector = NDArray[np.floating]
 def predict(corpus: Corpus, settings: Settings, shown: Iterable[Sample] = ()) -> Predictions:
     """Return the fit of the documents in each cluster's pool, and of those in the `shown` samples.
 
+    Clusters that `[design] clusters` leaves out are not embedded.
     Raises `CipheError` if some text is not in the cache and the model cannot be loaded.
     """
     pooled = pools(corpus.clusters)
+    if settings.design.clusters is not None:
+        sizes = {key: len(its) for key, its in corpus.clusters.items()}
+        pooled = {key: pooled[key] for key in chosen_clusters(sizes, settings.design, [])}
     wanted = _with_shown(corpus, pooled, shown)
     by_id = {document.id: document for its in wanted.values() for document in its}
     vectors: dict[str, Vector]
@@ -38,7 +44,13 @@ def predict(corpus: Corpus, settings: Settings, shown: Iterable[Sample] = ()) ->
     else:
         texts = {id: _opening(document, settings) for id, document in by_id.items()}
         model = settings.prediction.model or _model_for(pooled, texts, settings)
-        vectors = _embedded(texts, model)
+        try:
+            vectors = _embedded(texts, model)
+        except CipheError as error:
+            raise CipheError(
+                f"The documents could not be embedded. {str(error).rstrip('.')}. Without a network, give "
+                "your own vectors, or a model's folder as `model` under [prediction]."
+            ) from error
 
     clusters, documents = {}, {}
     for key, its in wanted.items():

@@ -19,7 +19,7 @@ from ciphe.errors import InputError, Remedy
 from ciphe.prolific_ids import PROLIFIC_ID
 from ciphe.service.imports import additions
 from ciphe.service.people import verdicts
-from ciphe.service.results import earlier_outputs, stored_answers, survey_cautions
+from ciphe.service.results import earlier_outputs, stored_answers, stored_predictions, survey_cautions
 from ciphe.service.results.saving import write_files
 from ciphe.service.storage.database import Database
 from ciphe.service.storage.models import Study
@@ -94,7 +94,10 @@ def write(
     with transactions.settled(database, name) as (session, study):
         found, erased = answers(session, study), earlier_outputs.withdrawn(session, study)
         problem = verdicts.problem(session, study)
-    data = archive(found, titles=titles) if kind == "archive" else judgments(found, csv=suffix == ".csv")
+    if kind == "archive":
+        data = archive(stored_predictions.added_to(found, database, name), titles=titles)
+    else:
+        data = judgments(found, csv=suffix == ".csv")
     superseded = partial(earlier_outputs.is_superseded, kind=kind, answers=found, erased=erased)
     write_files({output: data}, force=force, replaceable=superseded)
     notes = cautions(found) if found else ["Nobody has finished yet."]

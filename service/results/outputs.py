@@ -12,6 +12,7 @@ from ciphe.adapters.tables import to_csv
 from ciphe.answers import Answers
 from ciphe.service.errors import Conflict, NotFound
 from ciphe.service.people import verdicts
+from ciphe.service.results import stored_predictions
 from ciphe.service.storage.database import Database
 from ciphe.service.study import transactions
 from ciphe.settings import Settings
@@ -22,12 +23,16 @@ if TYPE_CHECKING:
 NOTHING_SCORED = "No judgment counts in the scores yet."
 
 
-def answers(database: Database, name: str) -> Answers:
-    """Return a study's answers, after giving pending verdicts. If that fails, the notes say why."""
+def answers(database: Database, name: str, *, load_model: bool = True) -> Answers:
+    """Return a study's answers, after giving pending verdicts. If that fails, the notes say why.
+
+    Without `load_model`, predictions that are not yet stored are left out.
+    """
     from ciphe.service.results import exports
 
     with transactions.settled(database, name) as (session, study):
         found, problem = exports.answers(session, study), verdicts.problem(session, study)
+    found = stored_predictions.added_to(found, database, name, load_model=load_model)
     return replace(found, notes=[problem, *found.notes]) if problem else found
 
 
@@ -35,7 +40,7 @@ def scores(database: Database, name: str, **scoring: Any) -> "Scores":
     """Score a study's answers, with the options of `ciphe.score`."""
     from ciphe.scoring import score
 
-    return score(answers(database, name), **scoring)
+    return score(answers(database, name, load_model=scoring.get("load_model", True)), **scoring)
 
 
 def download(database: Database, /, name: str, file: str, actor: str, **scoring: Any) -> bytes:
@@ -63,7 +68,7 @@ def download(database: Database, /, name: str, file: str, actor: str, **scoring:
                 raise Conflict(NOTHING_SCORED)
             return to_zip(exported_files(analysis))
         case "judgments.csv" | "judgments.jsonl":
-            return exports.judgments(answers(database, name), csv=file == "judgments.csv")
+            return exports.judgments(answers(database, name, load_model=False), csv=file == "judgments.csv")
         case "archive.zip" | "archive-without-titles.zip":
             return exports.archive(answers(database, name), titles=file == "archive.zip")
         case "qualtrics.zip" | "label-studio.zip":

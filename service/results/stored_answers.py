@@ -12,6 +12,7 @@ from ciphe.judgments import Judgment, Rating
 from ciphe.service.goals.course import course
 from ciphe.service.people import ledger
 from ciphe.service.people.states import REAL, SCORED, STANDING, Standing
+from ciphe.service.results import stored_predictions
 from ciphe.service.storage.models import Participant, Source, StoredDocument, StoredJudgment, Study
 
 _RATINGS = {rating.value: rating for rating in Rating}
@@ -52,6 +53,7 @@ def answers(session: Session, study: Study) -> Answers:
         settings=study.settings,
         flow=ledger.flow(session, study),
         consent_texts=ledger.consent_texts(session, study),
+        predictions=stored_predictions.load(session, study),
         course=course(session, study),
     )
     return raters.people_only(found)

@@ -7,11 +7,11 @@ import json
 import zlib
 from base64 import b64decode, b64encode
 
-from sqlalchemy import insert, select, update
+from sqlalchemy import delete, insert, select, update
 from sqlalchemy.orm import Session
 
 from ciphe.design import ClusterKey, Corpus, Design, Document
-from ciphe.service.storage.design_models import StoredCorpus
+from ciphe.service.storage.design_models import StoredCorpus, StoredPredictions
 from ciphe.settings import Settings
 
 
@@ -35,7 +35,10 @@ def pack(corpus: Corpus, settings: Settings) -> bytes:
 
 
 def store(session: Session, study_id: int, design: Design, packed: bytes | None) -> None:
-    """Store the corpus that the design was drawn from, in place of any earlier one."""
+    """Store the corpus that the design was drawn from, in place of any earlier one and its predictions.
+
+    The caller gives the study a new revision.
+    """
     values = {
         "size": design.corpus_size,
         "cluster_sizes": [(*key, size) for key, size in design.cluster_sizes.items()],
@@ -43,6 +46,7 @@ def store(session: Session, study_id: int, design: Design, packed: bytes | None)
         "packed": packed,
     }
     connection = session.connection()
+    connection.execute(delete(StoredPredictions).filter_by(study_id=study_id))
     if not connection.execute(update(StoredCorpus).filter_by(study_id=study_id), values).rowcount:
         connection.execute(insert(StoredCorpus), {"study_id": study_id, **values})
 

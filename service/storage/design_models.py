@@ -4,6 +4,7 @@ A sample's or seat's id is a number within its study. Participants, their forms 
 so it never changes once the study has a participant. Ids need not be consecutive.
 """
 
+from datetime import datetime
 from typing import Any
 
 from sqlalchemy.orm import Mapped, mapped_column
@@ -21,6 +22,17 @@ class StoredCorpus(Base):
     notes: Mapped[list[str]]
     packed: Mapped[bytes | None] = mapped_column(deferred=True)
     """The documents and clusterings, from `corpora.pack`. ciphe 0.1 did not keep them."""
+
+
+class StoredPredictions(Base):
+    __tablename__ = "predictions"
+
+    study_id: Mapped[StudyId] = mapped_column(primary_key=True)
+    problem: Mapped[str | None]
+    """Why they could not be made."""
+    made_at: Mapped[datetime]
+    fits: Mapped[dict[str, Any]] = mapped_column(deferred=True)
+    """From `Predictions.to_json`, and empty if there was a problem."""
 
 
 class StoredSample(Base):

@@ -8,6 +8,7 @@ from ciphe import instrument
 from ciphe.adapters.study_file import dump_settings, load_settings
 from ciphe.design import Corpus, Design
 from ciphe.sampling import compile_design
+from ciphe.service.results import stored_predictions
 from ciphe.service.storage import corpora
 from ciphe.service.storage.database import Database
 from ciphe.service.study import setting_changes, studies
@@ -67,13 +68,25 @@ def create(
         preview = _describe(settings, corpus, drawn.design, update)
         if not confirm(preview):
             return preview
+        if settings.goal:  # Nobody should be paid for answers that could not be looked at.
+            _check_predictions(corpus, settings, drawn.design)
         packed = corpora.pack(corpus, settings)
         with database.write() as session:
             if study := studies.find(session, settings.name):
                 studies.lock(session, study)
             if update == (studies.preview(session, study, edits, drawn) if study else None):
                 studies.create(session, settings, drawn, actor, corpus=packed, demo=demo)
-                return replace(preview, stored=True)
+                break
+    if settings.goal:  # A fixed design needs none until it is scored.
+        stored_predictions.ensure(database, settings.name)
+    return replace(preview, stored=True)
+
+
+def _check_predictions(corpus: Corpus, settings: Settings, design: Design) -> None:
+    """Embed the documents into the cache. Raises CipheError if the model cannot be loaded."""
+    from ciphe.prediction.predicting import predict  # Web workers import this module, and need no NumPy.
+
+    predict(corpus, settings, design.samples.values())
 
 
 def _describe(settings: Settings, corpus: Corpus, design: Design, update: studies.Update | None) -> Creation:
