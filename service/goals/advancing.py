@@ -1,16 +1,17 @@
 """The one step that moves a study with a goal on. It is safe to repeat, to kill, and to run twice at once."""
 
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from datetime import timedelta
 
 from sqlalchemy import select, update
+from sqlalchemy.orm import Session
 
 from ciphe.answers import Answers
 from ciphe.design import Corpus, Design, Document, Round
 from ciphe.errors import CipheError
-from ciphe.goals.findings import Finding
+from ciphe.goals.findings import Finding, Look
 from ciphe.service import clock
-from ciphe.service.goals.course import Position, position
+from ciphe.service.goals.course import Position, last_look, position
 from ciphe.service.jobs import runner
 from ciphe.service.people import states
 from ciphe.service.results import stored_answers
@@ -74,10 +75,7 @@ def _step(database: Database, study: Study, before: Position, design: Design, an
         studies.lock(session, study)
         if position(session, study) != before:
             return False
-        if not before.looked or finding.settled:
-            session.add(StoredLook(study_id=study.id, basis=before.basis, **asdict(look)))
-            found = "settled" if finding.settled else "not settled"
-            studies.record(session, study, "question", found, states.SERVICE, f"after round {look.round}")
+        _store(session, study, look, before.basis)
         if drawn:
             studies.add_round(session, study, *drawn, states.SERVICE)
         for note in notes:
@@ -85,6 +83,17 @@ def _step(database: Database, study: Study, before: Position, design: Design, an
         study.round_problem = study.round_failed_at = None
         studies.request_sync(session, study)
     return True
+
+
+def _store(session: Session, study: Study, look: Look, basis: str) -> None:
+    """Store a look, unless it saw just what the last one did, as after a raised budget."""
+    last = last_look(session, study)
+    if last and replace(last.look, cost=look.cost) == look:
+        last.basis = basis
+        return
+    session.add(StoredLook(study_id=study.id, basis=basis, **asdict(look)))
+    found = "settled" if look.settled else "not settled"
+    studies.record(session, study, "question", found, states.SERVICE, f"after round {look.round}")
 
 
 def _corpus(database: Database, study: Study) -> Corpus:

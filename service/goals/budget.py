@@ -78,6 +78,12 @@ def of(session: Session, study: Study) -> Budget:
     return Budget(amount, link.place_cost, link.currency, paid, promised, unused, others + promised)
 
 
+def spent_on(session: Session, study: Study) -> list[tuple[str | None, str | None]]:
+    """Return the submission and Prolific study, if any, of everyone who has earned a place or may do so."""
+    people = submissions.people(study, Identity.submission, Identity.prolific_study)
+    return [(key, came_from) for key, came_from in session.execute(people.where(_EARNED | _MAY_EARN))]
+
+
 def _people(session: Session, study: Study, where: ColumnElement[bool]) -> int:
     return session.scalar(submissions.people(study, func.count()).where(where)) or 0
 

@@ -1,12 +1,12 @@
 """Where a study with a goal stands. This reads the store and fits nothing, so a web worker may call it."""
 
 import hashlib
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass
 
 from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
-from ciphe.goals.findings import Course, Look, Stage
+from ciphe.goals.findings import Course, Stage
 from ciphe.service.goals import budget
 from ciphe.service.goals.budget import Budget
 from ciphe.service.people import states
@@ -58,18 +58,18 @@ def course(session: Session, study: Study) -> Course | None:
         return None
     now = position(session, study)
     stored = session.scalars(select(StoredLook).filter_by(study_id=study.id).order_by(StoredLook.id))
-    looks = [_restored(row) for row in stored]
+    looks = [row.look for row in stored]
     return Course(now.stage, now.budget.place_cost / 100, now.budget.cost, looks, now.budget.currency)
 
 
-def _restored(row: StoredLook) -> Look:
-    look = Look(**{field.name: getattr(row, field.name) for field in fields(Look)})
-    return replace(look, differences=[tuple(each) for each in row.differences])
+def last_look(session: Session, study: Study) -> StoredLook | None:
+    return session.scalar(
+        select(StoredLook).filter_by(study_id=study.id).order_by(StoredLook.id.desc()).limit(1)
+    )
 
 
 def position(session: Session, study: Study) -> Position:
-    newest = select(StoredLook).filter_by(study_id=study.id).order_by(StoredLook.id.desc()).limit(1)
-    last, basis, money = session.scalar(newest), _basis(session, study), budget.of(session, study)
+    last, basis, money = last_look(session, study), _basis(session, study), budget.of(session, study)
     live = select(func.count()).where(
         Participant.study_id == study.id, Participant.source == Source.PROLIFIC, states.is_live()
     )

@@ -8,6 +8,7 @@ from sqlalchemy.orm import Session
 
 from ciphe.judgments import Verdict
 from ciphe.service.errors import Conflict, NotFound
+from ciphe.service.goals.advancing import advance
 from ciphe.service.imports import prolific_exports
 from ciphe.service.people import states
 from ciphe.service.storage.database import Database
@@ -73,6 +74,7 @@ def undo(database: Database, study_name: str, number: int, actor: str) -> dict[s
             session, study, "import", f"{number} undone", actor, ", ".join(record.summary["files"])
         )
         studies.request_sync(session, study)
+    advance(database, study_name)
     return record.summary
 
 

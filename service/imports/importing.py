@@ -6,6 +6,7 @@ from typing import Any
 
 from ciphe.adapters.formats import Skipped
 from ciphe.adapters.tables import File, in_bulk
+from ciphe.service.goals.advancing import advance
 from ciphe.service.storage.database import Database
 from ciphe.service.study.transactions import reading, writing
 
@@ -48,6 +49,7 @@ def import_files(
     if not preview and (plan.entries or plan.submissions or plan.absent):
         with writing(database, name) as (session, study):
             number = storing.store(session, study, plan, actor)
+        advance(database, name)
     contents = plan.contents
     return Outcome(
         preview, number, plan.summary, contents.skipped, contents.skipped_lines(), [*contents.notes]

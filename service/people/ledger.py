@@ -1,7 +1,7 @@
 """The replacement ledger: each seat's holders and why they left, and the quotas and flow that they total."""
 
 from collections import Counter, defaultdict
-from collections.abc import Mapping
+from collections.abc import Mapping, Set
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -59,14 +59,18 @@ class Seating(NamedTuple):
 
     held: Mapping[int, seats.Holders]
     failed: list[Participant]
+    offered: Set[int]
 
 
 def seating(session: Session, study: Study) -> Seating:
-    return Seating(seats.holders(session, study), failures.every(session, study))
+    return Seating(
+        seats.holders(session, study), failures.every(session, study), seats.offered(session, study)
+    )
 
 
 def quotas(study: Study, seated: Seating) -> list[Quota]:
-    every, held = study.design.seats, seated.held
+    held = seated.held
+    every = {id: study.design.seats[id] for id in {*seated.offered, *held}}
     failing = [each for each in seated.failed if failures.cause(each) is Cause.INSTRUCTIONS]
     total = Counter(seat.condition for seat in every.values())
     filled = Counter(every[i].condition for i, holders in held.items() if holders.finished)
@@ -103,7 +107,7 @@ def flow(session: Session, study: Study, seated: Seating | None = None) -> Flow:
     verdicts = session.execute(select(p.verdict, p.findings).where(ours, screened_here, noted)).all()
     flagged_for = Counter(f.rule for verdict, found in verdicts if verdict == Verdict.FLAGGED for f in found)
 
-    held, failed = seated or seating(session, study)
+    held, failed, _ = seated or seating(session, study)
     return Flow(
         **counts,
         replaced=sum(_is_replaced(each, held) for each in failed),
@@ -133,9 +137,10 @@ def consent_texts(session: Session, study: Study) -> list[str]:
 def histories(session: Session, study: Study) -> list[SeatHistory]:
     """Return every seat that anyone has held, with its holders in order of arrival."""
     p = Participant
+    revoked = ((p.source == Source.INVITATION) & states.hold_expired().is_not(True)).label("revoked")
     rows = session.execute(
         select(
-            p.seat, p.pseudonym, STANDING.label("standing"), p.source, p.payment, p.arrived_at, p.finished_at
+            p.seat, p.pseudonym, STANDING.label("standing"), p.payment, p.arrived_at, p.finished_at, revoked
         )
         .where(p.study_id == study.id, REAL, p.seat.is_not(None))
         .order_by(p.seat, p.arrived_at, p.id)
@@ -151,7 +156,7 @@ def histories(session: Session, study: Study) -> list[SeatHistory]:
         first = min(finishers, key=lambda row: row.finished_at or row.arrived_at, default=None)
         holders = []
         for row in people:
-            left = causes.get(row.pseudonym) or _why_left(Standing(row.standing), row.source, row.payment)
+            left = causes.get(row.pseudonym) or _why_left(Standing(row.standing), row.revoked, row.payment)
             replaced_by = first.pseudonym if left and first else None
             over_quota = row.standing in FILLS_A_SEAT and row is not first
             holders.append(Holder(row.pseudonym, Standing(row.standing), left, replaced_by, over_quota))
@@ -159,7 +164,7 @@ def histories(session: Session, study: Study) -> list[SeatHistory]:
     return ledger
 
 
-def _why_left(standing: Standing, source: Source, payment: SubmissionStatus | None) -> str | None:
+def _why_left(standing: Standing, revoked: bool, payment: SubmissionStatus | None) -> str | None:
     if standing != Standing.ABANDONED:
         return {
             Standing.WITHDRAWN: "withdrew",
@@ -167,4 +172,4 @@ def _why_left(standing: Standing, source: Source, payment: SubmissionStatus | No
         }.get(standing)
     if left := states.why_left(payment):
         return left
-    return "invitation revoked" if source == Source.INVITATION else "hold expired"
+    return "invitation revoked" if revoked else "hold expired"

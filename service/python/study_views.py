@@ -108,15 +108,16 @@ class Price:
         self.currency = quote.balance.currency
         self.places = quote.places
         self.cost = quote.cost / 100
-        """If nobody has to be replaced."""
+        """If nobody has to be replaced. With a goal, of the first round."""
         self.cost_at_most = quote.cost_at_most / 100
-        """With the whole allowance of replacements. `max_cost` must be at least this."""
+        """With the whole allowance, or a goal's whole budget. `max_cost` must be at least this."""
         self.warnings = quote.warnings
         self._quote = quote
 
     def __repr__(self) -> str:
         cost, most = map(self._quote.written, (self._quote.cost, self._quote.cost_at_most))
-        return f"<Price of {self.places:,} places: {cost}, and at most {most} with replacements>"
+        more = "replacements" if self._quote.budget is None else "later rounds"
+        return f"<Price of {self.places:,} places: {cost}, and at most {most} with {more}>"
 
     def _repr_html_(self) -> str:
         from ciphe.notebook import cards

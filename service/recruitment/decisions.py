@@ -6,6 +6,7 @@ from ciphe.adapters.prolific.policy import APPROVES_BY_ITSELF_AFTER
 from ciphe.adapters.prolific.status import RUNNING, StudyStatus
 from ciphe.errors import CipheError
 from ciphe.service.errors import Conflict
+from ciphe.service.goals import budget
 from ciphe.service.questions import Confirm, Question, agreed
 from ciphe.service.recruitment import money, restores, submissions
 from ciphe.service.recruitment.places import places
@@ -43,6 +44,10 @@ def set_allowance(
     if not 0 <= allowance <= MOST_ALLOWANCE:
         raise CipheError(f"The allowance is a number of places, from 0 to {MOST_ALLOWANCE:,}.")
     link = to_change(session, study)
+    if study.settings.goal:
+        raise Conflict(
+            "A study with a goal has no allowance, since its budget pays for replacements. Extend it."
+        )
     if allowance > link.allowance:
         more = money.written((allowance - link.allowance) * link.place_cost, link.currency)
         heading = f"Raise the allowance from {link.allowance:,} to {allowance:,}?"
@@ -77,7 +82,7 @@ def resume(session: Session, study: Study, actor: str, confirm: Confirm = agreed
     more, warnings = _restart(session, study, link) if restarts else (0, [])
     price = money.written(more * link.place_cost, link.currency)
     buys = f"{counted(more, 'place')} on Prolific, for {price} with fees" if more else "no place now"
-    purchase = f"This buys {buys}. Later ones stay within the allowance."
+    purchase = f"This buys {buys}. Later ones stay within the {_limit(study)}."
     if more or warnings:
         button = f"Recruit again, and spend {price}" if more else "Recruit again"
         confirm(Question(f"Recruit for “{study.name}” again?", [purchase], button, warnings=warnings))
@@ -91,15 +96,22 @@ def resume(session: Session, study: Study, actor: str, confirm: Confirm = agreed
     return True
 
 
+def _limit(study: Study) -> str:
+    return "budget" if study.settings.goal else "allowance"
+
+
 def _restart(session: Session, study: Study, link: ProlificLink) -> tuple[int, list[str]]:
     """Return how many places a restart would buy, by what Prolific last said, and any warnings."""
-    count = submissions.count(session, study, linked=True)
+    count = budget.count(session, study, linked=True)
     stopped = link.stopped_at is not None and count.unfilled > 0
-    total, short = places(count, link.places, link.cap, link.places + 1 if stopped else 0)
+    total, short = places(
+        count, link.places, budget.cap(session, study, link), link.places + 1 if stopped else 0
+    )
     more = total - link.places
     if stopped and not more:
+        limit = _limit(study)
         raise Conflict(
-            "Only a further place restarts a stopped study, and the allowance is spent. Raise it first."
+            f"Only a further place restarts a stopped study, and the {limit} is spent. Raise it first."
         )
     warnings = []
     if stopped:

@@ -3,15 +3,14 @@
 import math
 import re
 
+from ciphe import wording
 from ciphe.errors import CipheError
 from ciphe.service.storage.models import Study
 from ciphe.service.study import studies
 
-_SIGNS = {"GBP": "£", "USD": "$"}
-
 
 def written(amount: float, currency: str | None) -> str:
-    return f"{_SIGNS.get(currency or '', '')}{amount / 100:,.2f}"
+    return wording.amount(amount / 100, currency)
 
 
 def in_pence(amount: float) -> int:

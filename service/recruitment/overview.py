@@ -10,6 +10,9 @@ from sqlalchemy.orm import Session
 
 from ciphe.adapters.prolific.policy import APPROVES_BY_ITSELF_AFTER, MINIMUM_HOURLY_PAY
 from ciphe.adapters.prolific.status import PAID, REFILLED, StudyStatus, SubmissionStatus
+from ciphe.goals.findings import Stage
+from ciphe.service.goals import budget
+from ciphe.service.goals.course import position
 from ciphe.service.people.states import FILLS_SEAT
 from ciphe.service.recruitment import money, restores, submissions
 from ciphe.service.recruitment.places import Count, places
@@ -104,6 +107,7 @@ class Overview:
     stop_advice: str | None
     """When Prolific should send nobody more, and only the admin can see to that."""
     allowance: int | None
+    """A study with a goal has none: its budget gives the `cap`."""
     cap: int | None
     allowance_needed: int | None
     """The allowance that would fill every seat, when the present one does not."""
@@ -157,10 +161,11 @@ class Overview:
 def overview(session: Session, study: Study) -> Overview:
     link = studies.prolific_link(session, study)
     automatic = seats.can_sync(session, study)
-    count = submissions.count(session, study, linked=automatic)
-    bought = link.places if link else len(study.design.seats) - _filled_by_others(session, study)
+    count = budget.count(session, study, linked=automatic)
+    bought = link.places if link else _first_places(session, study, count)
+    cap = budget.cap(session, study, link) if link else 0
     recruiting = count.unfilled > 0 and study.state != StudyState.CLOSED
-    short = places(count, bought, link.cap).short if link and recruiting else 0
+    short = places(count, bought, cap).short if link and recruiting else 0
     amounts = _linked_money(session, study, link, count) if link else _unlinked_money(session, study, count)
     to_fill = count.needed if recruiting else count.needed - count.unfilled
     unsettled = _listed(session, submissions.people(study, *_SUBMISSION).where(submissions.UNSETTLED))
@@ -177,9 +182,9 @@ def overview(session: Session, study: Study) -> Overview:
         review_hours=link.review_hours if link else 0,
         places=bought,
         places_needed=bought if link and not recruiting else max(to_fill, bought),
-        stop_advice=None if automatic else _stop_advice(study, count, link),
-        allowance=link.allowance if link else None,
-        cap=link.cap if link else None,
+        stop_advice=None if automatic else _stop_advice(session, study, count, link),
+        allowance=link.allowance if link and not study.settings.goal else None,
+        cap=cap if link else None,
         allowance_needed=link.allowance + short if link and short else None,
         money=amounts,
         pay_warning=_pay_warning(session, study, amounts),
@@ -193,18 +198,29 @@ def overview(session: Session, study: Study) -> Overview:
     )
 
 
+def _first_places(session: Session, study: Study, count: Count) -> int:
+    """Return the places that a study without a link is taken to have been given on Prolific."""
+    if study.settings.goal is None:
+        return len(study.design.seats) - _filled_by_others(session, study)
+    if count.submitted or count.finishing:
+        return min(len(study.design.first_round.seats), count.needed)
+    return count.needed
+
+
 def _filled_by_others(session: Session, study: Study) -> int:
     """Count the seats that are filled by people whom Prolific did not send."""
     filled = submissions.people(study, func.count(Participant.seat.distinct()))
     return session.scalar(filled.where(FILLS_SEAT, PAY.is_(None))) or 0
 
 
-def _stop_advice(study: Study, count: Count, link: ProlificLink | None) -> str | None:
+def _stop_advice(session: Session, study: Study, count: Count, link: ProlificLink | None) -> str | None:
     if study.ids_erased_at or (link and link.status != StudyStatus.ACTIVE):
         return None
     if study.state != StudyState.OPEN:
         return f"The study is {study.state} here. Pause or stop it on Prolific too, if it is running there."
     if not count.unfilled:
+        if study.settings.goal and position(session, study).stage == Stage.RUNNING:
+            return "Another round may follow. Pause the study on Prolific, if it has free places there."
         return "No seat is open. Stop the study on Prolific, if it is running there, and then close it here."
     return None
 
@@ -270,7 +286,7 @@ def _linked_money(session: Session, study: Study, link: ProlificLink, count: Cou
     (taken,) = submissions.tally(session, study, submissions.KEEPS_PLACE | submissions.WORKING)
     most = taken + count.lapsed
     if study.state != StudyState.CLOSED or link.status == StudyStatus.ACTIVE:
-        most = max(most, link.places + count.lapsed, link.cap)
+        most = max(most, link.places + count.lapsed, budget.cap(session, study, link))
     spent = round(link.approved * link.place_cost) + sent
     with_fees = link.place_cost / link.reward if link.reward else 1
     at_most = round(most * link.place_cost + waiting * with_fees) + bonuses
@@ -281,6 +297,8 @@ def _unlinked_money(session: Session, study: Study, count: Count) -> Money:
     reward = money.reward(study)
     paid = PAY.in_([Pay.PAID.value, Pay.PAID_BY_BONUS.value]) | Participant.payment.in_(PAID)
     spent = reward * (session.scalar(submissions.people(study, func.count()).where(paid)) or 0)
-    to_come = 0 if study.state == StudyState.CLOSED else count.unfilled
+    to_come = budget.of(session, study).left if study.settings.goal else count.unfilled
+    if study.state == StudyState.CLOSED:
+        to_come = 0
     most = count.submitted + count.finishing + count.lapsed + to_come
     return Money(None, reward, reward, spent, max(reward * most, spent))

@@ -116,7 +116,8 @@ def _store_terms(session: Session, quote: quotes.Quote, actor: str) -> ProlificL
     link.first_places, link.allowance = quote.places, quote.allowance
     link.reward, link.place_cost = quote.target.reward, quote.cost_at_most / link.cap
     session.add(link)
-    terms = f"{quote.places} places and an allowance of {quote.allowance}"
+    more = "an allowance of" if quote.budget is None else "for later rounds up to"
+    terms = f"{quote.places} places and {more} {quote.allowance}"
     studies.record(session, study, "budget", quote.written(quote.cost_at_most), actor, terms)
     return link
 

@@ -17,6 +17,7 @@ from ciphe.adapters.prolific.transport import ProlificError
 from ciphe.errors import CipheError
 from ciphe.prolific_ids import PROLIFIC_ID
 from ciphe.service.errors import Conflict
+from ciphe.service.goals import budget
 from ciphe.service.people.states import FILLS_SEAT
 from ciphe.service.recruitment import filters, money, submissions
 from ciphe.service.storage.database import Database
@@ -24,7 +25,10 @@ from ciphe.service.storage.models import Identity, Study, StudyState
 from ciphe.service.storage.prolific_models import ProlificLink
 from ciphe.service.study import links, studies
 from ciphe.service.survey import seats
-from ciphe.wording import listed
+from ciphe.wording import counted, listed
+
+_PLACES_PRICED = 100
+"""A goal's price for one place is worked out from so many, since Prolific rounds its totals."""
 
 
 @dataclass(frozen=True)
@@ -46,6 +50,8 @@ class Quote:
     """With the whole allowance spent."""
     filters: Sequence[values.Filter]
     warnings: Sequence[str]
+    budget: int | None = None
+    """Of a study with a goal. Its `places` are then one round's, and its `allowance` is all the rest."""
 
     @property
     def hourly_pay(self) -> float:
@@ -65,6 +71,8 @@ class _Facts:
     places: int
     finishers: Mapping[str, str | None]
     """The Prolific study of each submission that fills a seat."""
+    spent_on: Sequence[tuple[str | None, str | None]]
+    """As `budget.spent_on` gives them, but for those of the Prolific study that is being priced."""
 
 
 def to_publish(db: Database, client: Client, name: str) -> Quote:
@@ -134,7 +142,8 @@ def to_link(db: Database, client: Client, name: str, prolific_id: str) -> Quote:
             f"prolific.completion_code to one of its own ({', '.join(remote.codes)}) "
             "and create the study again."
         )
-    theirs = facts.finishers.keys() & {submission.id for submission in client.submissions(remote.id)}
+    there = {submission.id for submission in client.submissions(remote.id)}
+    theirs = facts.finishers.keys() & there
     others = [came_from for key, came_from in facts.finishers.items() if key not in theirs]
     warnings = _pilot_warning(len(others) - others.count(remote.id))
     if absent := others.count(remote.id):
@@ -146,7 +155,9 @@ def to_link(db: Database, client: Client, name: str, prolific_id: str) -> Quote:
     if (declining := facts.study.settings.prolific.no_consent_code) not in remote.codes:
         warnings.append(f"It does not know the no-consent code, {declining}, so it asks nobody to return.")
     project = _project(client.projects(), remote.project_id or facts.study.settings.prolific.project)
-    return _priced(client, replace(facts, places=facts.places + len(theirs)), remote, project, (), warnings)
+    elsewhere = [(key, its) for key, its in facts.spent_on if key not in there and its != remote.id]
+    facts = replace(facts, places=facts.places + len(theirs), spent_on=elsewhere)
+    return _priced(client, facts, remote, project, (), warnings)
 
 
 def created_earlier(client: Client, study: Study, link: ProlificLink | None) -> values.Study | None:
@@ -180,6 +191,7 @@ def _facts(db: Database, name: str) -> _Facts:
             links.prolific(links.base(session), study),
             seats.unfilled(session, study),
             dict(session.execute(finishers.where(FILLS_SEAT)).all()),
+            budget.spent_on(session, study),
         )
 
 
@@ -202,31 +214,78 @@ def _priced(
     study, balance = facts.study, client.balance(project.workspace_id)
     if isinstance(target, values.Draft):
         _check_pay(target, balance.currency)
-    allowance = study.settings.prolific.allowance_for(len(study.design.seats))
-    places = max(facts.places, target.places)
-    if markup := _markup(client, target):
-        cost, at_most = (
-            math.ceil(round(target.reward * n * markup, 6)) for n in (places, places + allowance)
-        )
-    else:
-        cost, at_most = (client.cost(target.reward, n) for n in (places, places + allowance))
+    reward, markup = target.reward, _markup(client, target)
+    if not markup:
         warnings.append(
             "Prolific projects no cost for this study, so these figures use your account's fees and VAT. "
             "The workspace's may differ."
         )
+
+    def price(places: int) -> int:
+        return math.ceil(round(reward * places * markup, 6)) if markup else client.cost(reward, places)
+
+    places, goal = max(facts.places, target.places), study.settings.goal
+    amount = money.in_pence(goal.budget) if goal else None
+    if amount is None:
+        allowance = study.settings.prolific.allowance_for(len(study.design.seats))
+        cost, at_most = price(places), price(places + allowance)
+    else:
+        each = math.ceil(
+            price(_PLACES_PRICED) / _PLACES_PRICED
+        )  # Rounded up, so that any number of them fits.
+        most = _within_budget(facts, target, amount, each, balance.currency, warnings)
+        places = min(places, most)
+        if isinstance(target, values.Draft):
+            target = replace(target, places=places)
+        allowance, cost, at_most = most - places, places * each, most * each
     to_pay = at_most if isinstance(target, values.Draft) else at_most - cost
     if balance.available < to_pay:
-        warnings.append(
-            "The workspace's funds do not cover the whole allowance, so replacements may have to wait."
-        )
+        whole, later = ("budget", "later rounds") if goal else ("allowance", "replacements")
+        warnings.append(f"The workspace's funds do not cover the whole {whole}, so {later} may have to wait.")
     if missing := instrument.missing_terms(study.settings.survey):
         warnings.append(
             "Prolific asks that consent states how long personal data is kept, and on what legal basis. "
             f"Set {listed(f'survey.{key}' for key in missing)} in the study's settings before anyone starts."
         )
     return Quote(
-        study.id, study.revision, target, project, balance, places, allowance, cost, at_most, chosen, warnings
+        study.id,
+        study.revision,
+        target,
+        project,
+        balance,
+        places,
+        allowance,
+        cost,
+        at_most,
+        chosen,
+        warnings,
+        amount,
     )
+
+
+def _within_budget(
+    facts: _Facts,
+    target: values.Draft | values.Study,
+    amount: int,
+    each: int,
+    currency: str,
+    warnings: list[str],
+) -> int:
+    """Return how many places a goal's budget still pays for. Raises Conflict if they are too few."""
+    written, spent = partial(money.written, currency=currency), len(facts.spent_on)
+    most = max(amount // each - spent, 0)
+    pays = f"At {written(each)} each with fees and VAT, the budget of {written(amount)} pays for "
+    pays += counted(most, "place")
+    if spent:
+        pays += f", besides the {counted(spent, 'participant')} whom the study already has"
+    if not most:
+        raise Conflict(f"{pays}. Raise the budget first.")
+    if isinstance(target, values.Study) and target.places > most:
+        raise Conflict(f"{pays}, but “{target.name}” has {target.places:,}. Raise the budget first.")
+    planned = facts.study.settings.prolific.cost_of(1, studies.minutes(facts.study))
+    if spent or amount // each < amount // money.in_pence(planned):
+        warnings.append(f"{pays}. The plan reckoned with {written(100 * planned)} each.")
+    return most
 
 
 def _markup(client: Client, target: values.Draft | values.Study) -> float | None:

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from ciphe.service.recruitment.overview import OpenOrder, Overview, Submission
 from ciphe.service.storage.prolific_models import OrderState
+from ciphe.wording import counted
 
 if TYPE_CHECKING:
     from ciphe.service.recruitment.quotes import Quote
@@ -26,9 +27,22 @@ def terms(quote: "Quote") -> list[tuple[str, str]]:
         ("Devices", ", ".join(target.devices) or "all"),
         ("Content", f"marked as {target.content_warning}" if target.content_warning else unwarned),
         ("Reward", f"{written(target.reward)} for {target.minutes:g} minutes, which is {hourly} an hour"),
-        ("Places", f"{quote.places}, for {written(quote.cost)} with fees and VAT"),
-        ("Allowance", f"{quote.allowance} more, bought only to replace unusable answers"),
+        *_places(quote),
         ("At most", f"{written(quote.cost_at_most)}; the workspace has {written(quote.balance.available)}"),
+    ]
+
+
+def _places(quote: "Quote") -> list[tuple[str, str]]:
+    price = f"for {quote.written(quote.cost)} with fees and VAT"
+    if quote.budget is None:
+        return [
+            ("Places", f"{quote.places}, {price}"),
+            ("Allowance", f"{quote.allowance} more, bought only to replace unusable answers"),
+        ]
+    return [
+        ("Now", f"{counted(quote.places, 'place')} in the first round, {price}"),
+        ("Later", f"up to {quote.allowance} more, bought only while the question is open"),
+        ("Budget", f"{quote.written(quote.budget)}, replacements included"),
     ]
 
 
@@ -38,7 +52,8 @@ def overview(standing: Overview, name: str) -> Iterator[str]:
     if standing.prolific_id:
         answered = f"{standing.answered_at:%Y-%m-%d %H:%M:%S} UTC" if standing.answered_at else "never"
         yield f"Prolific    {standing.prolific_id}, {standing.status}; last answered {answered}"
-        yield f"Places      {standing.places} of at most {standing.cap} (allowance {standing.allowance})"
+        limit = "by the budget" if standing.allowance is None else f"allowance {standing.allowance}"
+        yield f"Places      {standing.places} of at most {standing.cap} ({limit})"
         yield f"Spent       {money.written(money.spent)}, of at most {money.written(money.at_most)}"
     else:
         more = f"{standing.places_to_add} more"

@@ -1,9 +1,11 @@
 """The table of a goal's looks at its answers."""
 
+from dataclasses import fields, replace
 from typing import Any
 
 from sqlalchemy.orm import Mapped, mapped_column
 
+from ciphe.goals.findings import Look
 from ciphe.service.storage.base import Base, Id, StudyId
 
 
@@ -24,3 +26,8 @@ class StoredLook(Base):
     undecided: Mapped[int]
     margin: Mapped[float | None]
     differences: Mapped[list[Any]]
+
+    @property
+    def look(self) -> Look:
+        look = Look(**{field.name: getattr(self, field.name) for field in fields(Look)})
+        return replace(look, differences=[tuple(each) for each in self.differences])

@@ -5,12 +5,13 @@ from datetime import datetime
 from statistics import median
 from typing import NamedTuple
 
-from sqlalchemy import case, func, select
+from sqlalchemy import case, exists, func, select
 from sqlalchemy.orm import Session
 
 from ciphe.service.people import states
 from ciphe.service.people.states import FILLS_SEAT, REAL, STANDING, Standing
 from ciphe.service.storage.design_models import StoredSeat
+from ciphe.service.storage.goal_models import StoredLook
 from ciphe.service.storage.models import Event, Identity, Participant, Progress, Source, Study
 
 _CONSENT, _INSTRUCTIONS = -1, 0
@@ -39,7 +40,12 @@ class Totals(NamedTuple):
 
 def totals(session: Session) -> dict[int, Totals]:
     """Return the counts of every study, by its id."""
-    seats = session.execute(select(StoredSeat.study_id, func.count()).group_by(StoredSeat.study_id)).all()
+    closed = exists().where(StoredLook.study_id == StoredSeat.study_id, StoredLook.round >= StoredSeat.round)
+    filled = exists().where(
+        Participant.study_id == StoredSeat.study_id, Participant.seat == StoredSeat.id, FILLS_SEAT
+    )
+    in_use = func.count(case((~closed | filled, 1)))
+    seats = session.execute(select(StoredSeat.study_id, in_use).group_by(StoredSeat.study_id)).all()
     rows = session.execute(
         select(
             Participant.study_id,

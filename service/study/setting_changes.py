@@ -7,6 +7,7 @@ from collections.abc import Iterable, Mapping
 from functools import cache
 from typing import Any, NamedTuple, get_type_hints
 
+from ciphe import instrument
 from ciphe.adapters.study_file import dump_settings, load_settings
 from ciphe.instrument import BUILT_IN_CONDITIONS
 from ciphe.service.errors import Conflict
@@ -126,13 +127,26 @@ def in_downloads(key: str) -> bool:
     return key.startswith(("conditions", "survey.", "instructions.")) or is_code(key)
 
 
-def keep_promises(old: Settings, new: Settings) -> None:
-    """Raise Conflict if participants' ids would be kept for longer than they were told."""
+def keep_promises(old: Settings, new: Settings, pages: int) -> None:
+    """Raise Conflict if participants' ids would be kept for longer than they were told, or a goal pay less.
+
+    `pages` is the length of the longest seat.
+    """
+    if old.goal and any(now < before for before, now in zip(_pay(old, pages), _pay(new, pages), strict=True)):
+        raise Conflict(
+            "The pay and the fee cannot be lowered, since the study has participants and its budget has been "
+            "charged for them."
+        )
     promised, wanted = old.survey.retention_months, new.survey.retention_months
     if promised and (wanted is None or wanted > promised):
         raise Conflict(
             f"survey.retention_months can only be shortened, since participants were promised {promised}."
         )
+
+
+def _pay(settings: Settings, pages: int) -> tuple[float, float]:
+    minutes = instrument.minutes(settings, pages)
+    return settings.prolific.reward_for(minutes), settings.prolific.cost_of(1, minutes)
 
 
 def frozen(settings: Settings, *, participants: bool, published: bool) -> dict[str, str]:
@@ -144,6 +158,10 @@ def frozen(settings: Settings, *, participants: bool, published: bool) -> dict[s
             reasons[key] = "The study has participants, and later answers would not mean the same as theirs."
         elif participants and key.startswith("screening."):
             reasons[key] = "The study has participants, and everyone must be screened by the same rules."
+        elif (participants or published) and key == "goal.budget":
+            reasons[key] = "The study has begun, so only extending it raises the budget, with a quote."
+        elif (participants or published) and key.startswith("goal."):
+            reasons[key] = "The study has begun, and a question must be fixed before its answers."
         elif published and (key == "conditions" or needs_documents(key)):
             reasons[key] = "The study is on Prolific, where its places and time follow from this."
         elif published and key == "prolific.allowance":

@@ -142,7 +142,7 @@ def preview(session: Session, study: Study, edits: Edits, drawn: Drawn | None = 
     if refused := [each.key for each in changes if each.key in reasons]:
         raise _frozen(study, refused, [reasons[key] for key in refused])
     if has_participants(session, study):
-        setting_changes.keep_promises(old, settings)
+        setting_changes.keep_promises(old, settings, study.design.pages[-1])
 
     stored = Drawn(study.design, documents(session, study))
     if drawn is None:

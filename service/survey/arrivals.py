@@ -12,8 +12,11 @@ from sqlalchemy.orm import Session
 from ciphe import instrument
 from ciphe.adapters.prolific.status import REFILLED
 from ciphe.errors import CipheError
+from ciphe.goals.findings import Stage
 from ciphe.prolific_ids import ID_DIGIT, ID_LENGTH
 from ciphe.service import clock
+from ciphe.service.goals import budget
+from ciphe.service.goals.course import position
 from ciphe.service.people import participants, states
 from ciphe.service.storage.models import (
     ConsentText,
@@ -41,6 +44,7 @@ class Refusal(StrEnum):
     OTHER_SUBMISSION = "other_submission"
     GAVE_UP = "gave_up"
     FULL = "full"
+    BETWEEN_ROUNDS = "between_rounds"
     PAUSED = "paused"
     CLOSED = "closed"
 
@@ -188,10 +192,27 @@ def _admitted(session: Session, arrival: Arrival) -> Arrival:
         return arrival  # They are owed the work, whatever has happened since Prolific sent them.
     if study.state != StudyState.OPEN:
         raise TurnedAway(Refusal(study.state), study)
+    if study.settings.goal and arrival.source == Source.INVITATION:
+        _require_room(session, study)
+        return arrival
     may_be_confirmed = arrival.source == Source.PROLIFIC and seats.can_sync(session, study)
-    if not may_be_confirmed and seats.is_full(session, study) and not seats.in_doubt(session, study):
+    if not may_be_confirmed and _is_full(session, study) and not seats.in_doubt(session, study):
         raise TurnedAway(Refusal.FULL, study)
     return arrival
+
+
+def _is_full(session: Session, study: Study) -> bool:
+    if study.settings.goal:
+        return not budget.count(session, study, linked=False).unfilled
+    return seats.is_full(session, study)
+
+
+def _require_room(session: Session, study: Study) -> None:
+    """Raise TurnedAway unless a goal has a seat and the money for an invited person, who can come back."""
+    now, link = position(session, study), studies.prolific_link(session, study)
+    being_bought = max(link.places_asked - link.places, 0) if link else 0
+    if not (now.spare and now.budget.unbought > being_bought and seats.any_open(session, study)):
+        raise TurnedAway(Refusal.BETWEEN_ROUNDS if now.stage == Stage.RUNNING else Refusal.FULL, study)
 
 
 def answer_consent(session: Session, arrival: Arrival, agreed: bool, version: str) -> Participant:

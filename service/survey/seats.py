@@ -106,9 +106,7 @@ def wanted(session: Session, study: Study) -> int:
 
 
 def is_full(session: Session, study: Study) -> bool:
-    """Whether no seat wants anyone."""
-    if study.settings.goal:
-        return not wanted(session, study)
+    """Whether no seat of a fixed design wants anyone."""
     # Seats are taken from the lowest id up. Until the highest has had a holder, there is no need to count.
     last = exists().where(Participant.study_id == study.id, Participant.seat == max(study.design.seats))
     return bool(session.scalar(select(last))) and not wanted(session, study)

@@ -10,6 +10,7 @@ from ciphe.design import ClusterKey, Corpus, Document
 from ciphe.judgments import Rating
 from ciphe.sampling import compile_design
 from ciphe.service.people import ledger, verdicts
+from ciphe.service.storage import corpora
 from ciphe.service.storage.models import Participant, Study
 from ciphe.service.study import links, studies
 from ciphe.service.study.links import filled_in
@@ -49,11 +50,10 @@ def make_settings(name="news", conditions=("FT",), seats=2, controls=0, design=N
 
 def make_study(db, *, clusters=3, documents=None, **options):
     """Store a study whose seats have `clusters` pages. Use `fetch` to bring it into another session."""
-    settings = make_settings(**options)
+    settings, documents = make_settings(**options), documents or corpus(clusters)
+    packed = corpora.pack(documents, settings) if settings.goal else None
     with db.write() as session:
-        study = studies.create(
-            session, settings, compile_design(documents or corpus(clusters), settings), "test"
-        )
+        study = studies.create(session, settings, compile_design(documents, settings), "test", corpus=packed)
         assert study.design  # Loads it while there is a transaction.
         return study
 

@@ -34,7 +34,7 @@ def steer(run: Run, snapshot: Snapshot) -> None:
     elif snapshot.trusted and not link.halted and remote.status in (*RUNNING, *ENDED):
         total = places(count, remote.places, cap, link.restart_places).total
         if total > remote.places:
-            remote = _buy(run, total, count)
+            remote = _buy(run, total, count) or remote
         elif link.restart_places > remote.places:  # The cap no longer has room, so it shows as halted again.
             with run.write() as (_, _, link):
                 link.restart_places = 0
@@ -54,9 +54,12 @@ def _reason_to_rest(session: Session, study: Study, link: ProlificLink, count: C
     return "every seat is filled or blocked" if seats.blocked(session, study) else "every seat is filled"
 
 
-def _buy(run: Run, total: int, count: Count) -> values.Study:
-    with run.write() as (_, _, link):  # After a crash, these places must not pass for a restored backup's.
-        link.places_asked = total
+def _buy(run: Run, total: int, count: Count) -> values.Study | None:
+    with run.write() as (session, study, link):
+        if total + count.lapsed > budget.cap(session, study, link):  # Someone invited has just been seated.
+            studies.request_sync(session, study)
+            return None
+        link.places_asked = total  # After a crash, these places must not pass for a restored backup's.
     remote = run.client.set_places(run.prolific_id, total)
     why = f"{count.submitted + count.finishing} taken, and {count.unfilled} seats to fill"
     _record(run, remote, "places", str(total), why)
