@@ -86,6 +86,8 @@ class Answers:
     """What the texts suggest, where the study has them. It helps the estimates, and never the scores."""
     course: Course | None = None
     """The rounds and spending of a study with a goal."""
+    extensions: Sequence[str] = ()
+    """A sentence for each time that the study was extended."""
 
     @property
     def screening(self) -> ScreeningSettings:

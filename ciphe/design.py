@@ -12,11 +12,13 @@ BASELINE_CLUSTERS = frozenset({"random", "split"})
 FIRST_ROUND = 1
 VECTOR_TYPE = "<f2"
 """NumPy's name for the numbers of `Corpus.vectors`."""
+UNNAMED = "model"
+"""What results call the clustering whose key is `None`."""
 
 
 class ClusterKey(NamedTuple):
     clustering: str | None
-    """`None` when the study has a single clustering."""
+    """`None` for the only clustering that a study was created with, unless it was given a name."""
     cluster: str
 
 
@@ -125,6 +127,12 @@ class Design:
         """How many pages the seats have, from the fewest to the most."""
         lengths = [len(seat.samples) for seat in self.seats.values()]
         return range(min(lengths), max(lengths) + 1)
+
+    @cached_property
+    def paid_pages(self) -> int:
+        """The most pages that a seat may have besides controls, since the reward is for the first round's."""
+        first = self.first_round
+        return max(sum(not first.samples[id].control for id in seat.samples) for seat in first.seats.values())
 
     @cached_property
     def seats_by_condition(self) -> dict[str, set[int]]:

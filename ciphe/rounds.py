@@ -17,7 +17,7 @@ def draw_round(corpus: Corpus, settings: Settings, earlier: Design, work: Sequen
     """
     rng = random.Random(f"{settings.design.seed} round {len(earlier.rounds) + 1}")
     known = {sample.key: id for id, sample in earlier.samples.items() if not sample.control}
-    deck = _Deck(corpus, list(known), settings.design.documents_per_sample, rng)
+    deck = Deck(corpus, list(known), settings.design.documents_per_sample, rng)
     names = Counter(ClusterKey(key.clustering, key.cluster) for key in known)
     sample_ids = count(max(earlier.samples, default=-1) + 1)
     samples: dict[int, Sample] = {}
@@ -51,7 +51,7 @@ def _shortened(text: str, length: int) -> str:
     return text[: space if space > 0 else length].rstrip() + " …"
 
 
-class _Deck:
+class Deck:
     """Deals each cluster's documents at random, and none a second time before all have been dealt."""
 
     def __init__(self, corpus: Corpus, dealt: Sequence[SampleKey], size: int, rng: random.Random) -> None:

@@ -3,8 +3,9 @@
 import math
 import random
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence, Set
 from difflib import get_close_matches
+from typing import TypeVar
 
 from ciphe.design import (
     BASELINES,
@@ -26,6 +27,7 @@ MAX_JUDGMENTS = 1_000_000
 LABELS_LISTED = 300
 
 Clusters = Mapping[ClusterKey, Sequence[Document]]
+T = TypeVar("T")
 
 
 def compile_design(corpus: Corpus, settings: Settings) -> Drawn:
@@ -68,7 +70,7 @@ def _fixed_round(corpus: Corpus, chosen: Clusters, settings: Settings, notes: li
     if len(samples) * wanted.judgments_per_sample * len(settings.conditions) > MAX_JUDGMENTS:
         raise InputError(f"The design needs more than {MAX_JUDGMENTS:,} judgments. Draw fewer `clusters`.")
 
-    work = _deal(samples, wanted)
+    work = _first_seats(samples, wanted)
     if wanted.first and (
         late := sum(not any(samples[i].cluster in wanted.first for i in seat) for seat in work)
     ):
@@ -95,14 +97,20 @@ def page_order(
 
 
 def chosen_clusters(
-    sizes: Mapping[ClusterKey, int], wanted: DesignSettings, notes: list[str]
+    sizes: Mapping[ClusterKey, int],
+    wanted: DesignSettings,
+    notes: list[str],
+    sampled: Set[ClusterKey] = frozenset(),
 ) -> list[ClusterKey]:
-    """Return the clusters to judge, and add to `notes` which are too small. Raises InputError."""
+    """Return the clusters to judge, and add to `notes` which are too small. Raises InputError.
+
+    Those that are already `sampled` stay chosen, whatever clusterings have been added since.
+    """
     size, alone = wanted.documents_per_sample, _alone(sizes)
     _check_labels(sizes, "first", wanted.first)
     if isinstance(wanted.clusters, tuple):
         _check_labels(sizes, "clusters", wanted.clusters)
-        sizes = {key: its for key, its in sizes.items() if key.cluster in wanted.clusters}
+        sizes = {key: its for key, its in sizes.items() if key.cluster in wanted.clusters or key in sampled}
 
     if small := [key for key, its in sizes.items() if its < size]:
         notes.append(f"Set aside for having under {size} documents: {_labels(small)}.")
@@ -114,7 +122,7 @@ def chosen_clusters(
             "Check the label column, or lower `documents_per_sample`."
         )
     if isinstance(wanted.clusters, int):
-        kept = set(_draw_clusters(usable, wanted.clusters, wanted, alone))
+        kept = set(_draw_clusters(usable, wanted.clusters, wanted, alone, sampled))
         usable = [key for key in usable if key in kept]
     if absent := set(wanted.first) - {key.cluster for key in usable}:
         raise InputError(f"`first` names clusters that are not in the study: {', '.join(sorted(absent))}.")
@@ -133,7 +141,7 @@ def _check_labels(clusters: Iterable[ClusterKey], setting: str, labels: Sequence
 
 
 def _draw_clusters(
-    keys: Sequence[ClusterKey], count: int, wanted: DesignSettings, alone: bool
+    keys: Sequence[ClusterKey], count: int, wanted: DesignSettings, alone: bool, sampled: Set[ClusterKey]
 ) -> Iterator[ClusterKey]:
     by_clustering = defaultdict(list)
     for key in sorted(keys, key=str):
@@ -145,7 +153,9 @@ def _draw_clusters(
                 f"`clusters` asks for {count}, but {where} only {len(its_keys)} that are large enough."
             )
         random.Random(f"{wanted.seed} {None if alone else clustering}").shuffle(its_keys)
-        yield from sorted(its_keys, key=lambda key: key.cluster not in wanted.first)[:count]
+        yield from sorted(its_keys, key=lambda key: (key not in sampled, key.cluster not in wanted.first))[
+            :count
+        ]
 
 
 def _draw(documents: Sequence[Document], key: ClusterKey, wanted: DesignSettings) -> list[list[Document]]:
@@ -179,24 +189,32 @@ def _baselines(
     return baselines
 
 
-def _deal(samples: Sequence[Sample], wanted: DesignSettings) -> list[tuple[int, ...]]:
-    """Return one condition's seats. Seats take a page each in turn, and never two from one cluster."""
-    pages: dict[tuple[str | None, str], list[int]] = defaultdict(list)
+def _first_seats(samples: Sequence[Sample], wanted: DesignSettings) -> list[tuple[int, ...]]:
+    """Return one condition's seats."""
+    pages: dict[ClusterKey, list[int]] = defaultdict(list)
     for index, sample in enumerate(samples):
-        pages[sample.clustering, sample.cluster] += [index] * wanted.judgments_per_sample
-    total = len(samples) * wanted.judgments_per_sample
-    count = max(math.ceil(total / wanted.pages_per_participant), *map(len, pages.values()))
+        pages[ClusterKey(sample.clustering, sample.cluster)] += [index] * wanted.judgments_per_sample
+    count = seats_needed(list(map(len, pages.values())), wanted.pages_per_participant)
 
     rng = random.Random(f"{wanted.seed} seats")
     order = list(pages)
     rng.shuffle(order)
-    order.sort(key=lambda key: key[1] not in wanted.first)  # So that easy clusters reach the most seats.
+    order.sort(key=lambda key: key.cluster not in wanted.first)  # So that easy clusters reach the most seats.
+    return [tuple(sorted(seat)) for seat in deal([pages[key] for key in order], count, rng)]
 
-    seats: list[list[int]] = [[] for _ in range(count)]
+
+def seats_needed(pages_by_cluster: Collection[int], length: int) -> int:
+    """Return the fewest seats of up to `length` pages that hold these pages, and no cluster twice."""
+    return max([math.ceil(sum(pages_by_cluster) / length), *pages_by_cluster])
+
+
+def deal(pages_by_cluster: Iterable[Sequence[T]], count: int, rng: random.Random) -> list[list[T]]:
+    """Return `count` seats, which take a page each in turn, and never two from one cluster."""
+    seats: list[list[T]] = [[] for _ in range(count)]
     due: list[int] = []
-    for key in order:
-        takers, due = due[: len(pages[key])], due[len(pages[key]) :]
-        if lacking := len(pages[key]) - len(takers):
+    for pages in pages_by_cluster:
+        takers, due = due[: len(pages)], due[len(pages) :]
+        if lacking := len(pages) - len(takers):
             turn = rng.sample(range(count), count)
             served = set(takers)
             early = [seat for seat in turn if seat not in served][:lacking]
@@ -204,9 +222,9 @@ def _deal(samples: Sequence[Sample], wanted: DesignSettings) -> list[tuple[int, 
             served = set(early)
             due = [seat for seat in turn if seat not in served]
         rng.shuffle(takers)
-        for seat, index in zip(takers, pages[key], strict=True):
-            seats[seat].append(index)
-    return [tuple(sorted(seat)) for seat in seats]
+        for seat, page in zip(takers, pages, strict=True):
+            seats[seat].append(page)
+    return seats
 
 
 def _labels(keys: Sequence[ClusterKey]) -> str:

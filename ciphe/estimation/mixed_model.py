@@ -4,11 +4,11 @@ from itertools import combinations
 
 import numpy as np
 
+from ciphe.design import UNNAMED
 from ciphe.estimation import reml, shrinkage
 from ciphe.estimation.estimates import Estimates, Evidence, Interval, Support
 from ciphe.estimation.observations import Observations
 from ciphe.estimation.reml import Direct, Fit
-from ciphe.scoring.comparison import UNNAMED
 from ciphe.scoring.intervals import t_critical
 from ciphe.scoring.table import Floats, total
 

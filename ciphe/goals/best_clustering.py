@@ -10,10 +10,9 @@ from collections.abc import Iterator
 from operator import itemgetter
 from statistics import NormalDist
 
-from ciphe.design import ClusterKey, Page
+from ciphe.design import UNNAMED, ClusterKey, Page
 from ciphe.estimation.estimates import Estimates, Evidence, Interval
 from ciphe.goals.findings import Finding
-from ciphe.scoring.comparison import UNNAMED
 from ciphe.scoring.corpus_coverage import clearly_less
 from ciphe.scoring.intervals import Z
 from ciphe.settings import GoalSettings

@@ -5,11 +5,11 @@ The service and the rehearsal both take their steps here, so that they cannot di
 
 import math
 import random
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 from ciphe import instrument
 from ciphe.answers import Answers
-from ciphe.design import ClusterKey, Corpus, Design, Round
+from ciphe.design import ClusterKey, Corpus, Design, Round, SampleKey
 from ciphe.errors import InputError, Remedy
 from ciphe.estimation.estimates import Evidence
 from ciphe.goals import policy
@@ -28,9 +28,12 @@ def goal_of(settings: Settings | None) -> GoalSettings:
     return settings.goal
 
 
-def asked_about(sizes: Mapping[ClusterKey, int], settings: Settings) -> dict[ClusterKey, int]:
-    """Return the sizes of the clusters that the question is about."""
-    return {key: sizes[key] for key in chosen_clusters(sizes, settings.design, [])}
+def asked_about(
+    sizes: Mapping[ClusterKey, int], settings: Settings, drawn: Iterable[SampleKey] = ()
+) -> dict[ClusterKey, int]:
+    """Return the sizes of the clusters that the question is about, which include those `drawn` from."""
+    sampled = {ClusterKey(sample.clustering, sample.cluster) for sample in drawn}
+    return {key: sizes[key] for key in chosen_clusters(sizes, settings.design, [], sampled)}
 
 
 def seat_pages(sizes: Mapping[ClusterKey, int], settings: Settings) -> int:
@@ -50,7 +53,7 @@ def places_within(budget: float, place_cost: float) -> int:
 def evidence_of(answers: Answers) -> Evidence:
     """Return what a goal is decided on: the judgments that count, of the clusters that it asks about."""
     assert answers.settings
-    sizes = asked_about(answers.cluster_sizes, answers.settings)
+    sizes = asked_about(answers.cluster_sizes, answers.settings, answers.drawn)
     counted = [
         j
         for j in without_repeats(answers, False)
@@ -106,9 +109,7 @@ def next_round(corpus: Corpus, design: Design, answers: Answers, finding: Findin
     assert settings
     pages = seat_pages(design.cluster_sizes, settings)
     if design.rounds:  # The reward was set for the first round's seats, so none may be longer.
-        first = design.first_round
-        paid_for = max(sum(not first.samples[id].control for id in s.samples) for s in first.seats.values())
-        pages = min(pages, paid_for)
+        pages = min(pages, design.paid_pages)
     rng = random.Random(f"{settings.design.seed} seats {len(design.rounds) + 1}")
     work = policy.next_seats(goal_of(settings), evidence_of(answers), finding, pages, most, rng)
     return draw_round(corpus, settings, design, work)

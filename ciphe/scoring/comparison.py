@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ciphe.answers import Answers
-from ciphe.design import BASELINE_CLUSTERS, BASELINES, ClusterKey
+from ciphe.design import BASELINE_CLUSTERS, BASELINES, UNNAMED, ClusterKey
 from ciphe.scoring import corpus_coverage
 from ciphe.scoring.intervals import Bounds, on_scale, t_critical, unseen_share
 from ciphe.scoring.scores import COMPARED, ClusteringScores, Difference, Estimate
@@ -17,7 +17,6 @@ from ciphe.scoring.table import Floats, Indices, Table, tidy, total
 from ciphe.scoring.variation import Variation
 from ciphe.settings import DesignSettings
 
-UNNAMED = "model"
 CLUSTERS_FOR_INTERVAL = 3
 PARTICIPANTS_FOR_INTERVAL = 3
 

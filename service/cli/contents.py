@@ -20,6 +20,7 @@ COMMANDS = {
     "demography": Entry("demography", "Count participants by continent, age and education."),
     "erase-ids": Entry("privacy", "Erase a closed study's ids and invited names for good."),
     "export": Entry("export", "Write a study's answers, or its survey for another tool."),
+    "extend": Entry("extend", "Add budget, judgments or another clustering to a study."),
     "import": Entry("imports", "Add answers or demography that were collected elsewhere."),
     "init": Entry("init", "Write a commented study file for clustered documents."),
     "inspect": Entry("inspect", "Show what a file of answers holds, and draft a mapping."),

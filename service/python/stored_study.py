@@ -29,14 +29,17 @@ from ciphe.service.config import Config
 from ciphe.service.errors import NotFound
 from ciphe.service.imports import history, importing
 from ciphe.service.people import invitations, participants, roster
-from ciphe.service.python import files, study_views
+from ciphe.service.python import extension_arguments, files, study_views
 from ciphe.service.python.results import SCORE_OPTIONS
-from ciphe.service.python.study_views import Imported, Price
-from ciphe.service.recruitment import publishing, quotes
+from ciphe.service.python.study_arguments import Options
+from ciphe.service.python.study_views import Extended, Imported, Price
+from ciphe.service.recruitment import money, publishing, quotes
 from ciphe.service.results import exports, outputs
 from ciphe.service.storage.database import Database
 from ciphe.service.study import links, studies, transactions
+from ciphe.service.study.extension_records import Extension
 from ciphe.service.study.status import status
+from ciphe.wording import amount
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -223,18 +226,78 @@ class Study:
         every replacement. If the study could cost more, it raises `CipheError` and nothing is bought.
         Keep `ciphe serve` running with the token, since it adds replacements and approves submissions.
         """
-        accepts = "the most that you allow it to spend, such as 150.00 (see study.quote())"
-        if max_cost is None:
-            raise refusal("max_cost", max_cost, accepts)
-        check_number("max_cost", max_cost)
-        if max_cost <= 0:
-            raise refusal("max_cost", max_cost, accepts)
-        cap = math.floor(Decimal(repr(float(max_cost))) * 100)  # Exact, and never rounded up.
+        cap = _cap(max_cost, "the most that you allow it to spend, such as 150.00 (see study.quote())", 0.01)
         with self._opened() as database:
             client = database.config.prolific_client()
             prolific_id, quote = publishing.publish(database, client, self.name, cap=cap, actor=actor())
         _warn(quote.warnings)
         return prolific_id
+
+    def extend(
+        self,
+        *,
+        budget: float | None = None,
+        goal: Options = None,
+        samples: int = 0,
+        judgments: int = 0,
+        clusters: Iterable[Any] = (),
+        documents: Any = None,
+        clusterings: Any = None,
+        columns: Options = None,
+        corpus: Options = None,
+        max_cost: float | None = None,
+        preview: bool = False,
+    ) -> Extended:
+        """Add budget, judgments or another clustering, and return what that adds. This can spend money.
+
+        Each call adds again. Earlier samples, seats, links and answers stay as they are.
+
+        Args:
+            budget: Pounds or dollars to add. A fixed design spends them on further samples.
+            goal: For a fixed design, a question to spend the `budget` on, such as `{"question": "best"}`.
+            samples: How many more samples each cluster gets.
+            judgments: How many more judgments each sample gets.
+            clusters: The labels, clusterings or (clustering, label) pairs to add to; all by default.
+            documents, clusterings, columns, corpus: The study's documents and further models' output by
+                name, as for `ciphe.create`.
+            max_cost: The most that this may add to the study's cost, with fees and replacements. If it
+                could add more, it raises `CipheError` and stores nothing.
+            preview: Only say what it would add and cost. This needs no `max_cost`.
+        """
+        from ciphe.service.study import extending  # It loads scikit-learn.
+
+        check_switches(preview=preview)
+        accepts = "the most that you allow it to add, such as 40.00 (see preview=True)"
+        cap = None if preview else _cap(max_cost, accepts, 0)
+        request = extension_arguments.request_of(budget, goal, samples, judgments, clusters)
+        if documents is not None or clusterings is not None:
+            request = replace(
+                request, corpus=extension_arguments.added(documents, clusterings, columns, corpus)
+            )
+
+        def within_cap(extension: Extension) -> bool:
+            if cap is not None and money.in_pence(extension.cost_at_most) > cap:
+                raise CipheError(
+                    f"This can add up to {amount(extension.cost_at_most, extension.currency)} with fees and "
+                    f"replacements, which is above the cap of {money.written(cap, extension.currency)}. "
+                    "Nothing was added."
+                )
+            return not preview
+
+        with self._opened() as database:
+            made = extending.extend(database, self.name, request, actor(), within_cap)
+        _warn(made.question.warnings)
+        return Extended(made)
+
+
+def _cap(max_cost: float | None, accepts: str, least: float) -> int:
+    """Return `max_cost` in pence or cents, exactly, and never rounded up."""
+    if max_cost is None:
+        raise refusal("max_cost", max_cost, accepts)
+    check_number("max_cost", max_cost)
+    if max_cost < least:
+        raise refusal("max_cost", max_cost, accepts)
+    return math.floor(Decimal(repr(float(max_cost))) * 100)
 
 
 def _path(argument: str, path: files.PathLike) -> Path:

@@ -8,8 +8,9 @@ from ciphe.service.imports.importing import Outcome
 from ciphe.service.people.roster import Person
 from ciphe.service.recruitment import summaries
 from ciphe.service.recruitment.quotes import Quote
+from ciphe.service.study.extension_records import Extension
 from ciphe.service.study.status import LOCAL_LINKS, labelled_links, remarks
-from ciphe.wording import counted
+from ciphe.wording import amount, counted
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -99,6 +100,35 @@ class Imported:
         from ciphe.notebook import cards
 
         return cards.card(repr(self).strip("<>"), remarks=self.notes)
+
+
+class Extended:
+    """What an extension added, or in a preview what it would add. Amounts are in pounds or dollars."""
+
+    def __init__(self, extension: Extension) -> None:
+        self.stored = extension.stored
+        self.clusterings = extension.clusterings
+        self.samples = extension.samples
+        self.judgments = extension.judgments
+        self.seats = extension.seats
+        self.budget = extension.budget
+        """The goal's, from then on."""
+        self.cost_at_most = extension.cost_at_most
+        """What it adds, with fees and replacements. `max_cost` must be at least this."""
+        self._extension = extension
+
+    def __repr__(self) -> str:
+        cost = amount(self.cost_at_most, self._extension.currency)
+        what = "Extended" if self.stored else "Preview"
+        return f"<{what}: {self._extension.additions}, for at most {cost} more>"
+
+    def _repr_html_(self) -> str:
+        from ciphe.notebook import cards
+
+        question = self._extension.question
+        remarks = [*question.warnings, *question.lines, self._extension.next_step]
+        facts = cards.table([], question.facts, most=len(question.facts))
+        return cards.card(repr(self).strip("<>"), facts, remarks=remarks)
 
 
 class Price:

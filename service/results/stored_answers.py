@@ -14,6 +14,7 @@ from ciphe.service.people import ledger
 from ciphe.service.people.states import REAL, SCORED, STANDING, Standing
 from ciphe.service.results import stored_predictions
 from ciphe.service.storage.models import Participant, Source, StoredDocument, StoredJudgment, Study
+from ciphe.service.study import studies
 
 _RATINGS = {rating.value: rating for rating in Rating}
 
@@ -55,6 +56,7 @@ def answers(session: Session, study: Study) -> Answers:
         consent_texts=ledger.consent_texts(session, study),
         predictions=stored_predictions.load(session, study),
         course=course(session, study),
+        extensions=studies.extensions(session, study),
     )
     return raters.people_only(found)
 

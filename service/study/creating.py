@@ -7,11 +7,10 @@ from itertools import islice
 from ciphe import instrument
 from ciphe.adapters.study_file import dump_settings, load_settings
 from ciphe.design import Corpus, Design
-from ciphe.sampling import compile_design
 from ciphe.service.results import stored_predictions
 from ciphe.service.storage import corpora
 from ciphe.service.storage.database import Database
-from ciphe.service.study import setting_changes, studies
+from ciphe.service.study import recreating, setting_changes, studies
 from ciphe.service.study.setting_changes import Change
 from ciphe.settings import Settings
 
@@ -58,14 +57,16 @@ def create(
     `confirm` is called outside any transaction, and again if someone changes the study meanwhile.
     Raises InputError for a bad name or setting, and Conflict for a change to what is frozen.
     """
-    settings = load_settings(dump_settings(settings))
-    drawn = compile_design(corpus, settings)
+    settings, corpus, drawn, kept = recreating.prepared(
+        database, load_settings(dump_settings(settings)), corpus
+    )
     edits = setting_changes.values(settings)
     while True:
         with database.read() as session:
             study = studies.find(session, settings.name)
             update = studies.preview(session, study, edits, drawn) if study else None
         preview = _describe(settings, corpus, drawn.design, update)
+        preview = replace(preview, notes=[*kept, *preview.notes])
         if not confirm(preview):
             return preview
         if settings.goal:  # Nobody should be paid for answers that could not be looked at.

@@ -20,6 +20,11 @@ def reseated(design: Design, conditions: Sequence[str]) -> Design:
     return replace(design, rounds={FIRST_ROUND: Round(samples, dict(enumerate(seats)))})
 
 
+def foundation(design: Design) -> tuple[object, ...]:
+    """Return what a design's later rounds were drawn on."""
+    return design.first_round, design.cluster_sizes
+
+
 def questions(drawn: Drawn) -> tuple[object, ...]:
     """Return the first round's scored samples with their documents, and who is to judge them."""
     first = drawn.design.first_round

@@ -22,6 +22,7 @@ NONE = "none"
 CODES = ("completion_code", "no_consent_code")
 
 _WORDING = ("survey.item", "survey.items", "survey.taxonomy", "survey.statements", "instructions.")
+_STOPPING_RULE = ("goal.", "prediction.")
 
 
 class Change(NamedTuple):
@@ -110,12 +111,17 @@ def between(old: Settings, new: Settings) -> list[Change]:
 
 def needs_documents(key: str) -> bool:
     """Whether the setting takes effect only when the samples are drawn."""
-    return key.startswith("design.") or key == "survey.text_length"
+    return key.startswith(("design.", *_STOPPING_RULE)) or key == "survey.text_length"
+
+
+def shapes_seats(key: str) -> bool:
+    """Whether the setting has a say in the pages that participants get."""
+    return key == "conditions" or needs_documents(key)
 
 
 def shapes_answers(key: str) -> bool:
     """Whether the setting is part of what participants are asked, or of the pages that they get."""
-    return key == "conditions" or key.startswith(_WORDING) or needs_documents(key)
+    return key.startswith(_WORDING) or shapes_seats(key)
 
 
 def is_code(key: str) -> bool:
@@ -154,15 +160,15 @@ def frozen(settings: Settings, *, participants: bool, published: bool) -> dict[s
     reasons = {}
     for key in kinds(settings.conditions):
         unasked = key == "survey.taxonomy" and "TAX" not in settings.conditions
-        if participants and shapes_answers(key) and not unasked:
+        if (participants or published) and key == "goal.budget":
+            reasons[key] = "The study has begun, so only extending it raises the budget."
+        elif participants and key.startswith(_STOPPING_RULE):
+            reasons[key] = "The study has participants, and a rule that is chosen after a look can mislead."
+        elif participants and shapes_answers(key) and not unasked:
             reasons[key] = "The study has participants, and later answers would not mean the same as theirs."
         elif participants and key.startswith("screening."):
             reasons[key] = "The study has participants, and everyone must be screened by the same rules."
-        elif (participants or published) and key == "goal.budget":
-            reasons[key] = "The study has begun, so only extending it raises the budget, with a quote."
-        elif (participants or published) and key.startswith("goal."):
-            reasons[key] = "The study has begun, and a question must be fixed before its answers."
-        elif published and (key == "conditions" or needs_documents(key)):
+        elif published and shapes_seats(key):
             reasons[key] = "The study is on Prolific, where its places and time follow from this."
         elif published and key == "prolific.allowance":
             reasons[key] = "The study is on Prolific, so raising the allowance needs a quote of its own."

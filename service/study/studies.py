@@ -4,6 +4,7 @@ import hashlib
 import secrets
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import takewhile
 from typing import Any
 
 from sqlalchemy import bindparam, delete, exists, insert, select, update
@@ -11,7 +12,7 @@ from sqlalchemy.orm import Session
 
 from ciphe import instrument
 from ciphe.adapters.study_file import dump_settings
-from ciphe.design import FIRST_ROUND, Document, Drawn, Round
+from ciphe.design import FIRST_ROUND, Design, Document, Drawn, Round
 from ciphe.service import clock
 from ciphe.service.errors import Conflict, NotFound
 from ciphe.service.people.states import REAL
@@ -30,6 +31,9 @@ from ciphe.service.storage.prolific_models import ProlificLink
 from ciphe.service.study import design_changes, setting_changes
 from ciphe.service.study.setting_changes import Change, Edits
 from ciphe.settings import Settings
+
+EXTENSION = "extension"
+"""The subject of the event that records one."""
 
 _CODE_CHARACTERS = "ABCDEFGHJKMNPQRSTUVWXYZ23456789"  # None that people confuse when typing.
 
@@ -114,7 +118,7 @@ def change(
     if drawn:
         corpora.store(session, study.id, design, corpus)
         _replace_documents(session, study, made.drawn.documents)
-    if design.first_round != study.design.first_round:
+    if made.redraws or design.first_round != study.design.first_round:
         stored_designs.remove_rounds(session.connection(), study.id)
         stored_designs.add_round(session.connection(), study.id, FIRST_ROUND, design.first_round)
         # The study has no participants yet, so only previews refer to the ids that were replaced.
@@ -143,6 +147,7 @@ def preview(session: Session, study: Study, edits: Edits, drawn: Drawn | None = 
         raise _frozen(study, refused, [reasons[key] for key in refused])
     if has_participants(session, study):
         setting_changes.keep_promises(old, settings, study.design.pages[-1])
+    grown = has_grown(session, study)
 
     stored = Drawn(study.design, documents(session, study))
     if drawn is None:
@@ -152,16 +157,40 @@ def preview(session: Session, study: Study, edits: Edits, drawn: Drawn | None = 
     elif reason := reasons.get("design.seed"):
         if design_changes.questions(stored) != design_changes.questions(drawn):
             raise _frozen(study, ["the sampled documents"], [reason])
+        if grown and drawn.design.cluster_sizes != study.design.cluster_sizes:
+            raise _frozen(study, ["the clusters"], [reason])
         # Participants' pages point at the stored samples, and controls may be drawn differently by now.
         sizes, size = drawn.design.cluster_sizes, drawn.design.corpus_size
         new = stored._replace(design=replace(study.design, cluster_sizes=sizes, corpus_size=size))
     else:
         new = drawn
-    if new.design.first_round == study.design.first_round:  # Later rounds last as long as the first.
+    # Later rounds last as long as the first, and as the clusters that they were drawn from.
+    drops = grown and design_changes.foundation(new.design) != design_changes.foundation(study.design)
+    if grown and not drops:
         new = new._replace(design=replace(new.design, rounds=study.design.rounds))
-    redraws = new.design.samples != study.design.samples
+    redraws = drops or new.design.samples != study.design.samples
     warnings = _warnings(session, study, [each.key for each in changes], redraws)
+    if drops:
+        warnings.append("The study was extended, and this starts it afresh: what was added to it is dropped.")
     return Update(settings, new, [*changes, *design_changes.between(stored, new)], warnings, redraws)
+
+
+def extensions(session: Session, study: Study) -> list[str]:
+    """Return a sentence for each time that the study was extended since its samples were drawn."""
+    events = select(Event.subject, Event.value).filter_by(study_id=study.id).order_by(Event.id.desc())
+    latest = session.execute(events.where(Event.subject.in_([EXTENSION, "samples"])))
+    return [event.value for event in takewhile(lambda event: event.subject == EXTENSION, latest)][::-1]
+
+
+def has_grown(session: Session, study: Study) -> bool:
+    """Whether the study holds more than its settings and documents would make."""
+    return len(study.design.rounds) > 1 or bool(extensions(session, study))
+
+
+def set_corpus(session: Session, study: Study, design: Design, corpus: bytes) -> None:
+    """Store the corpus with a further clustering, whose sizes `design` has. The caller holds the lock."""
+    corpora.store(session, study.id, design, corpus)
+    study.revision = _new_revision()
 
 
 def frozen(session: Session, study: Study) -> dict[str, str]:
@@ -175,6 +204,7 @@ def _frozen(study: Study, names: Sequence[str], reasons: Sequence[str]) -> Confl
     return Conflict(
         f"Part of “{study.name}” is frozen, but this would change {', '.join(names)}. "
         f"{' '.join(dict.fromkeys(reasons))} Leave that as it was, or give the new study another name."
+        " Extending it adds budget, a question, judgments or a clustering."
     )
 
 

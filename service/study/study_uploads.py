@@ -38,7 +38,7 @@ def create(
         settings, corpus = read_uploaded_study(study_files[0], [*files, *matrices])
         notes = [f"The name and every setting are taken from {study_files[0].name}."]
     else:
-        draft = draft_study(_documents(files), name=name, columns=columns, matrices=matrices)
+        draft = draft_study(documents_among(files), name=name, columns=columns, matrices=matrices)
         with database.read() as session:
             study = studies.find(session, draft.name)
             settings = setting_changes.edited(study.settings if study else Settings(draft.name), edits)
@@ -54,7 +54,7 @@ def create(
     return replace(made, notes=[*notes, *made.notes], digest=digest(made))
 
 
-def _documents(files: Sequence[File]) -> File:
+def documents_among(files: Sequence[File]) -> File:
     """Return the one file of documents, or as a folder the texts or parts of a table that were chosen."""
     if len(files) == 1:
         return files[0]

@@ -89,8 +89,8 @@ def test_a_second_round_with_gaps_in_its_ids_is_seated_answered_and_scored(db, w
 
 def test_surveys_for_other_tools_hold_every_round_under_the_first_ones_fingerprint(db):
     def written(study, tool):
-        with db.read() as session:
-            return exports.survey(session, fetch(session, study), tool)
+        with exports.survey(db, study.name, tool, "test") as (files, _):
+            return files
 
     def keys(files):
         return [PageKey.decode(key) for key in set(re.findall(rf"{PREFIX}[\w-]+", files["survey.qsf"]))]

@@ -12,6 +12,7 @@ from ciphe.service.web.admin import (  # noqa: F401  (Each adds its pages to the
     access,
     account,
     creation,
+    extension,
     imports,
     invitations,
     overview,

@@ -55,7 +55,8 @@ def endpoint(
                 arguments = blueprint.arguments(schema, location=location, as_kwargs=True, unknown=RAISE)
                 checked = arguments(checked)
         if files:  # Only described, since the library would read them before the limit is raised.
-            described = {"required": True, "content": {FILES: {"schema": files}}}
+            required = any(field.required for field in files().fields.values())
+            described = {"required": required, "content": {FILES: {"schema": files}}}
             checked = blueprint.doc(requestBody=described)(checked)
 
         @wraps(checked)

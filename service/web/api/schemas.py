@@ -13,8 +13,9 @@ from ciphe.service.people.states import Standing
 from ciphe.service.recruitment import overview
 from ciphe.service.recruitment.submissions import Pay
 from ciphe.service.storage.models import StudyState
-from ciphe.service.study import creating, progress, setting_changes
+from ciphe.service.study import creating, extension_records, progress, setting_changes
 from ciphe.service.web.api import record_fields
+from ciphe.settings import MARGINS
 
 MOST_LISTED = 500
 _METRICS = ("cp", "a_inc", "a_seg", "a_name", "l_inc", "l_name", "ia")
@@ -256,6 +257,46 @@ class ImportOutcome(Schema):
         fields.Nested(record_fields.whole(Skipped)), required=True, metadata=_about("The first 1,000.")
     )
     notes = fields.List(fields.String(), required=True)
+
+
+class ExtensionQuery(Schema):
+    budget = fields.Float(metadata=_about("Pounds or dollars to add, with fees and replacements."))
+    question = fields.String(
+        validate=validate.OneOf(list(MARGINS)),
+        metadata=_about("Gives a fixed study a goal, with the budget."),
+    )
+    margin = fields.Float()
+    threshold = fields.Float()
+    explain = fields.Boolean()
+    samples = fields.Integer(metadata=_about("More samples of each cluster."))
+    judgments = fields.Integer(metadata=_about("More judgments of each sample."))
+    clusters = fields.List(
+        _text(700), data_key="cluster", metadata=_about("Add only to LABEL, CLUSTERING or CLUSTERING:LABEL.")
+    )
+    clustering = _text(
+        100, load_default=None, data_key="name", metadata=_about("The added clustering's name.")
+    )
+    label = _text(500, load_default=None, metadata=_about("The column of its clusters."))
+    confirmed = _text(100, load_default="", metadata=_about("The `digest` of the preview. Stores it."))
+
+
+class ExtensionFiles(Schema):
+    files = fields.List(_file(), metadata=_about("The study's documents, to add a clustering of them."))
+    matrices = fields.List(_file(), metadata=_about("Topic weights, in place of labels."))
+
+
+class Extension(Schema):
+    class Meta:
+        include = record_fields.of(
+            extension_records.Extension,
+            "stored number additions clusterings samples judgments seats currency next_step",
+            cost_at_most="The pounds or dollars that it adds, with fees and replacements.",
+            budget="The goal's, from then on.",
+        )
+
+    notes = fields.List(fields.String(), required=True)
+    warnings = fields.List(fields.String(), required=True)
+    digest = fields.String(required=True, metadata=_about("Confirms this extension, once."))
 
 
 class ScoreQuery(Schema):

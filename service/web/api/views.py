@@ -13,7 +13,8 @@ from ciphe.service.people import participants, retakes, roster, verdicts
 from ciphe.service.recruitment.overview import overview as recruitment
 from ciphe.service.results import current_scores, outputs, stored_answers
 from ciphe.service.storage.models import Participant, Study
-from ciphe.service.study import progress, studies, study_uploads
+from ciphe.service.study import extension_files, progress, studies, study_uploads
+from ciphe.service.study.extension_records import Request
 from ciphe.service.study.status import status
 from ciphe.service.study.transactions import reading, writing
 from ciphe.service.survey import seats
@@ -60,6 +61,27 @@ def reopen_seats(name: str) -> object:
     with writing(context.database(), name) as (session, study):
         seats.reopen(session, study, g.admin)
         return _status(session, study)
+
+
+@endpoint(
+    "POST",
+    f"{STUDY}/extensions",
+    schemas.Extension,
+    query=schemas.ExtensionQuery,
+    files=schemas.ExtensionFiles,
+)
+def extend_study(
+    name: str, clustering: str | None, label: str | None, confirmed: str, **wanted: Any
+) -> object:
+    """Add budget, a question, judgments or a clustering to a study, as `ciphe extend` does.
+
+    This gives a preview. To store it, which can spend money, send the same again with its `digest` as
+    `confirmed`. Sending that twice adds nothing more, and answers 409.
+    """
+    transfer.allow_large()
+    columns = Columns(label={label: label} if label else {})
+    given = transfer.received(), name, Request(**wanted), columns, clustering, confirmed
+    return runner.run(context.database(), extension_files.extend_by_upload, *given, g.admin).to_dict()
 
 
 def _status(session: Session, study: Study) -> dict[str, Any]:
