@@ -14,6 +14,7 @@ _HOMES = {
     "Answers": "answers",
     "Assumptions": "planning",
     "CipheError": "errors",
+    "Forecast": "planning.forecasts",
     "InputError": "errors",
     "Judgment": "judgments",
     "Outcome": "goals.outcome",
@@ -23,6 +24,7 @@ _HOMES = {
     "Study": "service.python.stored_study",
     "Verdict": "judgments",
     "create": "service.python.store",
+    "forecast": "service.python.rehearsing",
     "load": "service.python.store",
     "plan": "planning",
     "read": "service.python.files",
@@ -42,8 +44,10 @@ if TYPE_CHECKING:
     from ciphe.planning import Assumptions as Assumptions
     from ciphe.planning import Plan as Plan
     from ciphe.planning import plan as plan
+    from ciphe.planning.forecasts import Forecast as Forecast
     from ciphe.scoring import Scores as Scores
     from ciphe.service.python.files import read as read
+    from ciphe.service.python.rehearsing import forecast as forecast
     from ciphe.service.python.rehearsing import rehearse as rehearse
     from ciphe.service.python.results import render_report as render_report
     from ciphe.service.python.results import score as score

@@ -18,6 +18,7 @@ from ciphe.adapters.study_file.schema import load_settings
 from ciphe.adapters.tables import File, Table, in_bulk
 from ciphe.adapters.toml_text import toml_value
 from ciphe.design import Corpus
+from ciphe.settings import MARGINS, GoalSettings
 
 
 class Draft(NamedTuple):
@@ -35,6 +36,7 @@ def draft_study(
     columns: Columns | None = None,
     matrices: Sequence[File] = (),
     paths: Mapping[str, str] | None = None,
+    goal: GoalSettings | None = None,
 ) -> Draft:
     """Read the documents, and return a study file that names the columns that were used. Raises `InputError`.
 
@@ -62,6 +64,7 @@ def draft_study(
     text = Template(template).substitute(
         name=toml_value(name),
         documents=toml_value(paths.get(documents.name, documents.name)),
+        goal="\n".join(_goal_lines(goal, corpus)),
         columns="\n".join(_column_lines(table, columns)),
         matrix=_clusterings(
             "matrix", matrix, '"topics.npy"         # Documents by topics, in place of labels.'
@@ -76,6 +79,22 @@ def _name_for(path: str) -> str:
     stem = PureWindowsPath(re.sub(r"\.(gz|bz2|xz)$", "", path)).stem
     plain = unicodedata.normalize("NFKD", stem).encode("ascii", "ignore").decode()
     return "-".join(re.findall("[a-z0-9]+", plain.lower()))[:40].rstrip("-") or "study"
+
+
+def _goal_lines(goal: GoalSettings | None, corpus: Corpus) -> list[str]:
+    """Return the goal's table, or without one an example that is commented out."""
+    several = len({key.clustering for key in corpus.clusters}) > 1
+    question = goal.question if goal else "best" if several else "weak"
+    off, budget = ("", f"{goal.budget:.2f}".removesuffix(".00")) if goal else ("# ", "150")
+    lines = {
+        f'{off}question = "{question}"': '"best" clustering, "weak" clusters, or "scores" for every cluster.',
+        f"{off}budget = {budget}": "The most to spend in pounds or dollars, with fees and replacements.",
+        f"# margin = {MARGINS[question]}": "The difference in CP that is too small to matter.",
+    }
+    if question == "weak":
+        lines[f"# threshold = {GoalSettings.threshold}"] = "A cluster is weak if its CP is below this."
+        lines["# explain = false"] = "Whether to go on until it can say why they are weak."
+    return [f"{off}[goal]", *(f"{line:<31} # {meaning}" for line, meaning in lines.items())]
 
 
 def _column_lines(table: Table, columns: Columns) -> list[str]:

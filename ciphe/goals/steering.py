@@ -82,10 +82,9 @@ def look(finding: Finding, round: int, judgments: int, cost: float) -> Look:
     )
 
 
-def first_round(corpus: Corpus, settings: Settings) -> Round:
-    """Return the first round, without controls. Raises InputError if the goal cannot be pursued."""
-    goal, sizes = goal_of(settings), {key: len(its) for key, its in corpus.clusters.items()}
-    if goal.question == "best" and len({key.clustering for key in asked_about(sizes, settings)}) < 2:
+def check_question(goal: GoalSettings, clusters: Iterable[ClusterKey]) -> None:
+    """Raise InputError if the question cannot be asked of these clusters."""
+    if goal.question == "best" and len({key.clustering for key in clusters}) < 2:
         raise InputError(
             'The question "best" compares two or more clusterings, and only one has clusters to judge.',
             remedy=Remedy(
@@ -94,6 +93,12 @@ def first_round(corpus: Corpus, settings: Settings) -> Round:
                 dashboard="Give several under “Name the columns”, or ask another question.",
             ),
         )
+
+
+def first_round(corpus: Corpus, settings: Settings) -> Round:
+    """Return the first round, without controls. Raises InputError if the goal cannot be pursued."""
+    goal, sizes = goal_of(settings), {key: len(its) for key, its in corpus.clusters.items()}
+    check_question(goal, asked_about(sizes, settings))
     each = place_cost(settings, seat_pages(sizes, settings) + settings.design.controls)
     if not (places := places_within(goal.budget, each)):
         raise InputError(

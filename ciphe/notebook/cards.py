@@ -145,9 +145,4 @@ def of_plan(plan: "Plan") -> str:
         ]
         for c in plan.candidates
     ]
-    remarks = [
-        f"Costs are in pounds or dollars before tax, with a fee of {plan.fee:.1%}. “At most” also pays for "
-        "the whole allowance of replacements.",
-        f"A cluster's CP falls within the margin 19 times in 20 (variation: {plan.assumptions.source}).",
-    ]
-    return card(repr(plan).strip("<>"), table(header, rows), remarks=remarks)
+    return card(repr(plan).strip("<>"), table(header, rows), remarks=plan.notes)

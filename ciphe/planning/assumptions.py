@@ -3,11 +3,12 @@
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
-from math import sqrt
+from math import ceil, sqrt
 from statistics import fmean, median
 
 import numpy as np
 
+from ciphe import instrument
 from ciphe.answers import Answers
 from ciphe.arguments import check_number, checked_answers, refusal
 from ciphe.errors import InputError
@@ -16,8 +17,10 @@ from ciphe.name_models import DEFAULT_MODEL
 from ciphe.scoring import score
 from ciphe.scoring.intervals import Z
 from ciphe.scoring.table import Table, total
+from ciphe.settings import Settings
 
 PILOT_SAMPLES = 3
+_MINUTES_BEFORE_FIRST_PAGE = 2  # A pilot times the pages, and not the consent and instructions.
 
 
 @dataclass(frozen=True)
@@ -50,6 +53,21 @@ class Assumptions:
             self.documents**2 / (samples * documents_per_sample)
             + self.participants**2 / (samples * judgments)
             + self.decisions**2 / (samples * judgments * documents_per_sample)
+        )
+
+    def minutes(self, settings: Settings, pages: int) -> int:
+        """Return the time of a seat with so many pages: the study's own estimate, or else at this pace."""
+        if self.minutes_per_page is None or settings.prolific.minutes:
+            return instrument.minutes(settings, pages)
+        return ceil(pages * self.minutes_per_page) + _MINUTES_BEFORE_FIRST_PAGE
+
+    @property
+    def variation(self) -> str:
+        """The three deviations and their source, as a sentence."""
+        source = "as real people showed in a similar survey" if self == Assumptions() else self.source
+        return (
+            f"Variation ({source}): SD {self.documents:.2f} between documents, "
+            f"{self.participants:.2f} between participants, {self.decisions:.2f} in a decision."
         )
 
     @classmethod

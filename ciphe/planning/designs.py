@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, cast
 from ciphe import instrument
 from ciphe.arguments import check_number, check_type
 from ciphe.design import ClusterKey, Corpus
-from ciphe.errors import InputError
+from ciphe.errors import InputError, Remedy
 from ciphe.explanations.readings import MIN_JUDGMENTS
 from ciphe.planning.assumptions import Assumptions
 from ciphe.sampling import compile_design
@@ -27,7 +27,12 @@ MOST_JUDGMENTS = 30
 PAPER = (1, 20)
 
 _ALWAYS_SHOWN = (PAPER, (2, 3), (4, 3), (4, 5), (10, 2), (8, 5))
-_MINUTES_BEFORE_FIRST_PAGE = 2  # A pilot times the pages, and not the consent and instructions.
+_ASK_A_QUESTION = Remedy(
+    command="Or set a goal, which spends only where the answer is unsure: `ciphe plan STUDY.toml --question "
+    'best --budget N`, or "weak" or "scores".',
+    python="Or set a goal, which spends only where the answer is unsure: see `ciphe.forecast`.",
+    dashboard="Or choose a question in place of the fixed design, to spend only where the answer is unsure.",
+)
 
 
 @dataclass(frozen=True)
@@ -65,10 +70,49 @@ class Plan:
     """Some usual designs, the study's own and the chosen one, cheapest first."""
     chosen: Candidate | None
     """`None` unless a precision or a budget was given."""
+    own: Candidate
+    """The design that the settings make."""
 
     @property
     def fee(self) -> float:
         return self.settings.prolific.fee
+
+    def marks(self, candidate: Candidate) -> list[str]:
+        """Return which of "chosen", "current" and "paper" a candidate is."""
+        applies = {
+            "chosen": candidate == self.chosen,
+            "current": candidate == self.own,
+            "paper": (candidate.samples_per_cluster, candidate.judgments_per_sample) == PAPER,
+        }
+        return [mark for mark, does in applies.items() if does]
+
+    @property
+    def figures(self) -> list[tuple[str, str, str]]:
+        """The label, value and detail of each main figure of the study's own design."""
+        own, paper = self.own, next(each for each in self.candidates if "paper" in self.marks(each))
+        return [
+            ("Cost", f"{own.cost:,.2f}", counted(own.participants, "participant")),
+            ("Highest cost", f"{own.cost_at_most:,.2f}", f"with {counted(own.allowance, 'replacement')}"),
+            ("Margin on CP", f"±{own.margin:.2f}", "for each cluster"),
+            ("The paper's design", f"{paper.cost:,.2f}", f"±{paper.margin:.2f} for each cluster"),
+        ]
+
+    @property
+    def notes(self) -> list[str]:
+        """What the plan assumes."""
+        design, prolific = self.settings.design, self.settings.prolific
+        pace = f"{self.assumptions.minutes_per_page or instrument.MINUTES_PER_PAGE:g} minutes a page"
+        time = f"{prolific.minutes} minutes each" if prolific.minutes else pace
+        pay = f"{prolific.reward:.2f} each" if prolific.reward else f"{prolific.hourly_pay:g} an hour"
+        return [
+            f"Design: clusters {self.clusters:,}, conditions {len(self.settings.conditions)}, documents a "
+            f"sample {design.documents_per_sample}, pages up to {design.pages_per_participant}, "
+            f"controls {design.controls}.",
+            f"Cost: {time}, {pay}, a fee of {self.fee:.1%}; pounds or dollars, before tax.",
+            "“At most” also pays for the whole allowance of replacements.",
+            self.assumptions.variation,
+            "A cluster's CP falls within the margin 19 times in 20. The intervals printed later are wider.",
+        ]
 
     def __repr__(self) -> str:
         choice = f"{counted(len(self.candidates), 'design')}, none chosen"
@@ -111,6 +155,7 @@ class Plan:
             "assumptions": asdict(self.assumptions),
             "candidates": [asdict(candidate) for candidate in self.candidates],
             "chosen": asdict(self.chosen) if self.chosen else None,
+            "own": asdict(self.own),
         }
 
 
@@ -168,10 +213,10 @@ def plan(
         ]
         chosen = _choose(options, precision, budget)
 
-    own = (settings.design.samples_per_cluster, settings.design.judgments_per_sample)
-    shown = {candidate(*shape) for shape in (*_ALWAYS_SHOWN, own)} | ({chosen} if chosen else set())
+    own = candidate(settings.design.samples_per_cluster, settings.design.judgments_per_sample)
+    shown = {candidate(*shape) for shape in _ALWAYS_SHOWN} | {own, chosen or own}
     ordered = sorted(shown, key=lambda c: (c.cost, -c.margin))
-    return Plan(room.total(), settings, assumptions, ordered, chosen)
+    return Plan(room.total(), settings, assumptions, ordered, chosen, own)
 
 
 def with_fee(settings: Settings, fee: float) -> Settings:
@@ -180,12 +225,27 @@ def with_fee(settings: Settings, fee: float) -> Settings:
     return replace(settings, prolific=replace(settings.prolific, fee=fee))
 
 
-def judged_sizes(corpus: Corpus, settings: Settings) -> list[int]:
-    """Return the size of each cluster that a study would judge. A baseline counts as the whole corpus."""
-    design, _ = compile_design(corpus, replace(settings, design=replace(settings.design, controls=0)))
-    judged = {ClusterKey(sample.clustering, sample.cluster) for sample in design.samples.values()}
-    everything = sum(design.cluster_sizes.values())
-    return sorted(design.cluster_sizes.get(key, everything) for key in judged)
+def plan_study(corpus: Corpus, settings: Settings, **options: Any) -> Plan:
+    """Return the `plan` for the clusters and controls that these settings draw. Raises `InputError`."""
+    design, wanted = compile_design(corpus, settings).design, settings.design
+    drawn = Counter(ClusterKey(s.clustering, s.cluster) for s in design.samples.values() if not s.control)
+
+    def baseline(samples: int) -> int:
+        """Return the size of a baseline, which has as much room as the corpus unless it has run out."""
+        full = samples == wanted.samples_per_cluster
+        return corpus.size - corpus.unclustered if full else samples * wanted.documents_per_sample
+
+    sizes = [design.cluster_sizes.get(key) or baseline(samples) for key, samples in drawn.items()]
+    controls = max(sum(design.samples[id].control for id in seat.samples) for seat in design.seats.values())
+    return plan(sizes, settings=replace(settings, design=replace(wanted, controls=controls)), **options)
+
+
+def paced(corpus: Corpus, settings: Settings, assumptions: Assumptions | None) -> Settings:
+    """Return the settings with the time estimate that a pilot's pace gives their longest seat."""
+    if assumptions is None or assumptions.minutes_per_page is None:
+        return settings
+    minutes = assumptions.minutes(settings, compile_design(corpus, settings).design.pages[-1])
+    return replace(settings, prolific=replace(settings.prolific, minutes=minutes))
 
 
 def _room(clusters: int | Sequence[int], documents_per_sample: int) -> Counter[int]:
@@ -213,9 +273,7 @@ def _candidate(
     seats = max(math.ceil(judgments / design.pages_per_participant), samples * each)
     pages, participants = math.ceil(judgments / seats) + design.controls, seats * conditions
 
-    minutes = instrument.minutes(settings, pages)
-    if assumptions.minutes_per_page is not None and not settings.prolific.minutes:
-        minutes = math.ceil(pages * assumptions.minutes_per_page) + _MINUTES_BEFORE_FIRST_PAGE
+    minutes = assumptions.minutes(settings, pages)
     reward = settings.prolific.reward_for(minutes) / 100
     allowance = settings.prolific.allowance_for(participants)
     return Candidate(
@@ -252,7 +310,8 @@ def _choose(options: Sequence[Candidate], precision: float | None, budget: float
         raise InputError(
             f"The cheapest {design} may cost {cheapest.cost_at_most:,.2f}, which is over the budget of "
             f"{budget:,.2f}. That pays for about {budget / cheapest.cost_at_most:.0%} of the clusters. "
-            "Judge fewer: a random draw of them still scores the model"
+            "Judge fewer: a random draw of them still scores the model.",
+            remedy=_ASK_A_QUESTION,
         )
     if precision is not None:
         return cheapest

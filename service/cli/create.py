@@ -8,12 +8,13 @@ from pathlib import Path
 import click
 
 from ciphe.adapters.study_file import read_study
-from ciphe.errors import InputError
+from ciphe.design import Corpus
+from ciphe.errors import CipheError, InputError
 from ciphe.service.cli import main
 from ciphe.service.cli.output import format_option, print_json, say, working
 from ciphe.service.cli.store import actor, opened
 from ciphe.service.cli.studies import print_links
-from ciphe.service.study import creating, transactions
+from ciphe.service.study import creating, study_plans, transactions
 from ciphe.service.study.setting_changes import Change
 from ciphe.service.study.status import status
 
@@ -51,16 +52,30 @@ def create(study_file: Path, yes: bool, output_format: str) -> None:
 
     if made.replaces:
         _say_changes(made.changes)
-    say(
-        f"Stored “{settings.name}”: {made.samples:,} samples of {made.clusters_judged:,} clusters, for "
-        f"{made.seats:,} participants at about {made.minutes} minutes each."
-    )
+    say(f"Stored “{settings.name}”: {made.work}, for {made.people}.")
     for note in [*made.coverage, *made.notes]:
         say(note)
+    if not made.under_way:
+        _say_plan(made, corpus)
     if output_format == "json":
         print_json(stored)
     else:
         print_links(stored)
+
+
+def _say_plan(made: creating.Creation, corpus: Corpus) -> None:
+    if not made.settings.goal:
+        say(f"On Prolific it costs at most {made.cost_at_most:,.2f}, with fees and replacements.")
+        return
+    try:
+        with working("Rehearsing the study"):
+            plan = study_plans.of_goal(corpus, made.settings)
+    except CipheError as error:  # The study is stored, so its links must still be printed.
+        say(f"The cost could not be forecast. {error.worded_for('command')}")
+        return
+    figures = (f"  {label}: {value} ({detail})" for label, value, detail in plan.figures)
+    for line in ("", plan.advice, *figures, *plan.notes, ""):
+        say(line)
 
 
 def _say_changes(changes: Sequence[Change]) -> None:

@@ -3,19 +3,29 @@
 import os
 import shlex
 from pathlib import Path
+from typing import Literal
 
 import click
 
 from ciphe.adapters.documents.layout import Columns
+from ciphe.adapters.study_file import parse_amount
 from ciphe.adapters.study_file.drafting import draft_study
 from ciphe.adapters.tables import File
+from ciphe.goals.steering import check_question
 from ciphe.service.cli import main
 from ciphe.service.cli.output import force_option, say, working
 from ciphe.service.results.saving import check_writable, write_files
+from ciphe.settings import MARGINS, GoalSettings
 
 
 @main.command()
 @click.argument("documents", type=click.Path(path_type=Path))
+@click.option(
+    "--question",
+    type=click.Choice(list(MARGINS)),
+    help="What to find out: the best clustering, the weak clusters, or every cluster's score.",
+)
+@click.option("--budget", metavar="SUM", help="The most that the answer may cost, in pounds or dollars.")
 @click.option("-o", "--output", type=click.Path(path_type=Path), default="study.toml", show_default=True)
 @click.option("--name", help="The study's name.  [default: from the file's name]")
 @click.option("--id", metavar="COLUMN", help="The column of ids, if it has no usual name.")
@@ -37,6 +47,8 @@ from ciphe.service.results.saving import check_writable, write_files
 @force_option
 def init(
     documents: Path,
+    question: Literal["best", "weak", "scores"] | None,
+    budget: str | None,
     output: Path,
     name: str | None,
     labels: tuple[str, ...],
@@ -48,7 +60,13 @@ def init(
 
     DOCUMENTS is a table (CSV, Excel, JSON, Parquet or Arrow) with a text and a cluster label for each
     document. With --matrix it may also be a folder or ZIP of text files, or a file with one text a line.
+
+    With --question and --budget, the study chooses its own samples and stops once it has the answer. Without
+    them, it has a fixed design.
     """
+    if (question is None) != (budget is None):
+        raise click.UsageError("Give --question and --budget together, or neither for a fixed design.")
+    goal = GoalSettings(question, MARGINS[question], parse_amount(budget or "")) if question else None
     inputs = [documents, *matrices]
     check_writable(output, force=force, inputs=inputs)
     with working("Reading the documents"):
@@ -58,7 +76,10 @@ def init(
             columns=Columns(label={label: label for label in labels}, **columns),
             matrices=[File.open(path, subfolders=True) for path in matrices],
             paths={str(path): _as_seen_from(output, path) for path in inputs},
+            goal=goal,
         )
+    if goal:
+        check_question(goal, draft.corpus.clusters)
     write_files({output: draft.text.encode(errors="replace")}, force=force, inputs=inputs)
 
     clusters = draft.corpus.clusters
@@ -68,6 +89,8 @@ def init(
         say("Set aside: " + ", ".join(f"{n:,} {why}" for why, n in draft.corpus.set_aside.items()) + ".")
     for note in (*draft.notes, *draft.corpus.notes):
         say(note)
+    if not goal:
+        say("The design is fixed. To ask a question within a budget instead, fill in [goal] at the top.")
     say(f"Wrote {output}. Look it over, then run: ciphe create {shlex.quote(str(output))}")
 
 

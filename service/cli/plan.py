@@ -1,6 +1,7 @@
 """`ciphe plan`."""
 
-from collections.abc import Iterator, Sequence
+import json
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -8,84 +9,145 @@ from typing import Any
 import click
 
 from ciphe import planning
-from ciphe.adapters.study_file import read_study
+from ciphe.adapters.study_file import parse_amount, read_study
 from ciphe.explanations.readings import MIN_JUDGMENTS
-from ciphe.instrument import MINUTES_PER_PAGE
-from ciphe.planning import Candidate, Plan
-from ciphe.planning.designs import PAPER
+from ciphe.goals import sentences
+from ciphe.planning import Assumptions, Candidate, Plan
+from ciphe.planning.designs import with_fee
+from ciphe.planning.forecasts import Forecast, forecast
 from ciphe.service.cli import main
-from ciphe.service.cli.output import format_option, print_json, print_table
+from ciphe.service.cli.output import format_option, print_json, print_table, working
 from ciphe.service.cli.sources import load
-from ciphe.settings import DesignSettings
+from ciphe.service.study import setting_changes
+from ciphe.settings import MARGINS, DesignSettings, Settings
 
 _FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 
 
 @main.command()
 @click.argument("study_file", metavar="[STUDY.toml]", type=_FILE, required=False)
+@click.option(
+    "--question", type=click.Choice(list(MARGINS)), help="Rehearse this goal.  [default: the study's]"
+)
+@click.option("--budget", metavar="SUM", help="The most to spend, with fees and replacements.")
+@click.option("--margin", type=float, help="For a goal: the difference in CP that is too small to matter.")
+@click.option(
+    "--rehearsals", type=click.IntRange(1, 1000), help="For a goal.  [default: 5 to 40, by the study's size]"
+)
 @click.option("--clusters", type=click.IntRange(1), help="How many to judge.  [default: the study's, or 10]")
 @click.option(
-    "--precision", type=float, help="Choose the cheapest design with this margin on CP, such as 0.1."
+    "--precision", type=float, help="Choose the cheapest fixed design with this margin on CP, such as 0.1."
 )
-@click.option("--budget", type=float, help="Choose the best design for this sum, with fee and replacements.")
 @click.option(
     "--min-judgments",
-    default=3,
-    show_default=True,
-    help="The fewest per sample to choose. Ask for 5 if agreement matters as much as CP.",
+    type=int,
+    help="The fewest per sample in a fixed design; 5 if agreement matters as much as CP.  [default: 3]",
 )
 @click.option("--pilot", metavar="STUDY|FILE", multiple=True, help="Fit the assumptions to these answers.")
 @click.option("--mapping", type=_FILE, help="How to read a pilot's survey that was built by hand.")
 @click.option(
-    "--fee",
-    type=float,
-    help="Prolific's share on top of rewards.  [default: the study's, or 0.333]",
+    "--fee", type=float, help="Prolific's share on top of rewards.  [default: the study's, or 0.333]"
 )
 @format_option
 def plan(
     study_file: Path | None,
+    question: str | None,
+    budget: str | None,
+    margin: float | None,
+    rehearsals: int | None,
     clusters: int | None,
     pilot: Sequence[str],
     mapping: Path | None,
+    fee: float | None,
     output_format: str,
-    **goal: Any,
+    **fixed: Any,
 ) -> None:
-    """Compare designs by participants, minutes, cost and precision.
+    """Show what a study will cost, before anyone is paid.
 
-    A study file supplies the clusters, conditions, pages, controls and pay.
+    A study with a goal is rehearsed on its own documents, for its likely cost and its chance of being
+    settled. Without a goal, fixed designs are compared by cost and precision.
     """
-    judged: int | list[int] = clusters or 10
-    settings = None
-    if study_file:
-        settings, corpus = read_study(study_file)
-        if clusters:
-            settings = replace(settings, design=replace(settings.design, clusters=clusters))
-        judged = planning.judged_sizes(corpus, settings)
-    result = planning.plan(
-        judged,
-        settings=settings,
-        assumptions=planning.Assumptions.from_pilot(load(pilot, mapping)) if pilot else None,
-        **goal,
+    settings, corpus = read_study(study_file) if study_file else (Settings("plan"), None)
+    settings = replace(
+        settings, design=replace(settings.design, clusters=clusters or settings.design.clusters)
     )
+    settings = settings if fee is None else with_fee(settings, fee)
+    most = None if budget is None else parse_amount(budget)
+    fixed = {option: value for option, value in fixed.items() if value is not None}
+    assumptions = Assumptions.from_pilot(load(pilot, mapping)) if pilot else None
+
+    result: Plan | Forecast
+    if question or settings.goal:
+        if corpus is None:
+            raise click.UsageError(
+                "A goal is rehearsed on your documents, so give a study file from `ciphe init`."
+            )
+        if fixed:
+            raise click.UsageError(
+                "--precision and --min-judgments are for fixed designs. A goal has --margin."
+            )
+        with working("Rehearsing the study"):
+            result = forecast(corpus, _with_goal(settings, question, most, margin), assumptions, rehearsals)
+    elif margin is not None or rehearsals:
+        raise click.UsageError("--margin and --rehearsals need a --question. A fixed design has --precision.")
+    elif corpus:
+        result = planning.plan_study(corpus, settings, budget=most, assumptions=assumptions, **fixed)
+    else:
+        result = planning.plan(
+            clusters or 10, settings=settings, budget=most, assumptions=assumptions, **fixed
+        )
+
     if output_format == "json":
         print_json(result.to_dict())
         return
-    header = ["Samples × n", "", "Judgments", "Participants", "Minutes", "Cost", "At most", "CP margin"]
-    print_table(header, (_row(candidate, result) for candidate in result.candidates), text_columns=2)
-    click.echo()
-    click.echo("\n".join([*_advice(result, clusters), "", *_assumed(result)]))
+    if isinstance(result, Forecast):
+        print_table([sentences.question(result.goal), "", ""], result.figures)
+        advice = [result.advice, *_to_set(result, settings, clusters, fee)]
+    else:
+        header = ["Samples × n", "", "Judgments", "Participants", "Minutes", "Cost", "At most", "CP margin"]
+        print_table(header, (_row(candidate, result) for candidate in result.candidates), text_columns=2)
+        advice = list(_advice(result, clusters, fee))
+    click.echo("\n".join(["", *advice, "", "Assumptions", *(f"  {note}" for note in result.notes)]))
+
+
+def _with_goal(
+    settings: Settings, question: str | None, budget: float | None, margin: float | None
+) -> Settings:
+    if budget is None and not settings.goal:
+        raise click.UsageError("A question needs a budget. Add --budget with the most that you would spend.")
+    edits: dict[str, Any] = {}
+    if settings.goal and question not in (None, settings.goal.question):  # The rest was for another question.
+        edits = dict.fromkeys(("goal.margin", "goal.threshold", "goal.explain"))
+    given = {"goal.question": question, "goal.budget": budget, "goal.margin": margin}
+    return setting_changes.edited(settings, edits | {k: v for k, v in given.items() if v is not None})
+
+
+def _to_set(result: Forecast, written: Settings, drawn: int | None, fee: float | None) -> Iterator[str]:
+    """Give the lines that the study file lacks, if it would not create the study that was rehearsed."""
+    goal, minutes = result.goal, result.settings.prolific.minutes
+    tables: dict[str, dict[str, object]] = {
+        "goal": {"question": goal.question, "budget": goal.budget, "margin": goal.margin}
+        if goal != written.goal
+        else {},
+        "design": {"clusters": drawn},
+        "prolific": {"minutes": None if minutes == written.prolific.minutes else minutes, "fee": fee},
+    }
+    if lines := _lines(tables):
+        yield from ("To create this study, set in the study file:", *lines)
+
+
+def _lines(tables: Mapping[str, Mapping[str, object]]) -> list[str]:
+    lines = []
+    for name, table in tables.items():
+        if keys := [f"  {key} = {json.dumps(value)}" for key, value in table.items() if value is not None]:
+            lines += [f"  [{name}]", *keys]
+    return lines
 
 
 def _row(candidate: Candidate, result: Plan) -> list[object]:
-    design, shape = result.settings.design, (candidate.samples_per_cluster, candidate.judgments_per_sample)
-    marks = {
-        "chosen": candidate == result.chosen,
-        "current": shape == (design.samples_per_cluster, design.judgments_per_sample),
-        "paper": shape == PAPER,
-    }
     return [
-        "{} × {}".format(*shape),
-        ", ".join(mark for mark, applies in marks.items() if applies),
+        f"{candidate.samples_per_cluster} × {candidate.judgments_per_sample}",
+        ", ".join(result.marks(candidate)),
         f"{candidate.judgments:,}",
         f"{candidate.participants:,}",
         candidate.minutes,
@@ -95,19 +157,15 @@ def _row(candidate: Candidate, result: Plan) -> list[object]:
     ]
 
 
-def _advice(result: Plan, drawn: int | None) -> Iterator[str]:
+def _advice(result: Plan, drawn: int | None, fee: float | None) -> Iterator[str]:
     chosen, usual = result.chosen, DesignSettings.judgments_per_sample
     if chosen is None:
-        yield "Give --precision or --budget to have a design chosen."
+        yield "Give --precision or --budget to have a design chosen, or --question and --budget for a goal."
         return
     yield "For the chosen design, set in the study file:"
-    yield "  [design]"
-    if drawn:
-        yield f"  clusters = {drawn}"
-    yield f"  samples_per_cluster = {chosen.samples_per_cluster}"
-    yield f"  judgments_per_sample = {chosen.judgments_per_sample}"
-    if result.assumptions.minutes_per_page is not None:
-        yield f"  [prolific]\n  minutes = {chosen.minutes}"
+    shape = {key: getattr(chosen, key) for key in ("samples_per_cluster", "judgments_per_sample")}
+    minutes = None if result.assumptions.minutes_per_page is None else chosen.minutes
+    yield from _lines({"design": {"clusters": drawn, **shape}, "prolific": {"minutes": minutes, "fee": fee}})
     documents = chosen.samples_per_cluster * result.settings.design.documents_per_sample
     yield f"It takes {documents} documents from each cluster."
     if chosen.judgments_per_sample < MIN_JUDGMENTS:
@@ -121,23 +179,3 @@ def _advice(result: Plan, drawn: int | None) -> Iterator[str]:
         yield f"Too few will judge each cluster for an interval on {', '.join(chosen.without_interval)}."
     if chosen.smaller_clusters:
         yield f"Clusters too small for so many samples, with a wider margin: {chosen.smaller_clusters:,}."
-
-
-def _assumed(result: Plan) -> Iterator[str]:
-    design, prolific, assumed = result.settings.design, result.settings.prolific, result.assumptions
-    pace = f"{assumed.minutes_per_page or MINUTES_PER_PAGE:g} minutes a page"
-    time = f"{prolific.minutes} minutes each" if prolific.minutes else pace
-    pay = f"{prolific.reward:.2f} each" if prolific.reward else f"{prolific.hourly_pay:g} an hour"
-    yield "Assumptions"
-    yield (
-        f"  Design: clusters {result.clusters:,}, conditions {len(result.settings.conditions)}, documents a "
-        f"sample {design.documents_per_sample}, pages up to {design.pages_per_participant}, "
-        f"controls {design.controls}."
-    )
-    yield f"  Cost: {time}, {pay}, a fee of {result.fee:.1%}; pounds or dollars, before tax."
-    yield "  “At most” also pays for the whole allowance of replacements."
-    yield (
-        f"  Variation ({assumed.source}): SD {assumed.documents:.2f} between documents, "
-        f"{assumed.participants:.2f} between participants, {assumed.decisions:.2f} in a decision."
-    )
-    yield "  A cluster's CP falls within the margin 19 times in 20. The intervals printed later are wider."

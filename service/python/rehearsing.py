@@ -9,7 +9,9 @@ from ciphe.goals import rehearsal
 from ciphe.goals.outcome import Outcome
 from ciphe.goals.rehearsal import People
 from ciphe.goals.simulated_people import SimulatedPeople
+from ciphe.planning import forecasts
 from ciphe.planning.assumptions import Assumptions
+from ciphe.planning.forecasts import Forecast
 from ciphe.prediction.predicting import predict
 from ciphe.sampling import compile_design
 from ciphe.service.python.study_arguments import Options, check_tables, study_of
@@ -73,6 +75,38 @@ def rehearse(
         simulated = SimulatedPeople(corpus, predictions, assumptions or Assumptions())
         people = simulated.seeded(settings.design.seed)
     return rehearsal.rehearse(corpus, settings, predictions, people, first)
+
+
+def forecast(
+    documents: Any,
+    clusterings: Any,
+    goal: Mapping[str, Any],
+    *,
+    assumptions: Assumptions | None = None,
+    rehearsals: int | None = None,
+    vectors: Any = None,
+    **tables: Any,
+) -> Forecast:
+    """Rehearse a study several times, and return its likely and highest cost and its chance of being settled.
+
+    Args:
+        documents, clusterings, vectors: As for `ciphe.create`.
+        goal: Such as `{"question": "best", "budget": 150}`.
+        assumptions: How noisy and how fast people are. See `Assumptions.from_pilot`.
+        rehearsals: How many to run. By default from 5 for a large study to 40 for a small one.
+
+    Each other argument, such as `design=` or `prolific=`, is as for `ciphe.create`.
+
+    Raises `InputError` for an unusable argument, and `CipheError` if the model cannot be loaded.
+    """
+    check_type("goal", goal, Mapping, 'a dict such as {"question": "best", "budget": 150}')
+    check_type("assumptions", assumptions, Assumptions | None, "a ciphe.Assumptions")
+    if rehearsals is not None:
+        check_number("rehearsals", rehearsals, whole=True)
+        if rehearsals < 1:
+            raise refusal("rehearsals", rehearsals, "1 or more")
+    settings, corpus = study_of(documents, clusterings, vectors, {"name": "forecast", **tables, "goal": goal})
+    return forecasts.forecast(corpus, settings, assumptions, rehearsals)
 
 
 def _with_default(table: Mapping[str, Any], key: str, default: object) -> Mapping[str, Any]:

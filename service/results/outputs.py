@@ -1,10 +1,9 @@
-"""A stored study's answers, and the scores, downloads and plans that are made from them.
+"""A stored study's answers, and the scores and downloads that are made from them.
 
 Web workers import this module to name a job, so each function imports what is heavy itself.
 """
 
 import json
-from collections.abc import Mapping
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
@@ -15,7 +14,6 @@ from ciphe.service.people import verdicts
 from ciphe.service.results import stored_predictions
 from ciphe.service.storage.database import Database
 from ciphe.service.study import transactions
-from ciphe.settings import Settings
 
 if TYPE_CHECKING:
     from ciphe.scoring import Scores
@@ -75,13 +73,3 @@ def download(database: Database, /, name: str, file: str, actor: str, **scoring:
             with exports.survey(database, name, file.removesuffix(".zip"), actor) as (texts, _):
                 return to_zip(texts)
     raise NotFound("There is no such download.")
-
-
-def plan(
-    database: Database, clusters: int, settings: Settings, pilot: str | None, goal: Mapping[str, Any]
-) -> dict[str, Any]:
-    """Return what `ciphe plan --format json` prints. `pilot` names a study to fit the assumptions to."""
-    from ciphe import planning
-
-    assumptions = planning.Assumptions.from_pilot(answers(database, pilot)) if pilot else None
-    return planning.plan(clusters, settings=settings, assumptions=assumptions, **goal).to_dict()

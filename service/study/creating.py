@@ -6,13 +6,15 @@ from itertools import islice
 
 from ciphe import instrument
 from ciphe.adapters.study_file import dump_settings, load_settings
-from ciphe.design import Corpus, Design
+from ciphe.design import ClusterKey, Corpus, Design
 from ciphe.service.results import stored_predictions
 from ciphe.service.storage import corpora
 from ciphe.service.storage.database import Database
 from ciphe.service.study import recreating, setting_changes, studies
 from ciphe.service.study.setting_changes import Change
+from ciphe.service.study.study_plans import ShownPlan
 from ciphe.settings import Settings
+from ciphe.wording import counted
 
 CLUSTERS_LISTED = 8
 
@@ -32,7 +34,14 @@ class Creation:
     clusters_judged: int
     samples: int
     seats: int
+    """With a goal, these and the samples are only those drawn so far."""
+    rounds: int
+    participants_at_most: int
+    """All that the budget pays for, or in a fixed design the seats and the allowance of replacements."""
+    cost_at_most: float
     minutes: int
+    under_way: bool
+    """Whether the study already has participants or has been extended, so that it is too late for a plan."""
     examples: Sequence[tuple[str, int, str]]
     """The label, size and first title of a few clusters, to show that the right columns were read."""
     coverage: Sequence[str]
@@ -40,7 +49,27 @@ class Creation:
     notes: Sequence[str]
     stored: bool = False
     digest: str = ""
-    """Confirms this preview, if it is of uploaded files."""
+    """Confirms this preview, if it is of uploaded files and within the budget."""
+    from_file: bool = False
+    """Whether the settings came from an uploaded study file."""
+    plan: ShownPlan | None = None
+
+    @property
+    def work(self) -> str:
+        """What is to be judged."""
+        clusters = counted(self.clusters_judged, "cluster")
+        if self.settings.goal:
+            return f"{clusters}, in samples that are chosen round by round"
+        return f"{counted(self.samples, 'sample')} of {clusters}"
+
+    @property
+    def people(self) -> str:
+        """Who will judge it."""
+        seats = f"{counted(self.seats, 'participant')} at about {counted(self.minutes, 'minute')} each"
+        if not self.settings.goal:
+            return seats
+        when = "in the first round" if self.rounds == 1 else "so far"
+        return f"{seats} {when}, and at most {self.participants_at_most:,} in all"
 
 
 def create(
@@ -65,7 +94,10 @@ def create(
         with database.read() as session:
             study = studies.find(session, settings.name)
             update = studies.preview(session, study, edits, drawn) if study else None
-        preview = _describe(settings, corpus, drawn.design, update)
+            under_way = study is not None and (
+                studies.has_participants(session, study) or studies.has_grown(session, study)
+            )
+        preview = _describe(settings, corpus, drawn.design, update, under_way)
         preview = replace(preview, notes=[*kept, *preview.notes])
         if not confirm(preview):
             return preview
@@ -90,12 +122,26 @@ def _check_predictions(corpus: Corpus, settings: Settings, design: Design) -> No
     predict(corpus, settings, design.samples.values())
 
 
-def _describe(settings: Settings, corpus: Corpus, design: Design, update: studies.Update | None) -> Creation:
-    from ciphe.scoring.notes import planned_coverage  # Web workers import this module, and need no NumPy.
+def _describe(
+    settings: Settings, corpus: Corpus, design: Design, update: studies.Update | None, under_way: bool
+) -> Creation:
+    # Web workers import this module, and need no NumPy.
+    from ciphe.goals import steering
+    from ciphe.scoring.notes import planned_coverage
 
     if update:  # A frozen study keeps its controls, whatever would be drawn today.
         settings, design = update.settings, update.drawn.design
     samples = [sample for sample in design.samples.values() if not sample.control]
+    judged = {ClusterKey(sample.clustering, sample.cluster) for sample in samples}
+    minutes, prolific = instrument.minutes(settings, design.pages[-1]), settings.prolific
+    if settings.goal:
+        judged = set(steering.asked_about(design.cluster_sizes, settings))
+        each = prolific.cost_of(1, minutes)
+        most = steering.places_within(settings.goal.budget, each)
+        cost = round(most * each, 2)
+    else:
+        most = len(design.seats) + prolific.allowance_for(len(design.seats))
+        cost = prolific.cost_of(most, minutes)
     return Creation(
         settings=settings,
         replaces=update is not None,
@@ -103,10 +149,14 @@ def _describe(settings: Settings, corpus: Corpus, design: Design, update: studie
         warnings=update.warnings if update else (),
         documents=corpus.size - corpus.unclustered,
         clusters=len(corpus.clusters),
-        clusters_judged=len({(sample.clustering, sample.cluster) for sample in samples}),
+        clusters_judged=len(judged),
         samples=len(samples),
         seats=len(design.seats),
-        minutes=instrument.minutes(settings, design.pages[-1]),
+        rounds=len(design.rounds),
+        participants_at_most=most,
+        cost_at_most=cost,
+        minutes=minutes,
+        under_way=under_way,
         examples=[
             (" / ".join(filter(None, key))[:200], len(members), members[0].title[:200] if members else "")
             for key, members in islice(corpus.clusters.items(), CLUSTERS_LISTED)

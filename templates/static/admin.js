@@ -54,7 +54,8 @@ async function sendKeepingFiles(form, submitter) {
   form.ariaBusy = "true";
   try {
     const body = new FormData(form, submitter);
-    const response = await fetch(form.action, { method: "POST", body, headers: { "X-Keeps-Files": "1" } });
+    const action = submitter?.getAttribute("formaction") ?? form.action;
+    const response = await fetch(action, { method: "POST", body, headers: { "X-Keeps-Files": "1" } });
     if (response.headers.has("X-Location")) return location.assign(response.headers.get("X-Location"));
     if (response.redirected) return location.assign(response.url);
     const page = parse(await response.text());

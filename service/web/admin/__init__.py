@@ -17,7 +17,6 @@ from ciphe.service.web.admin import (  # noqa: F401  (Each adds its pages to the
     invitations,
     overview,
     people,
-    planner,
     privacy,
     prolific,
     recruiting,

@@ -1,6 +1,7 @@
-"""Creating a study by upload, and uploading a study's documents again."""
+"""Planning and creating a study by upload, and uploading a study's documents again."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 
 from flask import g, render_template, request
@@ -8,19 +9,24 @@ from flask.typing import ResponseReturnValue
 from sqlalchemy.orm import Session
 
 from ciphe.adapters.documents.layout import Columns
+from ciphe.adapters.study_file import parse_amount
+from ciphe.errors import InputError
 from ciphe.service.jobs import runner
 from ciphe.service.storage.models import Study
 from ciphe.service.study import studies, study_uploads, transactions
 from ciphe.service.study.creating import Creation
+from ciphe.service.study.study_plans import Wishes
 from ciphe.service.web import context, transfer
 from ciphe.service.web.admin import forms, setting_forms
 from ciphe.service.web.admin.forms import Invalid
 from ciphe.service.web.admin.overview import overview
 from ciphe.service.web.admin.routing import STUDY, done, form, page, study_page
 from ciphe.service.web.admin.setting_forms import Field
+from ciphe.service.web.admin.setting_labels import FIXED
 from ciphe.settings import Settings
 
 _USUAL = (
+    "goal.question", "goal.budget", "goal.margin", "goal.threshold", "goal.explain", "prolific.fee",
     "conditions", "survey.contact", "survey.item", "survey.retention_months", "survey.legal_basis",
     "design.clusters", "design.samples_per_cluster", "design.judgments_per_sample",
     "design.documents_per_sample", "design.pages_per_participant", "design.controls", "prolific.hourly_pay",
@@ -33,12 +39,17 @@ _read = forms.reader(
     text_column=forms.text(),
     probability_column=forms.text(),
     label_columns=forms.text(),
+    pilot=forms.text(),
+    question=forms.text(),
+    budget=forms.text(),
 )
 
 
 @page("/new")
 def new_study(found: Creation | None = None) -> ResponseReturnValue:
-    return render_template("admin/new.html", fields=_usual_fields(), found=found)
+    with context.database().read() as session:
+        pilots = [study.name for study in studies.every(session) if studies.has_participants(session, study)]
+    return render_template("admin/new.html", fields=_usual_fields(), found=found, pilots=pilots)
 
 
 @form("/new", on=new_study)
@@ -61,7 +72,9 @@ def update_study(name: str) -> ResponseReturnValue:
 
 
 def _usual_fields() -> list[Field]:
-    return setting_forms.fields(Settings(""), {}, _USUAL.__contains__)
+    """Return the fields for a new study, with the question unanswered."""
+    usual = setting_forms.fields(Settings(""), {}, _USUAL.__contains__)
+    return [replace(field, text="") if field.key == "goal.question" else field for field in usual]
 
 
 def _drawing_fields(session: Session, study: Study) -> list[Field]:
@@ -80,13 +93,25 @@ def _upload(
         **{key: given.get(f"{key}_column") for key in ("id", "title", "text", "probability")},
         label={label: label for label in labels},
     )
-    confirmed = request.form.get("confirmed", "")
+    confirmed, wishes = request.form.get("confirmed", ""), Wishes(given.get("pilot"), _fixed_budget(given))
     with setting_forms.problems_by_field(fields):
         edits = setting_forms.edits(fields)
         found = runner.run(
-            context.database(), study_uploads.create, files, name, edits, columns, confirmed, g.admin
+            context.database(), study_uploads.create, files, name, edits, columns, confirmed, g.admin, wishes
         )
     if not found.stored:
         return show(found=found)
     verb = "updated" if found.replaces else "created"
     return done(f"The study is {verb}. Preview it before you recruit.", overview, name=found.settings.name)
+
+
+def _fixed_budget(given: Mapping[str, str]) -> float | None:
+    """Return the budget that a fixed design must keep to. A goal's budget is one of its settings."""
+    if "budget" in given and "question" not in given:
+        raise Invalid({"question": "Choose what you want to find out for this budget"})
+    if "budget" not in given or given["question"] != FIXED:
+        return None
+    try:
+        return parse_amount(given["budget"])
+    except InputError as error:
+        raise Invalid({"budget": error.cause}) from error

@@ -83,7 +83,8 @@ class Field:
         """What the form sent, if it had this field."""
         if self.control == "checkbox" and f"seen-{self.name}" in request.form:
             return "\n".join(request.form.getlist(self.name)) or NONE
-        return _tidied("\n".join(request.form.getlist(self.name))) if self.name in request.form else None
+        sent = request.args if self.name in request.args else request.form  # A button may set a field.
+        return _tidied("\n".join(sent.getlist(self.name))) if self.name in sent else None
 
 
 def fields(settings: Settings, frozen: Mapping[str, str], wanted: Callable[[str], bool]) -> list[Field]:

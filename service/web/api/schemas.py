@@ -136,6 +136,8 @@ class Creation(Schema):
         include = record_fields.of(
             creating.Creation,
             "stored documents clusters clusters_judged samples seats minutes coverage notes",
+            participants_at_most="All that a goal's budget pays for, or else the seats and the allowance.",
+            cost_at_most="In pounds or dollars, with fees and replacements.",
             replaces="Whether there was a study of that name, which this one updates.",
             warnings="Which copies outside ciphe the update leaves out of date.",
         )

@@ -128,7 +128,8 @@ def test_an_uploaded_study_file_cannot_name_a_file_on_the_server(tmp_path, monke
 def test_a_draft_reads_back_and_so_does_each_setting_that_it_suggests():
     draft = draft_study(DOCUMENTS)
     assert read(draft.text) == (Settings("documents"), draft.corpus)
-    uncommented = tomllib.loads(re.sub(r"(?m)^# (\w+ = )", r"\1", draft.text))
+    uncommented = tomllib.loads(re.sub(r"(?m)^# (\w+ = |\[goal])", r"\1", draft.text))
+    assert load_settings({"name": "s", "goal": uncommented.pop("goal")}).goal.question == "weak"
     assert StudyFileSchema().load(uncommented)["design"].clusters == 10
 
 

@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from ciphe import Assumptions, InputError, instrument, plan
 from ciphe.design import ClusterKey, Corpus, Document
-from ciphe.planning import judged_sizes
+from ciphe.planning import plan_study
 from ciphe.sampling import compile_design
 from ciphe.settings import DesignSettings, ProlificSettings, Settings
 
@@ -59,15 +59,17 @@ def test_a_plan_has_the_seats_and_minutes_of_the_compiled_study(sizes, samples, 
     )
     settings, documents = Settings("news", ("FT", "UF"), design), corpus([*sizes, 3])
     seats = [len(seat.samples) for seat in compile_design(documents, settings).design.seats.values()]
-    result = plan(judged_sizes(documents, settings), settings=settings)
-    own = candidate(result, (min(samples, max(sizes) // 10), judgments))
+    own = plan_study(documents, settings).own
+    assert shape(own) == (min(samples, max(sizes) // 10), judgments)
     assert (own.participants, own.judgments) == (len(seats), sum(seats))
     assert own.minutes == instrument.minutes(settings, max(seats))
 
 
-def test_a_baseline_is_one_more_cluster_to_pay_for():
-    settings = Settings("news", design=DesignSettings(clusters=2, baselines=("random",)))
-    assert judged_sizes(corpus([20, 20, 20]), settings) == [20, 20, 60]
+@pytest.mark.parametrize(("baseline", "samples"), [("random", 4), ("split", 2)])
+def test_a_baseline_is_one_more_cluster_to_pay_for(baseline, samples):
+    settings = Settings("news", design=DesignSettings(clusters=2, baselines=(baseline,)))
+    result = plan_study(corpus([20, 20, 20]), settings)
+    assert (result.clusters, result.own.judgments) == (3, 5 * (2 + 2 + samples))
 
 
 def test_the_papers_precision_takes_under_half_of_its_judgments():
@@ -100,7 +102,11 @@ def test_samples_are_chosen_only_as_far_as_most_clusters_have_documents():
     [
         (10, {"precision": 0.01}, r"No design reaches ±0.01\. The best .* ±0.026"),
         ([20] * 5, {"precision": 0.1}, "No design reaches"),
-        (300, {"budget": 100}, "may cost 1,344.63, which is over the budget .* 7% of the clusters"),
+        (
+            300,
+            {"budget": 100},
+            "may cost 1,344.63, which is over the budget .* 7% of the clusters.* set a goal",
+        ),
         (10, {"budget": 100, "precision": 0.05}, "design that reaches ±0.05"),
         (10, {"precision": 10}, "as 0.1"),
         (10, {"fee": 33.3}, "as 0.333"),

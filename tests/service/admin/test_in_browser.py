@@ -182,7 +182,7 @@ def test_every_page_is_accessible_on_a_phone_and_hostile_text_stays_text(
         check()
     press(tab, "Erase the ids")
     expect(tab.get_by_role("alert")).to_be_focused()
-    for page in ("/account", "/planner?clusters=5&budget=200", "/studies/nothing"):
+    for page in ("/account", "/studies/nothing"):
         tab.goto(f"/admin{page}")
         check()
     tab.goto(f"{STUDY}/prolific")

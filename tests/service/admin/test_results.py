@@ -1,4 +1,4 @@
-"""Current scores, the report, downloads and the planner."""
+"""Current scores, the report and downloads."""
 
 import io
 import json
@@ -216,23 +216,6 @@ def test_the_downloads_page_warns_of_an_address_in_a_name(db, admin, study):
     person = finish(db, study, name="write to me@example.org")
     current_scores.refresh(db)
     assert f"read the names and comments of {person.pseudonym}" in admin.open(f"{STUDY}/downloads").text()
-
-
-def test_the_planner_chooses_a_design_and_hands_it_to_a_new_study(admin):
-    page = admin.open("/admin/planner").press("Compare designs", budget="300", conditions="2", fee="40")
-    chosen = ciphe.plan(10, budget=300, fee=0.4, settings=ciphe.settings.Settings("x", ("FT", "UF"))).chosen
-    shape = f"{chosen.samples_per_cluster} × {chosen.judgments_per_sample}"
-    assert f"{shape} chosen {chosen.participants}" in page.text("table")
-    form = page.follow(f"Use {shape}").html
-    assert form.select_one("#samples_per_cluster")["value"] == str(chosen.samples_per_cluster)
-    assert [box["value"] for box in form.select("[checked]")] == ["FT", "UF"]
-    assert "over the budget" in page.press("Compare designs", budget="2").text(".problems")
-
-
-def test_the_planner_fits_its_assumptions_to_a_pilot(admin, people):
-    assert (
-        "pilot of 9 judgments" in admin.open("/admin/planner").press("Compare designs", pilot="news").text()
-    )
 
 
 def test_the_averages_give_coverage_and_the_number_of_clusters(db, admin, study, people):
