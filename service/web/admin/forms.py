@@ -57,6 +57,15 @@ def whole(what: str, least: int, most: int, **options: Any) -> fields.Integer:
     )
 
 
+def number(what: str, least: float, most: float, **options: Any) -> fields.Float:
+    message = f"Give {what} as a number from {least:g} to {most:,.10g}"
+    return fields.Float(
+        validate=validate.Range(least, most, error=message),
+        error_messages=dict.fromkeys(("required", "invalid", "special"), message),
+        **options,
+    )
+
+
 def choice(kind: Any, missing: str, **options: Any) -> Field:
     messages: dict[str, Any] = {"required": missing, "unknown": missing}
     return fields.Enum(kind, by_value=True, error_messages=messages, **options)
