@@ -38,6 +38,10 @@ MAX_TOTAL = 1.05
 _NUMBERED_TOPIC = re.compile(r"([ptvx]?|\D*(?:topic|theta|cluster|prob)\D*)\d+(\D*)")
 
 
+class NoWeights(InputError):
+    """The columns are not those of a matrix."""
+
+
 class _Layout(NamedTuple):
     """Columns by their position."""
 
@@ -190,12 +194,12 @@ def _checked(file: str, layout: _Layout, columns: Sample) -> _Layout:
     if len(layout.topics) < 2:
         whole = [index for index in layout.topics if any(map(is_number, columns[index])) and not fractional]
         if layout.label_at is None and not whole:
-            raise InputError("a matrix needs a column of numbers for each topic, and at least two", file)
+            raise NoWeights("a matrix needs a column of numbers for each topic, and at least two", file)
         return _Layout({}, layout.names, whole[0] if layout.label_at is None else layout.label_at)
     proportions = any(0 < number_in(cell) < 1 for index in fractional for cell in columns[index])
     for index in layout.topics:
         # A column of years or word counts would be every document's strongest topic.
         if proportions and index not in fractional and any(number_in(cell) > 1 for cell in columns[index]):
             cause = f"column {index + 1} holds whole numbers, so it cannot be a topic's weights; remove it"
-            raise InputError(cause, file)
+            raise NoWeights(cause, file)
     return layout

@@ -1,6 +1,8 @@
 """Rehearsing a study with a goal, from what a Python program holds."""
 
 from collections.abc import Mapping
+from contextlib import suppress
+from inspect import signature
 from typing import Any
 
 from ciphe.arguments import check_number, check_type, refusal
@@ -51,8 +53,8 @@ def rehearse(
     Raises `InputError` for an unusable argument or answer, and `CipheError` if the model cannot be loaded.
     """
     check_type("goal", goal, Mapping, 'a dict such as {"question": "best", "budget": 150}')
-    if people is not None and not callable(people):
-        raise refusal("people", people, "a function that returns a function for each participant")
+    if people is not None:
+        _check_people(people)
     check_type("assumptions", assumptions, Assumptions | None, "a ciphe.Assumptions")
     if people is not None and assumptions is not None:
         raise InputError("assumptions describe the default people, so give either them or people")
@@ -107,6 +109,19 @@ def forecast(
             raise refusal("rehearsals", rehearsals, "1 or more")
     settings, corpus = study_of(documents, clusterings, vectors, {"name": "forecast", **tables, "goal": goal})
     return forecasts.forecast(corpus, settings, assumptions, rehearsals)
+
+
+def _check_people(people: object) -> None:
+    if not callable(people):
+        raise refusal("people", people, "a function that returns a function for each participant")
+    try:
+        with suppress(ValueError):  # Some built-in functions have no signature.
+            signature(people).bind()
+    except TypeError:
+        raise InputError(
+            "people must take no arguments, and return one participant's function. If everyone is to answer "
+            "by the function that you gave, pass people=lambda: function"
+        ) from None
 
 
 def _with_default(table: Mapping[str, Any], key: str, default: object) -> Mapping[str, Any]:
