@@ -44,15 +44,10 @@ def rehearse(
         number = len(design.rounds)
         judgments = list(answers)
         for id, seat in design.rounds[number].seats.items():
-            person = people()
-            if not callable(person):
-                raise refusal(
-                    "What people() returns", person, "a function from the ids shown to those excluded"
-                )
-            pages = [
-                design.samples[page] for page in page_order(seat, design.samples, settings.design.first, rng)
-            ]
-            judgments += [_judge(person, id, seat.condition, page, rng) for page in pages if not page.control]
+            order = page_order(seat, design.samples, settings.design.first, rng)
+            pages = [design.samples[page] for page in order if not design.samples[page].control]
+            person = _next_person(people)
+            judgments += [_judge(person, id, seat.condition, page, rng) for page in pages]
         answers = replace(answers, judgments=judgments)
         finding, cost = steering.assess(answers), round(len(design.seats) * each, 2)
         looks.append(steering.look(finding, number, len(judgments), cost))
@@ -63,6 +58,12 @@ def rehearse(
             return Outcome(goal, finding, course, replace(answers, course=course, drawn=drawn))
         added = steering.next_round(corpus, design, answers, finding, left)
         design = replace(design, rounds={**design.rounds, number + 1: added})
+
+
+def _next_person(people: People) -> Person:
+    if not callable(person := people()):
+        raise refusal("What people() returns", person, "a function from the ids shown to those excluded")
+    return person
 
 
 def _judge(person: Person, seat: int, condition: str, sample: Sample, rng: random.Random) -> Judgment:
