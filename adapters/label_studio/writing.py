@@ -2,6 +2,7 @@
 
 import json
 import random
+from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -22,8 +23,8 @@ _KEPT = (
 _STEPS = """\
 # Running {name} in Label Studio
 
-| Condition | Labeling config | Consent and instructions | Seats | Every page | Answers a page |
-|---|---|---|---|---|---|
+| Condition | Labeling config | Consent and instructions | Seats |
+|---|---|---|---|
 {table}
 
 1. Make one project for each participant, from one seat file. That keeps the study's balance, and nobody meets
@@ -50,23 +51,36 @@ project() {{  # condition, tasks, answers a page
 }}
 {loops}
 ```
+"""
 
+_TEAM_STEPS = """
 ## A small team that answers every page
 
-Make one project for each condition from its `tasks-N.json`, and give each person an account of their own.
-Label Studio retires a task after one answer unless told otherwise, so use `project 1 tasks-1.json
-{answers}`. People then meet a cluster once for each of its samples.
+Make one project from each of these files, and give each person an account of their own. Label Studio retires
+a task after one answer unless told otherwise, so each line ends with the answers that its pages need. People
+then meet a cluster once for each of its samples.
+
+```sh
+{projects}
+```
+"""
+
+_GOAL_STEPS = """
+## The next round
+
+This study has a goal, and a round ends once each of its seats is filled. So use the seat files as they are.
+After importing the answers, export the survey again for the next round's seats.
 """
 
 
 def export(settings: Settings, design: Design, documents: Mapping[str, Document]) -> dict[str, str]:
     """Return each file's content by its name."""
     pages, seats = lay_out(settings, design, documents, _GESTURES)
-    survey, answers = settings.survey, settings.design.judgments_per_sample
-    shuffler = random.Random(settings.design.seed)
+    survey, shuffler = settings.survey, random.Random(settings.design.seed)
     consent = layout.consent_html(survey, _KEPT)
     shortest = min(len(seat.pages) for seat in seats)
-    files, rows, loops = {}, [], []
+    asked = Counter(page for seat in seats for page in seat.pages)
+    files, rows, loops, projects = {}, [], [], []
     for n, condition in enumerate({seat.condition.name: seat.condition for seat in seats}.values(), 1):
         files[f"config-{n}.xml"] = _config(condition)
         instructions = layout.markdown_html(condition.instructions)
@@ -76,16 +90,35 @@ def export(settings: Settings, design: Design, documents: Mapping[str, Document]
         every.sort(
             key=lambda page: (page.key.sample.control, page.key.sample.cluster not in settings.design.first)
         )
-        files[f"tasks-{n}.json"] = _tasks(every, survey, shuffler, {PAGES: shortest})
+        # A team fills no seat, so it could never end a goal's round.
+        by_answers = {} if settings.goal else _by_answers(every, asked)
+        for answers, its_pages in by_answers.items():
+            name = f"tasks-{n}.json" if len(by_answers) == 1 else f"tasks-{n}-by-{answers}.json"
+            files[name] = _tasks(its_pages, survey, shuffler, {PAGES: min(shortest, len(its_pages))})
+            projects.append(f"project {n} {name} {answers}")
         for seat in seats:
             if seat.condition is condition:
                 work = {SEAT: seat.number, PAGES: len(seat.pages)}
                 files[f"seat-{n}-{seat.number:03}.json"] = _tasks(seat.pages, survey, shuffler, work)
-        names = (f"config-{n}.xml", f"instructions-{n}.html", f"seat-{n}-*.json", f"tasks-{n}.json")
-        rows.append(f"| {condition.name} | {' | '.join(f'`{name}`' for name in names)} | {answers} |")
+        names = (f"config-{n}.xml", f"instructions-{n}.html", f"seat-{n}-*.json")
+        rows.append(f"| {condition.name} | {' | '.join(f'`{name}`' for name in names)} |")
         loops.append(f'for seat in seat-{n}-*.json; do project {n} "$seat" 1; done')
-    steps = _STEPS.format(name=settings.name, table="\n".join(rows), loops="\n".join(loops), answers=answers)
+    steps = _STEPS.format(name=settings.name, table="\n".join(rows), loops="\n".join(loops))
+    steps += _GOAL_STEPS if settings.goal else _TEAM_STEPS.format(projects="\n".join(projects))
     return files | {"SETUP.md": steps}
+
+
+def _by_answers(pages: Sequence[Page], asked: Mapping[Page, int]) -> dict[int, list[Page]]:
+    """Group the pages by the answers that they need, which Label Studio sets for a whole project.
+
+    Every group ends with the controls.
+    """
+    controls = [page for page in pages if page.key.sample.control]
+    groups = defaultdict(list)
+    for page in pages:
+        if not page.key.sample.control:
+            groups[asked[page]].append(page)
+    return {answers: groups[answers] + controls for answers in sorted(groups)}
 
 
 def _config(condition: Condition) -> str:

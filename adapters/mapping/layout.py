@@ -86,7 +86,7 @@ def _spoken_for(settings: Settings, design: Design) -> Counter[str | None]:
     """Count each clustering's clusters that were sampled, or that a draw could have taken."""
     wanted = settings.design
     clusters = {ClusterKey(s.clustering, s.cluster) for s in design.samples.values() if not s.control}
-    if isinstance(wanted.clusters, int):
+    if isinstance(wanted.clusters, int) or (settings.goal and wanted.clusters is None):
         clusters = {key for key, size in design.cluster_sizes.items() if size >= wanted.documents_per_sample}
     return Counter(key.clustering for key in clusters)
 

@@ -17,9 +17,16 @@ from ciphe.adapters.judgment_files.writing import to_json_lines, to_table
 from ciphe.answers import Answers
 from ciphe.errors import InputError, Remedy
 from ciphe.prolific_ids import PROLIFIC_ID
+from ciphe.service.goals.advancing import advance
 from ciphe.service.imports import additions
 from ciphe.service.people import verdicts
-from ciphe.service.results import earlier_outputs, stored_answers, stored_predictions, survey_cautions
+from ciphe.service.results import (
+    earlier_outputs,
+    exported_seats,
+    stored_answers,
+    stored_predictions,
+    survey_cautions,
+)
 from ciphe.service.results.saving import write_files
 from ciphe.service.storage.database import Database
 from ciphe.service.storage.models import Study
@@ -54,10 +61,12 @@ def survey(
     database: Database, name: str, tool: str, actor: str
 ) -> Iterator[tuple[dict[str, str], list[str]]]:
     """Give the files that set a study up in `tool`, and cautions. Then record the download."""
+    advance(database, name)  # An import may have ended a goal's round.
     with transactions.reading(database, name) as (session, study):
-        writer = import_module(SURVEY_WRITERS[tool])
-        texts = writer.export(study.settings, study.design, studies.documents(session, study))
+        writer, design = import_module(SURVEY_WRITERS[tool]), exported_seats.design_of(session, study)
+        texts = writer.export(study.settings, design, studies.documents(session, study))
         notes = survey_cautions.qualtrics(session, study) if tool == "qualtrics" else []
+        notes += exported_seats.notes(study, design)
     yield dict(texts), notes
     with transactions.writing(database, name) as (session, study):
         studies.note_download(session, study, tool, actor)

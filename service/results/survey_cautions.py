@@ -3,6 +3,7 @@
 from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
+from ciphe.service.results import exported_seats
 from ciphe.service.storage.models import StoredDocument, Study
 
 
@@ -12,4 +13,4 @@ def qualtrics(session: Session, study: Study) -> list[str]:
 
     length = func.length(StoredDocument.title) + func.length(StoredDocument.text)
     rows = session.execute(select(StoredDocument.id, length).where(StoredDocument.study_id == study.id))
-    return cautions(study.settings, study.design, dict(rows.all()))
+    return cautions(study.settings, exported_seats.design_of(session, study), dict(rows.all()))

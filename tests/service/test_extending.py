@@ -16,6 +16,8 @@ from ciphe.service.storage import corpora
 from ciphe.service.study import extending, studies
 from ciphe.service.study.extension_records import Request
 from ciphe.service.survey import seats
+from tests.adapters.label_studio import exports as label_studio
+from tests.adapters.qualtrics import exports as qualtrics
 from tests.service.builders import SUBJECTS, answer, at_once, consent, finish, make_study
 
 FIXED = {"samples_per_cluster": 1, "judgments_per_sample": 2, "controls": 0}
@@ -255,3 +257,53 @@ def test_a_goal_changes_freely_until_the_study_has_participants(db, edit):
     finish(db, stored(db))
     with pytest.raises(CipheError, match=f"would change goal.{next(iter(edit))}"):
         create(goal=goal | edit)
+
+
+def exported(study, tool, folder):
+    with pytest.warns(UserWarning, match="leaves out|goes in rounds|Qualtrics licence"):
+        return {path.name: path.read_text() for path in study.export(folder, to=tool)}
+
+
+def answer_elsewhere(db, study, tool, folder):
+    """Export the survey, fill each of its seats in that tool, and import the answers."""
+    files, count = exported(study, tool, folder), wanted(db)
+    assert count
+    if tool == "qualtrics":
+        survey = qualtrics.Survey(files["survey.qsf"])
+        texts = [qualtrics.as_csv(survey.table([survey.take() for _ in range(count)], labels=True))]
+    else:
+        texts = list(map(json.dumps, label_studio.projects(files)))
+    paths = [folder / f"answers-{number}" for number in range(len(texts))]
+    for path, text in zip(paths, texts, strict=True):
+        path.write_text(text)
+    assert study.import_answers(*paths).summary["seated"] == count
+    return files
+
+
+@pytest.mark.parametrize("tool", ["qualtrics", "label-studio"])
+def test_a_survey_for_another_tool_fills_just_the_seats_that_were_added(db, tmp_path, tool):
+    study = create(SECOND)
+    fill(db, "first")
+    study.extend(documents=TEXTS, clusterings={"b": [n % 5 for n in range(130)]}, judgments=1, max_cost=99)
+    answer_elsewhere(db, study, tool, tmp_path)
+    assert wanted(db) == 0 and {clustering for clustering, *_ in per_sample(study)} == {None, "b"}
+
+
+def test_a_goal_goes_from_round_to_round_in_label_studio(db, tmp_path):
+    study = create(goal={"question": "scores", "margin": 0.01, "budget": 4})
+    first = answer_elsewhere(db, study, "label-studio", tmp_path / "first")
+    study.extend(budget=4, max_cost=4)
+    second = answer_elsewhere(db, study, "label-studio", tmp_path / "second")
+    assert not [name for name in first if name.startswith("tasks")]
+    assert not [name for name in first.keys() & second.keys() if name.startswith("seat")]
+
+
+def test_a_teams_files_ask_for_the_answers_that_each_page_still_needs(db, tmp_path):
+    study = create()
+    fill(db, "first")
+    study.extend(judgments=1, max_cost=99)
+    study.extend(samples=1, max_cost=99)
+    files = exported(study, "label-studio", tmp_path)
+    for answers in (1, 3):
+        assert f"project 1 tasks-1-by-{answers}.json {answers}" in files["SETUP.md"]
+        assert len(json.loads(files[f"tasks-1-by-{answers}.json"])) == 4
