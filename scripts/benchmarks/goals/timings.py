@@ -24,12 +24,11 @@ PAGES = 10
 def measure(world):
     """Print the times for a world of 60 clusters, and return the targets that were missed."""
     documents = _table(world)
+    clusterings = {name: documents.pop(name) for name in world.means}
     seconds = {}
     for goal in (SCORES, WEAK, BEST):
         wanted = {"question": goal.question, "margin": goal.margin, "budget": goal.budget}
-        seconds[f"ciphe.rehearse, {goal.question}"] = _least(
-            ciphe.rehearse, documents, [*world.means], wanted
-        )
+        seconds[f"ciphe.rehearse, {goal.question}"] = _least(ciphe.rehearse, documents, clusterings, wanted)
     refits = {
         size: _least(policy.assess, WEAK, _evidence(world, *size), PAGES)
         for size in ((300, 6000), (300, 60_000), (3000, 60_000))

@@ -4,15 +4,16 @@ from dataclasses import replace
 
 import numpy as np
 
+from ciphe import instrument
 from ciphe.answers import Answers
-from ciphe.estimation.estimates import Evidence
-from ciphe.goals import policy, steering
+from ciphe.estimation.mixed_model import estimate
+from ciphe.goals import steering
 from ciphe.goals.rehearsal import rehearse
 from ciphe.judgments import Judgment, Verdict
 from ciphe.sampling import compile_design
-from ciphe.settings import DesignSettings, Settings
+from ciphe.settings import DesignSettings, ProlificSettings, Settings
 from scripts.benchmarks.goals import measures
-from scripts.benchmarks.goals.cases import AMPLE, SCORES
+from scripts.benchmarks.goals.cases import AMPLE
 
 PLAIN, TEXTLESS = "plain ", "textless "
 """Before a fixed design's figures for the paper's CP, and for the estimate without predictions."""
@@ -48,23 +49,22 @@ def _measure_fixed(world, case, seed):
     answers = fixed(world, *case.design, seed)
     evidence = steering.evidence_of(answers)
     place = steering.place_cost(answers.settings, answers.settings.design.pages_per_participant + 1)
-    values = measures.of_estimates(world, _estimates(evidence)) | {
+    values = measures.of_estimates(world, estimate(evidence)) | {
         "judgments a cluster": [len(answers) / len(world.truth)],
         "cost": [place * len({each.participant for each in answers})],
     }
-    textless = measures.of_estimates(world, _estimates(replace(evidence, predictions=None)))
+    textless = measures.of_estimates(world, estimate(replace(evidence, predictions=None)))
     plain = measures.of_plain_means(world, case.goal, answers)
     values |= {TEXTLESS + name: its for name, its in textless.items()}
     return values | {PLAIN + name: its for name, its in plain.items()}
 
 
-def _estimates(evidence: Evidence):
-    return policy.assess(SCORES, evidence, 10).estimates
-
-
 def with_goal(world, goal, seed):
     """Return the outcome of a study with the default design: ten pages and a control for each person."""
-    settings = Settings("benchmark", design=DesignSettings(seed=seed), goal=goal)
+    settings = Settings("benchmark", design=DesignSettings(controls=0, seed=seed), goal=goal)
+    # Drawing controls would take most of the time, and a rehearsal only pays for them.
+    pages = min(settings.design.pages_per_participant, len(world.truth)) + 1
+    settings = replace(settings, prolific=ProlificSettings(minutes=instrument.minutes(settings, pages)))
     return rehearse(world.corpus, settings, world.predictions, world.people(np.random.default_rng(seed)))
 
 
