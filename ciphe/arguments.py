@@ -25,7 +25,7 @@ _JUDGMENT_FIELDS: dict[str, tuple[Types, str]] = {
         (str | NoneType, "text or None"),
     ),
     **dict.fromkeys(("seconds", "keys", "pasted"), (Real | NoneType, "a number or None")),
-    **dict.fromkeys(("control", "simulated"), (int | np.bool_, "True or False")),
+    **dict.fromkeys(("control", "simulated", "adaptive"), (int | np.bool_, "True or False")),
     "ratings": (Mapping, 'a dict such as {"naming": "agree"}'),
 }
 

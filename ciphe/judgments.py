@@ -60,6 +60,8 @@ class Judgment:
     """Of the documents that its study drew, so that another study's labels are never taken for its own."""
     rater_model: str | None = None
     """The name of the language model that gave it, if one did."""
+    adaptive: bool = False
+    """Whether it is of a study with a goal, where earlier answers chose the pages and when to stop."""
     file: str | None = field(default=None, compare=False)
     row: int | None = field(default=None, compare=False)
     response: str | None = field(default=None, compare=False)

@@ -12,6 +12,8 @@ from ciphe.adapters.tables import File
 from ciphe.answers import Flow
 from ciphe.design import ClusterKey, SampleKey
 from ciphe.errors import InputError
+from ciphe.goals.findings import Course, Look, Stage
+from ciphe.prediction.predictions import Predictions
 
 
 def recognises(file: File) -> bool:
@@ -33,6 +35,8 @@ def read(files: Sequence[File], mapping: File | None = None, study: Study | None
         )
         raise InputError(f"{cause}. To score it as it is, give this file alone", lines.name)
     settings = values["settings"]
+    if values["course"] and not (settings and settings.goal):
+        raise InputError("it has a course and no goal. Use the archive as ciphe wrote it", described.name)
     return replace(contents, format="archive").with_answers(
         titles=values["titles"],
         cluster_sizes={ClusterKey(c["clustering"], c["cluster"]): c["size"] for c in values["cluster_sizes"]},
@@ -43,7 +47,14 @@ def read(files: Sequence[File], mapping: File | None = None, study: Study | None
         ),
         flow=values["flow"] and Flow(**values["flow"]),
         demography=values["demography"],
+        extensions=tuple(values["extensions"]),
+        course=values["course"] and _course(**values["course"]),
+        predictions=values["predictions"] and Predictions.from_json(values["predictions"]),
     )
+
+
+def _course(looks: Sequence[dict[str, Any]], **others: Any) -> Course:
+    return Course(looks=[Look(**look) for look in looks], **others)
 
 
 def inspect(files: Sequence[File]) -> Contents:
@@ -57,12 +68,15 @@ def _member(file: File, name: str) -> File | None:
 def _load(file: File) -> dict[str, Any]:
     # Every file that is scored is first offered to this module, so its imports stay light.
     from marshmallow import EXCLUDE, Schema, ValidationError, validate
-    from marshmallow.fields import Dict, Field, Integer, List, Nested, String
+    from marshmallow.fields import Boolean, Dict, Enum, Field, Float, Integer, List, Nested, String, Tuple
 
     from ciphe.adapters.study_file.schema import SettingsSchema, problems
 
     def count(least: int = 0) -> Integer:
         return Integer(required=True, strict=True, validate=validate.Range(least, 10**12))
+
+    def number(least: float = 0, most: float = 10**12, **options: Any) -> Float:
+        return Float(required=True, validate=validate.Range(least, most), **options)
 
     cluster: dict[str, Field[Any]] = {
         "clustering": String(required=True, allow_none=True),
@@ -73,6 +87,31 @@ def _load(file: File) -> dict[str, Any]:
         for field in fields(Flow)
     }
     flow["flagged_for"] = Dict(String(), count(), load_default=None)
+    look: dict[str, Field[Any]] = {
+        "round": count(),
+        "judgments": count(),
+        "cost": number(),
+        "settled": Boolean(required=True),
+        "undecided": count(),
+        "margin": number(allow_none=True),
+        "differences": List(Tuple([String(), String(), Float(), Float(), Float()]), required=True),
+    }
+    course: dict[str, Field[Any]] = {
+        "stage": Enum(Stage, by_value=True, required=True),
+        "place_cost": number(),
+        "cost": number(),
+        "looks": List(Nested(look), required=True),
+        "currency": String(required=True, allow_none=True),
+    }
+    # A cosine can pass 1 by rounding.
+    fits: dict[str, Field[Any]] = cluster | {
+        "fit": number(-1.01, 1.01),
+        "documents": Dict(String(), number(-1.01, 1.01), required=True),
+    }
+    predictions: dict[str, Field[Any]] = {
+        "model": String(required=True, allow_none=True),
+        "clusters": List(Nested(fits), required=True),
+    }
     known = validate.Equal(VERSION, error="is from a later version; upgrade ciphe")
     schema = Schema.from_dict(
         {
@@ -85,6 +124,9 @@ def _load(file: File) -> dict[str, Any]:
             "corpus_size": Integer(load_default=None, strict=True, validate=validate.Range(1, 10**12)),
             "samples": List(Nested(cluster | {"documents": List(String(), required=True)}), required=True),
             "titles": Dict(String(), String(), required=True),
+            "extensions": List(String(), load_default=()),
+            "course": Nested(course, load_default=None),
+            "predictions": Nested(predictions, load_default=None),
         }
     )
     try:

@@ -38,6 +38,9 @@ def to_archive(answers: Answers) -> bytes:
             (key._asdict() | {"documents": sorted(key.documents)} for key in answers.drawn), key=str
         ),
         "titles": dict(answers.titles),
+        "extensions": list(answers.extensions),
+        "course": answers.course and asdict(answers.course),
+        "predictions": answers.predictions and answers.predictions.to_json(),
     }
     codebook = resources.files(__package__).joinpath("codebook.md").read_text(encoding="utf-8")
     files = {

@@ -126,9 +126,12 @@ def _merged_answers(parts: Sequence[Answers]) -> Answers:
         corpus_size=corpus_sizes.pop() if len(corpus_sizes) == 1 else None,
         settings=next((part.settings for part in parts if part.settings), None),
         drawn=frozenset(sample for part in parts for sample in part.drawn),
-        # An archive's counts of people are wrong once others' answers join them.
+        # An archive's counts of people and its rounds are wrong once others' answers join them.
         flow=answered[0].flow if len(answered) == 1 else None,
         demography=answered[0].demography if len(answered) == 1 else {},
+        course=(answered or parts)[0].course if len(answered) < 2 else None,
+        extensions=next((part.extensions for part in parts if part.extensions), ()),
+        predictions=next((part.predictions for part in parts if part.predictions), None),
     )
 
 

@@ -25,6 +25,7 @@ _NEVER_FREE_TEXT = (
     "pasted",
     "fingerprint",
     "rater_model",
+    "adaptive",
 )
 
 

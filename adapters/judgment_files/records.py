@@ -50,6 +50,7 @@ def judgment_of(record: Mapping[str, Any], file: str, row: int) -> Judgment:
         pasted=_count(record, "pasted"),
         fingerprint=_optional_id(record, "fingerprint"),
         rater_model=_optional_id(record, "rater_model"),
+        adaptive=_switch(record, "adaptive"),
         file=file,
         row=row,
     )

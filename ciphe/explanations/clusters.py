@@ -57,7 +57,7 @@ class ClusterExplanation:
 
 
 def explain(scores: Scores) -> list[ClusterExplanation]:
-    """Explain each scored cluster, from the highest CP to the lowest.
+    """Explain each scored cluster, from the highest CP to the lowest, or by estimate in a study with a goal.
 
     The conditions are taken together, since they show the same documents and more people give surer readings.
     """
@@ -79,7 +79,10 @@ def explain(scores: Scores) -> list[ClusterExplanation]:
         explanations.append(
             ClusterExplanation(clustering, cluster, kind, name, samples, rows[clustering, cluster])
         )
-    return sorted(explanations, key=lambda explanation: -round(explanation.cp, 9))
+    explanations.sort(key=lambda explanation: -round(explanation.cp, 9))
+    if scores.adaptive:
+        explanations.sort(key=lambda explanation: -(explanation.scores[0].estimate.value or 0))
+    return explanations
 
 
 def scored_judgments(scores: Scores) -> list[Judgment]:

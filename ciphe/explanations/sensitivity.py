@@ -37,6 +37,7 @@ def compare_screening(answers: Answers | Sequence[Judgment], scores: Scores) -> 
             lambda_=scores.lambda_,
             common_n=scores.common_n,
             verdicts=verdicts,
+            estimate=False,
         )
         shifts = [
             ((row["cp"] or 0) - before, row)

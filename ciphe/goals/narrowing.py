@@ -25,6 +25,23 @@ class Narrowing(NamedTuple):
     guide: float
     """The value that the lines must pass, or reach."""
 
+    @property
+    def judgments(self) -> int:
+        """The most that any look had."""
+        return max(point.judgments for points in self.lines.values() for point in points) or 1
+
+    @property
+    def extent(self) -> tuple[float, float]:
+        """The ends of an axis that holds zero, the guide and every interval."""
+        values = [0, self.guide, *(end for points in self.lines.values() for p in points for end in p[2:])]
+        return min(values), max(values) if any(values) else 1
+
+    @property
+    def ticks(self) -> list[float]:
+        """The guide, and the ends of the axis that are far enough from it to be labelled."""
+        bottom, top = self.extent
+        return [self.guide, *(end for end in (bottom, top) if abs(end - self.guide) > (top - bottom) / 8)]
+
 
 def narrowing(goal: GoalSettings, looks: Sequence[Look]) -> Narrowing | None:
     """Return what to draw, or `None` before a look has found anything."""

@@ -64,7 +64,7 @@ class Outcome:
     @property
     def paper_cost(self) -> float:
         """What 20 judgments of one sample of each cluster would cost, at the same pay."""
-        return sentences.paper_cost(self.answers.cluster_sizes, self._settings, self.course)
+        return sentences.paper_cost(self.answers.cluster_sizes, self.settings, self.course)
 
     @property
     def spending(self) -> str:
@@ -81,7 +81,7 @@ class Outcome:
         """How much each clustering covers."""
         answers = self.answers
         return corpus_coverage.extents(
-            answers.cluster_sizes, self.sizes, self._settings.design, answers.corpus_size
+            answers.cluster_sizes, self.sizes, self.settings.design, answers.corpus_size
         )
 
     @property
@@ -101,6 +101,14 @@ class Outcome:
     def differences(self) -> "pd.DataFrame":
         """A row for each pair of clusterings: the first minus the second, weighted by size."""
         return _frame(self._differences(), {"first": object, "second": object, **_NUMBERS})
+
+    def side_of(self, cluster: ClusterKey) -> str | None:
+        """Return "weak" or "undecided" for such a cluster, if the question is which are weak."""
+        if self.goal.question != "weak":
+            return None
+        if cluster in self.finding.undecided:
+            return "undecided"
+        return "weak" if self.finding.weak.get(cluster) else None
 
     def to_dict(self) -> dict[str, Any]:
         """Return the outcome as values that JSON can hold."""
@@ -143,7 +151,7 @@ class Outcome:
         return steering.evidence_of(self.answers)
 
     @property
-    def _settings(self) -> Settings:
+    def settings(self) -> Settings:
         assert self.answers.settings
         return self.answers.settings
 

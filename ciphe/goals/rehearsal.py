@@ -78,6 +78,7 @@ def _judge(person: Person, seat: int, condition: str, sample: Sample, rng: rando
         clustering=sample.clustering,
         verdict=Verdict.ACCEPTED,
         simulated=True,
+        adaptive=True,
     )
 
 

@@ -2,9 +2,9 @@
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeVar
 
-from ciphe.design import ClusterKey
+from ciphe.design import UNNAMED, ClusterKey
 from ciphe.estimation.estimates import Interval
 from ciphe.goals.findings import Course, Stage
 from ciphe.sampling import chosen_clusters
@@ -16,8 +16,8 @@ if TYPE_CHECKING:
 
 PAPER_JUDGMENTS = 20
 """The paper's design has one sample of each cluster, with this many judgments."""
-NO_ANSWERS = "No answer yet: nobody's judgments count so far."
 _NAMED = 5
+_Value = TypeVar("_Value")
 
 
 def question(goal: GoalSettings) -> str:
@@ -30,8 +30,8 @@ def question(goal: GoalSettings) -> str:
 
 def answer(outcome: "Outcome") -> str:
     """Say what is known. Nothing is declared while the study runs."""
-    if not outcome.judgments and outcome.stage != Stage.OUT_OF_BUDGET:
-        return NO_ANSWERS
+    if not outcome.judgments:
+        return without_answers(outcome.course)
     if outcome.stage != outcome.course.stage:
         text = "Not settled: the answers that count have changed since the last look, so another is needed."
     elif outcome.stage == Stage.RUNNING:
@@ -41,6 +41,12 @@ def answer(outcome: "Outcome") -> str:
     else:
         text = " ".join(_out_of_budget(outcome))
     return marked(text, outcome.simulated)
+
+
+def without_answers(course: Course) -> str:
+    if course.stage == Stage.OUT_OF_BUDGET:
+        return "The budget ran out, and nobody's judgments count. `ciphe extend` can add to it."
+    return "No answer yet: nobody's judgments count so far."
 
 
 def marked(text: str, simulated: bool) -> str:
@@ -81,7 +87,7 @@ def _best(outcome: "Outcome") -> Iterator[str]:
     winner = outcome.winner
     assert winner
     gaps = _leads(outcome, winner)
-    close = [rival for rival, gap in gaps.items() if gap.low <= 0]
+    close = [rival for rival in gaps if rival not in outcome.finding.beaten]
     among = " of those that cover the most" if outcome.finding.covers_less else ""
     if not gaps:
         yield f"“{winner}” is the only clustering that can be called best: the others cover clearly less."
@@ -112,10 +118,10 @@ def _leads(outcome: "Outcome", leader: str) -> dict[str, Interval]:
 
 
 def _trade_offs(outcome: "Outcome", leader: str) -> Iterator[str]:
-    means = outcome.finding.estimates.clusterings
+    means, extents = _by_name(outcome.finding.estimates.clusterings), _by_name(outcome.extents)
 
     def covered(name: str) -> str:
-        _, documents, share = outcome.extents[name]
+        _, documents, share = extents[name]
         return counted(documents, "document") if share is None else f"{percent(share)} of the corpus"
 
     for name in outcome.finding.covers_less:
@@ -167,17 +173,18 @@ def _out_of_budget(outcome: "Outcome") -> Iterator[str]:
     yield "The budget ran out before the question was settled."
     yield from _known(outcome)
     seats = max(outcome.finding.more_seats, 1)
-    cost = amount(math.ceil(seats * outcome.course.place_cost), outcome.course.currency)
+    more = math.ceil(seats * outcome.course.place_cost)
+    cost = amount(more, outcome.course.currency)
     yield (
-        f"About {counted(seats, 'more participant')} might settle it, for {cost} more, "
-        "which `ciphe extend` can add to the budget."
+        f"About {counted(seats, 'more participant')} might settle it, for {cost} more: "
+        f"`ciphe extend {outcome.settings.name} --budget {more}`."
     )
 
 
 def _known(outcome: "Outcome") -> Iterator[str]:
     """Say what an unsettled study has shown."""
     finding, goal = outcome.finding, outcome.goal
-    clusters, means = finding.estimates.clusters, finding.estimates.clusterings
+    clusters, means = finding.estimates.clusters, _by_name(finding.estimates.clusterings)
     if not clusters:
         yield "The answers are too few for an estimate."
     elif goal.question == "weak":
@@ -192,16 +199,20 @@ def _known(outcome: "Outcome") -> Iterator[str]:
         within = sum(each.margin <= goal.margin for each in clusters.values())
         widest = max(each.margin for each in clusters.values())
         yield (
-            f"The CP of {within:,} of {counted(len(outcome.sizes), 'cluster')} is estimated to within "
-            f"±{goal.margin:g}, and the widest interval is ±{number(widest)}."
+            f"Of {counted(len(outcome.sizes), 'cluster')}, {counted(within, 'has', 'have')} an interval "
+            f"within ±{goal.margin:g}, and the widest is ±{number(widest)}."
         )
-    elif running := [name for name in means if name and name not in finding.covers_less]:
+    elif running := [name for name in means if name not in finding.covers_less]:
         leader = max(running, key=means.__getitem__)
         for rival, gap in list(_leads(outcome, leader).items())[:1]:
-            yield f"“{leader}” leads “{rival}” by an estimated {_ranged(gap)}, too little to name a winner."
+            yield f"“{leader}” leads “{rival}” by an estimated {_ranged(gap)}, not enough to name a winner."
         if beaten := [name for name in finding.beaten if name not in finding.covers_less]:
             yield f"{_quoted(beaten)} {inflected(len(beaten), 'is', 'are')} out of the running."
         yield from _trade_offs(outcome, leader)
+
+
+def _by_name(values: Mapping[str | None, _Value]) -> dict[str, _Value]:
+    return {clustering or UNNAMED: value for clustering, value in values.items()}
 
 
 def _ranged(gap: Interval) -> str:
@@ -212,9 +223,11 @@ def _ranged(gap: Interval) -> str:
 
 def _named(outcome: "Outcome", keys: Sequence[ClusterKey]) -> str:
     several = len(outcome.extents) > 1
-    return _quoted([f"{key.clustering} / {key.cluster}" if several else key.cluster for key in keys])
+    return _quoted(
+        [f"{key.clustering or UNNAMED} / {key.cluster}" if several else key.cluster for key in keys]
+    )
 
 
 def _quoted(names: Sequence[str]) -> str:
-    more = [f"{len(names) - _NAMED:,} more"] if len(names) > _NAMED else []
-    return listed([*(f"“{name}”" for name in names[:_NAMED]), *more])
+    quoted = [f"“{name}”" for name in names]
+    return listed([*quoted[:_NAMED], f"{len(names) - _NAMED:,} more"] if len(names) > _NAMED + 1 else quoted)

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from ciphe.answers import Answers
 from ciphe.notebook import frames
 from ciphe.report.notation import interval, number
-from ciphe.scoring import Estimate, Scores, notes
+from ciphe.scoring import ESTIMATE, Estimate, Scores, notes
 
 if TYPE_CHECKING:
     from ciphe.goals.outcome import Outcome
@@ -59,32 +59,34 @@ def of_scores(scores: Scores) -> str:
     models = [
         [
             *(row.name, row.condition, row.judged, notes.coverage_cell(row.coverage, row.documents)),
-            *(row.mean["cp"], row.mean["ia_common"]),
+            *(row.mean["cp"], row.mean["ia_common"], row.estimate),
         ]
         for row in scores.clusterings
     ]
     gaps = [
-        [f"{d.first} − {d.second}", d.condition, d.mean["cp"], d.mean["ia_common"]]
+        [f"{d.first} − {d.second}", d.condition, d.mean["cp"], d.mean["ia_common"], d.estimate]
         for d in scores.differences
     ]
     clusters = [
         [
             *(" / ".join(filter(None, (row.clustering, row.cluster))), row.condition, cluster.name),
-            *(cluster.kind, row.n, row.estimates["cp"], row.estimates[ia]),
+            *(cluster.kind, row.n, row.estimates["cp"], row.estimates[ia], row.estimate),
         ]
         for cluster in frames.explained(scores)
         for row in cluster.scores
     ]
-    means = ["Mean CP", f"Mean {scores.label('ia_common')}"]
+    means = ["Mean CP", f"Mean {scores.label('ia_common')}", "Estimate"]
     return card(
         f"Scores{' of simulated answers' if scores.simulated else ''}, with 95% intervals",
         table(["Clustering", "Condition", "Clusters", "Covers", *means], models),
         table(["Difference", "Condition", *means], gaps),
-        table(["Cluster", "Condition", "Name", "Kind", "n", "CP", scores.label(ia)], clusters),
+        table(["Cluster", "Condition", "Name", "Kind", "n", "CP", scores.label(ia), "Estimate"], clusters),
         remarks=[
+            *([scores.outcome.sentence] if scores.outcome else []),
             *notes.cautions(scores),
+            *notes.on_the_estimate(scores),
             *notes.coverage(scores),
-            *notes.gaps(scores, ["cp", ia], ["cp"]),
+            *notes.gaps(scores, ["cp", ia, ESTIMATE], ["cp"]),
             notes.method(scores),
         ],
     )

@@ -10,7 +10,7 @@ from ciphe import embeddings
 from ciphe.explanations import ClusterExplanation, explain
 from ciphe.explanations.clusters import scored_judgments
 from ciphe.judgments import Judgment
-from ciphe.scoring import COMPARED, LABELS, ClusteringScores, Difference, Scores
+from ciphe.scoring import COMPARED, ESTIMATE, LABELS, ClusteringScores, Difference, Scores
 
 _JUDGMENT_KEYS = [field.name for field in fields(Judgment) if field.compare and field.name != "ratings"]
 _ENDS = ("", "_low", "_high")
@@ -29,7 +29,7 @@ def clusters(scores: Scores) -> pd.DataFrame:
     """Return a row for each cluster and condition, with the cluster's name and kind."""
     about = {(c.clustering, c.cluster): {"name": c.name, "kind": c.kind.value} for c in explained(scores)}
     rows = [row | about[row["clustering"], row["cluster"]] for row in scores.to_rows()]
-    numbers = [key + end for key in LABELS for end in _ENDS]
+    numbers = [key + end for key in (*LABELS, ESTIMATE) for end in _ENDS]
     columns = dict.fromkeys([*_CLUSTER_KEYS, *(rows[0] if rows else numbers)])
     frame = pd.DataFrame(rows, columns=list(columns))
     return frame.astype({column: float for column in [*numbers, "coverage"] if column in frame})
@@ -69,9 +69,14 @@ def explained(scores: Scores) -> list[ClusterExplanation]:
 def _averages(scores: Scores, rows: Iterable[ClusteringScores | Difference], keys: list[str]) -> pd.DataFrame:
     """Lay out each row's plain mean as `cp`, `cp_low`..., and its mean by size as `weighted_cp`..."""
     numbers = [start + key + end for start in ("", "weighted_") for key in COMPARED for end in _ENDS]
-    frame = pd.DataFrame([_flat(row.to_dict()) for row in rows], columns=[*keys, *numbers])
+    flat = [_flat(row.to_dict()) for row in rows]
+    frame = pd.DataFrame(flat, columns=[*keys, *numbers])
     frame = frame.astype(dict.fromkeys(numbers, float))
-    return frame.assign(version=scores.version, model=scores.model, simulated=scores.simulated)
+    frame = frame.assign(version=scores.version, model=scores.model, simulated=scores.simulated)
+    estimates = {
+        ESTIMATE + end: pd.Series([row[ESTIMATE + end] for row in flat], dtype=float) for end in _ENDS
+    }
+    return frame.assign(**estimates)
 
 
 def _flat(row: Mapping[str, Any]) -> dict[str, Any]:

@@ -16,7 +16,7 @@ from ciphe.goals.narrowing import narrowing
 from ciphe.notebook import frames
 from ciphe.report import figures
 from ciphe.report.analysis import Analysis
-from ciphe.scoring import COMPARED, LABELS, Scores
+from ciphe.scoring import COMPARED, ESTIMATE, LABELS, Scores
 
 if TYPE_CHECKING:
     from ciphe.goals.outcome import Outcome
@@ -29,10 +29,11 @@ _STAMP_LENGTH = 92
 def of_scores(scores: Scores, ax: Axes | None, metric: str, of: str) -> Axes:
     check_choice("of", of, ("clusters", "clusterings"))
     if of == "clusters":
-        check_choice("metric", metric, LABELS)
+        check_choice("metric", metric, [*LABELS, ESTIMATE])
     else:
         # Clusterings are always compared at the common n.
         keys = {key.removesuffix("_common"): key for key in COMPARED} | {key: key for key in COMPARED}
+        keys[ESTIMATE] = ESTIMATE
         check_choice("metric", metric, keys)
         metric = keys[metric]
     if not scores.clusters:
@@ -42,7 +43,7 @@ def of_scores(scores: Scores, ax: Axes | None, metric: str, of: str) -> Axes:
     labels, rows = (figures.cluster_rows if of == "clusters" else figures.model_rows)(analysis, figures.PAGE)
     with _axes(ax, figures.panel_height(analysis, labels) + 0.7) as axes:
         figures.dot_plot(axes, analysis, rows, metric)
-        figures.label_rows(axes, labels)
+        figures.label_rows(axes, analysis, labels)
         axes.set_xlabel(textwrap.fill(analysis.stamp, _STAMP_LENGTH, break_on_hyphens=False), size=7.5)
         if len(analysis.conditions) > 1:
             names = figures.series_names(analysis, figures.PAGE)

@@ -10,6 +10,7 @@ from ciphe.answers import Answers, Flow
 from ciphe.design import BASELINES
 from ciphe.explanations import (
     ClusterExplanation,
+    Kind,
     RatingTally,
     ScreeningChoice,
     compare_screening,
@@ -32,7 +33,7 @@ class Analysis:
     answers: Answers
     scores: Scores
     clusters: Sequence[ClusterExplanation]
-    """Ranked by CP."""
+    """Ranked as `ranked_by` says."""
     screening: Sequence[ScreeningChoice]
 
     @classmethod
@@ -95,6 +96,14 @@ class Analysis:
     @cached_property
     def simulated(self) -> bool:
         return any(judgment.simulated for judgment in self.answers)
+
+    @property
+    def ranked_by(self) -> str:
+        return "estimate" if self.scores.adaptive else "CP"
+
+    def shows_kind(self, cluster: ClusterExplanation) -> bool:
+        """Return whether to print its kind. A study with a goal seldom buys the answers that one takes."""
+        return not self.scores.adaptive or cluster.kind is not Kind.UNKNOWN
 
     @property
     def many(self) -> bool:

@@ -8,7 +8,7 @@ from ciphe.explanations import ClusterExplanation, Kind, ScreeningChoice, compar
 from ciphe.explanations.kinds import FEW_JUDGMENTS
 from ciphe.report.analysis import Analysis
 from ciphe.report.notation import condition_label, number, with_interval
-from ciphe.scoring import ClusteringScores, Estimate, Scores, notes
+from ciphe.scoring import ESTIMATE, ClusteringScores, Estimate, Scores, notes
 from ciphe.wording import counted, inflected, listed, percent
 
 NOTABLE_SHIFT = 0.05
@@ -23,9 +23,14 @@ class Conclusion(NamedTuple):
 
 
 def conclusions(analysis: Analysis) -> list[Conclusion]:
-    """Return the conclusion on the models, if there are several, and then the one on the clusters."""
+    """Return the conclusion on the models, if there are several, and then the one on the clusters.
+
+    A study with a goal has its answer in their place.
+    """
     if not analysis.models:
         return []
+    if analysis.scores.adaptive:
+        return _read_closely(analysis)
     compared = [_models(analysis)] if any(len(rows) > 1 for rows in analysis.models.values()) else []
     return [*compared, _clusters(analysis)]
 
@@ -33,6 +38,7 @@ def conclusions(analysis: Analysis) -> list[Conclusion]:
 def by_kind(analysis: Analysis) -> dict[Kind, list[ClusterExplanation]]:
     """Return the clusters under the kinds that occur. Baselines are made to be bad, so do not count."""
     clusters = [cluster for cluster in analysis.clusters if not analysis.is_baseline(cluster)]
+    clusters = list(filter(analysis.shows_kind, clusters))
     return {kind: theirs for kind in Kind if (theirs := [c for c in clusters if c.kind is kind])}
 
 
@@ -44,6 +50,8 @@ def cautions(analysis: Analysis) -> Iterator[str]:
         yield f"The scores include {counted(flagged, 'flagged participant')} on whom nobody has decided yet."
     if repeats := analysis.scores.repeats:
         yield f"Repeated copies of a judgment were left out: {repeats:,}."
+    if analysis.scores.adaptive:  # The rest is about the paper's metrics, on which nothing then rests.
+        return
     for choice in analysis.screening:
         if abs(choice.largest_shift) >= NOTABLE_SHIFT:
             yield _shift(analysis, choice)
@@ -91,9 +99,28 @@ def _shift(analysis: Analysis, choice: ScreeningChoice) -> str:
     )
 
 
+def _read_closely(analysis: Analysis) -> list[Conclusion]:
+    """Introduce the kinds of the clusters of which a study with a goal showed the same samples to several."""
+    if not (told := sum(map(len, by_kind(analysis).values()))):
+        return []
+    evidence = (
+        "Several people saw the same samples of these. A kind says how they read them, and decides nothing."
+    )
+    return [Conclusion(f"What people made of {counted(told, 'cluster')}", [evidence])]
+
+
 def _models(analysis: Analysis) -> Conclusion:
     contests = {condition: rows for condition, rows in analysis.models.items() if len(rows) > 1}
     evidence = [_lead(analysis, leader, rival) for leader, *rivals in contests.values() for rival in rivals]
+    if any(
+        d.estimate.value is not None and _sign(d.estimate) != _sign(d.mean["cp"])
+        for d in analysis.scores.differences
+    ):
+        evidence.append(
+            "The heading goes by the plain mean of CP, and the estimate does not always say the same. The "
+            "two can disagree, since the estimate weighs clusters by size, allows for each person's "
+            "strictness, and learns from all the clusters how much answers vary."
+        )
     return Conclusion(_verdict(analysis, contests), [*evidence, *notes.coverage(analysis.scores)])
 
 
@@ -147,6 +174,9 @@ def _lead(analysis: Analysis, leader: ClusteringScores, rival: ClusteringScores)
         weighted = _minus(analysis.scores, leader, rival, "cp", weighted=True)
         if _sign(weighted) != _sign(gap):
             text += f" Weighted by cluster size, the difference is {with_interval(weighted)}."
+    estimated = _minus(analysis.scores, leader, rival, ESTIMATE)
+    if estimated.value is not None:
+        text += f" The mixed model's estimate of the difference is {with_interval(estimated)}."
     if sign := _sign(_minus(analysis.scores, leader, rival, "ia_common")):
         text += f" Interpretation and agreement (IA) is higher for “{(leader if sign > 0 else rival).name}”."
     return text
@@ -205,7 +235,7 @@ def _minus(
     found = next(
         d for d in scores.differences if {d.first, d.second} == pair and d.condition == first.condition
     )
-    estimate = (found.weighted if weighted else found.mean)[metric]
+    estimate = found.estimate if metric == ESTIMATE else (found.weighted if weighted else found.mean)[metric]
     if found.first == first.name:
         return estimate
     value, low, high = (None if x is None else -x for x in (estimate.value, estimate.high, estimate.low))

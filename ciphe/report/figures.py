@@ -4,6 +4,7 @@ import io
 import textwrap
 import warnings
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import partial
 from itertools import cycle
 from typing import Literal, NamedTuple
 
@@ -13,12 +14,12 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from ciphe.goals.narrowing import Narrowing
+from ciphe.goals.narrowing import Narrowing, narrowing
 from ciphe.judgments import Rating
 from ciphe.report.analysis import MANY_CLUSTERS, Analysis
 from ciphe.report.axis_labels import fitted
 from ciphe.report.notation import condition_label, one_line, statement_label, with_intervals
-from ciphe.scoring import Estimate
+from ciphe.scoring import ESTIMATE, Estimate
 from ciphe.wording import percent
 
 INK, MUTED, LINE = "#1c2430", "#566070", "#d9d6cd"
@@ -72,6 +73,27 @@ class Chart(NamedTuple):
 
 def charts(analysis: Analysis) -> dict[str, Chart]:
     """Return the figures that these answers allow, by name."""
+    found = _adaptive_charts(analysis) if analysis.scores.adaptive else _fixed_charts(analysis)
+    if analysis.ratings:
+        found["ratings"] = Chart("How people rated each statement (the paper's figure 5).", _ratings)
+    return found
+
+
+def _adaptive_charts(analysis: Analysis) -> dict[str, Chart]:
+    found, outcome = {}, analysis.scores.outcome
+    if outcome and (lines := narrowing(outcome.goal, outcome.course.looks)):
+        found["narrowing"] = Chart("How the answer narrowed.", partial(_narrowing, lines))
+    if sum(row.estimate.value is not None for row in analysis.scores.clusterings) > 1:
+        caption = "Estimated CP of each model, weighted by size, with 95% intervals."
+        found["models"] = Chart(caption, partial(_models, metrics=[ESTIMATE]))
+    if analysis.clusters:
+        of_estimates = with_intervals(row.estimate for row in analysis.scores.clusters)
+        caption = f"The estimate of each cluster{of_estimates}, beside the CP of the pages shown."
+        found["precision"] = Chart(caption, partial(_precision, metrics=[ESTIMATE, "cp"]))
+    return found
+
+
+def _fixed_charts(analysis: Analysis) -> dict[str, Chart]:
     found = {}
     of_means = with_intervals(row.mean["cp"] for row in analysis.scores.clusterings)
     of_clusters = with_intervals(row.estimates["cp"] for row in analysis.scores.clusters)
@@ -85,8 +107,6 @@ def charts(analysis: Analysis) -> dict[str, Chart]:
             f"Agreement, simplicity and IA of each cluster{of_agreement} (the paper's figure 4).",
             _agreement,
         )
-    if analysis.ratings:
-        found["ratings"] = Chart("How people rated each statement (the paper's figure 5).", _ratings)
     return found
 
 
@@ -103,12 +123,12 @@ def image(chart: Chart, analysis: Analysis, file_format: Literal["svg", "pdf"], 
     return out.getvalue()
 
 
-def _models(analysis: Analysis, size: Size) -> Figure:
-    return _dot_plots(analysis, size, *model_rows(analysis, size), ["cp", "ia_common"])
+def _models(analysis: Analysis, size: Size, metrics: Sequence[str] = ("cp", "ia_common")) -> Figure:
+    return _dot_plots(analysis, size, *model_rows(analysis, size), metrics)
 
 
-def _precision(analysis: Analysis, size: Size) -> Figure:
-    return _dot_plots(analysis, size, *cluster_rows(analysis, size), ["cp"])
+def _precision(analysis: Analysis, size: Size, metrics: Sequence[str] = ("cp",)) -> Figure:
+    return _dot_plots(analysis, size, *cluster_rows(analysis, size), metrics)
 
 
 def _agreement(analysis: Analysis, size: Size) -> Figure:
@@ -118,8 +138,11 @@ def _agreement(analysis: Analysis, size: Size) -> Figure:
 def model_rows(analysis: Analysis, size: Size) -> tuple[Sequence[str], Sequence[Row]]:
     """Return the label and the mean scores of each clustering, with baselines last."""
     rows: dict[str, dict[str | None, Mapping[str, Estimate]]] = {}
-    for row in sorted(analysis.scores.clusterings, key=lambda row: row.baseline):
-        rows.setdefault(row.name, {})[row.condition] = row.mean
+    order = sorted(analysis.scores.clusterings, key=lambda row: row.baseline)
+    if analysis.scores.adaptive:
+        order.sort(key=lambda row: -(row.estimate.value or 0))
+    for row in order:
+        rows.setdefault(row.name, {})[row.condition] = {**row.mean, ESTIMATE: row.estimate}
     labels = fitted(list(rows), size.label_length, lines=3)
     for name, coverage in {row.name: row.coverage for row in analysis.scores.clusterings}.items():
         if coverage is not None:
@@ -128,8 +151,8 @@ def model_rows(analysis: Analysis, size: Size) -> tuple[Sequence[str], Sequence[
 
 
 def cluster_rows(analysis: Analysis, size: Size) -> tuple[Sequence[str], Sequence[Row]]:
-    """Return the label and the scores of each cluster, from the highest CP."""
-    rows = [{row.condition: row.estimates for row in cluster.scores} for cluster in analysis.clusters]
+    """Return the label and the scores of each cluster, in the order of their ranks."""
+    rows = [{row.condition: row.with_estimate for row in cluster.scores} for cluster in analysis.clusters]
     return _cluster_labels(analysis, size), rows
 
 
@@ -169,7 +192,7 @@ def _dot_plots(
     for axes, metric in zip(grid.flat, metrics, strict=True):
         dot_plot(axes, analysis, rows, metric)
     for axes in grid[:, 0]:
-        label_rows(axes, labels)
+        label_rows(axes, analysis, labels)
     if series > 1:
         names, scale = series_names(analysis, size), 3 if len(rows) > MANY_CLUSTERS else 1
         figure.legend(grid[0, 0].lines, names, loc="outside upper right", ncols=series, markerscale=scale)
@@ -181,13 +204,13 @@ def series_names(analysis: Analysis, size: Size) -> list[str]:
     return list(fitted(list(map(condition_label, analysis.conditions)), size.label_length).values())
 
 
-def label_rows(axes: Axes, labels: Sequence[str]) -> None:
+def label_rows(axes: Axes, analysis: Analysis, labels: Sequence[str]) -> None:
     """Label the rows of a dot plot from the top, or number them if there are too many to read."""
     count = len(labels)
     if count > MANY_CLUSTERS:
         axes.set_ylim(count + 0.5 + count / 50, 0.5 - count / 50)
         axes.set_yticks([1, *(tick for tick in MaxNLocator(6).tick_values(1, count) if 1 < tick <= count)])
-        axes.set_ylabel("Rank by CP")
+        axes.set_ylabel(f"Rank by {analysis.ranked_by}")
     else:
         axes.set_ylim(count + 0.5, 0.5)
         axes.set_yticks(range(1, count + 1), labels, parse_math=False)
@@ -215,6 +238,12 @@ def dot_plot(axes: Axes, analysis: Analysis, rows: Sequence[Row], metric: str) -
     axes.set_xlim(lowest - 0.02, 1.02)
     axes.xaxis.set_major_formatter("{x:g}")
     axes.grid(axis="x")
+
+
+def _narrowing(found: Narrowing, analysis: Analysis, size: Size) -> Figure:
+    figure = Figure((size.width, 3.2 if size is PAGE else 3.9), layout="constrained")
+    narrowing_plot(figure.subplots(), found, size, analysis.simulated)
+    return figure
 
 
 def narrowing_plot(axes: Axes, found: Narrowing, size: Size, simulated: bool) -> None:

@@ -6,6 +6,7 @@ from statistics import median
 from ciphe.instrument import CITATION
 from ciphe.name_models import DEFAULT_MODEL, LAMBDAS
 from ciphe.report.analysis import Analysis
+from ciphe.report.goal_methods import goal_sentences, model_sentences
 from ciphe.report.notation import count_range, statement_label
 from ciphe.report.screening_methods import screening_sentences
 from ciphe.scoring import LABELS, METRICS, Scores
@@ -14,8 +15,8 @@ from ciphe.wording import counted, inflected, listed, percent
 
 
 def methods(analysis: Analysis) -> str:
-    parts = (_design(analysis), _task(analysis), screening_sentences(analysis), _scoring(analysis))
-    return " ".join(sentence for part in parts for sentence in part)
+    parts = (_design, _task, screening_sentences, _scoring, model_sentences, goal_sentences)
+    return " ".join(sentence for part in parts for sentence in part(analysis))
 
 
 def _design(analysis: Analysis) -> Iterator[str]:
@@ -55,6 +56,7 @@ def _design(analysis: Analysis) -> Iterator[str]:
             f"The samples behind {own} were drawn at random with seed {settings.design.seed}; the other "
             f"{analysis.foreign:,} were of samples that this study did not draw."
         )
+    yield from analysis.answers.extensions
 
 
 def _coverage(analysis: Analysis) -> Iterator[str]:
@@ -124,7 +126,7 @@ def _scoring(analysis: Analysis) -> Iterator[str]:
         yield f"Names were embedded with {scores.model}{_rescaling(scores)}."
         if unreadable := scores.unreadable_names:
             yield f"{counted(unreadable, 'name')} that the model could not read never counted as agreement."
-    if analysis.has_intervals:
+    if analysis.has_intervals or any(row.estimate.low is not None for row in scores.clusters):
         yield "Intervals are at the 95% level, and are not adjusted for multiple comparisons."
     if analysis.uses_common_n:
         yield f"For comparisons, agreement was taken at a common {scores.common_n} judgments a sample."

@@ -6,6 +6,7 @@ from functools import cache
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from ciphe import explanations, instrument
+from ciphe.goals import sentences
 from ciphe.report import figures, maps, notation
 from ciphe.report.analysis import Analysis
 from ciphe.report.conclusions import by_kind, cautions, conclusions, instructions_check, screening_check
@@ -31,6 +32,9 @@ def to_html(analysis: Analysis) -> str:
         scores=analysis.scores,
         study=settings.name if settings else None,
         instructions=[instrument.condition(settings, name) for name in conditions if settings],
+        outcome=analysis.scores.outcome,
+        on_the_estimate=" ".join(notes.on_the_estimate(analysis.scores)),
+        without_outcome=notes.WITHOUT_OUTCOME,
         conclusions=conclusions(analysis),
         cautions=list(cautions(analysis)),
         instructions_check=instructions_check(analysis),
@@ -62,7 +66,11 @@ def _environment() -> Environment:
         lstrip_blocks=True,
     )
     environment.globals |= {"words": notation, "explanations": explanations, "lay_out": maps.lay_out}
-    environment.globals |= {use.__name__: use for use in (counted, listed, notes.labelled, notes.missing)}
+    environment.globals |= {
+        use.__name__: use for use in (counted, listed, sentences.question, notes.labelled, notes.missing)
+    }
     environment.filters["markdown"] = instrument.to_html
     environment.tests["estimate"] = lambda value: isinstance(value, Estimate)
+    environment.tests["scored_in"] = lambda key, row: row[key] is not None
+    environment.tests["mapped"] = lambda sample: len(sample.judgments) >= explanations.readings.MIN_JUDGMENTS
     return environment

@@ -9,7 +9,7 @@ from ciphe.judgments import Rating
 from ciphe.report.analysis import Analysis
 from ciphe.report.conclusions import by_kind
 from ciphe.report.notation import condition_label, statement_label, with_intervals
-from ciphe.scoring import COMPARED, METRICS, ClusteringScores, Estimate, notes
+from ciphe.scoring import COMPARED, METRICS, ClusteringScores, Difference, Estimate, notes
 
 Cell = str | int | float | Estimate | None
 Row = Mapping[str, Cell]
@@ -58,12 +58,18 @@ class Table:
 def tables(analysis: Analysis) -> dict[str, Table]:
     """Return the tables that have rows, by name."""
     choices = analysis.screening if len(analysis.screening) > 1 else []
+    ranked = f"Clusters ranked by {analysis.ranked_by}"
     found = {
-        "clusters": Table("Clusters ranked by CP", list(_clusters(analysis, analysis.scores.comparable))),
+        "clusters": Table(ranked, list(_clusters(analysis, analysis.scores.comparable))),
         "clusters-own-n": Table(
-            "Clusters ranked by CP, each scored at its own n as in the paper",
+            f"{ranked}, each scored at its own n as in the paper",
             list(_clusters(analysis, METRICS)) if analysis.scores.uneven else [],
         ),
+        "estimates": Table("Estimated CP by the mixed model, weighted by size", list(_estimates(analysis))),
+        "estimated-differences": Table(
+            "Differences in estimated CP", list(_estimated_differences(analysis)), signed=True
+        ),
+        "looks": Table("What the stopping rule saw after each round", list(_looks(analysis))),
         "means": Table("Mean scores over clusters", list(_means(analysis))),
         "differences": Table("Differences between mean scores", list(_differences(analysis)), signed=True),
         "kinds": Table("Each model's clusters by kind", list(_kinds(analysis))),
@@ -96,7 +102,7 @@ def _condition(analysis: Analysis, condition: str | None) -> dict[str, Cell]:
 
 
 def _scores(analysis: Analysis, estimates: Mapping[str, Estimate], keys: Sequence[str]) -> dict[str, Cell]:
-    return {analysis.scores.label(key): estimates[key] for key in keys}
+    return {analysis.scores.label(key): estimates[key] for key in analysis.scores.worth_showing(keys)}
 
 
 def _coverage(analysis: Analysis, row: ClusteringScores) -> dict[str, Cell]:
@@ -116,6 +122,33 @@ def _clusters(analysis: Analysis, metrics: Sequence[str]) -> Iterator[Row]:
                 **_condition(analysis, row.condition),
                 "n": row.n,
                 **_scores(analysis, row.estimates, metrics),
+                "Estimate": row.estimate,
+            }
+
+
+def _estimates(analysis: Analysis) -> Iterator[Row]:
+    for row in analysis.scores.clusterings:
+        if row.estimate.value is not None:
+            where = {"Model": row.name, **_condition(analysis, row.condition)}
+            yield {**where, **_coverage(analysis, row), "Estimate": row.estimate}
+
+
+def _estimated_differences(analysis: Analysis) -> Iterator[Row]:
+    for row in analysis.scores.differences:
+        if row.estimate.value is not None:
+            yield {**_pair(analysis, row), **_covers_less(analysis, row), "Estimate": row.estimate}
+
+
+def _looks(analysis: Analysis) -> Iterator[Row]:
+    if outcome := analysis.scores.outcome:
+        for look in outcome.course.looks:
+            yield {
+                "Round": look.round,
+                "Judgments": look.judgments,
+                "Cost": look.cost,
+                "Clusters needing answers": look.undecided,
+                "Widest margin": look.margin,
+                "Settled": "Yes" if look.settled else "No",
             }
 
 
@@ -133,22 +166,31 @@ def _means(analysis: Analysis) -> Iterator[Row]:
                 }
 
 
+def _pair(analysis: Analysis, row: Difference) -> dict[str, Cell]:
+    return {"Difference": f"{row.first} minus {row.second}", **_condition(analysis, row.condition)}
+
+
+def _covers_less(analysis: Analysis, row: Difference) -> dict[str, Cell]:
+    uneven = any(other.covers_less for other in analysis.scores.differences)
+    return {"Covers less": row.covers_less or "Neither"} if uneven else {}
+
+
 def _differences(analysis: Analysis) -> Iterator[Row]:
-    uneven = any(row.covers_less for row in analysis.scores.differences)
+    if analysis.scores.adaptive:  # Only the estimate can compare them.
+        return
     for row in analysis.scores.differences:
         for mean, estimates in {"Plain": row.mean, "By size": row.weighted}.items():
             if estimates:
                 yield {
-                    "Difference": f"{row.first} minus {row.second}",
-                    **_condition(analysis, row.condition),
+                    **_pair(analysis, row),
                     "Mean": mean,
-                    **({"Covers less": row.covers_less or "Neither"} if uneven else {}),
+                    **_covers_less(analysis, row),
                     **_scores(analysis, estimates, COMPARED),
                 }
 
 
 def _kinds(analysis: Analysis) -> Iterator[Row]:
-    if len(analysis.model_names) < 2:
+    if len(analysis.model_names) < 2 or analysis.scores.adaptive:
         return
     kinds = by_kind(analysis)
     for clustering, name in analysis.model_names.items():

@@ -3,12 +3,13 @@
 `selection` picks the judgments that count, `table` lays them out as arrays, `metrics` and `reliability`
 measure them, `intervals` and `comparison` say how sure the measures are, and `engine` joins these
 into the values of `scores`. `model_choice` picks the model for the names, and `corpus_coverage` says how
-much of the corpus a score speaks for.
+much of the corpus a score speaks for. `estimated` sets the mixed model's estimate beside them.
 """
 
 from ciphe.scoring.engine import score
 from ciphe.scoring.scores import (
     COMPARED,
+    ESTIMATE,
     LABELS,
     METRICS,
     ClusteringScores,
@@ -20,6 +21,7 @@ from ciphe.scoring.scores import (
 
 __all__ = [
     "COMPARED",
+    "ESTIMATE",
     "LABELS",
     "METRICS",
     "ClusterScores",

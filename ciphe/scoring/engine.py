@@ -1,6 +1,7 @@
 """Screen, measure and compare: the one path from judgments of any source to scores."""
 
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from math import isnan
 from numbers import Real
 
@@ -10,7 +11,16 @@ from ciphe.arguments import check_choice, check_number, check_switches, check_ty
 from ciphe.design import ClusterKey
 from ciphe.errors import InputError
 from ciphe.judgments import Judgment, Verdict
-from ciphe.scoring import comparison, intervals, metrics, model_choice, reliability, selection, variation
+from ciphe.scoring import (
+    comparison,
+    estimated,
+    intervals,
+    metrics,
+    model_choice,
+    reliability,
+    selection,
+    variation,
+)
 from ciphe.scoring.intervals import Bounds
 from ciphe.scoring.metrics import IA_PARTS
 from ciphe.scoring.scores import LABELS, ClusterScores, Estimate, Participants, Scores
@@ -19,6 +29,7 @@ from ciphe.scoring.variation import Variation
 from ciphe.screening import with_verdicts
 from ciphe.settings import DesignSettings
 
+_USUAL_VERDICTS = (Verdict.ACCEPTED, Verdict.FLAGGED)
 _NO_PAIR = "no sample has two judgments"
 _NO_VALUE = {
     "a_inc": _NO_PAIR,
@@ -40,14 +51,15 @@ def score(
     model: str | None = None,
     lambda_: float | None = None,
     common_n: int | None = None,
-    verdicts: Collection[Verdict] = (Verdict.ACCEPTED, Verdict.FLAGGED),
+    verdicts: Collection[Verdict] = _USUAL_VERDICTS,
     load_model: bool = True,
+    estimate: bool = True,
 ) -> Scores:
     """Score each cluster, and compare the clusterings. Participants without a verdict are screened first.
 
     `ciphe.score` describes the options, and checks the judgments' types before it calls this.
     """
-    check_switches(pool=pool, load_model=load_model)
+    check_switches(pool=pool, load_model=load_model, estimate=estimate)
     _check_options(version, model, lambda_, common_n, verdicts)
     if not isinstance(answers, Answers):
         answers = Answers(list(answers))
@@ -82,7 +94,7 @@ def score(
         )
         for group, estimates in zip(groups, _estimates(table, variations, bounds), strict=True)
     ]
-    return Scores(
+    scores = Scores(
         version=version,
         model=model,
         lambda_=lambda_,
@@ -102,6 +114,14 @@ def score(
         differences=differences,
         load_model=load_model,
     )
+    if answers.course or any(judgment.adaptive for judgment in scored):
+        scores = estimated.as_adaptive(scores)
+    if estimate:
+        usual_verdicts = set(verdicts) == set(_USUAL_VERDICTS)
+        scores = estimated.with_estimates(
+            scores, replace(answers, judgments=screened), usual_verdicts=usual_verdicts
+        )
+    return scores
 
 
 def _check_options(

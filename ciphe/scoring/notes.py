@@ -6,10 +6,15 @@ from itertools import permutations
 
 from ciphe.design import ClusterKey, Design
 from ciphe.scoring import corpus_coverage
-from ciphe.scoring.scores import COMPARED, ClusteringScores, ClusterScores, Estimate, Scores
+from ciphe.scoring.estimated import ADAPTIVE
+from ciphe.scoring.scores import COMPARED, ESTIMATE, ClusteringScores, ClusterScores, Estimate, Scores
 from ciphe.settings import DesignSettings
 from ciphe.wording import counted, percent
 
+WITHOUT_OUTCOME = (
+    "These judgments are of a study with a goal. For its answer, score the stored study or its archive with "
+    "the usual participants. The estimates there may differ from these."
+)
 _NAMED = 3
 
 
@@ -20,10 +25,25 @@ def method(scores: Scores) -> str:
     return f"Metrics version {scores.version}, names embedded with {scores.model}{scale}.{pooled}"
 
 
+def on_the_estimate(scores: Scores) -> Iterator[str]:
+    """Yield what the estimate is, and in a study with a goal, why the metrics have no intervals."""
+    yield (
+        "The estimate is a cluster's CP by a mixed model, which allows for each person's strictness and "
+        "pools over the clusters. A clustering's is weighted by size. It is not one of the paper's metrics."
+    )
+    if scores.adaptive:
+        yield (
+            f"The paper's metrics have no intervals here, since {ADAPTIVE}. Compare by the estimate. "
+            "Agreement is scored only where several people saw the same sample."
+        )
+
+
 def cautions(scores: Scores) -> Iterator[str]:
     """Yield who was scored, who was left out, and whether the answers are simulated."""
     if scores.simulated:
         yield "These scores are of simulated answers, which say nothing about what people think."
+    if scores.adaptive and not scores.outcome:
+        yield WITHOUT_OUTCOME
     people = scores.participants
     flagged = f"{people.flagged:,} flagged and undecided"
     yield f"Participants: {people.scored:,} scored; {flagged}; {people.failed:,} failed."
@@ -82,14 +102,17 @@ def _extent(share: float | None, documents: int | None, clusters: int | None) ->
 
 def gaps(scores: Scores, metrics: Sequence[str], with_interval: Sequence[str]) -> Iterator[str]:
     """Yield why clusters lack values and intervals, and which intervals speak only of the documents shown."""
-    rows = {_label(c.clustering, c.cluster, c.condition): c.estimates for c in scores.clusters}
+    rows = {_label(c.clustering, c.cluster, c.condition): c.with_estimate for c in scores.clusters}
     return _gaps(scores, rows, "all clusters", metrics, with_interval)
 
 
 def clustering_gaps(scores: Scores, with_interval: Sequence[str]) -> Iterator[str]:
     """Yield the same for the clusterings' averages, and what those take the clusters to stand for."""
-    rows = {_label("the average of", c.name, c.condition): c.mean for c in scores.clusterings}
-    yield from _gaps(scores, rows, "all averages", COMPARED, with_interval)
+    rows = {
+        _label("the average of", c.name, c.condition): {**c.mean, ESTIMATE: c.estimate}
+        for c in scores.clusterings
+    }
+    yield from _gaps(scores, rows, "all averages", [*COMPARED, ESTIMATE], with_interval)
     if any(clustering.total is None for clustering in scores.clusterings):
         yield "Cluster sizes are unknown, so averages are plain and take the clusters as a draw from many."
 
@@ -98,7 +121,7 @@ def labelled(
     scores: Scores, rows: Iterable[ClusterScores], keys: Sequence[str]
 ) -> list[tuple[str, Estimate]]:
     """Return these rows' estimates of `keys`, each with its metric's label."""
-    return [(scores.label(key), row.estimates[key]) for row in rows for key in keys]
+    return [(scores.label(key), row.with_estimate[key]) for row in rows for key in keys]
 
 
 def missing(estimates: Iterable[tuple[str, Estimate]]) -> Iterator[str]:
@@ -118,6 +141,8 @@ def _gaps(
     with_interval: Sequence[str],
 ) -> Iterator[str]:
     found: dict[tuple[str, str], dict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
+    if scores.adaptive:  # `on_the_estimate` speaks for the paper's metrics.
+        metrics = [metric for metric in metrics if metric == ESTIMATE]
     for label, estimates in rows.items():
         for metric in metrics:
             if gap := _gap(estimates[metric], metric in with_interval):
@@ -136,8 +161,8 @@ def _gaps(
 def _gap(estimate: Estimate, with_interval: bool) -> tuple[str, str] | None:
     if estimate.value is None:
         return "No value for", str(estimate.reason)
-    if with_interval and estimate.reason:
-        return "No interval for", estimate.reason
+    if with_interval and estimate.reason not in (None, ADAPTIVE):
+        return "No interval for", str(estimate.reason)
     if with_interval and estimate.about == "documents":
         return "Intervals for", "these are about the documents shown; the whole cluster takes more samples"
     return None

@@ -14,6 +14,8 @@ if TYPE_CHECKING:
     import pandas as pd
     from matplotlib.axes import Axes
 
+    from ciphe.goals.outcome import Outcome
+
 METRICS = ("cp", "a_inc", "a_seg", "a_name", "l_inc", "l_name", "ia")
 """The paper's metrics."""
 
@@ -34,6 +36,9 @@ LABELS = {
     "alpha": "Krippendorff's alpha",
     "ac1": "Gwet's AC1",
 }
+ESTIMATE = "estimate"
+"""The key of the mixed model's estimate of CP, which is not one of the paper's metrics."""
+
 _WITHOUT_INTERVAL = ("alpha", "ac1")
 
 
@@ -47,6 +52,9 @@ class Estimate(NamedTuple):
     """What the interval speaks of: the documents that were shown, or all that they were drawn from."""
     reason: str | None = None
     """Why the value is missing, or else why the interval is."""
+
+
+_NOT_FITTED = Estimate(None, reason="the mixed model was not fitted")
 
 
 @dataclass(frozen=True)
@@ -63,6 +71,13 @@ class ClusterScores:
     """By the keys of `LABELS`."""
     samples: Sequence[Sequence[Judgment]] = field(repr=False)
     """The scored judgments, grouped by the set of documents that they were shown."""
+    estimate: Estimate = _NOT_FITTED
+    """Of the whole cluster's CP, by the mixed model."""
+
+    @property
+    def with_estimate(self) -> dict[str, Estimate]:
+        """The metrics, and the estimate under its key."""
+        return {**self.estimates, ESTIMATE: self.estimate}
 
     @property
     def n(self) -> int:
@@ -73,7 +88,7 @@ class ClusterScores:
         return [len(sample) for sample in self.samples]
 
     def __getitem__(self, metric: str) -> float | None:
-        return self.estimates[metric].value
+        return (self.estimate if metric == ESTIMATE else self.estimates[metric]).value
 
     def to_dict(self) -> dict[str, Any]:
         return {
@@ -86,6 +101,7 @@ class ClusterScores:
             "size": self.size,
             **_flat(self.estimates),
             "intervals_about": {key: e.about for key, e in self.estimates.items() if e.about},
+            **_flat_estimate(self.estimate),
         }
 
 
@@ -108,13 +124,15 @@ class ClusteringScores:
     """The share of the corpus that its scores speak for; `None` for a baseline, and where it is unknown."""
     documents: int | None = None
     """The same as a count, which is known wherever the sizes of the clusters are."""
+    estimate: Estimate = _NOT_FITTED
+    """Of its CP weighted by size, by the mixed model."""
 
     def covers_clearly_less_than(self, other: "ClusteringScores") -> bool:
         """Return whether it covers so much less that it must not be called the better of the two."""
         return corpus_coverage.clearly_less(self.documents, other.documents)
 
     def to_dict(self) -> dict[str, Any]:
-        return vars(self) | {"mean": _flat(self.mean), "weighted": _flat(self.weighted) or None}
+        return _flat_average(self)
 
 
 @dataclass(frozen=True)
@@ -128,9 +146,11 @@ class Difference:
     weighted: Mapping[str, Estimate]
     covers_less: str | None = None
     """The name of the one that covers clearly less of the corpus, if either is known to."""
+    estimate: Estimate = _NOT_FITTED
+    """Of the difference in CP weighted by size, by the mixed model."""
 
     def to_dict(self) -> dict[str, Any]:
-        return vars(self) | {"mean": _flat(self.mean), "weighted": _flat(self.weighted) or None}
+        return _flat_average(self)
 
 
 @dataclass(frozen=True)
@@ -166,6 +186,10 @@ class Scores:
     differences: Sequence[Difference]
     load_model: bool = True
     """Whether the model may be loaded to choose the clusters' names."""
+    adaptive: bool = False
+    """Whether earlier answers chose the pages. The paper's metrics then have no intervals."""
+    outcome: "Outcome | None" = field(default=None, compare=False)
+    """The answer of a study with a goal."""
 
     def __repr__(self) -> str:
         clusters = counted(len({(row.clustering, row.cluster) for row in self.clusters}), "cluster")
@@ -192,8 +216,14 @@ class Scores:
         """The keys on which clusters can be set side by side: the paper's, unless samples differ in n."""
         return COMPARED if self.uneven else METRICS
 
+    def worth_showing(self, keys: Sequence[str]) -> list[str]:
+        """Return the keys, without the metrics for which a study with a goal has bought no answers."""
+        return [key for key in keys if not self.adaptive or any(c[key] is not None for c in self.clusters)]
+
     def label(self, key: str) -> str:
         """Return a metric's heading, with the common n where its value depends on that."""
+        if key == ESTIMATE:
+            return "Estimate"
         if self.common_n is None or (key == "a_inc_common" and self.version == "2024"):
             return LABELS[key.removesuffix("_common")]
         return LABELS[key].replace("common n", f"n={self.common_n}")
@@ -213,6 +243,8 @@ class Scores:
             "clusters": [cluster.to_dict() for cluster in self.clusters],
             "clusterings": [clustering.to_dict() for clustering in self.clusterings],
             "differences": [difference.to_dict() for difference in self.differences],
+            "adaptive": self.adaptive,
+            "outcome": self.outcome.to_dict() if self.outcome else None,
         }
 
     def to_rows(self) -> list[dict[str, Any]]:
@@ -231,12 +263,14 @@ class Scores:
             for row in self.clusterings
             if not row.baseline
         }
+        # The estimate's columns come last, so that the others keep their places.
         return [
-            {key: _cell(value) for key, value in cluster.to_dict().items()}
+            {key: _cell(value) for key, value in cluster.to_dict().items() if not key.startswith(ESTIMATE)}
             | stamp
             | covering.get(
                 (cluster.clustering, cluster.condition), {"coverage": None, "total_clusters": None}
             )
+            | _flat_estimate(cluster.estimate)
             for cluster in self.clusters
         ]
 
@@ -251,7 +285,7 @@ class Scores:
         return frames.OF_SCORES[of](self)
 
     def plot(self, ax: "Axes | None" = None, *, metric: str = "cp", of: str = "clusters") -> "Axes":
-        """Draw one metric of the "clusters" or "clusterings", with 95% intervals, and return the axes."""
+        """Draw one metric, or the "estimate", of the "clusters" or "clusterings", and return the axes."""
         from ciphe.notebook import plots
 
         return plots.of_scores(self, ax, metric, of)
@@ -266,6 +300,20 @@ def _flat(estimates: Mapping[str, Estimate]) -> dict[str, Any]:
         if key not in _WITHOUT_INTERVAL:
             flat |= {f"{key}_low": estimate.low, f"{key}_high": estimate.high}
     return flat | {"reasons": {key: e.reason for key, e in estimates.items() if e.reason}}
+
+
+def _flat_estimate(estimate: Estimate) -> dict[str, Any]:
+    return {
+        ESTIMATE: estimate.value,
+        "estimate_low": estimate.low,
+        "estimate_high": estimate.high,
+        "estimate_reason": estimate.reason,
+    }
+
+
+def _flat_average(row: ClusteringScores | Difference) -> dict[str, Any]:
+    metrics = {"mean": _flat(row.mean), "weighted": _flat(row.weighted) or None}
+    return vars(row) | metrics | _flat_estimate(row.estimate)
 
 
 def _cell(value: object) -> object:

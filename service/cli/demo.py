@@ -46,7 +46,7 @@ def demo(context: click.Context, port: int, serve: bool, documents: Path | None)
             simulation.simulate(database, study)
         with database.write() as session:
             account = accounts.for_demo(session) if serve else None
-            print_quotas(status(session, session.merge(study, load=False)))
+            print_quotas(status(session, session.merge(study, load=False), fit=True))
     click.echo()
     say("Scoring. The first time, this downloads the embedding model (220 MB).")
     context.invoke(score, sources=[study.name])

@@ -11,6 +11,7 @@ from ciphe.adapters.terminal import plain
 from ciphe.judgments import Verdict
 from ciphe.scoring import (
     COMPARED,
+    ESTIMATE,
     METRICS,
     ClusteringScores,
     ClusterScores,
@@ -83,6 +84,8 @@ def score(
     elif scores.clusters:
         _print_tables(scores, everything)
         return
+    if scores.outcome:
+        say(scores.outcome.sentence)
     for sentence in (*notes.cautions(scores), *notes.coverage(scores)):
         say(sentence)
     if not scores.clusters:
@@ -96,30 +99,44 @@ def _print_tables(scores: Scores, everything: bool) -> None:
         common = [key for key in COMPARED if scores.label(key) not in map(scores.label, METRICS)]
         metrics = [*METRICS, *common, "alpha", "ac1"]
     with_interval = [*metrics, *COMPARED] if everything else ["cp", metrics[-1], "ia_common"]
+    with_interval.append(ESTIMATE)
+    averaged = scores.worth_showing(COMPARED)
+    if any(row.estimate.value is not None for row in scores.clusterings):
+        averaged = [ESTIMATE, *averaged] if scores.adaptive else [*averaged, ESTIMATE]
 
     def table(
         rows: Sequence[tuple[Mapping[str, object], Mapping[str, Estimate]]], keys: Sequence[str]
     ) -> None:
         labels = [label for label in rows[0][0] if any(row[label] for row, _ in rows)]
         cells = (
-            [*(row[label] or "" for label in labels), *(_cell(found[k], k in with_interval) for k in keys)]
+            [
+                *(row[label] or "" for label in labels),
+                *(_cell(found.get(k), k in with_interval) for k in keys),
+            ]
             for row, found in rows
         )
         headings = (scores.label(key).replace(" ", "\n", 1) for key in keys)
         print_table([*labels, *headings], cells, text_columns=len(labels))
         click.echo()
 
-    table([(_cluster_labels(cluster), cluster.estimates) for cluster in scores.clusters], metrics)
-    gaps = list(notes.gaps(scores, metrics, with_interval))
+    if scores.outcome:
+        click.echo(f"{plain(scores.outcome.sentence)}\n{scores.outcome.spending}\n")
+    clusters = [(_cluster_labels(cluster), cluster.with_estimate) for cluster in scores.clusters]
+    table(clusters, [ESTIMATE, *scores.worth_showing(metrics)] if scores.adaptive else metrics)
+    if not scores.adaptive and any(cluster.estimate.value is not None for cluster in scores.clusters):
+        table(clusters, ["cp", ESTIMATE])  # The paper's metrics already fill a terminal's width.
+    gaps = list(notes.gaps(scores, [*metrics, ESTIMATE], with_interval))
     if scores.differences or any(row.judged > 1 or row.documents for row in scores.clusterings):
         gaps += notes.clustering_gaps(scores, with_interval)
-        table([row for clustering in scores.clusterings for row in _clustering_rows(clustering)], COMPARED)
-    if scores.differences:
-        table([row for difference in scores.differences for row in _difference_rows(difference)], COMPARED)
+        table([row for clustering in scores.clusterings for row in _clustering_rows(clustering)], averaged)
+    if not scores.adaptive and scores.differences:
+        table([row for difference in scores.differences for row in _difference_rows(difference)], averaged)
+    elif estimated := [d for d in scores.differences if d.estimate.value is not None]:
+        table([(_difference_labels(d), {ESTIMATE: d.estimate}) for d in estimated], [ESTIMATE])
 
     sentences = [*notes.coverage(scores), notes.method(scores), *notes.cautions(scores)]
-    sentences.append("Brackets hold 95% intervals.")
-    if scores.uneven:
+    sentences += ["Brackets hold 95% intervals.", *notes.on_the_estimate(scores)]
+    if scores.uneven and not scores.adaptive:
         sizes = scores.judgments_per_sample
         own = "" if everything else " --all adds A_seg at that n."
         sentences.append(
@@ -144,22 +161,27 @@ def _clustering_rows(found: ClusteringScores) -> Iterator[tuple[dict[str, object
     judged = f"{found.judged} of {found.total}" if found.total else found.judged
     labels: dict[str, object] = {"Clustering": found.name, "Cond.": found.condition, "Clusters": judged}
     labels["Coverage"] = notes.coverage_cell(found.coverage, found.documents)
-    yield labels | {"Average": "plain"}, found.mean
     if found.weighted and found.judged > 1:
-        yield labels | {"Average": "by size"}, found.weighted
+        yield labels | {"Average": "plain"}, found.mean
+        yield labels | {"Average": "by size"}, {**found.weighted, ESTIMATE: found.estimate}
+    else:
+        yield labels | {"Average": "plain"}, {**found.mean, ESTIMATE: found.estimate}
+
+
+def _difference_labels(found: Difference) -> dict[str, object]:
+    return {"Difference": f"{found.first} − {found.second}", "Cond.": found.condition}
 
 
 def _difference_rows(found: Difference) -> Iterator[tuple[dict[str, object], Mapping[str, Estimate]]]:
-    labels: dict[str, object] = {
-        "Difference": f"{found.first} − {found.second}",
-        "Cond.": found.condition,
-    }
+    labels = _difference_labels(found)
     yield labels | {"Average": "plain"}, found.mean
     if found.weighted:
-        yield labels | {"Average": "by size"}, found.weighted
+        yield labels | {"Average": "by size"}, {**found.weighted, ESTIMATE: found.estimate}
 
 
-def _cell(estimate: Estimate, with_interval: bool) -> str:
+def _cell(estimate: Estimate | None, with_interval: bool) -> str:
+    if estimate is None:
+        return ""
     if estimate.value is None:
         return "–"
     if with_interval and estimate.low is not None:

@@ -10,7 +10,7 @@ from ciphe.service.cli import main
 from ciphe.service.cli.output import format_option, print_json, print_records, print_table, say
 from ciphe.service.cli.store import actor, on_study, transaction
 from ciphe.service.study import progress, studies
-from ciphe.service.study.status import LOCAL_LINKS, labelled_links, remarks, status
+from ciphe.service.study.status import LOCAL_LINKS, answer_lines, labelled_links, remarks, status
 from ciphe.service.survey import seats
 from ciphe.wording import counted
 
@@ -19,9 +19,9 @@ from ciphe.wording import counted
 @click.argument("name", metavar="STUDY")
 @format_option
 def show_status(name: str, output_format: str) -> None:
-    """Show how full each quota is, and the study's links."""
+    """Show a goal's answer, how full each quota is, and the study's links."""
     with on_study(name) as (session, study):
-        found = status(session, study)
+        found = status(session, study, fit=True)
     if output_format == "json":
         print_json(found)
     else:
@@ -31,6 +31,8 @@ def show_status(name: str, output_format: str) -> None:
 
 
 def print_quotas(status: Mapping[str, Any]) -> None:
+    if lines := answer_lines(status):
+        click.echo("\n".join(map(plain, lines)) + "\n")
     simulated = ", with simulated participants" if status["demo"] else ""
     click.echo(f"“{status['study']}” is {status['state']}{simulated}.\n")
     quotas = status["conditions"]

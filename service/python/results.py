@@ -35,6 +35,7 @@ def score(answers: Scorable, **options: Any) -> scoring.Scores:
             or fewer if some cluster has no sample that large.
         verdicts: Whose judgments count. Controls never do.
         load_model: If false, torch is never imported, and A_name waits until every name has been embedded.
+        estimate: If false, the mixed model is not fitted, and the rows have no estimate.
 
     Raises `InputError` for unusable arguments or contradictory judgments, and `CipheError` if the model
     cannot be loaded.

@@ -76,7 +76,7 @@ class Study:
     def _glance(self) -> dict[str, Any]:
         """Return the status without screening anyone, since that may load a model."""
         with self._opened() as database, transactions.reading(database, self.name) as found:
-            return status(*found)
+            return status(*found, fit=True)
 
     def __repr__(self) -> str:
         try:
@@ -100,7 +100,7 @@ class Study:
     def status(self) -> dict[str, Any]:
         """Return what `ciphe status --format json` prints."""
         with self._opened() as database, transactions.settled(database, self.name) as found:
-            return status(*found)
+            return status(*found, fit=True)
 
     def samples(self) -> "pd.DataFrame":
         """Return a row for each sample and control, with the ids and titles of the documents shown."""

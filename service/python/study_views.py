@@ -9,7 +9,7 @@ from ciphe.service.people.roster import Person
 from ciphe.service.recruitment import summaries
 from ciphe.service.recruitment.quotes import Quote
 from ciphe.service.study.extension_records import Extension
-from ciphe.service.study.status import LOCAL_LINKS, labelled_links, remarks
+from ciphe.service.study.status import LOCAL_LINKS, answer_lines, labelled_links, remarks
 from ciphe.wording import amount, counted
 
 if TYPE_CHECKING:
@@ -36,6 +36,7 @@ def card(status: Mapping[str, Any], notes: Sequence[str]) -> str:
     local = LOCAL_LINKS if "://127.0.0.1" in status["prolific_url"] else None
     return cards.card(
         heading(status),
+        cards.table([], [[line] for line in answer_lines(status)]),
         cards.table([key.capitalize() for key in quotas[0]], [list(quota.values()) for quota in quotas]),
         cards.table([], links, most=len(links)),
         remarks=[*notes, *attention, *filter(None, [status["screening_problem"], local])],

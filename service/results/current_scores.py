@@ -9,9 +9,12 @@ from sqlalchemy import delete, func, select
 from sqlalchemy.orm import Session
 
 from ciphe.errors import CipheError
+from ciphe.goals.findings import Stage
 from ciphe.service import clock
+from ciphe.service.goals.course import course
 from ciphe.service.jobs import runner
 from ciphe.service.people.states import IS_SCORED
+from ciphe.service.results import stored_predictions
 from ciphe.service.storage.admin_models import StoredScores
 from ciphe.service.storage.database import Database
 from ciphe.service.storage.import_models import Import
@@ -22,7 +25,7 @@ MAY_LAG = timedelta(seconds=30)
 """Loading the model takes seconds, so new answers are scored some at a time."""
 RETRY_AFTER = timedelta(minutes=10)
 
-_EDITION = 2
+_EDITION = 3
 """Raised when the same answers come to give other scores or notes, so that stored ones are made again."""
 _BEAR_ON_SCORES = ("verdict", "withdrawal", "listing", "retake", "import")
 
@@ -79,9 +82,11 @@ def _fingerprint(session: Session, study: Study) -> str:
     people = select(func.count(), func.max(Participant.last_seen_at)).where(
         Participant.study_id == study.id, IS_SCORED
     )
-    return " ".join(
-        map(str, (_EDITION, study.revision, *session.execute(changes).one(), *session.execute(people).one()))
-    )
+    parts = [_EDITION, study.revision, *session.execute(changes).one(), *session.execute(people).one()]
+    parts.append(stored_predictions.made_at(session, study))
+    if so_far := course(session, study):  # The stored answer speaks of these.
+        parts += [so_far.stage, len(so_far.looks), so_far.place_cost, so_far.currency]
+    return " ".join(map(str, parts))
 
 
 def _counted(session: Session, study: Study) -> set[str]:
@@ -93,9 +98,16 @@ def _counted(session: Session, study: Study) -> set[str]:
 def refresh(database: Database) -> None:
     """Embed new names, and score every study whose answers have changed."""
     with database.read() as session:
-        every = [(study, current(session, study)) for study in studies.every(session)]
+        every = [(study, _as_due(session, study)) for study in studies.every(session)]
     for study, found in every:
         _refresh(database, study, found.state, found.stored)
+
+
+def _as_due(session: Session, study: Study) -> Current:
+    """Return `current`, but as pending if a study's answer waits for the scores, so that they do not lag."""
+    found = current(session, study)
+    so_far = course(session, study) if found.state == State.BEHIND else None
+    return Current(State.PENDING, found.stored) if so_far and so_far.stage != Stage.RUNNING else found
 
 
 def _refresh(database: Database, study: Study, state: State, stored: StoredScores | None) -> None:
@@ -137,20 +149,26 @@ def _score(database: Database, study: Study, *, load_model: bool) -> bool:
 def compute(database: Database, study_id: int, load_model: bool) -> dict[str, Any]:
     """Score a study in a child process, and return the columns of its `StoredScores`."""
     from ciphe import embeddings
-    from ciphe.scoring import METRICS, notes, score
+    from ciphe.scoring import ESTIMATE, METRICS, notes, score
     from ciphe.service.results import exports
 
     with database.read() as session:
+        name = session.get_one(Study, study_id).name
+    if load_model:
+        stored_predictions.ensure(database, name)
+    with database.read() as session:
         study = session.get_one(Study, study_id)
+        unpredicted = stored_predictions.due(session, study)
         basis = {"fingerprint": _fingerprint(session, study), "counted": sorted(_counted(session, study))}
         answers = exports.answers(session, study)
+    answers = stored_predictions.added_to(answers, database, name, load_model=False)
     scores = score(answers, load_model=load_model)
     # Those of failed participants too, since the report also scores with them.
     names = [j.name.strip() for j in answers if j.name and j.name.strip() and not j.control]
     if load_model:
         embeddings.embed(embeddings.missing(names, scores.model), scores.model)
         embeddings.readable(names, scores.model)
-    embedded = load_model or embeddings.ready(names, scores.model)
+    embedded = load_model or (embeddings.ready(names, scores.model) and not unpredicted)
     return {
         **basis,
         **({"problem": None, "failed_at": None} if embedded else {}),
@@ -160,8 +178,10 @@ def compute(database: Database, study_id: int, load_model: bool) -> dict[str, An
         "notes": [
             *notes.coverage(scores),
             *notes.cautions(scores),
+            *answers.notes,
             notes.method(scores),
-            *notes.gaps(scores, METRICS, ("cp", "ia")),
+            *notes.on_the_estimate(scores),
+            *notes.gaps(scores, (*METRICS, ESTIMATE), ("cp", "ia")),
         ],
         "cautions": exports.cautions(answers),
     }

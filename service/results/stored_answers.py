@@ -45,6 +45,8 @@ def answers(session: Session, study: Study) -> Answers:
     if study.demo and any(judgment.simulated for judgment in screened):
         # Whoever tries the demo's open seat joins its simulation, and does not displace it.
         screened = [j if j.file else replace(j, simulated=True) for j in screened]
+    if study.settings.goal:
+        screened = [replace(j, adaptive=True) for j in screened]
     found = Answers(
         judgments=screened,
         titles=titles,
@@ -56,7 +58,7 @@ def answers(session: Session, study: Study) -> Answers:
         consent_texts=ledger.consent_texts(session, study),
         predictions=stored_predictions.load(session, study),
         course=course(session, study),
-        extensions=studies.extensions(session, study),
+        extensions=tuple(studies.extensions(session, study)),
     )
     return raters.people_only(found)
 

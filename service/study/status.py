@@ -8,15 +8,18 @@ from sqlalchemy.orm import Session
 
 from ciphe.service.erasure import retention
 from ciphe.service.people import ledger, verdicts
+from ciphe.service.results import current_outcome
 from ciphe.service.storage.models import Participant, Study
-from ciphe.service.study import links
+from ciphe.service.study import links, studies
 from ciphe.service.survey import seats
 from ciphe.wording import listed
 
 LOCAL_LINKS = "These links work on this machine, while `ciphe serve` runs. To recruit, set CIPHE_PUBLIC_URL."
 
 
-def status(session: Session, study: Study) -> dict[str, Any]:
+def status(session: Session, study: Study, *, fit: bool = False) -> dict[str, Any]:
+    """With `fit`, a goal's answer is worked out here if the stored one is behind."""
+    outcome = current_outcome.current(session, study, fit=fit)
     base = links.base(session)
     seated = ledger.seating(session, study)
     flow = ledger.flow(session, study, seated)
@@ -25,6 +28,8 @@ def status(session: Session, study: Study) -> dict[str, Any]:
         "study": study.name,
         "state": study.state.value,
         "demo": study.demo,
+        "outcome": outcome.to_dict() if outcome else None,
+        "extensions": studies.extensions(session, study),
         "prolific_url": links.prolific(base, study),
         "completion_code": study.settings.prolific.completion_code,
         "no_consent_code": study.settings.prolific.no_consent_code,
@@ -41,6 +46,12 @@ def status(session: Session, study: Study) -> dict[str, Any]:
     }
 
 
+def answer_lines(status: Mapping[str, Any]) -> list[str]:
+    """Return a goal's answer, what it waits for and what it has cost. A fixed design has none."""
+    outcome = status["outcome"] or {}
+    return [outcome[key] for key in ("sentence", "waiting", "spending") if outcome.get(key)]
+
+
 def labelled_links(status: Mapping[str, Any]) -> dict[str, str]:
     return {
         "Link for Prolific": status["prolific_url"],
@@ -53,6 +64,7 @@ def labelled_links(status: Mapping[str, Any]) -> dict[str, str]:
 def remarks(status: Mapping[str, Any], how_to_review: str) -> Iterator[str]:
     """Say what in a status needs attention. `how_to_review` follows the count of flagged people."""
     name, flow = status["study"], status["flow"]
+    yield from status["extensions"]
     if otherwise := flow["failed"] - flow["failed_screening"]:
         yield f"Left out for a reason other than the instructions: {otherwise}. The ledger says why."
     if advice := status["blocked_advice"]:

@@ -9,10 +9,14 @@ from ciphe.adapters.archive.writing import to_archive
 from ciphe.adapters.judgment_files.writing import KEYS
 from ciphe.answers import Answers, Flow
 from ciphe.design import ClusterKey, SampleKey
+from ciphe.goals.findings import Course, Look, Stage
 from ciphe.judgments import Judgment, Verdict
-from ciphe.settings import ProlificSettings, ScreeningSettings, Settings, SurveySettings
+from ciphe.prediction.predictions import Predictions
+from ciphe.settings import GoalSettings, ProlificSettings, ScreeningSettings, Settings, SurveySettings
 
-SETTINGS = Settings("news", ("UF",), screening=ScreeningSettings("flag"))
+SETTINGS = Settings(
+    "news", ("UF",), screening=ScreeningSettings("flag"), goal=GoalSettings("best", 0.03, 150)
+)
 ANSWERS = Answers(
     [
         Judgment("p1", "7", ("a", "b"), (), "UF", name="=Oil", clustering="lda", verdict=Verdict.FAILED),
@@ -26,6 +30,11 @@ ANSWERS = Answers(
     corpus_size=5000,
     by_models=[Judgment("p1", "7", ("a", "b"), ("b",), "UF", clustering="lda", rater_model="small-1b")],
     drawn={SampleKey("lda", "7", frozenset("ab")), SampleKey(None, "c", frozenset("az"))},
+    course=Course(
+        Stage.SETTLED, 5.56, 11.12, [Look(1, 2, 11.12, True, 0, None, [("a", "b", 0.1, -0.2, 0.4)])]
+    ),
+    extensions=("The budget was raised.",),
+    predictions=Predictions("small", {ClusterKey("lda", "7"): 0.4}, {ClusterKey("lda", "7"): {"a": -0.1}}),
 )
 
 
@@ -67,6 +76,7 @@ def test_counts_of_people_are_dropped_when_other_answers_join(unpacked, tmp_path
     (tmp_path / "more.csv").write_text("participant,cluster,shown,excluded\np3,7,a|b,a\n")
     answers = ciphe.read(unpacked, tmp_path / "more.csv", unpacked / "judgments.csv")
     assert (len(answers), answers.flow, answers.demography, answers.settings) == (3, None, {}, SETTINGS)
+    assert answers.course is None
 
 
 @pytest.mark.parametrize(

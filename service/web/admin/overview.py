@@ -4,11 +4,14 @@ from flask import g, render_template
 from flask.typing import ResponseReturnValue
 from sqlalchemy.orm import Session
 
+from ciphe.goals import sentences
+from ciphe.goals.narrowing import narrowing
 from ciphe.service.erasure import retention
+from ciphe.service.goals.course import course
 from ciphe.service.people import roster
 from ciphe.service.people.states import Standing
 from ciphe.service.recruitment.overview import overview as recruitment
-from ciphe.service.results import current_scores
+from ciphe.service.results import current_outcome, current_scores
 from ciphe.service.storage.models import Study
 from ciphe.service.study import progress, studies
 from ciphe.service.study.status import status
@@ -26,16 +29,20 @@ def every_study() -> ResponseReturnValue:
         totals = progress.totals(session)
         rows = [(study, totals[study.id]) for study in studies.every(session)]
         to_erase = {study.id for study, _ in rows if retention.reminder(session, study)}
-        return render_template("admin/studies.html", rows=rows[::-1], to_erase=to_erase)
+        outcomes = {study.id: current_outcome.current(session, study) for study, _ in rows}
+        return render_template("admin/studies.html", rows=rows[::-1], to_erase=to_erase, outcomes=outcomes)
 
 
 @study_page("")
 def overview(session: Session, study: Study) -> ResponseReturnValue:
+    goal, so_far = study.settings.goal, course(session, study)
     return show(
         "overview",
         session,
         study,
         status=status(session, study),
+        question=goal and sentences.question(goal),
+        narrowing=narrowing(goal, so_far.looks) if goal and so_far else None,
         prolific=recruitment(session, study),
         working=roster.working(session, study, LISTED),
         flagged=roster.search(session, study, standing=Standing.FLAGGED, limit=LISTED),

@@ -1,8 +1,11 @@
 """How the dashboard's pages write times, numbers and scores."""
 
+import re
 from collections.abc import Callable
 from datetime import datetime
 from typing import Any
+
+from markupsafe import Markup, escape
 
 from ciphe.service import clock
 from ciphe.wording import counted
@@ -16,8 +19,14 @@ def ago(moment: datetime) -> str:
     return "under a minute ago"
 
 
+def commands(text: str) -> Markup:
+    """Escape a sentence, and set the commands that it quotes in backticks as code."""
+    return Markup(re.sub(r"`(ciphe [^`]*)`", r"<code>\1</code>", str(escape(text))))
+
+
 FILTERS: dict[str, Callable[..., Any]] = {
     "ago": ago,
+    "commands": commands,
     "number": lambda value: f"{value:,}",
     "score": lambda value: "–" if value is None else f"{value:z.2f}",
     "day": lambda moment: f"{moment.day} {moment:%b %Y}",

@@ -7,18 +7,20 @@ from marshmallow import INCLUDE, Schema, fields, validate
 from ciphe import answers, judgments
 from ciphe.adapters.formats.protocol import Skipped
 from ciphe.adapters.prolific.status import SubmissionStatus
+from ciphe.goals import findings
 from ciphe.judgments import Verdict
 from ciphe.service.people import ledger, roster
 from ciphe.service.people.states import Standing
 from ciphe.service.recruitment import overview
 from ciphe.service.recruitment.submissions import Pay
+from ciphe.service.results.current_outcome import CurrentOutcome
 from ciphe.service.storage.models import StudyState
 from ciphe.service.study import creating, extension_records, progress, setting_changes
 from ciphe.service.web.api import record_fields
 from ciphe.settings import MARGINS
 
 MOST_LISTED = 500
-_METRICS = ("cp", "a_inc", "a_seg", "a_name", "l_inc", "l_name", "ia")
+_METRICS = ("cp", "a_inc", "a_seg", "a_name", "l_inc", "l_name", "ia", "estimate")
 
 
 def _text(most: int, **options: Any) -> fields.String:
@@ -97,10 +99,42 @@ class Recruitment(Schema):
     money = fields.Nested(Money, metadata=_about("In pence or cents."))
 
 
+class EstimatedDifference(Schema):
+    first = fields.String(required=True)
+    second = fields.String(required=True)
+    estimate = fields.Float(required=True)
+    low = fields.Float(required=True)
+    high = fields.Float(required=True)
+
+
+class Look(Schema):
+    class Meta:
+        include = record_fields.of(findings.Look, "round judgments cost settled undecided margin")
+
+    differences = fields.List(fields.Nested(EstimatedDifference), required=True)
+
+
+class Outcome(Schema):
+    class Meta:
+        include = record_fields.of(
+            CurrentOutcome,
+            "question settled winner spending budget currency",
+            sentence="The answer so far, in plain words.",
+            waiting="What a running study waits for.",
+            cost="In pounds or dollars, with fees.",
+            paper_cost="Of 20 judgments of one sample of each cluster, at the same pay.",
+        )
+
+    stage = fields.String(required=True, validate=validate.OneOf([stage.value for stage in findings.Stage]))
+    looks = fields.List(fields.Nested(Look), required=True)
+
+
 class Status(Schema):
     study = fields.String(required=True)
     state = fields.String(required=True, validate=validate.OneOf([state.value for state in StudyState]))
     demo = fields.Boolean(required=True)
+    outcome = fields.Nested(Outcome, allow_none=True, metadata=_about("Null for a fixed design."))
+    extensions = fields.List(fields.String(), required=True, metadata=_about("A sentence for each."))
     prolific_url = fields.String(required=True)
     completion_code = fields.String(required=True)
     no_consent_code = fields.String(required=True)

@@ -98,6 +98,7 @@ def test_out_of_budget_says_what_is_known_and_what_more_would_cost():
     outcome = found("best", Stage.OUT_OF_BUDGET, {"good": 0.82, "poor": 0.8}, gaps)
     assert outcome.winner is None
     assert "“good” leads “poor” by an estimated 0.020 (95% interval −0.050 to 0.090)" in outcome.sentence
+    assert outcome.sentence.endswith("`ciphe extend news --budget 23`.")
     assert "About 7 more participants might settle it, for £23.00 more" in outcome.sentence
 
     a, b, c = (ClusterKey("poor", f"c{n}") for n in range(3))
@@ -105,6 +106,4 @@ def test_out_of_budget_says_what_is_known_and_what_more_would_cost():
     weak = found("weak", Stage.OUT_OF_BUDGET, None, None, clusters, [b], weak={a: True, b: True, c: False})
     assert "1 is weak (“poor / c0”), 1 is not, and 1 needs more answers" in weak.sentence
     scores = found("scores", Stage.OUT_OF_BUDGET, None, None, clusters, [b])
-    assert (
-        "2 of 10 clusters is estimated to within ±0.16, and the widest interval is ±0.30" in scores.sentence
-    )
+    assert "Of 10 clusters, 2 have an interval within ±0.16, and the widest is ±0.30" in scores.sentence

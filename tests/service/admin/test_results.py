@@ -49,7 +49,10 @@ def test_the_duty_makes_the_scores_ready_and_then_rests(db, admin, study, people
     row = next(row for row in admin.open(f"{STUDY}/scores").rows("#clusters") if row[0] == expected.cluster)
     assert [cell.split()[0] for cell in row[1:]] == [
         "3",
-        *(f"{expected[key]:z.2f}" for key in ("cp", "ia", "a_inc", "a_seg", "a_name", "l_inc", "l_name")),
+        *(
+            f"{expected[key]:z.2f}"
+            for key in ("cp", "ia", "a_inc", "a_seg", "a_name", "l_inc", "l_name", "estimate")
+        ),
     ]
     jobs.clear()
     clock.advance(current_scores.RETRY_AFTER)

@@ -111,6 +111,14 @@ def test_the_table_compares_models(run):
     assert any("Cluster sizes are unknown" in line for line in lines)
 
 
+def test_the_table_and_the_csv_have_the_estimate(run):
+    rows = [row(who, out, cluster) for cluster in "12" for who, out in enumerate(["c", "c", "acd", "ad"])]
+    first = json.loads(run(rows, "--format", "json").stdout)["clusters"][0]
+    assert "{estimate:.2f} [{estimate_low:.2f},{estimate_high:.2f}]".format(**first) in run(rows).stdout
+    header = run(rows, "--format", "csv").stdout.splitlines()[0]
+    assert header.endswith("total_clusters,estimate,estimate_low,estimate_high,estimate_reason")
+
+
 def test_all_adds_the_chance_corrected_agreement(run):
     rows = [row(who, out) for who, out in enumerate(["c", "c", "acd", "ad"])]
     assert run(rows, "--all").stdout.splitlines()[3].split()[-2:] == ["0.13", "0.10"]
