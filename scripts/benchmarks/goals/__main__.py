@@ -8,18 +8,18 @@ import re
 import sys
 import time
 from functools import partial
+from zlib import crc32
 
 from scripts.benchmarks.goals import measures, noise, suites, timings, trials
 from scripts.benchmarks.goals.cases import CASES
 
 
-def run(suite, case, repeats):
+def run(suite, name, repeats):
     """Print a case's figures, and return those that are beyond their limits."""
-    start = time.process_time()
+    case, start = CASES[name], time.process_time()
+    seed = crc32(f"{suite.first_seed} {name}".encode())  # So that no two cases share their luck.
     studies = [
-        trials.measure(
-            suites.world(suite, case.setting, i % suites.WORLDS), case, 1000 * suite.first_seed + i
-        )
+        trials.measure(suites.world(suite, case.setting, i % suites.WORLDS), case, seed + i)
         for i in range(repeats)
     ]
     figures = measures.summary(studies)
@@ -42,7 +42,7 @@ arguments = parser.parse_args()
 suite = suites.SUITES[arguments.suite]
 parts = {
     "noise": partial(noise.measure, suite),
-    **{name: partial(run, suite, case, arguments.repeats) for name, case in CASES.items()},
+    **{name: partial(run, suite, name, arguments.repeats) for name in CASES},
     "timings": lambda: timings.measure(suites.world(suite, suites.Setting(), 0)),
 }
 names = [name for name in parts if re.fullmatch(arguments.cases, name)]
