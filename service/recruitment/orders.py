@@ -14,6 +14,7 @@ from ciphe.adapters.prolific.status import PAID, SubmissionStatus
 from ciphe.errors import CipheError
 from ciphe.service import clock
 from ciphe.service.errors import Conflict, NotFound
+from ciphe.service.goals import budget
 from ciphe.service.people import participants, states
 from ciphe.service.questions import Confirm, Question, agreed
 from ciphe.service.recruitment import decisions, money, submissions
@@ -129,7 +130,11 @@ def pay_owed(
     heading = f"Pay {who or counted(len(owed), 'person', 'people')}?"
     lines = [f"Each gets the reward, {money.written(link.reward, link.currency)}, once."]
     button = f"Pay {money.written(len(owed) * link.place_cost, link.currency)}, with fees"
-    confirm(Question(heading, lines, button, warnings=_paid_before(session, *owed)))
+    warnings, spending = _paid_before(session, *owed), budget.of(session, study)
+    if study.settings.goal and spending.paid > spending.cap:
+        over = money.written(spending.paid * spending.place_cost - spending.amount, link.currency)
+        warnings.append(f"Paying everyone who has finished takes {over} more than the budget.")
+    confirm(Question(heading, lines, button, warnings=warnings))
     return [_add_owed_pay(session, each, actor, amount=link.reward) for each in owed]
 
 

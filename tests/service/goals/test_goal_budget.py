@@ -9,7 +9,7 @@ from ciphe.errors import CipheError
 from ciphe.goals.findings import Stage
 from ciphe.service.errors import Conflict
 from ciphe.service.goals.raising import raise_budget
-from ciphe.service.recruitment import decisions, publishing, quotes, summaries, unlinking
+from ciphe.service.recruitment import decisions, orders, publishing, quotes, summaries, unlinking
 from ciphe.service.storage.models import StudyState
 from ciphe.service.study import creating, studies
 from ciphe.service.survey.arrivals import TurnedAway
@@ -122,6 +122,16 @@ def test_bought_places_that_no_longer_fit_are_not_used(make_world, endless, prol
     world.do(raise_budget, 6)
     world.run()
     assert (prolific.counts()["APPROVED"], world.course.cost) == (2, 6)
+
+
+def test_someone_who_finishes_after_the_last_place_is_paid_only_if_the_admin_agrees(make_world, endless):
+    world = make_world(people=2).publish()
+    straggler, asked = world.lapse(world.arrive()), []
+    world.run()
+    world.answer(straggler)
+    assert world.tick().money.spent == 400
+    world.do(orders.pay_owed, confirm=asked.append)
+    assert asked[0].warnings == ["Paying everyone who has finished takes £2.00 more than the budget."]
 
 
 def test_a_confirmed_raise_goes_on_where_the_budget_ran_out(make_world, script):
