@@ -14,7 +14,7 @@ from ciphe.service import clock
 from ciphe.service.goals.course import Position, last_look, position
 from ciphe.service.jobs import runner
 from ciphe.service.people import states
-from ciphe.service.results import stored_answers
+from ciphe.service.results import stored_answers, stored_predictions
 from ciphe.service.storage import corpora
 from ciphe.service.storage.database import Database
 from ciphe.service.storage.goal_models import StoredLook
@@ -50,12 +50,20 @@ def advance(database: Database, name: str) -> bool:
             if study.settings.goal is None or not (before := position(session, study)).due:
                 return False
             answers, design = stored_answers.answers(session, study), study.design
+            unpredicted = stored_predictions.due(session, study)
         try:
-            if _step(database, study, before, design, answers):
+            if unpredicted:
+                _predict(database, name)
+            elif _step(database, study, before, design, answers):
                 return True
         except CipheError as error:
             _note_problem(database, name, error)
             return False
+
+
+def _predict(database: Database, name: str) -> None:
+    if problem := stored_predictions.ensure(database, name):
+        raise CipheError(problem)
 
 
 def _step(database: Database, study: Study, before: Position, design: Design, answers: Answers) -> bool:
@@ -114,6 +122,8 @@ def _draw(
 
     assert answers.settings
     drawn = steering.next_round(corpus, design, answers, finding, most)
+    if not drawn.seats:
+        raise CipheError("The question is open, but no page was found that would help to settle it.")
     drawn = add_controls(corpus, answers.settings.design, design, drawn, notes)
     return drawn, list(rounds.shown(corpus, answers.settings, drawn).values())
 

@@ -11,6 +11,7 @@ from ciphe.service.goals import budget
 from ciphe.service.goals.budget import Budget
 from ciphe.service.people import states
 from ciphe.service.people.states import IS_SCORED, REAL, STANDING, Standing
+from ciphe.service.results import stored_predictions
 from ciphe.service.storage.goal_models import StoredLook
 from ciphe.service.storage.models import Event, Identity, Participant, Source, Study, StudyState
 from ciphe.service.study import studies
@@ -25,7 +26,7 @@ class Position:
     revision: str
     budget: Budget
     basis: str
-    """Changes with the question, and with the answers that count."""
+    """Changes with the question, the predictions and the answers that count."""
     looked: bool
     """Whether the last look saw these answers, and closed every round."""
     settled: bool
@@ -96,6 +97,7 @@ def _basis(session: Session, study: Study) -> str:
         [(*key, size) for key, size in study.design.cluster_sizes.items()],
         [(id, seen.isoformat()) for id, seen in counted_people],
         session.scalar(imports),
+        stored_predictions.made_at(session, study),
     )
     return hashlib.sha256(repr(parts).encode()).hexdigest()
 

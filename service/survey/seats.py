@@ -9,7 +9,7 @@ from enum import Enum, auto
 from itertools import chain
 from typing import NamedTuple
 
-from sqlalchemy import ColumnElement, Select, case, exists, false, func, select
+from sqlalchemy import ColumnElement, Select, case, exists, false, func, select, update
 from sqlalchemy.orm import Session
 
 from ciphe.adapters.prolific.status import REFILLED, SubmissionStatus
@@ -249,6 +249,13 @@ def hold_time(session: Session, study: Study) -> timedelta:
     link = studies.prolific_link(session, study)
     estimate = studies.minutes(study)
     return timedelta(minutes=(link and link.maximum_minutes) or 2 + 2 * estimate + 2 * math.sqrt(estimate))
+
+
+def limit_invited_holds(session: Session, study: Study) -> None:
+    """Start the hold of those who were invited and seated before the study had a goal."""
+    unlimited = (Participant.source == Source.INVITATION) & Participant.hold_until.is_(None)
+    at_work = update(Participant).where(_seated(study), unlimited, Participant.progress == Progress.ACTIVE)
+    session.execute(at_work.values(hold_until=clock.now() + INVITED_HOLD))
 
 
 def expire_holds(session: Session) -> None:

@@ -1,6 +1,10 @@
 """A study with a goal, on the stand-in or with an invited panel."""
 
-from ciphe.design import ClusterKey, Corpus
+from dataclasses import replace
+
+import numpy as np
+
+from ciphe.design import VECTOR_TYPE, ClusterKey, Corpus
 from ciphe.service.goals import course
 from ciphe.service.goals.advancing import advance
 from ciphe.service.people import invitations
@@ -15,6 +19,12 @@ PLACE = 2
 TERMS = ProlificSettings(reward=1.5, minutes=6)
 
 
+def embedded(corpus):
+    """Return the corpus with vectors of its own, so that no model is loaded."""
+    ids = [document.id for its in corpus.clusters.values() for document in its]
+    return replace(corpus, vectors=dict.fromkeys(ids, np.array([1, 0], VECTOR_TYPE).tobytes()))
+
+
 def two_models():
     clusters = builders.corpus(6).clusters
     return Corpus(
@@ -26,8 +36,12 @@ def two_models():
 
 
 class GoalWorld(World):
-    def __init__(self, db, prolific, api, people=10, **options):
-        options = {"clusters": 3, "goal": GoalSettings("scores", 0.16, people * PLACE), **options}
+    def __init__(self, db, prolific, api, people=10, documents=None, **options):
+        options = {
+            "documents": embedded(documents or builders.corpus(3)),
+            "goal": GoalSettings("scores", 0.16, people * PLACE),
+            **options,
+        }
         super().__init__(db, prolific, api, TERMS, **options)
 
     def tick(self):

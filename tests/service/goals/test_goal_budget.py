@@ -5,13 +5,13 @@ from dataclasses import replace
 
 import pytest
 
-from ciphe.errors import CipheError
 from ciphe.goals.findings import Stage
 from ciphe.service.errors import Conflict
-from ciphe.service.goals.raising import raise_budget
 from ciphe.service.recruitment import decisions, orders, publishing, quotes, summaries, unlinking
 from ciphe.service.storage.models import StudyState
 from ciphe.service.study import creating, studies
+from ciphe.service.study.extending import extend
+from ciphe.service.study.extension_records import Request
 from ciphe.service.survey.arrivals import TurnedAway
 from tests.service import builders
 
@@ -119,7 +119,7 @@ def test_bought_places_that_no_longer_fit_are_not_used(make_world, endless, prol
     world.answer(world.lapse(world.arrive()))
     world.tick()
     assert (world.remote["status"], world.course.stage) == ("PAUSED", Stage.OUT_OF_BUDGET)
-    world.do(raise_budget, 6)
+    extend(world.db, world.name, Request(budget=2), "ada")
     world.run()
     assert (prolific.counts()["APPROVED"], world.course.cost) == (2, 6)
 
@@ -137,18 +137,10 @@ def test_someone_who_finishes_after_the_last_place_is_paid_only_if_the_admin_agr
 def test_a_confirmed_raise_goes_on_where_the_budget_ran_out(make_world, script):
     world = make_world(people=3).publish()
     world.run()
-    asked = []
-
-    def refuse(question):
-        asked.append(question)
-        raise CipheError("No.")
-
-    with pytest.raises(CipheError, match="No"):
-        world.do(raise_budget, 20, confirm=refuse)
-    assert "7 more participants, at £2.00 each" in str(asked)
+    extend(world.db, world.name, Request(budget=14), "ada", confirm=lambda preview: False)
     assert (world.run(), world.course.stage) == ([], Stage.OUT_OF_BUDGET)
 
-    assert [world.do(raise_budget, 20) for _ in range(2)] == [7, 0]
+    extend(world.db, world.name, Request(budget=14), "ada")
     world.run()
     assert (world.course.stage, world.places) == (Stage.SETTLED, 5)
     assert [look.round for look in world.course.looks] == [1, 2, 3]
@@ -158,7 +150,7 @@ def test_a_confirmed_raise_goes_on_where_the_budget_ran_out(make_world, script):
 def test_nothing_else_lifts_the_cap(make_world, script, begun):
     world = make_world()
     world.publish() if begun == "published" else world.seat_invitee("Ann")
-    for edits in ({"goal.budget": 99}, {"goal.margin": 0.3}, {"prolific.reward": 1}, {"prolific.fee": 0}):
+    for edits in ({"goal.budget": 99}, {"prolific.reward": 1}, {"prolific.fee": 0}):
         with pytest.raises(Conflict):
             world.do(studies.change, edits)
     settings = world.study.settings

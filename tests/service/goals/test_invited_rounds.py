@@ -12,6 +12,7 @@ from ciphe.service.survey import seats
 from ciphe.service.survey.arrivals import TurnedAway
 from ciphe.settings import DesignSettings, GoalSettings
 from tests.service import builders
+from tests.service.goals.goal_world import embedded
 
 LATER = "Please come back a little later"
 
@@ -77,7 +78,10 @@ def test_an_invited_person_never_takes_money_that_prolifics_places_need(make_wor
 def test_shorter_seats_keep_their_control_reward_and_hold_and_the_consent_page_stays_true(db, script, walker):
     script.later_pages = 1
     study = builders.make_study(
-        db, clusters=4, design=DesignSettings(), goal=GoalSettings("scores", 0.16, 50)
+        db,
+        documents=embedded(builders.corpus(4)),
+        design=DesignSettings(),
+        goal=GoalSettings("scores", 0.16, 50),
     )
     assert "<li>5 groups" in walker.open(builders.link(study, 3)).html
 

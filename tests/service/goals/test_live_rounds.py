@@ -227,6 +227,14 @@ def test_a_fit_holds_no_lock_and_is_dropped_if_the_answers_change_meanwhile(worl
     assert (world.course.stage, world.course.looks) == (Stage.RUNNING, [])
 
 
+def test_a_restored_backup_buys_no_round_again(world):
+    world.fill()
+    backup = world.back_up()
+    world.run()
+    world.restore(backup)
+    assert (world.run(), world.places) == ([], 4) and "resume" in world.waiting
+
+
 def test_a_step_that_fails_is_reported_and_tried_again_later(world, monkeypatch):
     monkeypatch.setattr(runner, "run_now", lambda database, task, *arguments: task(database, *arguments))
     builders.make_study(world.db, name="fixed")

@@ -90,7 +90,7 @@ def test_any_study_buys_only_within_its_budget_and_ends_settled_or_out_of_it(
     make_world, script, prolific, seed
 ):
     people, script.enough, script.seats = [6, 10, 30][seed % 3], 7, 3
-    world = make_world(people=people, clusters=1).publish()
+    world = make_world(people=people, documents=builders.corpus(1)).publish()
     story = GoalStory(world, seed)
     trouble = [None, unreliable_api, dying_server, None][seed % 4]
     for _ in range(80):
