@@ -9,15 +9,18 @@ from ciphe.home import home
 from ciphe.service import config
 from ciphe.service.admins import accounts
 from ciphe.service.cli import main
-from ciphe.service.cli.output import say, working
+from ciphe.service.cli.output import print_table, say, working
 from ciphe.service.cli.report import report
 from ciphe.service.cli.score import score
 from ciphe.service.cli.store import opened
 from ciphe.service.cli.studies import print_quotas
 from ciphe.service.demo import readers, simulation
+from ciphe.service.results import outputs
 from ciphe.service.server import serving
+from ciphe.service.storage.models import Study
 from ciphe.service.study import links
 from ciphe.service.study.status import status
+from ciphe.wording import amount, number
 
 HOST = "127.0.0.1"
 
@@ -30,7 +33,7 @@ HOST = "127.0.0.1"
 )
 @click.pass_context
 def demo(context: click.Context, port: int, serve: bool, documents: Path | None) -> None:
-    """Run a study of fictional news with simulated participants, and score it."""
+    """Run two studies of fictional news with simulated participants: the paper's, and one with a goal."""
     if documents:
         with documents.open("xb") as file:
             file.write(readers.NEWS.read_bytes())
@@ -40,7 +43,7 @@ def demo(context: click.Context, port: int, serve: bool, documents: Path | None)
     if serve:
         port = serving.free_port(HOST, port)
     with opened() as database:
-        study = simulation.create(database)
+        study, asking = simulation.create(database)
         say("Created the paper's design on 120 fictional, model-written news items.")
         with working(f"Sending {simulation.ARRIVALS} simulated participants through the survey"):
             simulation.simulate(database, study)
@@ -51,16 +54,35 @@ def demo(context: click.Context, port: int, serve: bool, documents: Path | None)
     say("Scoring. The first time, this downloads the embedding model (220 MB).")
     context.invoke(score, sources=[study.name])
     context.invoke(report, sources=[study.name], output=home() / "demo-report.html")
+    _answer_a_question(context, asking)
 
     def invite(base: str, _: str | None) -> None:
-        say(f"\nOne seat is still open. Take it:\n  {simulation.link(base, study, random.Random())}")
+        say(
+            f"\nOne seat of “{study.name}” is still open. Take it:\n  {simulation.link(base, study, random.Random())}"
+        )
         say("Or preview an instruction set:")
         for condition in study.settings.conditions:
             say(f"  {links.preview(base, study, condition)}")
         if account:
-            say(f"Watch it on the dashboard, as “{account[0]}” with the password {account[1]}")
+            say(f"Watch both on the dashboard, as “{account[0]}” with the password {account[1]}")
             say(f"  {base}/admin/")
         say("Ctrl+C stops the server.")
 
     if serve:
         serving.serve(config.Config.from_environment(), HOST, port, None, invite)
+
+
+def _answer_a_question(context: click.Context, study: Study) -> None:
+    from ciphe.goals.outcome import outcome_of  # It loads SciPy.
+
+    say(f"\n“{study.name}” has a goal instead: which of k-means, NMF and LDA divides the items best?")
+    with opened() as database, working("Sending simulated participants, round by round, until it can tell"):
+        simulation.pursue(database, study)
+        outcome = outcome_of(outputs.answers(database, study.name))
+    rows = []
+    for look in outcome.course.looks:
+        widest = max(((high - low) / 2 for *_, low, high in look.differences), default=None)
+        rows.append((look.round, look.judgments, amount(look.cost, None), number(widest, places=3)))
+    print_table(["Round", "Simulated judgments", "Cost", "Differences within ±"], rows, text_columns=0)
+    click.echo(f"\n{outcome.sentence}\n{outcome.spending}\n")
+    context.invoke(report, sources=[study.name], output=home() / "demo-goal-report.html")

@@ -1,9 +1,10 @@
 import json
 
+import ciphe
 from tests.service.builders import make_study
 
 
-def test_the_demo_runs_the_papers_study_and_its_scores_tell_the_kinds_of_cluster_apart(run, home):
+def test_the_demo_tells_the_kinds_of_cluster_apart_and_answers_which_model_is_best(run, home):
     result = run("demo", "--no-serve")
     assert result.exit_code == 0
     assert "simulated answers" in result.stdout
@@ -23,6 +24,11 @@ def test_the_demo_runs_the_papers_study_and_its_scores_tell_the_kinds_of_cluster
     }
     assert scores["Ferry strike"]["cp"] > 0.9 > scores["Energy"]["cp"] > 0.6 > scores["Bees and banks"]["cp"]
     assert min(scores, key=lambda cluster: scores[cluster]["ia"]) == "Miscellany"
+
+    outcome = ciphe.load("demo-goal").outcome()
+    assert outcome.simulated and outcome.winner in ("k-means", "NMF")
+    assert outcome.sentence in result.stdout and outcome.cost <= outcome.goal.budget
+    assert "simulated" in (home / "demo-goal-report.html").read_text().lower()
 
 
 def test_the_demo_never_replaces_a_real_study_of_its_name(db, run):
