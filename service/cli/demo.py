@@ -57,9 +57,8 @@ def demo(context: click.Context, port: int, serve: bool, documents: Path | None)
     _answer_a_question(context, asking)
 
     def invite(base: str, _: str | None) -> None:
-        say(
-            f"\nOne seat of “{study.name}” is still open. Take it:\n  {simulation.link(base, study, random.Random())}"
-        )
+        say(f"\nOne seat of “{study.name}” is still open. Take it:")
+        say(f"  {simulation.link(base, study, random.Random())}")
         say("Or preview an instruction set:")
         for condition in study.settings.conditions:
             say(f"  {links.preview(base, study, condition)}")

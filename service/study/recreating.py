@@ -4,13 +4,10 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from sqlalchemy.orm import Session
-
 from ciphe.design import BASELINES, Corpus, Design, Drawn
 from ciphe.sampling import compile_design
 from ciphe.service.storage import corpora
 from ciphe.service.storage.database import Database
-from ciphe.service.storage.models import Study
 from ciphe.service.study import setting_changes, studies
 from ciphe.service.study.added_clusterings import divisions, documents_of
 from ciphe.settings import Settings
@@ -24,37 +21,52 @@ class Prepared(NamedTuple):
     """What the study keeps beyond what was given."""
 
 
+class _Grown(NamedTuple):
+    settings: Settings
+    corpus: Corpus | None
+    drawn: Drawn
+    extended: bool
+    begun: bool
+    """Whether its samples are frozen."""
+
+
 def prepared(database: Database, settings: Settings, corpus: Corpus) -> Prepared:
     """Return the study that these settings and documents make, with all that the one of that name has gained.
 
-    Its samples are drawn afresh unless it has gained something and would be drawn from the same again.
-    Raises InputError.
+    Only other documents or another design draw the samples afresh. Raises InputError.
     """
-    with database.read() as session:
-        study = studies.find(session, settings.name)
-        grown = _grown(session, study) if study and studies.has_grown(session, study) else None
-    if grown is None:
+    if (grown := _grown(database, settings.name)) is None:
         return Prepared(settings, corpus, compile_design(corpus, settings), ())
-
-    (old, stored, kept, extended), notes = grown, []
-    if extended and old.goal:
+    old, carried, notes = grown.settings, settings, []
+    if grown.extended and old.goal:
         goal = settings.goal or old.goal
-        goal = replace(goal, budget=max(goal.budget, old.goal.budget))
-        if goal != settings.goal:
-            notes.append(f"The study was extended, and keeps its goal and budget of {goal.budget:,.2f}.")
-        settings = replace(settings, goal=goal)
-    redraws = any(setting_changes.shapes_seats(each.key) for each in setting_changes.between(old, settings))
-    if stored is None or redraws or not _is_part_of(corpus, stored, kept.design, old.survey.text_length):
-        return Prepared(settings, corpus, compile_design(corpus, settings), notes)
-    if len(divisions(stored)) > len(divisions(corpus)):
-        notes.append("The study was extended, and keeps the clusterings that were added.")
-    return Prepared(settings, stored, kept, notes)
+        carried = replace(settings, goal=replace(goal, budget=max(goal.budget, old.goal.budget)))
+        if carried != settings:
+            notes.append(f"The study was extended, and keeps its goal and budget of {old.goal.budget:,.2f}.")
+
+    redraws = any(setting_changes.shapes_seats(each.key) for each in setting_changes.between(old, carried))
+    stored = grown.corpus
+    if stored and not redraws and _is_part_of(corpus, stored, grown.drawn.design, old.survey.text_length):
+        if len(divisions(stored)) > len(divisions(corpus)):
+            notes.append("The study was extended, and keeps the clusterings that were added.")
+        return Prepared(carried, stored, grown.drawn, notes)
+    if grown.begun:  # So that a refusal names only what the researcher changed.
+        return Prepared(carried, corpus, compile_design(corpus, settings), notes)
+    return Prepared(settings, corpus, compile_design(corpus, settings), ())
 
 
-def _grown(session: Session, study: Study) -> tuple[Settings, Corpus | None, Drawn, bool]:
-    """Return a study's settings, corpus and rounds, and whether it was extended."""
-    drawn = Drawn(study.design, studies.documents(session, study))
-    return study.settings, corpora.load(session, study.id), drawn, bool(studies.extensions(session, study))
+def _grown(database: Database, name: str) -> _Grown | None:
+    with database.read() as session:
+        study = studies.find(session, name)
+        if study is None or not studies.has_grown(session, study):
+            return None
+        return _Grown(
+            study.settings,
+            corpora.load(session, study.id),
+            Drawn(study.design, studies.documents(session, study)),
+            extended=bool(studies.extensions(session, study)),
+            begun="design.seed" in studies.frozen(session, study),
+        )
 
 
 def _is_part_of(given: Corpus, stored: Corpus, design: Design, length: int) -> bool:

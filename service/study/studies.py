@@ -164,8 +164,9 @@ def preview(session: Session, study: Study, edits: Edits, drawn: Drawn | None = 
         new = stored._replace(design=replace(study.design, cluster_sizes=sizes, corpus_size=size))
     else:
         new = drawn
-    # Later rounds last as long as the first, and as the clusters that they were drawn from.
-    drops = grown and design_changes.foundation(new.design) != design_changes.foundation(study.design)
+    # Later rounds last as long as the first, and as the clusters and settings that they were drawn from.
+    moved = design_changes.foundation(new.design) != design_changes.foundation(study.design)
+    drops = grown and (moved or any(setting_changes.shapes_seats(each.key) for each in changes))
     if grown and not drops:
         new = new._replace(design=replace(new.design, rounds=study.design.rounds))
     redraws = drops or new.design.samples != study.design.samples

@@ -22,6 +22,7 @@ from tests.service.builders import SUBJECTS, answer, at_once, consent, finish, m
 
 FIXED = {"samples_per_cluster": 1, "judgments_per_sample": 2, "controls": 0}
 SCREENING = {"no_exclusions": "fail", "min_seconds_per_page": 0}
+BEST = {"question": "best"}
 PAY = {"reward": 2, "fee": 0}
 TEXTS = pd.DataFrame(
     {"id": f"d{n}", "title": f"On {subject} {n}", "text": f"All about {subject}, in part {n}."}
@@ -58,6 +59,12 @@ def fill(db, tag):
         finish(db, stored(db), f"{tag}{number}")
 
 
+def scored(study):
+    """Score without the names, which would load the embedding model."""
+    answers = study.answers()
+    return ciphe.score(replace(answers, judgments=[replace(j, name=None) for j in answers])).to_dict()
+
+
 def per_sample(study):
     return Counter((j.clustering, j.cluster, j.sample) for j in study.answers())
 
@@ -72,7 +79,7 @@ def test_judgments_added_in_mid_recruitment_change_nothing_that_was_there(db):
     assert answer(db, at_work).pages == at_work.pages
     fill(db, "later")
     assert list(per_sample(study).values()) == [3] * 8
-    assert study.answers().extensions == [
+    assert list(study.answers().extensions) == [
         "After 1 participant, the study was extended with 4 seats for 16 judgments of 4 new samples and 4 "
         "earlier samples."
     ]
@@ -128,7 +135,7 @@ def test_a_clustering_joins_an_unnamed_one_with_documents_that_it_had_left_out(d
     with pytest.warns(UserWarning, match="“model” covers clearly less"):
         study.extend(documents=TEXTS, clusterings={"nmf": np.eye(3)[SECOND]}, max_cost=100)
     fill(db, "second")
-    sides = {side["name"]: side["coverage"] for side in study.scores().to_dict()["clusterings"]}
+    sides = {side["name"]: side["coverage"] for side in scored(study)["clusterings"]}
     assert sides == {"model": pytest.approx(120 / 130, abs=1e-3), "nmf": 1}
     with db.read() as session:
         corpus = corpora.load(session, stored(db).id)
@@ -169,7 +176,7 @@ def test_shared_samples_are_added_to_a_goal_study_and_its_budget_pays_for_them(d
     made = study.extend(samples=1, clusters=[0, (None, "1")], max_cost=12)
     assert (made.seats, made.budget, wanted(db)) == (5, 14, 5)
     fill(db, "second")
-    assert all(row["a_inc"] is not None for row in study.scores().to_dict()["clusters"])
+    assert all(row["a_inc"] is not None for row in scored(study)["clusters"])
 
 
 def test_rivals_who_confirmed_the_same_preview_add_it_once(db):
@@ -222,7 +229,7 @@ def test_creating_an_extended_study_again_keeps_all_that_was_added(db, begun, go
     study = create(**goal)
     if begun:
         finish(db, stored(db))
-    question = None if goal else {"question": "best"}
+    question = None if goal else BEST
     study.extend(documents=TEXTS, clusterings={"b": SECOND}, samples=1, budget=30, goal=question, max_cost=99)
     before = stored(db)
     for clusterings in (FIRST, {"a": FIRST, "b": SECOND}):
@@ -235,10 +242,11 @@ def test_creating_an_extended_study_again_keeps_all_that_was_added(db, begun, go
 @pytest.mark.filterwarnings("ignore:“model” covers")
 def test_other_clusters_start_an_extended_study_afresh_only_until_it_has_participants(db):
     study, other = create(), [n % 5 for n in range(130)]
-    study.extend(documents=TEXTS, clusterings={"b": SECOND}, max_cost=99)
+    study.extend(documents=TEXTS, clusterings={"b": SECOND}, samples=1, budget=9, goal=BEST, max_cost=99)
     with pytest.warns(UserWarning, match="what was added to it is dropped"):
         create(other)
     assert len(stored(db).design.rounds) == 1 and not study.answers().extensions
+    assert stored(db).settings.goal is None
     study.extend(samples=1, max_cost=99)
     finish(db, stored(db))
     with pytest.raises(CipheError, match="Extending it adds"):

@@ -17,7 +17,8 @@ from ciphe.service.storage.base import Base
 from ciphe.service.storage.database import Database, leave_no_copy
 from ciphe.service.storage.design_models import StoredSample, StoredSeat
 from ciphe.service.storage.prolific_models import Order, ProlificLink
-from ciphe.service.study import creating, studies
+from ciphe.service.study import creating, extending, studies
+from ciphe.service.study.extension_records import Request
 from ciphe.service.web.app import create_app
 from tests.service.admin.visitor import STUDY, Visitor
 from tests.service.builders import corpus, make_settings, typed
@@ -135,6 +136,7 @@ def test_creating_the_study_again_adds_its_corpus_and_changes_nothing_else(relea
     with released.read() as session:
         assert corpora.load(session, study.id) == corpus()
         assert studies.get(session, "news").design == before
+    assert extending.extend(released, "news", Request(samples=1), "test").seats == 8
 
 
 def test_rewriting_the_tables_after_an_erasure_changes_no_row(released):
