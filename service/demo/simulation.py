@@ -33,7 +33,7 @@ LEAVE = {15, 26}
 RUSH = {19, 49}
 ARRIVALS = 68
 """Leaves one seat open, for the user."""
-GOAL = GoalSettings("best", margin=0.05, budget=300)
+GOAL = GoalSettings("best", margin=0.04, budget=300)
 
 
 def create(database: Database) -> tuple[Study, Study]:

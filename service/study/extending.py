@@ -77,14 +77,8 @@ def extend(
             studies.lock(session, study)
             if _terms(session, study) == terms:
                 _store(session, study, addition, packed, actor)
-                studies.record(
-                    session,
-                    study,
-                    studies.EXTENSION,
-                    recorded(terms, preview),
-                    actor,
-                    preview.question.button,
-                )
+                sentence = recorded(terms, preview)
+                studies.record(session, study, studies.EXTENSION, sentence, actor, preview.question.button)
                 break
     if predicts:
         stored_predictions.ensure(database, name)
@@ -286,6 +280,8 @@ def _store(session: Session, study: Study, addition: Addition, packed: bytes | N
         studies.set_corpus(session, study, addition.design, packed)
     if addition.settings != study.settings:
         studies.store_settings(session, study, addition.settings)
+    if addition.settings.goal:
+        seats.limit_invited_holds(session, study)
     if addition.drawn.seats:
         shown = rounds.shown(addition.corpus, addition.settings, addition.drawn)
         studies.add_round(session, study, addition.drawn, shown.values(), actor)

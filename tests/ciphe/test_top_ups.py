@@ -1,3 +1,4 @@
+import random
 from collections import Counter
 from dataclasses import replace
 
@@ -5,6 +6,9 @@ import pytest
 
 from ciphe.design import ClusterKey, Corpus, Document
 from ciphe.errors import InputError
+from ciphe.estimation.estimates import Evidence
+from ciphe.estimation.mixed_model import estimate
+from ciphe.judgments import Judgment
 from ciphe.sampling import chosen_clusters, compile_design
 from ciphe.settings import DesignSettings, Settings
 from ciphe.top_ups import TopUp, draw_top_up
@@ -68,6 +72,21 @@ def test_everyone_who_judges_a_newcomer_also_judges_each_earlier_clustering():
     for seat in seats:
         shares = Counter(key.clustering for key in seat)
         assert shares["new"] >= 5 and shares["a"] and shares["b"]
+
+
+def test_a_newcomer_that_is_as_good_is_not_behind_because_its_judges_are_stricter():
+    given, added = clusters("a", 20), clusters("new", 20)
+    both, later, _ = drawn(given, added=added)
+    rng, judged = random.Random(1), []
+    for id, seat in both.seats.items():
+        strictness = rng.uniform(0.1, 0.3) + (0.2 if id in later.seats else 0)
+        for sample in map(both.samples.get, seat.samples):
+            out = tuple(document for document in sample.documents if rng.random() < strictness)
+            judged.append(
+                Judgment(str(id), sample.cluster, sample.documents, out, clustering=sample.clustering)
+            )
+    gap = estimate(Evidence(judged, dict.fromkeys(given | added, 60))).differences["a", "new"]
+    assert abs(gap.estimate) < 0.07 and gap.margin < 0.08
 
 
 def test_no_seat_is_longer_than_those_that_the_reward_was_set_for():

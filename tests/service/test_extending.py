@@ -10,6 +10,7 @@ import pytest
 
 import ciphe
 from ciphe.errors import CipheError, InputError
+from ciphe.goals.outcome import outcome_of
 from ciphe.service.demo.readers import NEWS
 from ciphe.service.goals.advancing import advance
 from ciphe.service.storage import corpora
@@ -168,6 +169,21 @@ def test_a_goal_that_ran_out_goes_on_with_more_budget_and_reopens_for_a_clusteri
     design = stored(db).design
     assert "c" in {sample.clustering for sample in design.rounds[2].samples.values()}
     assert design.pages[-1] == 7 and len(design.seats) <= 4
+
+
+def test_an_unnamed_clustering_takes_part_in_best_under_the_name_that_results_give_it(db, run, tmp_path):
+    study = create(SECOND)
+    fill(db, "first")
+    other = {"b": [n % 5 for n in range(130)]}
+    study.extend(documents=TEXTS, clusterings=other, goal=BEST, budget=12, max_cost=12)
+    while advance(db, "news"):
+        fill(db, len(stored(db).design.rounds))
+    outcome = study.outcome()
+    assert set(outcome.differences.loc[0, ["first", "second"]]) == {"model", "b"}
+    said = run("status", "news").stdout
+    assert "the clustering “b” and the question “best”" in said and "None" not in said + outcome.sentence
+    [archive] = study.export(tmp_path / "news.zip", to="archive")
+    assert outcome_of(ciphe.read(archive)).sentence == outcome.sentence
 
 
 def test_shared_samples_are_added_to_a_goal_study_and_its_budget_pays_for_them(db):
