@@ -1,8 +1,11 @@
 """The answer to a study's question, and its cost, in plain words. Every way in shows these."""
 
 import math
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, TypeVar
+
+from markupsafe import Markup, escape
 
 from ciphe.design import UNNAMED, ClusterKey
 from ciphe.estimation.estimates import Interval
@@ -41,6 +44,11 @@ def answer(outcome: "Outcome") -> str:
     else:
         text = " ".join(_out_of_budget(outcome))
     return marked(text, outcome.simulated)
+
+
+def to_html(sentence: str) -> Markup:
+    """Escape a sentence, and set the command that it quotes as code."""
+    return Markup(re.sub(r"`(ciphe [^`]*)`", r"<code>\1</code>", str(escape(sentence))))
 
 
 def without_answers(course: Course) -> str:

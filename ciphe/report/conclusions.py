@@ -50,8 +50,12 @@ def cautions(analysis: Analysis) -> Iterator[str]:
         yield f"The scores include {counted(flagged, 'flagged participant')} on whom nobody has decided yet."
     if repeats := analysis.scores.repeats:
         yield f"Repeated copies of a judgment were left out: {repeats:,}."
-    if analysis.scores.adaptive:  # The rest is about the paper's metrics, on which nothing then rests.
-        return
+    if analysis.scores.adaptive:
+        yield from notes.coverage(analysis.scores)
+        outcome = analysis.scores.outcome
+        if outcome and outcome.goal.question == "best" and not outcome.settled:
+            yield "An interval that rules out zero names no winner here. Only the stopping rule does."
+        return  # The rest is about the paper's metrics, on which nothing then rests.
     for choice in analysis.screening:
         if abs(choice.largest_shift) >= NOTABLE_SHIFT:
             yield _shift(analysis, choice)

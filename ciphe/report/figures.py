@@ -257,6 +257,8 @@ def narrowing_plot(axes: Axes, found: Narrowing, size: Size, simulated: bool) ->
     axes.axhline(found.guide, color=MUTED, linewidth=0.9, linestyle="--")
     axes.set_title(textwrap.fill(found.title, round(10 * size.width)))
     axes.set_xlabel(f"{'Simulated judgments' if simulated else 'Judgments'}, with a point for each round")
+    axes.update_datalim([(0, 0)])
+    axes.autoscale_view()
     axes.set_xlim(left=0)
     axes.xaxis.set_major_locator(MaxNLocator("auto", integer=True, steps=[1, 2, 5, 10]))
     axes.yaxis.set_major_locator(MaxNLocator(6, integer=True, steps=[1, 2, 5, 10]))

@@ -69,7 +69,7 @@ def _environment() -> Environment:
     environment.globals |= {
         use.__name__: use for use in (counted, listed, sentences.question, notes.labelled, notes.missing)
     }
-    environment.filters["markdown"] = instrument.to_html
+    environment.filters |= {"markdown": instrument.to_html, "sentence": sentences.to_html}
     environment.tests["estimate"] = lambda value: isinstance(value, Estimate)
     environment.tests["scored_in"] = lambda key, row: row[key] is not None
     environment.tests["mapped"] = lambda sample: len(sample.judgments) >= explanations.readings.MIN_JUDGMENTS

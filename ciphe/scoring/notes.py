@@ -113,7 +113,7 @@ def clustering_gaps(scores: Scores, with_interval: Sequence[str]) -> Iterator[st
         for c in scores.clusterings
     }
     yield from _gaps(scores, rows, "all averages", [*COMPARED, ESTIMATE], with_interval)
-    if any(clustering.total is None for clustering in scores.clusterings):
+    if not scores.adaptive and any(clustering.total is None for clustering in scores.clusterings):
         yield "Cluster sizes are unknown, so averages are plain and take the clusters as a draw from many."
 
 

@@ -1,12 +1,10 @@
 """How the dashboard's pages write times, numbers and scores."""
 
-import re
 from collections.abc import Callable
 from datetime import datetime
 from typing import Any
 
-from markupsafe import Markup, escape
-
+from ciphe.goals import sentences
 from ciphe.service import clock
 from ciphe.wording import counted
 
@@ -19,14 +17,9 @@ def ago(moment: datetime) -> str:
     return "under a minute ago"
 
 
-def commands(text: str) -> Markup:
-    """Escape a sentence, and set the commands that it quotes in backticks as code."""
-    return Markup(re.sub(r"`(ciphe [^`]*)`", r"<code>\1</code>", str(escape(text))))
-
-
 FILTERS: dict[str, Callable[..., Any]] = {
     "ago": ago,
-    "commands": commands,
+    "sentence": sentences.to_html,
     "number": lambda value: f"{value:,}",
     "score": lambda value: "–" if value is None else f"{value:z.2f}",
     "day": lambda moment: f"{moment.day} {moment:%b %Y}",

@@ -8,6 +8,7 @@ from bs4 import BeautifulSoup
 from ciphe import Answers, Verdict
 from ciphe.design import BASELINES
 from ciphe.estimation import mixed_model
+from ciphe.goals.findings import Stage
 from ciphe.report import render
 from ciphe.report.analysis import Analysis
 from ciphe.report.conclusions import conclusions
@@ -116,6 +117,13 @@ def test_the_report_of_a_goal_gives_its_answer_and_no_other_verdict():
     assert "too few" not in page.text.lower()
     assert "precise clusters" not in page.text
     assert "The rule was met" in page.select_one("#methods").text
+
+
+def test_the_report_of_a_running_goal_names_no_winner():
+    answers = rehearsed("best").answers
+    page = page_of(replace(answers, course=replace(answers.course, stage=Stage.RUNNING, looks=[])))
+    assert "is the best" not in page.text
+    assert "names no winner here" in page.select_one(".cautions").text
 
 
 def test_weak_clusters_get_readings_if_the_goal_asks_why():
