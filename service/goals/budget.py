@@ -71,7 +71,7 @@ def of(session: Session, study: Study) -> Budget:
         planned = money.in_pence(study.settings.prolific.cost_of(1, studies.minutes(study)))
         each = max(planned, study.quoted_place_cost or 0)
         return Budget(amount, each, None, paid, promised, 0, paid + promised)
-    there = submissions.count(session, study, linked=True)
+    there = submissions.count(session, study, linked=False)  # A finisher costs until Prolific denies them.
     placed = there.submitted + there.finishing
     others = _people(session, study, _EARNED & (Identity.submission.is_(None) | ~IN_LINKED_STUDY))
     paid, unused = placed + there.lapsed + others, max(link.places - placed, 0)

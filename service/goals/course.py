@@ -11,6 +11,7 @@ from ciphe.service.goals import budget
 from ciphe.service.goals.budget import Budget
 from ciphe.service.people import states
 from ciphe.service.people.states import IS_SCORED, REAL, STANDING, Standing
+from ciphe.service.recruitment.submissions import HAS_FINISHED
 from ciphe.service.results import stored_predictions
 from ciphe.service.storage.goal_models import StoredLook
 from ciphe.service.storage.models import Event, Identity, Participant, Source, Study, StudyState
@@ -64,9 +65,8 @@ def course(session: Session, study: Study) -> Course | None:
 
 
 def last_look(session: Session, study: Study) -> StoredLook | None:
-    return session.scalar(
-        select(StoredLook).filter_by(study_id=study.id).order_by(StoredLook.id.desc()).limit(1)
-    )
+    newest_first = select(StoredLook).filter_by(study_id=study.id).order_by(StoredLook.id.desc())
+    return session.scalar(newest_first.limit(1))
 
 
 def position(session: Session, study: Study) -> Position:
@@ -131,7 +131,9 @@ def _awaited_rulings(session: Session, study: Study) -> str | None:
     ours = select(func.count()).select_from(Participant).where(Participant.study_id == study.id, REAL)
     if unscreened := session.scalar(ours.where(STANDING.in_([Standing.UNSCREENED.value]))):
         return counted(unscreened, "verdict")
-    if unconfirmed := session.scalar(ours.join(Identity).where(IS_SCORED, seats.awaits_list(session, study))):
+    if unconfirmed := session.scalar(
+        ours.join(Identity).where(HAS_FINISHED, seats.awaits_list(session, study))
+    ):
         return f"Prolific to confirm {counted(unconfirmed, 'finisher')}"
     return None
 
@@ -145,10 +147,8 @@ def waiting(session: Session, study: Study) -> str | None:
     if now.due:
         return "The answers are about to be looked at."
     awaited = now.awaited or f"{counted(now.at_work, 'participant')} at work"
-    sentence, link = (
-        f"Round {max(study.design.rounds)} waits for {awaited}.",
-        studies.prolific_link(session, study),
-    )
+    sentence = f"Round {max(study.design.rounds)} waits for {awaited}."
+    link = studies.prolific_link(session, study)
     if study.state != StudyState.OPEN:
         return f"{sentence} The study is {study.state}, so nobody new can start."
     if link and link.halted:

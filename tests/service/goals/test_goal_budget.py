@@ -175,6 +175,14 @@ def test_by_hand_the_admin_is_told_each_rounds_places_within_the_budget(make_wor
     assert world.course.stage == Stage.OUT_OF_BUDGET and "Stop the study" in world.overview().stop_advice
 
 
+def test_a_linked_study_keeps_its_budget_on_a_server_without_the_token(make_world, endless, configure):
+    world = make_world(people=2).publish()
+    configure(PROLIFIC_API_TOKEN="")
+    world.fill()
+    world.advance()
+    assert (world.rounds, world.course.cost, world.course.stage) == ([2], 4, Stage.OUT_OF_BUDGET)
+
+
 def test_imported_answers_end_a_round_and_cost_only_if_they_take_a_seat(make_world, script, run, tmp_path):
     world, file = make_world(), tmp_path / "answers.jsonl"
     design = world.study.design
