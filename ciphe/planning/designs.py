@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from typing import TYPE_CHECKING, Any, cast
 
@@ -15,7 +15,7 @@ from ciphe.planning.assumptions import Assumptions
 from ciphe.sampling import compile_design
 from ciphe.scoring import LABELS, METRICS
 from ciphe.scoring.intervals import participants_needed
-from ciphe.settings import Settings
+from ciphe.settings import DesignSettings, Settings
 from ciphe.wording import counted
 
 if TYPE_CHECKING:
@@ -57,6 +57,20 @@ class Candidate:
     """Those with too few documents for so many samples. They get fewer, and so a wider margin."""
     without_interval: tuple[str, ...]
     """Metrics that will have too few participants for an interval."""
+
+    def cautions(self) -> Iterator[str]:
+        """Say what this design gives up."""
+        each = self.judgments_per_sample
+        if each < MIN_JUDGMENTS:
+            yield f"It takes {MIN_JUDGMENTS} judgments a sample to tell which clusters are ambiguous or split."
+        if each == 1:
+            yield "With one judgment per sample there is no A_inc, A_seg, A_name or IA."
+        elif each < DesignSettings.judgments_per_sample:
+            yield "With so few judgments per sample, the agreement metrics rest on few pairs of people."
+        if self.without_interval:
+            yield f"Too few will judge each cluster for an interval on {', '.join(self.without_interval)}."
+        if self.smaller_clusters:
+            yield f"Clusters with room for fewer samples, and a wider margin: {self.smaller_clusters:,}."
 
 
 @dataclass(frozen=True, repr=False)

@@ -16,7 +16,8 @@ from ciphe.goals.rehearsal import rehearse
 from ciphe.goals.simulated_people import CLUSTERINGS, CLUSTERS, SimulatedPeople
 from ciphe.planning.assumptions import Assumptions
 from ciphe.planning.designs import paced
-from ciphe.prediction.predicting import predict
+from ciphe.prediction.pools import pools
+from ciphe.prediction.predicting import predict, with_shown
 from ciphe.sampling import compile_design
 from ciphe.settings import GoalSettings, Settings
 from ciphe.wording import counted
@@ -30,8 +31,10 @@ FEWEST_REHEARSALS, MOST_REHEARSALS = 5, 40
 MOST_CLUSTERS = 100
 MOST_PAGES = 2000
 """Of one rehearsal. What a larger study needs is projected from there."""
-WORK = 100_000
+WORK = 200_000
 """Judgments fitted in all looks, after which no rehearsal starts. A clock would not give the same twice."""
+DOCUMENTS_A_JUDGMENT = 20
+"""Drawing a round from so many documents takes about as long as fitting one judgment."""
 
 
 @dataclass(frozen=True, repr=False)
@@ -49,7 +52,7 @@ class Forecast:
     needed: Sequence[int]
     """The participants that each rehearsal took, or would have on a larger budget, from the fewest."""
     projected: bool
-    """Whether the study is so large that only part of it was rehearsed."""
+    """Whether some rehearsal was cut short, or had only part of the clusters."""
     paper_cost: float
     """Of the paper's design on the same clusters at the same pay, without replacements."""
 
@@ -143,7 +146,7 @@ class Forecast:
             "The paper's design is priced without any.",
         ]
         if self.projected:
-            notes.append("The study is large, so part of it was rehearsed and the rest projected from that.")
+            notes.append("To save time, large rehearsals were run in part and the rest was projected.")
         return notes
 
     def to_dict(self) -> dict[str, Any]:
@@ -210,34 +213,50 @@ class _Run(NamedTuple):
 def _runs(corpus: Corpus, settings: Settings, design: Design, assumptions: Assumptions) -> Iterator[_Run]:
     """Rehearse again and again, each time with other people and other true scores."""
     goal, pages = steering.goal_of(settings), design.pages[-1]
-    asked, each = (
-        list(steering.asked_about(design.cluster_sizes, settings)),
-        steering.place_cost(settings, pages),
+    each = steering.place_cost(settings, pages)
+    corpus, settings, share = _part_to_rehearse(corpus, settings, design)
+    affordable = max(
+        math.floor(round(steering.places_within(goal.budget, each) * share / (1 + REPLACED), 6)), 1
     )
-    # Questions about each cluster cost in proportion to the clusters, so a random part of them will do.
-    share = 1.0 if goal.question == "best" else min(1.0, MOST_CLUSTERS / len(asked))
-    if share < 1:
-        part = random.Random(f"{settings.design.seed} forecast").sample(asked, MOST_CLUSTERS)
-        corpus = replace(corpus, clusters={key: corpus.clusters[key] for key in part})
-        settings = replace(settings, design=replace(settings.design, clusters=None, first=()))
-    places = steering.places_within(goal.budget, each)
-    affordable = max(math.floor(round(places * share / (1 + REPLACED), 6)), 1)
-    seats = min(affordable, MOST_PAGES // pages)
-    # Nobody is screened, so the controls need only be paid for.
-    settings = replace(
-        settings,
-        goal=replace(goal, budget=seats * each),
-        design=replace(settings.design, controls=0),
-        prolific=replace(settings.prolific, minutes=instrument.minutes(settings, pages)),
-    )
-    design = compile_design(corpus, settings).design
+    most = MOST_PAGES // pages
+
+    def paying_for(seats: int) -> Settings:
+        return replace(settings, goal=replace(goal, budget=seats * each))
+
+    within = paying_for(min(affordable, most))
+    design = compile_design(corpus, within).design
     predictions = predict(corpus, settings, design.samples.values())
+    # Pages are dealt from the pools first, and the design keeps the true sizes, so the rest only slows it.
+    corpus = Corpus(with_shown(corpus, pools(corpus.clusters), design.samples.values()))
+    drawing = sum(map(len, corpus.clusters.values())) // DOCUMENTS_A_JUDGMENT
     people = SimulatedPeople(corpus, predictions, assumptions)
+
     for seed in count(1):
-        outcome = rehearse(corpus, settings, predictions, people.seeded(seed), design)
-        taken = round(outcome.cost / each) + (0 if outcome.settled else max(outcome.finding.more_seats, 1))
+        outcome = rehearse(corpus, within, predictions, people.seeded(seed), design)
+        looks, fewest = list(outcome.course.looks), 1
+        if not outcome.settled and affordable < most:  # Find out what it would have taken.
+            outcome = rehearse(corpus, paying_for(most), predictions, people.seeded(seed), design)
+            looks, fewest = [*looks, *outcome.course.looks], affordable + 1
+        seats = round(outcome.cost / each) + (0 if outcome.settled else max(outcome.finding.more_seats, 1))
         yield _Run(
-            math.ceil(round(taken / share * (1 + REPLACED), 6)),
-            projected=share < 1 or (seats < affordable and not outcome.settled),
-            work=sum(look.judgments for look in outcome.course.looks),
+            math.ceil(round(max(seats, fewest) / share * (1 + REPLACED), 6)),
+            projected=share < 1 or not outcome.settled,
+            work=sum(drawing + look.judgments for look in looks),
         )
+
+
+def _part_to_rehearse(corpus: Corpus, settings: Settings, design: Design) -> tuple[Corpus, Settings, float]:
+    """Return the corpus and settings to rehearse, and the share of the study that they make up."""
+    asked = list(steering.asked_about(design.cluster_sizes, settings))
+    # Nobody is screened, so the controls need only be paid for.
+    prolific = replace(settings.prolific, minutes=instrument.minutes(settings, design.pages[-1]))
+    settings = replace(settings, design=replace(settings.design, controls=0), prolific=prolific)
+    if steering.goal_of(settings).question == "best" or len(asked) <= MOST_CLUSTERS:
+        return corpus, settings, 1
+    # Questions about each cluster cost in proportion to the clusters, so a random part of them will do.
+    part = random.Random(f"{settings.design.seed} forecast").sample(asked, MOST_CLUSTERS)
+    return (
+        replace(corpus, clusters={key: corpus.clusters[key] for key in part}),
+        replace(settings, design=replace(settings.design, clusters=None, first=())),
+        MOST_CLUSTERS / len(asked),
+    )

@@ -36,7 +36,7 @@ def predict(corpus: Corpus, settings: Settings, shown: Iterable[Sample] = ()) ->
     if settings.design.clusters is not None:
         sizes = {key: len(its) for key, its in corpus.clusters.items()}
         pooled = {key: pooled[key] for key in chosen_clusters(sizes, settings.design, [])}
-    wanted = _with_shown(corpus, pooled, shown)
+    wanted = with_shown(corpus, pooled, shown)
     by_id = {document.id: document for its in wanted.values() for document in its}
     vectors: dict[str, Vector]
     if (own := corpus.vectors) is not None:
@@ -63,7 +63,7 @@ def predict(corpus: Corpus, settings: Settings, shown: Iterable[Sample] = ()) ->
     return Predictions(model, clusters, documents)
 
 
-def _with_shown(
+def with_shown(
     corpus: Corpus, pooled: Mapping[ClusterKey, Sequence[Document]], shown: Iterable[Sample]
 ) -> dict[ClusterKey, list[Document]]:
     """Return each cluster's pool, followed by its other documents that are shown."""

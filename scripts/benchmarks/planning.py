@@ -29,7 +29,7 @@ from ciphe.scoring import COMPARED, LABELS
 from ciphe.settings import MARGINS, GoalSettings, Settings
 
 REPEATS = 2000
-FRESH = range(1001, 1041)
+FRESH = range(2001, 2041)
 GOALS = [("best", 150, 20), ("weak", 200, 20), ("scores", 150, 20), ("weak", 500, 60), ("scores", 300, 60)]
 """The question, the budget, and the clusters of each clustering."""
 

@@ -10,7 +10,6 @@ import click
 
 from ciphe import planning
 from ciphe.adapters.study_file import parse_amount, read_study
-from ciphe.explanations.readings import MIN_JUDGMENTS
 from ciphe.goals import sentences
 from ciphe.planning import Assumptions, Candidate, Plan
 from ciphe.planning.designs import with_fee
@@ -168,14 +167,6 @@ def _advice(result: Plan, drawn: int | None, fee: float | None) -> Iterator[str]
     yield from _lines({"design": {"clusters": drawn, **shape}, "prolific": {"minutes": minutes, "fee": fee}})
     documents = chosen.samples_per_cluster * result.settings.design.documents_per_sample
     yield f"It takes {documents} documents from each cluster."
-    if chosen.judgments_per_sample < MIN_JUDGMENTS:
-        yield f"It takes {MIN_JUDGMENTS} judgments a sample to tell which clusters are ambiguous or split."
-    if chosen.judgments_per_sample == 1:
-        yield "With one judgment per sample there is no A_inc, A_seg, A_name or IA."
-    elif chosen.judgments_per_sample < usual:
-        yield "With so few judgments per sample, the agreement metrics rest on few pairs of people."
-        yield f"If they matter as much as CP, add --min-judgments {usual}."
-    if chosen.without_interval:
-        yield f"Too few will judge each cluster for an interval on {', '.join(chosen.without_interval)}."
-    if chosen.smaller_clusters:
-        yield f"Clusters too small for so many samples, with a wider margin: {chosen.smaller_clusters:,}."
+    yield from chosen.cautions()
+    if chosen.judgments_per_sample < usual:
+        yield f"If agreement matters as much as CP, add --min-judgments {usual}."

@@ -57,4 +57,4 @@ def of_design(
             f"{exceeded:,.2f}. The one marked “chosen” is the most precise within it."
         )
     designs = [asdict(each) | {"marks": found.marks(each)} for each in found.candidates]
-    return ShownPlan(found.figures, advice, bool(exceeded), found.notes, designs)
+    return ShownPlan(found.figures, advice, bool(exceeded), [*found.own.cautions(), *found.notes], designs)

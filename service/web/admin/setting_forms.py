@@ -96,11 +96,6 @@ def fields(settings: Settings, frozen: Mapping[str, str], wanted: Callable[[str]
     ]
 
 
-def goes_with_upload(key: str) -> bool:
-    """Whether the setting is on the form for the documents, which has the whole goal in one place."""
-    return setting_changes.needs_documents(key) or key.startswith("goal.")
-
-
 def edits(asked: Sequence[Field]) -> dict[str, Any]:
     """Return the values that the admin changed, by key. Raises SettingError."""
     found = {

@@ -6,9 +6,10 @@ from flask import g, request
 from flask.typing import ResponseReturnValue
 from sqlalchemy.orm import Session
 
+from ciphe.adapters.study_file.schema import FIXED_ONLY
 from ciphe.service.questions import Question, digest_of
 from ciphe.service.storage.models import Study
-from ciphe.service.study import progress, studies, transactions
+from ciphe.service.study import progress, setting_changes, studies, transactions
 from ciphe.service.web import context
 from ciphe.service.web.admin import forms, setting_forms
 from ciphe.service.web.admin.overview import every_study
@@ -61,7 +62,10 @@ def save_settings(name: str) -> ResponseReturnValue:
 
 def _fields(session: Session, study: Study) -> list[Field]:
     frozen = studies.frozen(session, study)
-    return setting_forms.fields(study.settings, frozen, lambda key: not setting_forms.goes_with_upload(key))
+    unused = FIXED_ONLY if study.settings.goal else {}
+    return setting_forms.fields(
+        study.settings, frozen, lambda key: not setting_changes.needs_documents(key) and key not in unused
+    )
 
 
 def _edits(study: Study, fields: list[Field]) -> dict[str, Any]:
