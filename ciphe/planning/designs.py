@@ -62,13 +62,13 @@ class Candidate:
         """Say what this design gives up."""
         each = self.judgments_per_sample
         if each < MIN_JUDGMENTS:
-            yield f"It takes {MIN_JUDGMENTS} judgments a sample to tell which clusters are ambiguous or split."
+            yield f"It takes {MIN_JUDGMENTS} judgments a sample to tell if a cluster is ambiguous or split."
         if each == 1:
             yield "With one judgment per sample there is no A_inc, A_seg, A_name or IA."
         elif each < DesignSettings.judgments_per_sample:
             yield "With so few judgments per sample, the agreement metrics rest on few pairs of people."
         if self.without_interval:
-            yield f"Too few will judge each cluster for an interval on {', '.join(self.without_interval)}."
+            yield f"Too few will judge a cluster for an interval on {', '.join(self.without_interval)}."
         if self.smaller_clusters:
             yield f"Clusters with room for fewer samples, and a wider margin: {self.smaller_clusters:,}."
 
