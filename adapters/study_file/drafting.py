@@ -20,6 +20,8 @@ from ciphe.adapters.toml_text import toml_value
 from ciphe.design import Corpus
 from ciphe.settings import MARGINS, GoalSettings
 
+_NO_VECTORS = '# vectors = "embeddings.npy"    # Your own embeddings, in place of the model.'
+
 
 class Draft(NamedTuple):
     name: str
@@ -35,6 +37,7 @@ def draft_study(
     name: str | None = None,
     columns: Columns | None = None,
     matrices: Sequence[File] = (),
+    vectors: File | None = None,
     paths: Mapping[str, str] | None = None,
     goal: GoalSettings | None = None,
 ) -> Draft:
@@ -42,6 +45,8 @@ def draft_study(
 
     `paths` gives each file's path as the study file should say it, by the file's name.
     """
+    from ciphe.adapters.documents.vectors import read_vectors  # Web workers need no NumPy.
+
     name = load_settings({"name": name or _name_for(documents.name)}).name
     table, columns, paths = table_of(documents, columns), columns or Columns(), paths or {}
     notes = notes_on(documents)
@@ -57,7 +62,9 @@ def draft_study(
     files = {matrix.name: matrix for matrix in matrices}
     stems = {PureWindowsPath(path).stem: path for path in files}
     options = CorpusOptions(matrix=stems if len(stems) == len(files) else {path: path for path in files})
-    corpus = read_corpus(table, columns, options, files.__getitem__)
+    corpus = read_corpus(
+        table, columns, options, files.__getitem__, read_vectors(vectors) if vectors else None
+    )
 
     matrix = {clustering: paths.get(path, path) for clustering, path in options.matrix.items()}
     template = resources.files(__package__).joinpath("template.toml").read_text(encoding="utf-8")
@@ -69,6 +76,7 @@ def draft_study(
         matrix=_clusterings(
             "matrix", matrix, '"topics.npy"         # Documents by topics, in place of labels.'
         ),
+        vectors=f"vectors = {toml_value(paths.get(vectors.name, vectors.name))}" if vectors else _NO_VECTORS,
         clusters=f"{len(corpus.clusters):,}",
         label=toml_value(next(iter(corpus.clusters)).cluster),
     )

@@ -44,6 +44,9 @@ from ciphe.settings import MARGINS, GoalSettings
     multiple=True,
     help="Topic weights (NumPy, a table, MALLET or gensim) in place of labels. Repeat to compare.",
 )
+@click.option(
+    "--vectors", type=click.Path(path_type=Path), help="Your own embeddings, in place of the model."
+)
 @force_option
 def init(
     documents: Path,
@@ -53,6 +56,7 @@ def init(
     name: str | None,
     labels: tuple[str, ...],
     matrices: tuple[Path, ...],
+    vectors: Path | None,
     force: bool,
     **columns: str | None,
 ) -> None:
@@ -67,7 +71,7 @@ def init(
     if (question is None) != (budget is None):
         raise click.UsageError("Give --question and --budget together, or neither for a fixed design.")
     goal = GoalSettings(question, MARGINS[question], parse_amount(budget or "")) if question else None
-    inputs = [documents, *matrices]
+    inputs = [documents, *matrices, *filter(None, [vectors])]
     check_writable(output, force=force, inputs=inputs)
     with working("Reading the documents"):
         draft = draft_study(
@@ -75,6 +79,7 @@ def init(
             name=name,
             columns=Columns(label={label: label for label in labels}, **columns),
             matrices=[File.open(path, subfolders=True) for path in matrices],
+            vectors=File.open(vectors) if vectors else None,
             paths={str(path): _as_seen_from(output, path) for path in inputs},
             goal=goal,
         )

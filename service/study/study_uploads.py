@@ -42,16 +42,26 @@ def create(
     assumptions = (
         Assumptions.from_pilot(outputs.answers(database, pilot, load_model=False)) if pilot else None
     )
-    files, matrices = uploads.open("files"), uploads.open("matrices")
+    files, matrices, vectors = map(uploads.open, ("files", "matrices", "vectors"))
     study_files = [file for file in files if file.name.lower().endswith(".toml")]
     if len(study_files) == 1:
-        settings, corpus = read_uploaded_study(study_files[0], [*files, *matrices])
+        settings, corpus = read_uploaded_study(study_files[0], [*files, *matrices, *vectors])
+        if vectors and corpus.vectors is None:
+            raise InputError("it does not name the vectors; add them under [corpus]", study_files[0].name)
         but = ""
         if goal := {key: value for key, value in edits.items() if key.startswith("goal.")}:
             settings, but = setting_changes.edited(settings, goal), " but the question and budget"
         notes = [f"The name and every setting{but} are taken from {study_files[0].name}."]
     else:
-        draft = draft_study(documents_among(files), name=name, columns=columns, matrices=matrices)
+        if len(vectors) > 1:
+            raise InputError("Choose one file of vectors, with a row for each document.")
+        draft = draft_study(
+            documents_among(files),
+            name=name,
+            columns=columns,
+            matrices=matrices,
+            vectors=next(iter(vectors), None),
+        )
         with database.read() as session:
             study = studies.find(session, draft.name)
             settings = setting_changes.edited(study.settings if study else Settings(draft.name), edits)

@@ -156,6 +156,7 @@ class SettingChange(Schema):
 class StudyFiles(Schema):
     files = fields.List(_file(), required=True)
     matrices = fields.List(_file(), metadata=_about("Documents by topics, in place of labels."))
+    vectors = fields.List(_file(), metadata=_about("One file of your own embeddings, in place of the model."))
 
 
 class CreationQuery(Schema):
