@@ -7,6 +7,9 @@ from ciphe.service.goals.advancing import advance
 from ciphe.service.people import ledger
 from ciphe.service.recruitment import money
 from ciphe.service.server import background
+from ciphe.service.study import creating
+from ciphe.service.study.extending import extend
+from ciphe.service.study.extension_records import Request
 from ciphe.service.study.transactions import reading
 from ciphe.service.survey import seats
 from ciphe.service.survey.arrivals import TurnedAway
@@ -67,6 +70,17 @@ def test_a_round_waits_a_day_for_an_invited_person_who_can_still_finish_later(ma
         world.finish_invitee(name)
     world.advance()
     assert (world.course.stage, world.course.looks[-1].judgments) == (Stage.SETTLED, 12)
+
+
+def test_a_fixed_study_that_gains_a_goal_stops_waiting_for_ever(make_world, script):
+    world = make_world(goal=None)
+    creating.create(world.db, world.study.settings, embedded(builders.corpus(3)), "ada")
+    world.seat_invitee("Ann")
+    world.finish_invitee("Bo")
+    extend(world.db, world.name, Request(budget=10, question="scores"), "ada")
+    assert not world.advance()
+    world.wait(days=2)
+    assert world.advance() and world.rounds == [2, 2]
 
 
 def test_an_invited_person_never_takes_money_that_prolifics_places_need(make_world, endless):
