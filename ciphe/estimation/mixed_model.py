@@ -16,8 +16,11 @@ FEWEST_PEOPLE = 2
 """One person's answers say nothing of how people differ."""
 
 
-def estimate(evidence: Evidence) -> Estimates:
-    """Return the mean share that people would keep of each cluster's documents, with 95% intervals."""
+def estimate(evidence: Evidence, planned: int | None = None) -> Estimates:
+    """Return the mean share that people would keep of each cluster's documents, with 95% intervals.
+
+    If a cluster's own answers decided whether it got more, `planned` is how many it got in any case.
+    """
     if len({j.participant for j in evidence.judgments if j.shown}) < FEWEST_PEOPLE:
         return Estimates({}, {}, {}, {})
     data = Observations(evidence)
@@ -34,7 +37,7 @@ def estimate(evidence: Evidence) -> Estimates:
     counts = np.bincount(data.cluster).tolist()
     return Estimates(
         {key: Interval(*its) for key, its in zip(data.judged, intervals, strict=True)},
-        *_clusterings(data, fit),
+        *_clusterings(data, fit, planned),
         _deviations(data, fit),
         {key: Support(n, *its) for key, n, its in zip(data.judged, counts, details, strict=True)},
     )
@@ -66,7 +69,7 @@ def _direct(data: Observations, fit: Fit) -> Direct:
 
 
 def _clusterings(
-    data: Observations, fit: Fit
+    data: Observations, fit: Fit, planned: int | None
 ) -> tuple[dict[str | None, Interval], dict[tuple[str, str], Interval]]:
     """Return the clusterings' means and their differences.
 
@@ -76,6 +79,9 @@ def _clusterings(
     share = np.zeros(len(data.kept))
     for panel in fit.panels:
         share[panel.rows] = panel.weight
+    if planned:
+        # Clusters stop early on lucky answers. That bias is small beside one's error, but adds up in a mean.
+        share[data.turn >= max(planned, np.bincount(data.cluster).min())] = 0
     share /= np.bincount(data.cluster, share)[data.cluster]
     weights = share[:, None] * data.weights[data.cluster]
     unjudged = data.covariates[judged:].T @ data.weights[judged:]

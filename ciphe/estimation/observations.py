@@ -1,7 +1,8 @@
 """The evidence as the arrays that the mixed model reads, with one row for each judgment."""
 
 from collections import Counter, defaultdict
-from collections.abc import Hashable, Iterable, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
+from itertools import count
 from statistics import fmean
 
 import numpy as np
@@ -21,7 +22,11 @@ class Observations:
     """Judgments in the order of their clusters and samples, which depends on nobody's id."""
 
     def __init__(self, evidence: Evidence) -> None:
-        rows = sorted((j for j in evidence.judgments if j.shown), key=_place)
+        given = [j for j in evidence.judgments if j.shown]
+        order = sorted(range(len(given)), key=lambda number: _place(given[number]))
+        rows = [given[number] for number in order]
+        self.turn = _turns(given)[order]
+        """How many judgments of its cluster came before each."""
         keys = [ClusterKey(j.clustering, j.cluster) for j in rows]
         self.judged = list(dict.fromkeys(keys))
         self.clusterings = list(dict.fromkeys(key.clustering for key in self.judged))
@@ -68,6 +73,11 @@ class Observations:
 
 def _place(j: Judgment) -> tuple[str, str, list[str], list[str]]:
     return j.clustering or "", j.cluster, sorted(j.shown), sorted(j.excluded)
+
+
+def _turns(judgments: Sequence[Judgment]) -> Indices:
+    counters: defaultdict[tuple[str | None, str], Iterator[int]] = defaultdict(count)
+    return np.array([next(counters[j.clustering, j.cluster]) for j in judgments], np.intp)
 
 
 def _numbered(values: Iterable[Hashable]) -> Indices:

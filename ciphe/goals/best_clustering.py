@@ -12,6 +12,7 @@ from statistics import NormalDist
 
 from ciphe.design import UNNAMED, ClusterKey, Page
 from ciphe.estimation.estimates import Estimates, Evidence, Interval
+from ciphe.estimation.mixed_model import estimate
 from ciphe.goals.findings import Finding
 from ciphe.scoring.corpus_coverage import clearly_less
 from ciphe.scoring.intervals import Z
@@ -32,7 +33,8 @@ def boundary(margin: float) -> float:
     return -NormalDist().inv_cdf(0.04 / looks**0.7)
 
 
-def assess(goal: GoalSettings, evidence: Evidence, estimates: Estimates, pages: int) -> Finding:
+def assess(goal: GoalSettings, evidence: Evidence, pages: int) -> Finding:
+    estimates = estimate(evidence)
     covered: Counter[str] = Counter()
     for key, size in evidence.sizes.items():
         covered[key.clustering or UNNAMED] += size

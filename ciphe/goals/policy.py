@@ -7,16 +7,16 @@ from collections.abc import Iterable, Sequence
 from typing import Protocol
 
 from ciphe.design import ClusterKey, Page
-from ciphe.estimation.estimates import Estimates, Evidence
-from ciphe.estimation.mixed_model import FEWEST_PEOPLE, estimate
+from ciphe.estimation.estimates import Evidence
+from ciphe.estimation.mixed_model import FEWEST_PEOPLE
 from ciphe.goals import best_clustering, precise_scores, weak_clusters
 from ciphe.goals.findings import Finding
 from ciphe.settings import GoalSettings
 
 
 class Question(Protocol):
-    def assess(self, goal: GoalSettings, evidence: Evidence, estimates: Estimates, pages: int) -> Finding:
-        """Apply the stopping rule, and forecast the seats that would meet it."""
+    def assess(self, goal: GoalSettings, evidence: Evidence, pages: int) -> Finding:
+        """Fit the model, apply the stopping rule, and forecast the seats that would meet it."""
 
     def round_size(self, finding: Finding, people: int) -> int:
         """Return how many seats to fill before the next look, after so many `people`."""
@@ -32,7 +32,7 @@ QUESTIONS: dict[str, Question] = {"best": best_clustering, "weak": weak_clusters
 
 def assess(goal: GoalSettings, evidence: Evidence, pages: int) -> Finding:
     """Fit the model and apply the stopping rule. `pages` is the most that a seat may have."""
-    return QUESTIONS[goal.question].assess(goal, evidence, estimate(evidence), pages)
+    return QUESTIONS[goal.question].assess(goal, evidence, pages)
 
 
 def next_seats(

@@ -8,6 +8,7 @@ import numpy as np
 
 from ciphe.design import Page
 from ciphe.estimation.estimates import Estimates, Evidence
+from ciphe.estimation.mixed_model import estimate
 from ciphe.goals.findings import Finding
 from ciphe.scoring.table import Floats
 from ciphe.settings import GoalSettings
@@ -20,7 +21,8 @@ COULD_REOPEN = 0.85
 MOST_SEATS = 1_000_000
 
 
-def assess(goal: GoalSettings, evidence: Evidence, estimates: Estimates, pages: int) -> Finding:
+def assess(goal: GoalSettings, evidence: Evidence, pages: int) -> Finding:
+    estimates = estimate(evidence, planned=FEWEST_JUDGMENTS)
     undecided = [
         key
         for key in evidence.sizes

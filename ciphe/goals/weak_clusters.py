@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike
 
 from ciphe.design import ClusterKey, Page, SampleKey
 from ciphe.estimation.estimates import Estimates, Evidence
+from ciphe.estimation.mixed_model import estimate
 from ciphe.explanations.kinds import FEW_JUDGMENTS
 from ciphe.explanations.readings import MIN_JUDGMENTS
 from ciphe.goals.findings import Finding
@@ -34,7 +35,8 @@ _Z = np.linspace(-8, 8, 1601)
 _CHANCES = np.array([math.erfc(-z / math.sqrt(2)) / 2 for z in _Z])
 
 
-def assess(goal: GoalSettings, evidence: Evidence, estimates: Estimates, pages: int) -> Finding:
+def assess(goal: GoalSettings, evidence: Evidence, pages: int) -> Finding:
+    estimates = estimate(evidence, planned=FEWEST_JUDGMENTS)
     weak = {key: its.estimate < goal.threshold for key, its in estimates.clusters.items()}
     risks = _Risks(goal, evidence, estimates)
     required = risks.required() | {key: len(its) for key, its in _to_explain(goal, evidence, weak).items()}
