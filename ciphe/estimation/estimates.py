@@ -12,10 +12,16 @@ from ciphe.prediction.predictions import Predictions
 @dataclass(frozen=True)
 class Evidence:
     judgments: Sequence[Judgment]
-    """Those that count in the scores, of one condition or pooled, without controls."""
+    """Those that count in the scores, of one condition or pooled, without controls, the earliest first."""
     sizes: Mapping[ClusterKey, int]
     """Of the clusters that the estimates speak for, judged or not. Imports may lack some or all."""
     predictions: Predictions | None = None
+    covered: Mapping[ClusterKey, int] | None = None
+    """The sizes of the clusters that those in `sizes` stand for, if they were drawn from more."""
+
+    @property
+    def people(self) -> int:
+        return len({j.participant for j in self.judgments})
 
 
 class Interval(NamedTuple):

@@ -14,6 +14,8 @@ from ciphe.scoring.table import Floats, total
 
 FEWEST_PEOPLE = 2
 """One person's answers say nothing of how people differ."""
+SANDWICH_PEOPLE = 15
+"""With so many people, their own spread counts as much as the model's. With few it is mostly noise."""
 
 
 def estimate(evidence: Evidence, planned: int | None = None) -> Estimates:
@@ -75,21 +77,7 @@ def _clusterings(
 
     They are regression estimators: a judged cluster counts with its own adjusted answers, never shrunk.
     """
-    judged = len(data.judged)
-    share = np.zeros(len(data.kept))
-    for panel in fit.panels:
-        share[panel.rows] = panel.weight
-    if planned:
-        # Clusters stop early on lucky answers. That bias is small beside one's error, but adds up in a mean.
-        share[data.turn >= max(planned, np.bincount(data.cluster).min())] = 0
-    share /= np.bincount(data.cluster, share)[data.cluster]
-    weights = share[:, None] * data.weights[data.cluster]
-    unjudged = data.covariates[judged:].T @ data.weights[judged:]
-    totals = weights.sum(axis=0)
-    for panel in fit.panels:
-        its = weights[panel.rows]
-        weights[panel.rows] = panel.calibrated(its, unjudged * its.sum(axis=0) / totals)
-
+    weights = _row_weights(data, fit, planned)
     sized = {name: number for number, name in enumerate(data.clusterings) if data.sized[number]}
     means = {}
     for name, a in sized.items():
@@ -102,6 +90,30 @@ def _clusterings(
         for (first, a), (second, b) in combinations(sized.items(), 2)
     }
     return means, differences
+
+
+def _row_weights(data: Observations, fit: Fit, planned: int | None) -> Floats:
+    """Return each row's weight in each clustering's mean."""
+    share = np.zeros(len(data.kept))
+    for panel in fit.panels:
+        share[panel.rows] = panel.weight
+    if planned:
+        # Clusters stop early on lucky answers. That bias is small beside one's error, but adds up in a mean.
+        share[data.turn >= max(planned, np.bincount(data.cluster).min())] = 0
+
+    # Every cluster gets the same noise here, or the mean would lean towards the quiet ones, which score high.
+    precision = total(data.cluster, share) * fit.scale**2 / np.mean(fit.scale**2)
+    trust = (1 - 1 / (1 + fit.variances.clusters * precision))[:, None]
+    judged = data.weights[: len(data.judged)]
+    own, spread = trust * judged, trust * (judged > 0)
+    clusters = own + spread / spread.sum(axis=0) * (1 - own.sum(axis=0))
+    weights = (share / total(data.cluster, share)[data.cluster])[:, None] * clusters[data.cluster]
+
+    missing = data.covariates.T @ data.weights - data.covariates[: len(judged)].T @ clusters
+    for panel in fit.panels:
+        its = weights[panel.rows]
+        weights[panel.rows] = panel.calibrated(its, missing * its.sum(axis=0))
+    return weights
 
 
 def _weighted_sum(data: Observations, fit: Fit, weights: Floats, target: Floats) -> Interval:
@@ -118,6 +130,10 @@ def _weighted_sum(data: Observations, fit: Fit, weights: Floats, target: Floats)
             noise**2 @ data.page_factor,
         ],
     )
+    # People may differ in which clustering they favour, which the model lacks and the sandwich estimate sees.
+    by_person = total(data.person, weights * fit.residuals)
+    sandwich = by_person @ by_person * len(by_person) / (len(by_person) - 1)
+    parts[1] += max(sandwich - parts[1:].sum(), 0) * len(by_person) / (len(by_person) + SANDWICH_PEOPLE)
     slopes = np.sum((unmatched @ data.covariates * data.priors) ** 2)
     margin = float(_critical(parts, np.array(fit.freedom)) * np.sqrt(parts.sum() + slopes))
     return Interval(value, value - margin, value + margin)

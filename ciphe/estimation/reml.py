@@ -17,7 +17,7 @@ from ciphe.scoring.table import Floats, Indices
 
 PANEL = 150
 """The most people who are fitted together."""
-VARIANCE_FLOOR = 0.04
+VARIANCE_FLOOR = 0.03
 """Some people exclude documents even from a perfect cluster."""
 MOST_STEPS, TOLERANCE = 30, 0.01
 
@@ -70,16 +70,17 @@ class Panel:
         _, person = np.unique(data.person[rows], return_inverse=True)
         self._people = int(person.max()) + 1
         scale = scale[data.cluster[rows]]
+        self._noisiness = scale / scale.mean()
 
         self._page_weight = 1 / (variances.pages * data.page_factor[rows] * scale**2)
         self._sample_variance = (variances.documents * data.document_factor[rows] * scale**2)[
             self._sample_starts
         ]
-        in_sample = np.add.reduceat(self._page_weight, self._sample_starts)
+        in_sample = _sums(self._page_weight, self._sample_starts)
         self._sample_left = 1 / (1 + self._sample_variance * in_sample)
         self.weight = self._page_weight * self._sample_left[self._sample]
         """Of each row in its cluster's mean."""
-        self._precision = np.add.reduceat(self.weight, self._cluster_starts)
+        self._precision = _sums(self.weight, self._cluster_starts)
         self._cluster_left = 1 / (1 + variances.clusters * self._precision)
         self._sample_weight = in_sample * self._sample_left
 
@@ -105,48 +106,55 @@ class Panel:
     def _absorb(self, columns: Floats) -> Floats:
         """Multiply by the inverse covariance of the pages, samples and clusters (Sherman-Morrison, twice)."""
         result = self._page_weight[:, None] * columns
-        if len(self._sample_starts) < len(self.rows):
-            sums = np.add.reduceat(result, self._sample_starts)
-            result -= self.weight[:, None] * (self._sample_variance[:, None] * sums)[self._sample]
-        else:
-            result *= self._sample_left[:, None]
-        sums = np.add.reduceat(result, self._cluster_starts)
-        sums *= (self._variances.clusters * self._cluster_left)[:, None]
+        sums = self._sample_variance[:, None] * _sums(result, self._sample_starts)
+        result -= self.weight[:, None] * sums[self._sample]
+        sums = (self._variances.clusters * self._cluster_left)[:, None] * _sums(result, self._cluster_starts)
         return np.asarray(result - self.weight[:, None] * sums[self._cluster])
 
     def fitted(self) -> Floats:
         """Return the best linear unbiased prediction of each cluster's CP."""
         regression = self._design[self._cluster_starts, self._adjusters :] @ self._effects[self._adjusters :]
-        own = self._variances.clusters * np.add.reduceat(self._projected, self._cluster_starts)
+        own = self._variances.clusters * _sums(self._projected, self._cluster_starts)
         return np.asarray(self._centre + regression + own)
+
+    def residuals(self) -> Floats:
+        """Return each row's distance from its cluster's CP, restored for its own pull on that CP."""
+        strictness = self._design[:, : self._people] @ self._effects[: self._people]
+        own = self._projected / self._page_weight
+        own += (self._sample_variance * _sums(self._projected, self._sample_starts))[self._sample]
+        leverage = self.weight * self._variances.clusters * self._cluster_left[self._cluster]
+        return np.asarray(strictness + own / np.sqrt(1 - leverage))
 
     def squares_and_freedom(self) -> Floats:
         """Return two rows: each random effect's sum of squares, and its effective degrees of freedom."""
-        variances = self._variances
+        variances, solved = self._variances, self._whitened @ self._covariance
 
         def of(starts: Indices, variance: Floats | float, information: Floats) -> tuple[float, float]:
-            sums = np.add.reduceat(self._whitened, starts)
-            information = information - np.einsum("ij,ij->i", sums @ self._covariance, sums)
-            scores = np.add.reduceat(self._projected, starts)
-            return float(np.sum(variance * scores**2)), float(np.sum(variance * information))
+            taken = np.einsum("ij,ij->i", _sums(solved, starts), _sums(self._whitened, starts))
+            scores = _sums(self._projected, starts)
+            return float(np.sum(variance * scores**2)), float(np.sum(variance * (information - taken)))
 
         clusters = of(self._cluster_starts, variances.clusters, self._precision * self._cluster_left)
-        absorbed = variances.clusters * self._cluster_left[self._cluster[self._sample_starts]]
-        information = self._sample_weight * (1 - absorbed * self._sample_weight)
+        absorbed = variances.clusters * self._cluster_left[self._cluster]
+        information = self._sample_weight * (1 - absorbed[self._sample_starts] * self._sample_weight)
         documents = of(self._sample_starts, self._sample_variance, information)
-        explained = np.einsum("ij,ji->i", self._covariance, self._design.T @ self._whitened)
-        people = np.sum(self._effects[: self._people] ** 2) / variances.participants
-        participants = people, explained[: self._people].sum()
-        left = len(self.rows) - explained.sum() - clusters[1] - documents[1]
-        pages = np.sum(self._projected**2 / self._page_weight), left
+        information = self._page_weight * (1 - self.weight * self._sample_variance[self._sample])
+        information -= absorbed * self.weight**2
+        # Noisy clusters count for more, or those where everyone happened to agree would hide the noise.
+        pages = of(np.arange(len(self.rows)), self._noisiness / self._page_weight, information)
+        people = slice(self._people)
+        participants = (
+            np.sum(self._effects[people] ** 2) / variances.participants,
+            self._people - np.trace(self._covariance[people, people]) / variances.participants,
+        )
         squares, freedom = np.transpose([clusters, participants, documents, pages])
         return np.array([squares * variances, freedom])
 
     def direct(self) -> Direct:
         """Return each cluster's estimates as if it alone were a fixed effect, by a rank-one downdate."""
         weight = self.weight / self._precision[self._cluster]
-        kept = np.add.reduceat(weight * self._kept, self._cluster_starts)
-        means = np.add.reduceat(weight[:, None] * self._design, self._cluster_starts)
+        kept = _sums(weight * self._kept, self._cluster_starts)
+        means = _sums(weight[:, None] * self._design, self._cluster_starts)
         adjusters = means * (np.arange(means.shape[1]) < self._adjusters)
         covariates = means - adjusters
 
@@ -174,6 +182,11 @@ class Panel:
         return np.asarray(weights + self._whitened @ (self._covariance @ wanted))
 
 
+def _sums(values: Floats, starts: Indices) -> Floats:
+    """Return the sum of each run of rows."""
+    return values if len(starts) == len(values) else np.add.reduceat(values, starts)
+
+
 class Fit(NamedTuple):
     variances: Components
     freedom: Components
@@ -181,6 +194,7 @@ class Fit(NamedTuple):
     scale: Floats
     """Of the noise in each judged cluster."""
     panels: list[Panel]
+    residuals: Floats
 
 
 def fit(data: Observations) -> Fit:
@@ -191,21 +205,23 @@ def fit(data: Observations) -> Fit:
     judgments = np.bincount(data.cluster)
     fitted = (np.bincount(data.cluster, data.kept) + data.kept.mean()) / (judgments + 1)
     variances = PRIOR
-    for _ in range(MOST_STEPS):
+    for step in range(MOST_STEPS + 1):
         scale = np.sqrt(variance_at(fitted))
         panels = [Panel(data, rows, variances, scale) for rows in groups]
         squares, freedom = np.sum([panel.squares_and_freedom() for panel in panels], axis=0)
         freedom += PRIOR_WEIGHT
         prior = PRIOR._replace(documents=_document_variance(data, scale))
         updated = np.maximum((squares + np.multiply(prior, PRIOR_WEIGHT)) / freedom, LEAST)
-        result = Fit(variances, Components(*freedom.tolist()), scale, panels)
-        if np.allclose(updated, variances, rtol=TOLERANCE, atol=0):
+        if step == MOST_STEPS or np.allclose(updated, variances, rtol=TOLERANCE, atol=0):
             break
         variances, fitted = Components(*updated.tolist()), np.zeros(len(judgments))
         for panel in panels:
             fitted[panel.clusters] += panel.fitted() * np.bincount(data.cluster[panel.rows])[panel.clusters]
         fitted /= judgments
-    return result
+    residuals = np.zeros(len(data.kept))
+    for panel in panels:
+        residuals[panel.rows] = panel.residuals()
+    return Fit(variances, Components(*freedom.tolist()), scale, panels, residuals)
 
 
 def _document_variance(data: Observations, scale: Floats) -> float:

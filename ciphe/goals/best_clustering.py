@@ -7,19 +7,21 @@ import math
 import random
 from collections import Counter
 from collections.abc import Iterator
+from dataclasses import replace
 from operator import itemgetter
 from statistics import NormalDist
 
-from ciphe.design import UNNAMED, ClusterKey, Page
+from ciphe.design import ClusterKey, Page
 from ciphe.estimation.estimates import Estimates, Evidence, Interval
 from ciphe.estimation.mixed_model import estimate
 from ciphe.goals.findings import Finding
+from ciphe.scoring.comparison import UNNAMED
 from ciphe.scoring.corpus_coverage import clearly_less
 from ciphe.scoring.intervals import Z
 from ciphe.settings import GoalSettings
 
 GROWTH = 1.35
-"""The least factor by which the people grow from one look to the next, which bounds the number of looks."""
+"""The factor by which the people grow from one look to the next, which bounds the number of looks."""
 FEWEST_PAGES, FEWEST_PEOPLE = 24, 6
 """Before a clustering can win or lose."""
 
@@ -30,36 +32,37 @@ def boundary(margin: float) -> float:
     A smaller margin allows more looks. The level falls with them about as Pocock's does.
     """
     looks = max(5 + 2 * math.log(0.03 / margin, GROWTH), 3)
-    return -NormalDist().inv_cdf(0.04 / looks**0.7)
+    return -NormalDist().inv_cdf(0.03 / looks**0.7)
 
 
 def assess(goal: GoalSettings, evidence: Evidence, pages: int) -> Finding:
-    estimates = estimate(evidence)
+    estimates = _repeated(estimate(evidence), boundary(goal.margin) / Z)
     covered: Counter[str] = Counter()
-    for key, size in evidence.sizes.items():
-        covered[key.clustering or UNNAMED] += size
-    covers_less = [name for name in covered if clearly_less(covered[name], max(covered.values()))]
-    eligible = [name for name in covered if name not in covers_less]
+    for key, size in (evidence.covered or evidence.sizes).items():
+        covered[_name(key)] += size
+    names = list(dict.fromkeys(map(_name, evidence.sizes)))
+    most = max(covered[name] for name in names)
+    covers_less = [name for name in names if clearly_less(covered[name], most)]
     seen = Counter(j.clustering or UNNAMED for j in evidence.judgments)
     means = {name or UNNAMED: mean.estimate for name, mean in estimates.clusterings.items()}
-    people = len({j.participant for j in evidence.judgments})
+    contenders = [name for name in names if name in means and name not in covers_less]
+    leader = max(contenders, key=means.__getitem__, default=None)
 
     # The pages that each clustering in the running still needs.
-    needs = {name: FEWEST_PAGES - seen[name] for name in covered if seen[name] < FEWEST_PAGES}
+    needs = {name: FEWEST_PAGES - seen[name] for name in names if seen[name] < FEWEST_PAGES}
     beaten = []
-    leader = max((name for name in eligible if name in means), key=means.__getitem__, default=None)
-    if leader is None or people < FEWEST_PEOPLE:
-        needs = {name: needs.get(name, 1) for name in covered}
+    if leader is None or evidence.people < FEWEST_PEOPLE:
+        needs = {name: needs.get(name, 1) for name in names}
     else:
-        for rival in eligible:
-            if rival == leader or rival in needs:
+        for rival in contenders:
+            if rival == leader or seen[rival] < FEWEST_PAGES:
                 continue
             lead = _difference(estimates, leader, rival)
-            shortfall = boundary(goal.margin) * lead.margin / Z / (lead.estimate + goal.margin)
-            if shortfall > 1 or leader in needs:
-                each = 2 * shortfall**2 / (1 / seen[leader] + 1 / seen[rival])
+            if lead.low < -goal.margin or seen[leader] < FEWEST_PAGES:
+                narrowing = lead.margin / (lead.estimate + goal.margin)
+                each = math.ceil(2 * narrowing**2 / (1 / seen[leader] + 1 / seen[rival]))
                 for name in (leader, rival):
-                    needs[name] = max(needs.get(name, 1), math.ceil(each) - seen[name])
+                    needs[name] = max(needs.get(name, 1), each - seen[name])
             elif lead.low > 0:
                 beaten.append(rival)
         if needs:
@@ -67,11 +70,24 @@ def assess(goal: GoalSettings, evidence: Evidence, pages: int) -> Finding:
     if not needs:
         return Finding(estimates, True, [], 0, leader, beaten, covers_less)
 
-    undecided = [key for key in evidence.sizes if (key.clustering or UNNAMED) in needs]
-    clusters = Counter(key.clustering or UNNAMED for key in undecided)
+    undecided = [key for key in evidence.sizes if _name(key) in needs]
+    clusters = Counter(map(_name, undecided))
     seats = max(sum(needs.values()) / pages, *(needs[name] / clusters[name] for name in needs))
-    more = max(math.ceil(seats), FEWEST_PEOPLE - people)
+    more = max(math.ceil(seats), FEWEST_PEOPLE - evidence.people)
     return Finding(estimates, False, undecided, more, None, beaten, covers_less)
+
+
+def _name(key: ClusterKey) -> str:
+    return key.clustering or UNNAMED
+
+
+def _repeated(estimates: Estimates, factor: float) -> Estimates:
+    """Widen the differences to the boundary, which makes them repeated confidence intervals."""
+    differences = {
+        pair: Interval(its.estimate, its.estimate - factor * its.margin, its.estimate + factor * its.margin)
+        for pair, its in estimates.differences.items()
+    }
+    return replace(estimates, differences=differences)
 
 
 def _difference(estimates: Estimates, first: str, second: str) -> Interval:
@@ -82,9 +98,10 @@ def _difference(estimates: Estimates, first: str, second: str) -> Interval:
 
 
 def round_size(finding: Finding, people: int) -> int:
-    if not people:
+    """Return a round that grows with the study, or a smaller one if that should be plenty."""
+    if people < FEWEST_PEOPLE:
         return finding.more_seats
-    return max(math.ceil((GROWTH - 1) * people), min(finding.more_seats // 2, people))
+    return min(math.ceil((GROWTH - 1) * people), max(2 * finding.more_seats, math.ceil(people / 6)))
 
 
 def wanted(

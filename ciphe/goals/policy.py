@@ -3,7 +3,7 @@
 import math
 import random
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from typing import Protocol
 
 from ciphe.design import ClusterKey, Page
@@ -11,6 +11,7 @@ from ciphe.estimation.estimates import Evidence
 from ciphe.estimation.mixed_model import FEWEST_PEOPLE
 from ciphe.goals import best_clustering, precise_scores, weak_clusters
 from ciphe.goals.findings import Finding
+from ciphe.sampling import deal
 from ciphe.settings import GoalSettings
 
 
@@ -44,7 +45,7 @@ def next_seats(
     """
     question = QUESTIONS[goal.question]
     finding = finding or assess(goal, evidence, pages)
-    people = len({j.participant for j in evidence.judgments})
+    people = evidence.people
     seats = max(question.round_size(finding, people), FEWEST_PEOPLE - people, 1)
     if seats > most - math.ceil(seats / 4):  # What would be left is too little for a round of its own.
         seats = most
@@ -55,25 +56,8 @@ def next_seats(
         if room and len(its) < seats:
             its.append(page)
             room -= 1
-    return _dealt(list(chosen.values()), seats, rng)
-
-
-def _dealt(clusters: Sequence[Sequence[Page]], count: int, rng: random.Random) -> list[list[Page]]:
-    """Deal each cluster's pages to different seats, one clustering after another, so that each seat has all.
-
-    The seats are shuffled for each pass, which links every person to many others through shared clusters.
-    """
-    seats: list[list[Page]] = [[] for _ in range(count)]
-    waiting: list[int] = []
+    # Seats take a page in turn, so one clustering after another gives every person a share of each.
     ordered = sorted(
-        (its for its in clusters if its), key=lambda its: (its[0].clustering or "", rng.random())
+        (its for its in chosen.values() if its), key=lambda its: (str(its[0].clustering), rng.random())
     )
-    for pages in ordered:
-        taken, waiting = waiting[: len(pages)], waiting[len(pages) :]
-        if missing := len(pages) - len(taken):
-            fresh = rng.sample(range(count), count)
-            taken += [seat for seat in fresh if seat not in taken][:missing]
-            waiting = [seat for seat in fresh if seat not in taken[-missing:]]
-        for seat, page in zip(taken, pages, strict=True):
-            seats[seat].append(page)
-    return [seat for seat in seats if seat]
+    return [seat for seat in deal(ordered, seats, rng) if seat]

@@ -68,7 +68,7 @@ class _Margins:
     """A forecast of each cluster's squared margin: page / its judgments + person / all people."""
 
     def __init__(self, evidence: Evidence, estimates: Estimates) -> None:
-        self._people = len({j.participant for j in evidence.judgments})
+        self._people = evidence.people
         known = {}
         for key, its in estimates.support.items():
             ratio = estimates.clusters[key].margin ** 2 / (its.own_variance + its.shared_variance)

@@ -19,7 +19,7 @@ from ciphe.goals.findings import Finding
 from ciphe.scoring.table import Floats
 from ciphe.settings import GoalSettings
 
-MEAN_RISK = 0.025
+MEAN_RISK = 0.03
 """The most that the expected share on the wrong side may be. It is half of what is promised."""
 OWN_RISK = 0.25
 """The most that any cluster's risk may be by its own answers alone, whatever its texts look like."""
@@ -92,7 +92,7 @@ class _Risks:
     def __init__(self, goal: GoalSettings, evidence: Evidence, estimates: Estimates) -> None:
         self._goal, self._keys = goal, list(estimates.support)
         self._unjudged = [key for key in evidence.sizes if key not in estimates.support]
-        self.people = len({j.participant for j in evidence.judgments})
+        self.people = evidence.people
         support = np.array(list(estimates.support.values())).reshape(-1, 5)
         self._judgments, self._direct, self._own, self._shared, variance = support.T
         self._gap = np.array([estimates.clusters[key].estimate for key in self._keys]) - goal.threshold
