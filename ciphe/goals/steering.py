@@ -17,6 +17,7 @@ from ciphe.goals.findings import Finding, Look
 from ciphe.judgments import Verdict
 from ciphe.rounds import draw_round
 from ciphe.sampling import chosen_clusters
+from ciphe.scoring.corpus_coverage import covered
 from ciphe.scoring.selection import without_repeats
 from ciphe.settings import GoalSettings, Settings
 
@@ -59,7 +60,8 @@ def evidence_of(answers: Answers) -> Evidence:
         for j in without_repeats(answers, False)
         if not j.control and j.verdict != Verdict.FAILED and ClusterKey(j.clustering, j.cluster) in sizes
     ]
-    return Evidence(counted, sizes, answers.predictions)
+    standing_for = covered(answers.cluster_sizes, sizes, answers.settings.design)
+    return Evidence(counted, sizes, answers.predictions, standing_for)
 
 
 def assess(answers: Answers) -> Finding:
