@@ -8,7 +8,7 @@ from ciphe.design import UNNAMED
 from ciphe.estimation import reml, shrinkage
 from ciphe.estimation.estimates import Estimates, Evidence, Interval, Support
 from ciphe.estimation.observations import Observations
-from ciphe.estimation.reml import Direct, Fit
+from ciphe.estimation.reml import Direct, Fit, variance_at
 from ciphe.scoring.intervals import t_critical
 from ciphe.scoring.table import Floats, total
 
@@ -73,15 +73,14 @@ def _direct(data: Observations, fit: Fit) -> Direct:
 def _clusterings(
     data: Observations, fit: Fit, planned: int | None
 ) -> tuple[dict[str | None, Interval], dict[tuple[str, str], Interval]]:
-    """Return the clusterings' means and their differences.
-
-    They are regression estimators: a judged cluster counts with its own adjusted answers, never shrunk.
-    """
+    """Return the clusterings' means and their differences, each a weighted sum of the pages' shares kept."""
     weights = _row_weights(data, fit, planned)
     sized = {name: number for number, name in enumerate(data.clusterings) if data.sized[number]}
     means = {}
     for name, a in sized.items():
-        mean = _weighted_sum(data, fit, weights[:, a], data.weights[:, a])
+        mean = np.array(_weighted_sum(data, fit, weights[:, a], data.weights[:, a]))
+        # As for a cluster, each bound gets the noise that a mean there would have.
+        mean = mean[0] + (mean - mean[0]) * np.sqrt(variance_at(mean) / variance_at(mean[0]))
         means[name] = Interval(*np.clip(mean, 0, 1).tolist())
     differences = {
         (first or UNNAMED, second or UNNAMED): _weighted_sum(
@@ -97,13 +96,13 @@ def _row_weights(data: Observations, fit: Fit, planned: int | None) -> Floats:
     share = np.zeros(len(data.kept))
     for panel in fit.panels:
         share[panel.rows] = panel.weight
-    if planned:
-        # Clusters stop early on lucky answers. That bias is small beside one's error, but adds up in a mean.
-        share[data.turn >= max(planned, np.bincount(data.cluster).min())] = 0
-
     # Every cluster gets the same noise here, or the mean would lean towards the quiet ones, which score high.
     precision = total(data.cluster, share) * fit.scale**2 / np.mean(fit.scale**2)
     trust = (1 - 1 / (1 + fit.variances.clusters * precision))[:, None]
+    if planned:
+        # Clusters stop early on lucky answers. That bias is small beside one's error, but adds up in a mean.
+        share = np.where(data.turn < max(planned, np.bincount(data.cluster).min()), 1.0, 0.0)
+        trust = np.ones_like(trust)
     judged = data.weights[: len(data.judged)]
     own, spread = trust * judged, trust * (judged > 0)
     clusters = own + spread / spread.sum(axis=0) * (1 - own.sum(axis=0))
@@ -113,7 +112,7 @@ def _row_weights(data: Observations, fit: Fit, planned: int | None) -> Floats:
     for panel in fit.panels:
         its = weights[panel.rows]
         weights[panel.rows] = panel.calibrated(its, missing * its.sum(axis=0))
-    return weights
+    return np.asarray(weights)
 
 
 def _weighted_sum(data: Observations, fit: Fit, weights: Floats, target: Floats) -> Interval:

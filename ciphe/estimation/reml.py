@@ -8,15 +8,18 @@ coefficients need a dense solve. A large study is fitted in panels of people, wh
 """
 
 import math
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from ciphe.estimation.observations import DRAW_PRIOR, Observations
-from ciphe.scoring.table import Floats, Indices
+from ciphe.scoring.table import Floats, Indices, total
 
 PANEL = 150
 """The most people who are fitted together."""
+TEACHING_ROWS = 6000
+"""A larger study learns its variances from evenly spaced panels with about so many judgments."""
 VARIANCE_FLOOR = 0.03
 """Some people exclude documents even from a perfect cluster."""
 MOST_STEPS, TOLERANCE = 30, 0.01
@@ -112,10 +115,10 @@ class Panel:
         return np.asarray(result - self.weight[:, None] * sums[self._cluster])
 
     def fitted(self) -> Floats:
-        """Return the best linear unbiased prediction of each cluster's CP."""
+        """Return the best linear unbiased prediction of the CP of each row's cluster."""
         regression = self._design[self._cluster_starts, self._adjusters :] @ self._effects[self._adjusters :]
         own = self._variances.clusters * _sums(self._projected, self._cluster_starts)
-        return np.asarray(self._centre + regression + own)
+        return np.asarray(self._centre + regression + own)[self._cluster]
 
     def residuals(self) -> Floats:
         """Return each row's distance from its cluster's CP, restored for its own pull on that CP."""
@@ -201,27 +204,36 @@ def fit(data: Observations) -> Fit:
     """Estimate the variances and each cluster's scale in turn, until they stand still."""
     people = int(data.person.max()) + 1
     count = math.ceil(people / PANEL)
-    groups = [np.flatnonzero(data.person * count // people == number) for number in range(count)]
-    judgments = np.bincount(data.cluster)
-    fitted = (np.bincount(data.cluster, data.kept) + data.kept.mean()) / (judgments + 1)
+    panel_of_row = data.person * count // people
+    groups = np.split(np.argsort(panel_of_row, kind="stable"), np.cumsum(np.bincount(panel_of_row))[:-1])
+    teaching = groups[:: math.ceil(len(data.kept) / TEACHING_ROWS)]
+    cp = (total(data.cluster, data.kept) + data.kept.mean()) / (np.bincount(data.cluster) + 1)
     variances = PRIOR
-    for step in range(MOST_STEPS + 1):
-        scale = np.sqrt(variance_at(fitted))
-        panels = [Panel(data, rows, variances, scale) for rows in groups]
+    for _ in range(MOST_STEPS):
+        scale = np.sqrt(variance_at(cp))
+        panels = [Panel(data, rows, variances, scale) for rows in teaching]
         squares, freedom = np.sum([panel.squares_and_freedom() for panel in panels], axis=0)
         freedom += PRIOR_WEIGHT
         prior = PRIOR._replace(documents=_document_variance(data, scale))
         updated = np.maximum((squares + np.multiply(prior, PRIOR_WEIGHT)) / freedom, LEAST)
-        if step == MOST_STEPS or np.allclose(updated, variances, rtol=TOLERANCE, atol=0):
+        previous, variances = variances, Components(*updated.tolist())
+        cp = _fitted(data, panels, cp)
+        if np.allclose(variances, previous, rtol=TOLERANCE, atol=0):
             break
-        variances, fitted = Components(*updated.tolist()), np.zeros(len(judgments))
-        for panel in panels:
-            fitted[panel.clusters] += panel.fitted() * np.bincount(data.cluster[panel.rows])[panel.clusters]
-        fitted /= judgments
+    scale = np.sqrt(variance_at(cp))
+    panels = [Panel(data, rows, variances, scale) for rows in groups]
     residuals = np.zeros(len(data.kept))
     for panel in panels:
         residuals[panel.rows] = panel.residuals()
     return Fit(variances, Components(*freedom.tolist()), scale, panels, residuals)
+
+
+def _fitted(data: Observations, panels: Sequence[Panel], earlier: Floats) -> Floats:
+    """Return each cluster's CP as the mean over its rows, which the panels update."""
+    fitted = earlier[data.cluster]
+    for panel in panels:
+        fitted[panel.rows] = panel.fitted()
+    return np.asarray(total(data.cluster, fitted) / np.bincount(data.cluster))
 
 
 def _document_variance(data: Observations, scale: Floats) -> float:

@@ -1,21 +1,22 @@
 """The question "best": it is settled once the leader is shown to be ahead of each rival or within the margin.
 
-That is a group sequential test of non-inferiority, with a constant boundary like Pocock's.
+That is a group sequential test of non-inferiority, with a nearly flat boundary like Pocock's.
 """
 
 import math
 import random
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
+from heapq import merge
+from itertools import chain, islice
 from operator import itemgetter
 from statistics import NormalDist
 
-from ciphe.design import ClusterKey, Page
+from ciphe.design import UNNAMED, ClusterKey, Page
 from ciphe.estimation.estimates import Estimates, Evidence, Interval
 from ciphe.estimation.mixed_model import estimate
 from ciphe.goals.findings import Finding
-from ciphe.scoring.comparison import UNNAMED
 from ciphe.scoring.corpus_coverage import clearly_less
 from ciphe.scoring.intervals import Z
 from ciphe.settings import GoalSettings
@@ -24,19 +25,20 @@ GROWTH = 1.35
 """The factor by which the people grow from one look to the next, which bounds the number of looks."""
 FEWEST_PAGES, FEWEST_PEOPLE = 24, 6
 """Before a clustering can win or lose."""
+FIRST_LEVEL, FIRST_PEOPLE = 0.011, 8
+"""The one-sided level of a look at up to so many people. It allows for two rivals at the margin."""
 
 
-def boundary(margin: float) -> float:
-    """Return how many standard errors the leader must be clear of being `margin` behind.
+def boundary(people: float) -> float:
+    """Return how many standard errors the leader must be clear of being the margin behind.
 
-    A smaller margin allows more looks. The level falls with them about as Pocock's does.
+    It rises slowly with the looks that have been taken, so a study may be extended whatever its budget was.
     """
-    looks = max(5 + 2 * math.log(0.03 / margin, GROWTH), 3)
-    return -NormalDist().inv_cdf(0.03 / looks**0.7)
+    return -NormalDist().inv_cdf(FIRST_LEVEL / (1 + math.log(max(people / FIRST_PEOPLE, 1))))
 
 
 def assess(goal: GoalSettings, evidence: Evidence, pages: int) -> Finding:
-    estimates = _repeated(estimate(evidence), boundary(goal.margin) / Z)
+    estimates = _repeated(estimate(evidence), boundary(evidence.people) / Z)
     covered: Counter[str] = Counter()
     for key, size in (evidence.covered or evidence.sizes).items():
         covered[_name(key)] += size
@@ -97,7 +99,7 @@ def _difference(estimates: Estimates, first: str, second: str) -> Interval:
     return Interval(-value, -high, -low)
 
 
-def round_size(finding: Finding, people: int) -> int:
+def round_size(finding: Finding, people: int, pages: int) -> int:
     """Return a round that grows with the study, or a smaller one if that should be plenty."""
     if people < FEWEST_PEOPLE:
         return finding.more_seats
@@ -105,23 +107,24 @@ def round_size(finding: Finding, people: int) -> int:
 
 
 def wanted(
-    goal: GoalSettings, evidence: Evidence, finding: Finding, seats: int, rng: random.Random
+    goal: GoalSettings, evidence: Evidence, finding: Finding, seats: int, pages: int, rng: random.Random
 ) -> Iterator[Page]:
     """Return fresh samples in proportion to the clusters' sizes, by sequential Poisson sampling.
 
     Every seat first gets two pages of each clustering in the running, so that strictness cancels out.
     """
     seen = Counter(ClusterKey(j.clustering, j.cluster) for j in evidence.judgments)
-    totals: Counter[str | None] = Counter()
+    sizes: defaultdict[str, dict[ClusterKey, int]] = defaultdict(dict)
     for key in finding.undecided:
-        totals[key.clustering] += evidence.sizes[key]
-    queue = []
-    for key in finding.undecided:
-        start, weight = seen[key] + rng.random(), evidence.sizes[key] / totals[key.clustering]
-        queue += [((start + n) / weight, key) for n in range(seats)]
-    places: Counter[str | None] = Counter()
-    ranked = []
-    for turn, key in sorted(queue, key=itemgetter(0)):
-        ranked.append((min(places[key.clustering], 2 * seats), turn, key))
-        places[key.clustering] += 1
-    return (key for *_, key in sorted(ranked, key=itemgetter(0, 1)))
+        sizes[_name(key)][key] = evidence.sizes[key]
+
+    def turns(key: ClusterKey, weight: float) -> Iterator[tuple[float, ClusterKey]]:
+        start = seen[key] + rng.random()
+        return (((start + n) / weight, key) for n in range(seats))
+
+    queues, first = [], []
+    for its in sizes.values():
+        documents, lacking = sum(its.values()), FEWEST_PAGES - sum(seen[key] for key in its)
+        queues.append(merge(*(turns(key, size / documents) for key, size in its.items()), key=itemgetter(0)))
+        first += list(islice(queues[-1], min(max(2 * seats, lacking), seats * pages // len(sizes))))
+    return (key for _, key in chain(first, merge(*queues, key=itemgetter(0))))

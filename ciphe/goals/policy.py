@@ -4,6 +4,7 @@ import math
 import random
 from collections import defaultdict
 from collections.abc import Iterable
+from itertools import islice
 from typing import Protocol
 
 from ciphe.design import ClusterKey, Page
@@ -19,13 +20,19 @@ class Question(Protocol):
     def assess(self, goal: GoalSettings, evidence: Evidence, pages: int) -> Finding:
         """Fit the model, apply the stopping rule, and forecast the seats that would meet it."""
 
-    def round_size(self, finding: Finding, people: int) -> int:
+    def round_size(self, finding: Finding, people: int, pages: int) -> int:
         """Return how many seats to fill before the next look, after so many `people`."""
 
     def wanted(
-        self, goal: GoalSettings, evidence: Evidence, finding: Finding, seats: int, rng: random.Random
+        self,
+        goal: GoalSettings,
+        evidence: Evidence,
+        finding: Finding,
+        seats: int,
+        pages: int,
+        rng: random.Random,
     ) -> Iterable[Page]:
-        """Return the pages that are worth a place in a round of so many seats, the most useful first."""
+        """Return the pages that are worth a place, the most useful first, and at most `seats` a cluster."""
 
 
 QUESTIONS: dict[str, Question] = {"best": best_clustering, "weak": weak_clusters, "scores": precise_scores}
@@ -46,18 +53,12 @@ def next_seats(
     question = QUESTIONS[goal.question]
     finding = finding or assess(goal, evidence, pages)
     people = evidence.people
-    seats = max(question.round_size(finding, people), FEWEST_PEOPLE - people, 1)
+    seats = max(question.round_size(finding, people, pages), FEWEST_PEOPLE - people, 1)
     if seats > most - math.ceil(seats / 4):  # What would be left is too little for a round of its own.
         seats = most
     chosen: defaultdict[ClusterKey, list[Page]] = defaultdict(list)
-    room = seats * pages
-    for page in question.wanted(goal, evidence, finding, seats, rng):
-        its = chosen[ClusterKey(page.clustering, page.cluster)]
-        if room and len(its) < seats:
-            its.append(page)
-            room -= 1
+    for page in islice(question.wanted(goal, evidence, finding, seats, pages, rng), seats * pages):
+        chosen[ClusterKey(page.clustering, page.cluster)].append(page)
     # Seats take a page in turn, so one clustering after another gives every person a share of each.
-    ordered = sorted(
-        (its for its in chosen.values() if its), key=lambda its: (str(its[0].clustering), rng.random())
-    )
+    ordered = sorted(chosen.values(), key=lambda its: (str(its[0].clustering), rng.random()))
     return [seat for seat in deal(ordered, seats, rng) if seat]

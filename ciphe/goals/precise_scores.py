@@ -3,10 +3,13 @@
 import math
 import random
 from bisect import bisect_left
+from collections.abc import Iterator
+from heapq import merge
+from itertools import starmap
 
 import numpy as np
 
-from ciphe.design import Page
+from ciphe.design import ClusterKey, Page
 from ciphe.estimation.estimates import Estimates, Evidence
 from ciphe.estimation.mixed_model import estimate
 from ciphe.goals.findings import Finding
@@ -18,6 +21,8 @@ PAGE_MARGIN, PERSON_MARGIN = 0.22, 0.25
 """What one page and one person add to a cluster's margin, with quiet people, until there are answers."""
 COULD_REOPEN = 0.85
 """The share of the margin above which a settled cluster may fill a seat, as the next fit may widen it."""
+SMALL_ROUND = 5
+"""Fewer seats are not worth splitting into two rounds."""
 MOST_SEATS = 1_000_000
 
 
@@ -41,27 +46,26 @@ def assess(goal: GoalSettings, evidence: Evidence, pages: int) -> Finding:
     return Finding(estimates, False, undecided, bisect_left(range(MOST_SEATS), True, lo=1, key=enough))
 
 
-def round_size(finding: Finding, people: int) -> int:
-    """Return the forecast, or most of a large one, since the noise may turn out smaller."""
-    return min(finding.more_seats, max(math.ceil(0.8 * finding.more_seats), 4))
+def round_size(finding: Finding, people: int, pages: int) -> int:
+    """Return most of the forecast, but start small, since people may turn out less noisy."""
+    most = 3 * people or math.ceil(3 * len(finding.undecided) / pages)
+    return min(finding.more_seats, max(min(math.ceil(0.8 * finding.more_seats), most), SMALL_ROUND))
 
 
 def wanted(
-    goal: GoalSettings, evidence: Evidence, finding: Finding, seats: int, rng: random.Random
-) -> list[Page]:
+    goal: GoalSettings, evidence: Evidence, finding: Finding, seats: int, pages: int, rng: random.Random
+) -> Iterator[Page]:
     """Return pages for the widest intervals first."""
-    margins = _Margins(evidence, finding.estimates)
-    most = np.minimum(margins.pages_to(COULD_REOPEN * goal.margin, seats), seats)
-    if not finding.estimates.clusters:
-        most[:] = seats
-    shared = margins.shared_after(seats)
-    ranked = []
-    for number, key in enumerate(evidence.sizes):
+    margins, undecided = _Margins(evidence, finding.estimates), set(finding.undecided)
+    spare, shared = margins.pages_to(COULD_REOPEN * goal.margin, seats), margins.shared_after(seats)
+
+    def ranked(number: int, key: ClusterKey) -> Iterator[tuple[int, float, float, Page]]:
         had = int(margins.judgments[number])
-        for n in range(had, had + int(most[number])):
+        for n in range(had, had + (seats if key in undecided else int(min(spare[number], seats)))):
             width = margins.page[number] / max(n, 1) + shared[number]
-            ranked.append((min(n, FEWEST_JUDGMENTS), -width, rng.random(), key))
-    return [key for *_, key in sorted(ranked)]
+            yield min(n, FEWEST_JUDGMENTS), -width, rng.random(), key
+
+    return (key for *_, key in merge(*starmap(ranked, enumerate(evidence.sizes))))
 
 
 class _Margins:

@@ -6,6 +6,8 @@ A cluster's *risk* is the chance that it lies more than the margin beyond the th
 import math
 import random
 from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping
+from heapq import merge
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -19,11 +21,16 @@ from ciphe.goals.findings import Finding
 from ciphe.scoring.table import Floats
 from ciphe.settings import GoalSettings
 
-MEAN_RISK = 0.03
-"""The most that the expected share on the wrong side may be. It is half of what is promised."""
-OWN_RISK = 0.25
+MEAN_RISK = 0.035
+"""The most that the expected share on the wrong side may be. It leaves room under the promised 5%."""
+OWN_RISK = 0.33
 """The most that any cluster's risk may be by its own answers alone, whatever its texts look like."""
+BORROWED = 0.095
+"""The most that the texts and the other clusters may take off that risk when a cluster is cleared."""
 COULD_REOPEN = 0.003
+"""The risk above which a placed cluster may fill a seat."""
+SETBACKS = 1.8
+"""Studies take about this many times the pages planned, since each fit also moves the other clusters."""
 FEWEST_JUDGMENTS, FEWEST_PEOPLE = 2, 6
 SHARED_SAMPLES = 2
 """How many samples of a weak cluster are shown to several people, to explain it."""
@@ -39,51 +46,55 @@ def assess(goal: GoalSettings, evidence: Evidence, pages: int) -> Finding:
     estimates = estimate(evidence, planned=FEWEST_JUDGMENTS)
     weak = {key: its.estimate < goal.threshold for key, its in estimates.clusters.items()}
     risks = _Risks(goal, evidence, estimates)
-    required = risks.required() | {key: len(its) for key, its in _to_explain(goal, evidence, weak).items()}
-    doubtful = risks.doubtful() if risks.excess > 0 or risks.people < FEWEST_PEOPLE else set()
+    required = Counter(risks.required())
+    required |= Counter({key: len(its) for key, its in _to_explain(goal, evidence, weak).items()})
+    doubtful = risks.doubtful() if risks.excess > 0 or evidence.people < FEWEST_PEOPLE else set()
     undecided = [key for key in evidence.sizes if key in required or key in doubtful]
-    if not undecided and risks.people >= FEWEST_PEOPLE:
+    if not undecided and evidence.people >= FEWEST_PEOPLE:
         return Finding(estimates, True, [], 0, weak=weak)
+    undecided = undecided or list(evidence.sizes)
+    first = FEWEST_JUDGMENTS * (len(evidence.sizes) - len(weak))
+    needed = first + SETBACKS * (required.total() - first + risks.pages_to_settle())
     seats = max(
-        math.ceil((sum(required.values()) + risks.pages_to_settle()) / pages),
-        FEWEST_PEOPLE - risks.people,
-        *required.values(),
-        1,
+        math.ceil(needed / min(pages, len(undecided))), FEWEST_PEOPLE - evidence.people, *required.values(), 1
     )
-    return Finding(estimates, False, undecided or list(evidence.sizes), seats, weak=weak)
+    return Finding(estimates, False, undecided, seats, weak=weak)
 
 
-def round_size(finding: Finding, people: int) -> int:
-    """Return about half of the forecast, since each look shows better where the rest should go."""
-    if not people:
+def round_size(finding: Finding, people: int, pages: int) -> int:
+    """Return half of the forecast, since each look shows better where the rest should go."""
+    if people < FEWEST_PEOPLE:
         return finding.more_seats
-    return min(max(math.ceil(0.6 * finding.more_seats), math.ceil(people / 6), 2), max(people, 4))
+    return min(max(math.ceil(finding.more_seats / 2), math.ceil(people / 6), 2), people)
 
 
 def wanted(
-    goal: GoalSettings, evidence: Evidence, finding: Finding, seats: int, rng: random.Random
-) -> list[Page]:
-    """Return first pages for clusters that lack them, then those that lower the risk most or explain."""
+    goal: GoalSettings, evidence: Evidence, finding: Finding, seats: int, pages: int, rng: random.Random
+) -> Iterator[Page]:
+    """Return the pages that the rule requires, and then those that lower the risk most.
+
+    Explaining waits its turn while the risk is too high, in case the budget cannot pay for both.
+    """
     risks = _Risks(goal, evidence, finding.estimates)
     required, undecided = risks.required(), set(finding.undecided)
-    placed = {key: weak for key, weak in finding.weak.items() if key not in required}
-    explaining = _to_explain(goal, evidence, placed)
-    ranked: list[tuple[float, float, float, Page]] = []
-    for key in evidence.sizes:
-        had = finding.estimates.support[key].judgments if key in risks.gains else 0
-        gains, shared = risks.gains.get(key), explaining.get(key, [])
+    explaining = _to_explain(goal, evidence, finding.weak)
+
+    def ranked(key: ClusterKey) -> Iterator[tuple[float, float, float, Page]]:
+        had = finding.estimates.support[key].judgments if key in finding.weak else 0
+        gains, repeats = risks.gains.get(key, [1]), explaining.get(key, [])
         for n in range(seats):
-            gain = gains[min(n, AHEAD - 1)] * min(AHEAD / (n + 1), 1) if gains else 1 / (n + 1)
-            page = shared[n] if n < len(shared) else key
+            gain = gains[n] if n < len(gains) else gains[-1] * len(gains) / (n + 1)
+            page = repeats[n] if n < len(repeats) and had >= FEWEST_JUDGMENTS else key
             if had + n < FEWEST_JUDGMENTS:
-                ranked.append((had + n, 0, rng.random(), page))
-            elif n < required.get(key, 0) or (n < len(shared) and risks.excess <= 0):
-                ranked.append((FEWEST_JUDGMENTS, n, rng.random(), page))
-            elif n < len(shared):
-                ranked.append((math.inf, -max(gain, COULD_REOPEN), rng.random(), page))
+                yield had + n, 0, rng.random(), page
+            elif n < required.get(key, 0) or (n < len(repeats) and risks.excess <= 0):
+                yield FEWEST_JUDGMENTS, n, rng.random(), page
+            elif n < len(repeats):
+                yield math.inf, -max(gain, COULD_REOPEN), rng.random(), page
             elif key in undecided or risks.now[key] > COULD_REOPEN:
-                ranked.append((math.inf, -gain, rng.random(), page))
-    return [page for *_, page in sorted(ranked)]
+                yield math.inf, -gain, rng.random(), page
+
+    return (page for *_, page in merge(*map(ranked, evidence.sizes)))
 
 
 class _Risks:
@@ -92,12 +103,11 @@ class _Risks:
     def __init__(self, goal: GoalSettings, evidence: Evidence, estimates: Estimates) -> None:
         self._goal, self._keys = goal, list(estimates.support)
         self._unjudged = [key for key in evidence.sizes if key not in estimates.support]
-        self.people = evidence.people
         support = np.array(list(estimates.support.values())).reshape(-1, 5)
         self._judgments, self._direct, self._own, self._shared, variance = support.T
         self._gap = np.array([estimates.clusters[key].estimate for key in self._keys]) - goal.threshold
 
-        risk = self._risk(self._gap, variance)
+        self._risks = risk = self._risk(self._gap, variance)
         beyond = risk + _chance((np.abs(self._gap) - goal.margin) / np.sqrt(variance))
         self.now = dict(zip(self._keys, risk.tolist(), strict=True))
         self.excess = float(risk.sum() - MEAN_RISK * max(beyond.sum(), 1))
@@ -119,7 +129,8 @@ class _Risks:
     def required(self) -> dict[ClusterKey, int]:
         """Return the pages that clusters need because their own answers are too few, or disagree."""
         clear = np.where(self._gap < 0, -1, 1) * (self._direct - self._goal.threshold) + self._goal.margin
-        unsure = _chance(-clear / np.sqrt(self._own + self._shared)) > OWN_RISK
+        allowed = np.where(self._gap < 0, OWN_RISK, np.minimum(self._risks + BORROWED, OWN_RISK))
+        unsure = _chance(-clear / np.sqrt(self._own + self._shared)) > allowed
         needed = np.maximum(FEWEST_JUDGMENTS - self._judgments, unsure * np.ceil(self._judgments / 3))
         judged = {key: int(n) for key, n in zip(self._keys, needed, strict=True) if n > 0}
         return judged | dict.fromkeys(self._unjudged, FEWEST_JUDGMENTS)
@@ -143,7 +154,7 @@ def _chance(z: ArrayLike) -> Floats:
 
 
 def _to_explain(
-    goal: GoalSettings, evidence: Evidence, weak: dict[ClusterKey, bool]
+    goal: GoalSettings, evidence: Evidence, weak: Mapping[ClusterKey, bool]
 ) -> dict[ClusterKey, list[Page]]:
     """Return the repeats that each weak cluster needs before the report can tell what kind it is."""
     if not goal.explain:
