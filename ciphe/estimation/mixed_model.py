@@ -99,11 +99,13 @@ def _row_weights(data: Observations, fit: Fit, planned: int | None) -> Floats:
     # Every cluster gets the same noise here, or the mean would lean towards the quiet ones, which score high.
     precision = total(data.cluster, share) * fit.scale**2 / np.mean(fit.scale**2)
     trust = (1 - 1 / (1 + fit.variances.clusters * precision))[:, None]
+    judged = data.weights[: len(data.judged)]
     if planned:
         # Clusters stop early on lucky answers. That bias is small beside one's error, but adds up in a mean.
-        share = np.where(data.turn < max(planned, np.bincount(data.cluster).min()), 1.0, 0.0)
+        fewest = np.where(judged > 0, np.bincount(data.cluster)[:, None], np.inf).min(axis=0)
+        kept = np.maximum((judged > 0) @ fewest, planned)
+        share = np.where(data.turn < kept[data.cluster], 1.0, 0.0)
         trust = np.ones_like(trust)
-    judged = data.weights[: len(data.judged)]
     own, spread = trust * judged, trust * (judged > 0)
     clusters = own + spread / spread.sum(axis=0) * (1 - own.sum(axis=0))
     weights = (share / total(data.cluster, share)[data.cluster])[:, None] * clusters[data.cluster]

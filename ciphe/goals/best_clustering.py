@@ -29,7 +29,7 @@ FIRST_LEVEL, FIRST_PEOPLE = 0.011, 8
 """The one-sided level of a look at up to so many people. It allows for two rivals at the margin."""
 
 
-def boundary(people: float) -> float:
+def boundary(people: int) -> float:
     """Return how many standard errors the leader must be clear of being the margin behind.
 
     It rises slowly with the looks that have been taken, so a study may be extended whatever its budget was.

@@ -131,12 +131,14 @@ class _Risks:
         clear = np.where(self._gap < 0, -1, 1) * (self._direct - self._goal.threshold) + self._goal.margin
         allowed = np.where(self._gap < 0, OWN_RISK, np.minimum(self._risks + BORROWED, OWN_RISK))
         unsure = _chance(-clear / np.sqrt(self._own + self._shared)) > allowed
-        needed = np.maximum(FEWEST_JUDGMENTS - self._judgments, unsure * np.ceil(self._judgments / 3))
+        needed = np.maximum(
+            FEWEST_JUDGMENTS - self._judgments, np.where(unsure, np.ceil(self._judgments / 3), 0)
+        )
         judged = {key: int(n) for key, n in zip(self._keys, needed, strict=True) if n > 0}
         return judged | dict.fromkeys(self._unjudged, FEWEST_JUDGMENTS)
 
     def doubtful(self) -> set[ClusterKey]:
-        """Return the clusters that raise the mean risk above what is allowed."""
+        """Return the clusters whose risk is above the mean, or above what the mean may be."""
         bar = min(MEAN_RISK, float(np.mean([*self.now.values(), 0])))
         return {key for key, risk in self.now.items() if risk > bar}
 

@@ -28,7 +28,7 @@ def model_sentences(analysis: Analysis) -> Iterator[str]:
         "whose coverage does not rest on that prior."
     )
     if any(row.estimate.value is not None for row in analysis.scores.clusterings):
-        yield "A clustering's estimate weighs its clusters' adjusted means by size, without shrinkage."
+        yield "A clustering's estimate weighs its clusters by size."
     if analysis.scores.adaptive:
         yield "The paper's metrics are given without intervals, since earlier answers chose the pages."
 
@@ -57,9 +57,10 @@ def _rule(goal: GoalSettings) -> Iterator[str]:
         yield (
             "Fresh samples were allocated in proportion to cluster size, among the clusterings still in the "
             "running. The rule was to stop once the leader was shown to be ahead of each rival or within "
-            f"{goal.margin:g} of it, by a group sequential test with a constant boundary of "
-            f"{best_clustering.boundary(goal.margin):.2f} standard errors. A clustering that covered clearly "
-            "less of the corpus than another could not win."
+            f"{goal.margin:g} of it, by a group sequential test whose boundary rose slowly with the "
+            f"participants from {best_clustering.boundary(1):.2f} standard errors. Differences have repeated "
+            "confidence intervals at that boundary. A clustering that covered clearly less of the corpus "
+            "than another could not win."
         )
     elif goal.question == "weak":
         yield (
