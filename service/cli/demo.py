@@ -20,7 +20,7 @@ from ciphe.service.server import serving
 from ciphe.service.storage.models import Study
 from ciphe.service.study import links
 from ciphe.service.study.status import status
-from ciphe.wording import amount, number
+from ciphe.wording import amount
 
 HOST = "127.0.0.1"
 
@@ -78,10 +78,9 @@ def _answer_a_question(context: click.Context, study: Study) -> None:
     with opened() as database, working("Sending simulated participants, round by round, until it can tell"):
         simulation.pursue(database, study)
         outcome = outcome_of(outputs.answers(database, study.name))
-    rows = []
-    for look in outcome.course.looks:
-        widest = max(((high - low) / 2 for *_, low, high in look.differences), default=None)
-        rows.append((look.round, look.judgments, amount(look.cost, None), number(widest, places=3)))
-    print_table(["Round", "Simulated judgments", "Cost", "Differences within ±"], rows, text_columns=0)
+    rows = [
+        (look.round, look.judgments, amount(look.cost, None), look.undecided) for look in outcome.course.looks
+    ]
+    print_table(["Round", "Simulated judgments", "Cost", "Clusters that need more"], rows, text_columns=0)
     click.echo(f"\n{outcome.sentence}\n{outcome.spending}\n")
     context.invoke(report, sources=[study.name], output=home() / "demo-goal-report.html")

@@ -22,7 +22,7 @@ from ciphe.service.storage.models import Participant, Study
 from ciphe.service.study import creating, links, studies, transactions
 from ciphe.service.survey import seats
 from ciphe.service.web.app import create_app
-from ciphe.settings import DesignSettings, GoalSettings, Settings
+from ciphe.settings import MARGINS, DesignSettings, GoalSettings, Settings
 
 STUDY_FILE = Path(__file__).with_name("study.toml")
 # As in the paper, two people in each condition exclude nothing and are replaced: its 3rd and 12th.
@@ -33,7 +33,7 @@ LEAVE = {15, 26}
 RUSH = {19, 49}
 ARRIVALS = 68
 """Leaves one seat open, for the user."""
-GOAL = GoalSettings("best", margin=0.04, budget=300)
+GOAL = GoalSettings("best", MARGINS["best"], budget=300)
 
 
 def create(database: Database) -> tuple[Study, Study]:
