@@ -20,7 +20,7 @@ from ciphe.service.study import studies
 
 _COPIED = (
     "condition", "clustering", "cluster", "sample", "control", "intruders", "shown", "excluded", "name",
-    "category", "comment", "seconds", "simulated", "rater_model", "keys", "pasted", "row",
+    "category", "comment", "seconds", "simulated", "rater_model", "keys", "pasted", "row", "adaptive",
 )  # fmt: skip
 
 

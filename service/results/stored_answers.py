@@ -30,6 +30,7 @@ _ATTEMPTS = (
         Participant.pseudonym, Participant.verdict, _j.page, _j.condition, _j.clustering, _j.cluster,
         _j.sample, _j.control, _j.intruders, _j.shown, _j.excluded, _j.name, _j.category, _j.comment,
         _j.ratings, _j.seconds, _j.simulated, _j.rater_model, _j.keys, _j.pasted, _j.file, _j.row,
+        _j.adaptive,
     )
     .join_from(Participant, _j)
     .order_by(Participant.id, _j.page, _j.attempt)
@@ -79,7 +80,7 @@ def _attempts(
     for (
         pseudonym, verdict, page, condition, clustering, cluster, sample,
         control, intruders, shown, excluded, name, category, comment, ratings, seconds,
-        simulated, rater_model, keys, pasted, file, row,
+        simulated, rater_model, keys, pasted, file, row, adaptive,
     ) in session.connection().execute(_ATTEMPTS.where(where)):  # fmt: skip
         yield (
             (pseudonym, page),
@@ -106,5 +107,6 @@ def _attempts(
                 fingerprint=fingerprint,
                 file=file,
                 row=row,
+                adaptive=adaptive,
             ),
         )

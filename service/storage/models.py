@@ -235,6 +235,8 @@ class StoredJudgment(Base):
     import_id: Mapped[int | None] = mapped_column(ForeignKey("imports.id"), index=True)
     file: Mapped[str | None]
     row: Mapped[int | None]
+    adaptive: Mapped[bool] = mapped_column(server_default=false())
+    """Imported from a study with a goal."""
 
 
 class Event(Base):

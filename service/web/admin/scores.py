@@ -33,7 +33,8 @@ _read_scoring = forms.reader(
 def scores(session: Session, study: Study) -> ResponseReturnValue:
     found = current_scores.current(session, study)
     rows = found.shown.scores["clusters"] if found.shown else []
-    order = "estimate" if study.settings.goal else "ia" if request.args.get("order") == "ia" else "cp"
+    adaptive = found.shown and found.shown.scores.get("adaptive")
+    order = "estimate" if adaptive else "ia" if request.args.get("order") == "ia" else "cp"
     uneven = len({n for row in rows for n in row["judgments_per_sample"]}) > 1
     # IA grows with the judgments per sample, so it ranks clusters only where that number is the same.
     ranked_by = "ia_common" if order == "ia" and uneven else order
