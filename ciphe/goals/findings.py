@@ -52,6 +52,8 @@ class Stage(StrEnum):
     RUNNING = "running"
     SETTLED = "settled"
     OUT_OF_BUDGET = "out_of_budget"
+    CLOSED = "closed"
+    """The admin closed the study while a round still needed people."""
 
     @property
     def label(self) -> str:

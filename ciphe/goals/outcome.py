@@ -27,12 +27,14 @@ class Outcome:
     finding: Finding
     course: Course
     answers: Answers
+    rehearsed: bool = False
+    """Whether there is no stored study behind it."""
 
     @property
     def stage(self) -> Stage:
         """The course's stage, unless the answers have changed so that it no longer holds."""
         holds = self.finding.settled == (self.course.stage == Stage.SETTLED)
-        return self.course.stage if holds else Stage.RUNNING
+        return self.course.stage if holds or self.course.stage == Stage.CLOSED else Stage.RUNNING
 
     @property
     def settled(self) -> bool:

@@ -55,7 +55,8 @@ def rehearse(
         if finding.settled or left < 1:
             course = Course(Stage.SETTLED if finding.settled else Stage.OUT_OF_BUDGET, each, cost, looks)
             drawn = frozenset(sample.key for sample in design.samples.values())
-            return Outcome(goal, finding, course, replace(answers, course=course, drawn=drawn))
+            answers = replace(answers, course=course, drawn=drawn)
+            return Outcome(goal, finding, course, answers, rehearsed=True)
         added = steering.next_round(corpus, design, answers, finding, left)
         design = replace(design, rounds={**design.rounds, number + 1: added})
 

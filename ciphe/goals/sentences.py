@@ -41,6 +41,8 @@ def answer(outcome: "Outcome") -> str:
         text = so_far(outcome.goal, outcome.course)
     elif outcome.settled:
         text = " ".join(_SETTLED[outcome.goal.question](outcome))
+    elif outcome.stage == Stage.CLOSED:
+        text = " ".join(_closed(outcome))
     else:
         text = " ".join(_out_of_budget(outcome))
     return marked(text, outcome.simulated)
@@ -144,12 +146,14 @@ def _trade_offs(outcome: "Outcome", leader: str) -> Iterator[str]:
 def _weak(outcome: "Outcome") -> Iterator[str]:
     goal, total = outcome.goal, len(outcome.sizes)
     weak = _placed(outcome, weak=True)
-    below = f"with an estimated CP below {goal.threshold:g}"
-    if weak:
+    below, above = (f"an estimated CP {side} {goal.threshold:g}" for side in ("below", "of at least"))
+    if total == 1:
+        yield f"The cluster is weak, with {below}." if weak else f"The cluster is not weak: it has {above}."
+    elif weak:
         share = f"{len(weak):,} of {counted(total, 'cluster')} {inflected(len(weak), 'is', 'are')}"
-        yield f"{share} weak, {below}: {_named(outcome, weak)}."
+        yield f"{share} weak, with {below}: {_named(outcome, weak)}."
     else:
-        yield f"No cluster of the {total:,} is weak, {below}."
+        yield f"None of the {total:,} clusters is weak: each has {above}."
     yield f"A cluster within {goal.margin:g} of that line may be on either side."
 
 
@@ -183,10 +187,17 @@ def _out_of_budget(outcome: "Outcome") -> Iterator[str]:
     seats = max(outcome.finding.more_seats, 1)
     more = math.ceil(seats * outcome.course.place_cost)
     cost = amount(more, outcome.course.currency)
-    yield (
-        f"About {counted(seats, 'more participant')} might settle it, for {cost} more: "
-        f"`ciphe extend {outcome.settings.name} --budget {more}`."
-    )
+    command = "" if outcome.rehearsed else f": `ciphe extend {outcome.settings.name} --budget {more}`"
+    yield f"About {counted(seats, 'more participant')} might settle it, for {cost} more{command}."
+
+
+def _closed(outcome: "Outcome") -> Iterator[str]:
+    yield "Not settled: the study was closed in the middle of a round."
+    if outcome.finding.settled:
+        yield "The answers so far would meet the stopping rule, but it holds only once a round is over."
+    else:
+        yield from _known(outcome)
+    yield f"To carry on: `ciphe open {outcome.settings.name}`."
 
 
 def _known(outcome: "Outcome") -> Iterator[str]:
@@ -203,6 +214,9 @@ def _known(outcome: "Outcome") -> Iterator[str]:
             f"weak{which}, {len(sound):,} {inflected(len(sound), 'is', 'are')} not, and "
             f"{counted(len(finding.undecided), 'needs', 'need')} more answers."
         )
+        if likely := [key for key in finding.undecided if finding.weak.get(key)]:
+            named = _named(outcome, sorted(likely, key=clusters.__getitem__))
+            yield f"Of those, {named} {inflected(len(likely), 'looks', 'look')} weak so far."
     elif goal.question == "scores":
         within = sum(each.margin <= goal.margin for each in clusters.values())
         widest = max(each.margin for each in clusters.values())
@@ -213,7 +227,9 @@ def _known(outcome: "Outcome") -> Iterator[str]:
     elif running := [name for name in means if name not in finding.covers_less]:
         leader = max(running, key=means.__getitem__)
         for rival, gap in list(_leads(outcome, leader).items())[:1]:
-            yield f"“{leader}” leads “{rival}” by an estimated {_ranged(gap)}, not enough to name a winner."
+            # The rule asks for more than one interval does, since it is applied again and again.
+            lack = "but the stopping rule needs more answers" if gap.low > 0 else "not enough"
+            yield f"“{leader}” leads “{rival}” by an estimated {_ranged(gap)}, {lack} to name a winner."
         if beaten := [name for name in finding.beaten if name not in finding.covers_less]:
             yield f"{_quoted(beaten)} {inflected(len(beaten), 'is', 'are')} out of the running."
         yield from _trade_offs(outcome, leader)

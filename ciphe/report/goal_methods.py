@@ -46,6 +46,7 @@ def goal_sentences(analysis: Analysis) -> Iterator[str]:
     ending = {
         Stage.SETTLED: "The rule was met",
         Stage.OUT_OF_BUDGET: "The budget ran out before the rule was met,",
+        Stage.CLOSED: "We closed the study in the middle of a round,",
         Stage.RUNNING: "The study was still running,",
     }
     yield f"{ending[outcome.stage]} after {looks}, with {counted(outcome.judgments, 'judgment')}, for {cost}."

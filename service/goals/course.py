@@ -36,12 +36,16 @@ class Position:
     """People from Prolific who may yet have to be paid."""
     awaited: str | None
     """What the next look waits for."""
+    cut_short: bool
+    """Whether the study is closed, with seats of its round still to be filled."""
 
     @property
     def stage(self) -> Stage:
         if self.looked and self.settled:
             return Stage.SETTLED
-        return Stage.OUT_OF_BUDGET if self.looked and not self.budget.left else Stage.RUNNING
+        if self.looked and not self.budget.left:
+            return Stage.OUT_OF_BUDGET
+        return Stage.CLOSED if self.cut_short and not self.at_work else Stage.RUNNING
 
     @property
     def spare(self) -> int:
@@ -74,6 +78,7 @@ def position(session: Session, study: Study) -> Position:
     live = select(func.count()).where(
         Participant.study_id == study.id, Participant.source == Source.PROLIFIC, states.is_live()
     )
+    empty_seats = _awaited_seats(session, study, money)
     return Position(
         revision=study.revision,
         budget=money,
@@ -81,7 +86,8 @@ def position(session: Session, study: Study) -> Position:
         looked=last is not None and (last.basis, last.round) == (basis, max(study.design.rounds)),
         settled=last is not None and last.settled,
         at_work=session.scalar(live.where(Participant.seat.is_not(None))) or 0,
-        awaited=_awaited_seats(session, study, money) or _awaited_rulings(session, study),
+        awaited=empty_seats or _awaited_rulings(session, study),
+        cut_short=study.state == StudyState.CLOSED and empty_seats is not None,
     )
 
 

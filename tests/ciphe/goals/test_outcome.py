@@ -8,7 +8,7 @@ from ciphe.design import ClusterKey
 from ciphe.estimation.estimates import Estimates, Interval
 from ciphe.goals.findings import Finding, Stage
 from ciphe.goals.outcome import outcome_of
-from tests.ciphe.goals.rehearsed import rehearsed
+from tests.ciphe.goals.rehearsed import rehearse_on, rehearsed
 
 
 def found(question, stage, means=None, gaps=None, clusters=None, undecided=(), **finding):
@@ -20,6 +20,7 @@ def found(question, stage, means=None, gaps=None, clusters=None, undecided=(), *
     settled = stage == Stage.SETTLED
     return replace(
         real,
+        rehearsed=False,
         finding=Finding(estimates, settled, undecided, 0 if settled else 7, **finding),
         course=replace(real.course, stage=stage, place_cost=3.2, currency="GBP"),
     )
@@ -105,5 +106,38 @@ def test_out_of_budget_says_what_is_known_and_what_more_would_cost():
     clusters = {a: Interval(0.3, 0.2, 0.4), b: Interval(0.6, 0.3, 0.9), c: Interval(0.9, 0.8, 1)}
     weak = found("weak", Stage.OUT_OF_BUDGET, None, None, clusters, [b], weak={a: True, b: True, c: False})
     assert "1 is weak (“poor / c0”), 1 is not, and 1 needs more answers" in weak.sentence
+    assert "Of those, “poor / c1” looks weak so far." in weak.sentence
     scores = found("scores", Stage.OUT_OF_BUDGET, None, None, clusters, [b])
     assert "Of 10 clusters, 2 have an interval within ±0.16, and the widest is ±0.30" in scores.sentence
+
+
+def test_a_rehearsal_that_runs_out_of_budget_offers_no_command_for_a_study_that_does_not_exist():
+    sentence = rehearsed("best", budget=12).sentence
+    assert "might settle it" in sentence and "ciphe extend" not in sentence
+
+
+@pytest.mark.parametrize(
+    ("shares", "said"),
+    [
+        ([0.3], "The cluster is weak, with an estimated CP below 0.65."),
+        ([1], "The cluster is not weak: it has an estimated CP of at least 0.65."),
+        ([1, 1], "None of the 2 clusters is weak: each has an estimated CP of at least 0.65."),
+    ],
+)
+def test_one_cluster_and_no_weak_cluster_are_put_plainly(shares, said):
+    assert said in rehearse_on({"only": shares}, "weak").sentence
+
+
+def test_a_study_closed_in_a_round_says_what_is_known_and_names_no_winner():
+    gaps = {("good", "poor"): (0.02, -0.05, 0.09)}
+    assert "“good” leads “poor”" in found("best", Stage.CLOSED, {"good": 0.82, "poor": 0.8}, gaps).sentence
+    real = rehearsed("best")
+    clear = replace(real, course=replace(real.course, stage=Stage.CLOSED))
+    assert (clear.stage, clear.settled, clear.winner) == (Stage.CLOSED, False, None)
+    assert "would meet the stopping rule" in clear.sentence
+
+
+def test_a_lead_whose_interval_rules_out_zero_is_not_called_too_small():
+    gaps = {("good", "poor"): (0.14, 0.05, 0.23)}
+    sentence = found("best", Stage.OUT_OF_BUDGET, {"good": 0.94, "poor": 0.8}, gaps).sentence
+    assert "0.230), but the stopping rule needs more answers to name a winner." in sentence

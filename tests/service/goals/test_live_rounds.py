@@ -61,7 +61,10 @@ def test_a_new_round_never_restarts_what_an_admin_halted(world, prolific, halt):
         world.submit(world.answer(each))
     world.run()
     assert (world.rounds, world.places, prolific.counts()) == ([2, 2], 2, {"APPROVED": 2})
-    assert "resume" in world.waiting or "nobody new" in world.waiting
+    if halt in ("closed", "stopped here"):
+        assert (world.course.stage, world.waiting) == (Stage.CLOSED, None)
+    else:
+        assert "resume" in world.waiting or "nobody new" in world.waiting
 
     world.do(decisions.resume)
     world.run()

@@ -1,0 +1,47 @@
+"""A study with a goal together with the other things that an admin does."""
+
+import ciphe
+from ciphe.service.results import current_scores
+from ciphe.service.study import transactions
+from tests.service.admin.conftest import account, admin, quick_parts
+from tests.service.admin.visitor import STUDY
+from tests.service.builders import finish, make_study
+from tests.service.test_answer import goal_study
+
+__all__ = ["account", "admin", "quick_parts"]
+
+
+def test_a_study_closed_in_a_round_stops_running_and_carries_on_when_opened(db, run, admin, tmp_path):
+    goal_study(db, "scores", margin=0.05)
+    study = ciphe.load("news")
+    with transactions.reading(db, "news") as (_, stored):
+        assert len(stored.design.seats) > 4
+    for who in range(4):
+        finish(db, stored, who, excluded=range(who + 1))
+    run("close", "news")
+    shown = study.status()["outcome"]
+    assert (shown["stage"], shown["waiting"]) == ("closed", None)
+    assert "the widest is" in shown["sentence"] and shown["spending"].startswith("It cost")
+
+    current_scores.refresh(db)
+    assert "closed in the middle of a round" in admin.open(STUDY).text("#answer")
+    [archive] = study.export(tmp_path / "news.zip", to="archive")
+    assert ciphe.score(archive).outcome.sentence == shown["sentence"]
+    assert "We closed the study" in study.report(tmp_path / "report.html").read_text()
+    run("open", "news")
+    assert study.outcome().stage == "running"
+
+
+def test_judgments_of_a_goal_get_no_intervals_in_a_fixed_study_either(db, admin):
+    source = make_study(db, name="source", seats=3)
+    for who in range(3):
+        finish(db, source, who)
+    judgments = ciphe.load("source").answers().to_frame().assign(adaptive=True)
+    make_study(db, seats=3)
+    study = ciphe.load("news")
+    imported = study.import_answers(judgments)
+    assert study.scores().adaptive and study.scores().clusters[0].estimates["cp"].low is None
+    current_scores.refresh(db)
+    assert "Estimate" in admin.open(f"{STUDY}/scores").html.select("#clusters thead th")[2].text
+    study.undo_import(imported.number)
+    assert not study.answers()
