@@ -1,4 +1,4 @@
-"""How a study's answer narrowed from look to look, as the lines that the report and the dashboard draw."""
+"""How a study's answer narrowed from look to look, as lines to draw, or in words for a terminal."""
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from ciphe.goals.findings import Look
 from ciphe.settings import GoalSettings
+from ciphe.wording import number
 
 MOST_LINES = 3
 
@@ -52,6 +53,23 @@ def narrowing(goal: GoalSettings, looks: Sequence[Look]) -> Narrowing | None:
     else:
         found = Narrowing("Margin of the least certain cluster's CP", _line(looks, "margin"), goal.margin)
     return found if any(found.lines.values()) else None
+
+
+def in_words(goal: GoalSettings, looks: Sequence[Look]) -> str | None:
+    """Return the first line of the figure as a sentence, or `None` until it has two points."""
+    if not (found := narrowing(goal, looks)):
+        return None
+    label, points = next(iter(found.lines.items()))
+    if len(points) < 2:
+        return None
+    if goal.question == "best":
+        title, steps = label, [f"{number(p.value)} ±{number((p.high - p.low) / 2)}" for p in points]
+    else:
+        title, steps = (
+            found.title,
+            [number(p.value, places=0 if goal.question == "weak" else 2) for p in points],
+        )
+    return f"{title}, look by look: {', '.join(steps)}."
 
 
 def _line(looks: Sequence[Look], measure: str) -> dict[str, list[Point]]:

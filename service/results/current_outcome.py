@@ -5,7 +5,7 @@ from typing import Any
 
 from sqlalchemy.orm import Session
 
-from ciphe.goals import sentences
+from ciphe.goals import narrowing, sentences
 from ciphe.goals.findings import Course, Look, Stage
 from ciphe.service.goals.course import course, waiting
 from ciphe.service.results import current_scores
@@ -26,6 +26,7 @@ class CurrentOutcome:
     sentence: str
     waiting: str | None
     spending: str
+    narrowed: str | None
     cost: float
     budget: float
     paper_cost: float
@@ -55,6 +56,7 @@ def current(session: Session, study: Study, *, fit: bool = False) -> CurrentOutc
         sentence=sentence,
         waiting=waiting(session, study),
         spending=sentences.spending(goal, so_far, paper_cost),
+        narrowed=narrowing.in_words(goal, so_far.looks),
         cost=so_far.cost,
         budget=goal.budget,
         paper_cost=paper_cost,

@@ -47,9 +47,9 @@ def status(session: Session, study: Study, *, fit: bool = False) -> dict[str, An
 
 
 def answer_lines(status: Mapping[str, Any]) -> list[str]:
-    """Return a goal's answer, what it waits for and what it has cost. A fixed design has none."""
+    """Return a goal's answer, what it waits for, its cost and how it narrowed. A fixed design has none."""
     outcome = status["outcome"] or {}
-    return [outcome[key] for key in ("sentence", "waiting", "spending") if outcome.get(key)]
+    return [outcome[key] for key in ("sentence", "waiting", "spending", "narrowed") if outcome.get(key)]
 
 
 def labelled_links(status: Mapping[str, Any]) -> dict[str, str]:

@@ -1,12 +1,16 @@
 """A study with a goal together with the other things that an admin does."""
 
+from itertools import count
+
+import pytest
+
 import ciphe
 from ciphe.service.results import current_scores
 from ciphe.service.study import transactions
 from tests.service.admin.conftest import account, admin, quick_parts
 from tests.service.admin.visitor import STUDY
 from tests.service.builders import finish, make_study
-from tests.service.test_answer import goal_study
+from tests.service.test_answer import goal_study, play_round
 
 __all__ = ["account", "admin", "quick_parts"]
 
@@ -45,3 +49,16 @@ def test_judgments_of_a_goal_get_no_intervals_in_a_fixed_study_either(db, admin)
     assert "Estimate" in admin.open(f"{STUDY}/scores").html.select("#clusters thead th")[2].text
     study.undo_import(imported.number)
     assert not study.answers()
+
+
+@pytest.mark.parametrize("question", ["best", "scores"])
+def test_the_status_command_says_how_the_answer_narrowed(db, run, question):
+    goal_study(db, question, budget=8, margin=0.01)
+    people = count()
+    assert play_round(db, people)["narrowed"] is None
+    run("extend", "news", "--budget", 5, "--yes")
+    ciphe.load("news").status()
+    shown = play_round(db, people)
+    last = shown["looks"][-1]
+    value = abs(last["differences"][0]["estimate"]) if question == "best" else last["margin"]
+    assert f", {value:.2f}" in shown["narrowed"] and shown["narrowed"] in run("status", "news").stdout

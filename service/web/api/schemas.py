@@ -121,6 +121,7 @@ class Outcome(Schema):
             "question settled winner spending budget currency",
             sentence="The answer so far, in plain words.",
             waiting="What a running study waits for.",
+            narrowed="How the answer narrowed from look to look, in a sentence.",
             cost="In pounds or dollars, with fees.",
             paper_cost="Of 20 judgments of one sample of each cluster, at the same pay.",
         )
