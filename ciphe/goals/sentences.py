@@ -113,6 +113,13 @@ def _best(outcome: "Outcome") -> Iterator[str]:
         ahead = f"its estimated CP is ahead of that of “{rival}”{nearest} by {_ranged(gap)}"
         yield f"“{winner}” is the best clustering{among}: {ahead}."
     yield from _trade_offs(outcome, winner)
+    yield from _left_out(outcome)
+
+
+def _left_out(outcome: "Outcome") -> Iterator[str]:
+    from ciphe.scoring import notes  # Web workers import this module, and need no NumPy.
+
+    return notes.left_out(outcome.answers.cluster_sizes, outcome.extents)
 
 
 def _leads(outcome: "Outcome", leader: str) -> dict[str, Interval]:
@@ -171,7 +178,7 @@ def _scores(outcome: "Outcome") -> Iterator[str]:
     low, high = (
         f"{number(clusters[k].estimate)} for {_named(outcome, [k])}" for k in (ranked[0], ranked[-1])
     )
-    within = f"is estimated to within ±{outcome.goal.margin:g}"
+    within = f"is estimated to within ±{outcome.goal.margin:g} (half the width of its 95% interval)"
     if len(ranked) == 1:
         yield f"The cluster's CP {within}, at {high}."
     else:
@@ -233,6 +240,7 @@ def _known(outcome: "Outcome") -> Iterator[str]:
         if beaten := [name for name in finding.beaten if name not in finding.covers_less]:
             yield f"{_quoted(beaten)} {inflected(len(beaten), 'is', 'are')} out of the running."
         yield from _trade_offs(outcome, leader)
+        yield from _left_out(outcome)
 
 
 def _by_name(values: Mapping[str | None, _Value]) -> dict[str, _Value]:

@@ -1,10 +1,10 @@
 """What a reader must know about a set of scores, as sentences."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from itertools import permutations
 
-from ciphe.design import ClusterKey, Design
+from ciphe.design import UNNAMED, ClusterKey, Design
 from ciphe.scoring import corpus_coverage
 from ciphe.scoring.estimated import ADAPTIVE
 from ciphe.scoring.scores import COMPARED, ESTIMATE, ClusteringScores, ClusterScores, Estimate, Scores
@@ -93,6 +93,23 @@ def planned_coverage(design: Design, wanted: DesignSettings) -> Iterator[str]:
     for name, its in extents.items():
         whose = f" of “{name}”" if name else ""
         yield f"The scores{whose} will cover {_extent(its.coverage, its.documents, its.clusters)}."
+    yield from never_best(extents)
+    yield from left_out(design.cluster_sizes, extents)
+
+
+def never_best(extents: Mapping[str | None, corpus_coverage.Extent]) -> Iterator[str]:
+    """Yield a sentence for each clustering that cannot win."""
+    most = max((extent.documents for extent in extents.values()), default=0)
+    for name, extent in extents.items():
+        if corpus_coverage.clearly_less(extent.documents, most):
+            yield f"“{name or UNNAMED}” covers clearly less than another, so it is never called the best."
+
+
+def left_out(clusters: Iterable[ClusterKey], judged: Container[str | None]) -> Iterator[str]:
+    """Yield a sentence for each clustering of these clusters that is not among the `judged`."""
+    for name in dict.fromkeys(key.clustering for key in clusters):
+        if name not in judged:
+            yield f"“{name or UNNAMED}” is left out, since it has no cluster to judge."
 
 
 def _extent(share: float | None, documents: int | None, clusters: int | None) -> str:

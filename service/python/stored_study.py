@@ -261,7 +261,8 @@ class Study:
             documents, clusterings, columns, corpus: The study's documents and further models' output by
                 name, as for `ciphe.create`.
             max_cost: The most that this may add to the study's cost, with fees and replacements. If it
-                could add more, it raises `CipheError` and stores nothing.
+                could add more, it raises `CipheError` and stores nothing. A goal may also spend what is
+                left of its budget, as when a new clustering reopens its question.
             preview: Only say what it would add and cost. This needs no `max_cost`.
         """
         from ciphe.service.study import extending  # It loads scikit-learn.

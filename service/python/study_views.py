@@ -121,7 +121,8 @@ class Extended:
     def __repr__(self) -> str:
         cost = amount(self.cost_at_most, self._extension.currency)
         what = "Extended" if self.stored else "Preview"
-        return f"<{what}: {self._extension.additions}, for at most {cost} more>"
+        price = f"for at most {cost} more" if self.cost_at_most else "from what is left of its budget"
+        return f"<{what}: {self._extension.additions}, {price}>"
 
     def _repr_html_(self) -> str:
         from ciphe.notebook import cards

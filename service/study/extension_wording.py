@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 
 from ciphe.design import UNNAMED, ClusterKey
-from ciphe.scoring import corpus_coverage
+from ciphe.scoring import corpus_coverage, notes
 from ciphe.service.questions import Question, digest_of
 from ciphe.service.recruitment import money
 from ciphe.service.storage.models import StudyState
@@ -132,10 +132,7 @@ def _warnings(terms: Terms, addition: Addition) -> Iterator[str]:
         extents = corpus_coverage.extents(
             design.cluster_sizes, {*sampled, *addition.newcomers}, wanted, design.corpus_size
         )
-        most = max(extent.documents for extent in extents.values())
-        for name, extent in extents.items():
-            if corpus_coverage.clearly_less(extent.documents, most):
-                yield f"“{name or UNNAMED}” covers clearly less than another, so it is never called the best."
+        yield from notes.never_best(extents)
 
 
 def _next_step(terms: Terms) -> str:

@@ -48,6 +48,7 @@ def test_coverage_is_known_before_anyone_is_paid(study):
     assert sorted(notes.planned_coverage(study.design, study.settings.design)) == [
         "The scores of “picky, 2” will cover 25% of the corpus in 2 clusters.",
         "The scores of “whole” will cover 100% of the corpus in 3 clusters.",
+        "“picky, 2” covers clearly less than another, so it is never called the best.",
     ]
 
 

@@ -2,6 +2,7 @@
 
 from itertools import count
 
+import numpy as np
 import pytest
 
 import ciphe
@@ -62,3 +63,17 @@ def test_the_status_command_says_how_the_answer_narrowed(db, run, question):
     last = shown["looks"][-1]
     value = abs(last["differences"][0]["estimate"]) if question == "best" else last["margin"]
     assert f", {value:.2f}" in shown["narrowed"] and shown["narrowed"] in run("status", "news").stdout
+
+
+def test_a_model_that_cannot_win_or_be_judged_is_named_before_any_spending_and_in_the_answer():
+    ids = np.arange(80)
+    models = {"whole": ids // 20, "half": np.where(ids % 2, ids // 20, -1), "shattered": ids // 5}
+    given = [f"Text {n}" for n in ids], models
+    options = {"goal": {"question": "best", "budget": 100}, "vectors": np.eye(4)[ids // 20]}
+    left_out = "“shattered” is left out, since it has no cluster to judge."
+    study = ciphe.create("news", *given, design={"controls": 0}, **options)
+    assert left_out in study.notes
+    assert ciphe.rehearse(*given, **options).sentence.endswith(left_out)
+    with pytest.warns(UserWarning, match="“half” covers clearly less"):
+        added = study.extend(documents=given[0], clusterings={"late": ids % 2}, preview=True)
+    assert repr(added).endswith("from what is left of its budget>")
