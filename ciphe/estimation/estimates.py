@@ -63,3 +63,9 @@ class Estimates:
     """The standard deviations that were learnt from the answers, by what varies, such as "participants"."""
     support: Mapping[ClusterKey, Support] = field(default_factory=dict)
     """For each of `clusters`."""
+
+    def difference(self, first: str, second: str) -> Interval | None:
+        """Return the first clustering minus the second, in whichever order the pair is stored."""
+        if turned := self.differences.get((second, first)):
+            return Interval(-turned.estimate, -turned.high, -turned.low)
+        return self.differences.get((first, second))

@@ -59,7 +59,8 @@ def assess(goal: GoalSettings, evidence: Evidence, pages: int) -> Finding:
         for rival in contenders:
             if rival == leader or seen[rival] < FEWEST_PAGES:
                 continue
-            lead = _difference(estimates, leader, rival)
+            lead = estimates.difference(leader, rival)
+            assert lead
             if lead.low < -goal.margin or seen[leader] < FEWEST_PAGES:
                 narrowing = lead.margin / (lead.estimate + goal.margin)
                 each = math.ceil(2 * narrowing**2 / (1 / seen[leader] + 1 / seen[rival]))
@@ -90,13 +91,6 @@ def _repeated(estimates: Estimates, factor: float) -> Estimates:
         for pair, its in estimates.differences.items()
     }
     return replace(estimates, differences=differences)
-
-
-def _difference(estimates: Estimates, first: str, second: str) -> Interval:
-    if (first, second) in estimates.differences:
-        return estimates.differences[first, second]
-    value, low, high = estimates.differences[second, first]
-    return Interval(-value, -high, -low)
 
 
 def round_size(finding: Finding, people: int, pages: int) -> int:

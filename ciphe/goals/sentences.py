@@ -124,12 +124,8 @@ def _left_out(outcome: "Outcome") -> Iterator[str]:
 
 def _leads(outcome: "Outcome", leader: str) -> dict[str, Interval]:
     """Return the leader minus each rival that could win, from the nearest."""
-    gaps = {}
-    for (first, second), gap in outcome.finding.estimates.differences.items():
-        if first == leader:
-            gaps[second] = gap
-        elif second == leader:
-            gaps[first] = Interval(-gap.estimate, -gap.high, -gap.low)
+    estimates = outcome.finding.estimates
+    gaps = {name: gap for name in _by_name(outcome.extents) if (gap := estimates.difference(leader, name))}
     rivals = sorted(gaps.keys() - outcome.finding.covers_less, key=lambda name: (gaps[name], name))
     return {name: gaps[name] for name in rivals}
 

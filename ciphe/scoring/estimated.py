@@ -52,10 +52,7 @@ def with_estimates(scores: Scores, answers: Answers, *, usual_verdicts: bool) ->
     def of_difference(row: Difference) -> Estimate:
         if row.second in baselines or not row.weighted:
             return _BASELINE if row.second in baselines else _NO_SIZES
-        gaps = fits[row.condition].differences
-        if turned := gaps.get((row.second, row.first)):
-            return _found(Interval(-turned.estimate, -turned.high, -turned.low), "clustering")
-        return _found(gaps.get((row.first, row.second)), "clustering")
+        return _found(fits[row.condition].difference(row.first, row.second), "clustering")
 
     return replace(
         scores,
