@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from ciphe.design import ClusterKey, SampleKey
 from ciphe.goals.findings import Course
 from ciphe.judgments import Judgment
+from ciphe.model_raters import ModelRater
 from ciphe.prediction.predictions import Predictions
 from ciphe.settings import ScreeningSettings, Settings
 from ciphe.wording import counted
@@ -88,6 +89,8 @@ class Answers:
     """The rounds and spending of a study with a goal."""
     extensions: Sequence[str] = ()
     """A sentence for each time that the study was extended."""
+    model_raters: Sequence[ModelRater] = ()
+    """How the models in `by_models` were asked. Those whose ratings were imported have no such record."""
 
     @property
     def screening(self) -> ScreeningSettings:

@@ -13,6 +13,7 @@ from ciphe.answers import Flow
 from ciphe.design import ClusterKey, SampleKey
 from ciphe.errors import InputError
 from ciphe.goals.findings import Course, Look, Stage
+from ciphe.model_raters import ModelRater
 from ciphe.prediction.predictions import Predictions
 
 
@@ -48,6 +49,7 @@ def read(files: Sequence[File], mapping: File | None = None, study: Study | None
         flow=values["flow"] and Flow(**values["flow"]),
         demography=values["demography"],
         extensions=tuple(values["extensions"]),
+        model_raters=tuple(ModelRater(**rater) for rater in values["model_raters"]),
         course=values["course"] and _course(**values["course"]),
         predictions=values["predictions"] and Predictions.from_json(values["predictions"]),
     )
@@ -112,6 +114,16 @@ def _load(file: File) -> dict[str, Any]:
         "model": String(required=True, allow_none=True),
         "clusters": List(Nested(fits), required=True),
     }
+    rater: dict[str, Field[Any]] = {field.name: count() for field in fields(ModelRater) if field.type is int}
+    rater |= {
+        "name": String(required=True),
+        "model": String(required=True),
+        "served_model": String(required=True, allow_none=True),
+        "temperature": number(),
+        "by_schema": Boolean(required=True),
+        "prompts": Dict(String(), String(), required=True),
+        "dates": Tuple([String(), String()], required=True),
+    }
     known = validate.Equal(VERSION, error="is from a later version; upgrade ciphe")
     schema = Schema.from_dict(
         {
@@ -125,6 +137,7 @@ def _load(file: File) -> dict[str, Any]:
             "samples": List(Nested(cluster | {"documents": List(String(), required=True)}), required=True),
             "titles": Dict(String(), String(), required=True),
             "extensions": List(String(), load_default=()),
+            "model_raters": List(Nested(rater), load_default=()),
             "course": Nested(course, load_default=None),
             "predictions": Nested(predictions, load_default=None),
         }

@@ -39,6 +39,7 @@ def to_archive(answers: Answers) -> bytes:
         ),
         "titles": dict(answers.titles),
         "extensions": list(answers.extensions),
+        "model_raters": [asdict(rater) for rater in answers.model_raters],
         "course": answers.course and asdict(answers.course),
         "predictions": answers.predictions and answers.predictions.to_json(),
     }

@@ -15,7 +15,7 @@ from ciphe.wording import counted, inflected, listed, percent
 
 
 def methods(analysis: Analysis) -> str:
-    parts = (_design, _task, screening_sentences, _scoring, model_sentences, goal_sentences)
+    parts = (_design, _task, screening_sentences, _scoring, model_sentences, goal_sentences, _model_raters)
     return " ".join(sentence for part in parts for sentence in part(analysis))
 
 
@@ -130,6 +130,11 @@ def _scoring(analysis: Analysis) -> Iterator[str]:
         yield "Intervals are at the 95% level, and are not adjusted for multiple comparisons."
     if analysis.uses_common_n:
         yield f"For comparisons, agreement was taken at a common {scores.common_n} judgments a sample."
+
+
+def _model_raters(analysis: Analysis) -> Iterator[str]:
+    for rater in analysis.answers.model_raters:
+        yield from rater.sentences()
 
 
 def _rescaling(scores: Scores) -> str:

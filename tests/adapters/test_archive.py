@@ -11,6 +11,7 @@ from ciphe.answers import Answers, Flow
 from ciphe.design import ClusterKey, SampleKey
 from ciphe.goals.findings import Course, Look, Stage
 from ciphe.judgments import Judgment, Verdict
+from ciphe.model_raters import ModelRater
 from ciphe.prediction.predictions import Predictions
 from ciphe.settings import GoalSettings, ProlificSettings, ScreeningSettings, Settings, SurveySettings
 
@@ -32,6 +33,9 @@ ANSWERS = Answers(
     drawn={SampleKey("lda", "7", frozenset("ab")), SampleKey(None, "c", frozenset("az"))},
     course=Course(
         Stage.SETTLED, 5.56, 11.12, [Look(1, 2, 11.12, True, 0, None, [("a", "b", 0.1, -0.2, 0.4)])]
+    ),
+    model_raters=(
+        ModelRater("small-1b", "small", None, 0, 99, True, {"UF": "Read"}, ("2025-01-01",) * 2, *range(10)),
     ),
     extensions=("The budget was raised.",),
     predictions=Predictions("small", {ClusterKey("lda", "7"): 0.4}, {ClusterKey("lda", "7"): {"a": -0.1}}),
