@@ -26,14 +26,16 @@ _BATCH = 256
 
 
 def embed(
-    names: Sequence[str], model: str = DEFAULT_MODEL, progress: str | None = None
+    names: Sequence[str], model: str = DEFAULT_MODEL, progress: str | None = None, *, rough: bool = False
 ) -> NDArray[np.float32]:
     """Return one unit vector a name, loading `model` only if some name is new to it.
 
     `progress` labels a bar on standard error, which only a slow run shows.
+    `rough` allows bfloat16, which is good to about three decimals, on a CPU where that is faster.
     Raises `CipheError` if the model cannot be loaded.
     """
-    return cached(names, _source(model), lambda batch: _encode(batch, model), progress)
+    encode = _encode_roughly if rough else _encode
+    return cached(names, _source(model), lambda batch: encode(batch, model), progress)
 
 
 def readable(names: Sequence[str], model: str = DEFAULT_MODEL) -> list[bool]:
@@ -183,8 +185,17 @@ def _text(name: str) -> str:
 
 def _encode(names: Sequence[str], model: str) -> list[bytes]:
     texts = list(map(_text, names))
-    vectors = _load(model).encode(texts, batch_size=64, normalize_embeddings=True, show_progress_bar=False)
+    size = 16 if max(map(len, texts)) > 100 else 64  # So that a batch stays in the CPU's cache.
+    vectors = _load(model).encode(texts, batch_size=size, normalize_embeddings=True, show_progress_bar=False)
     return [vector.tobytes() for vector in np.asarray(vectors, "<f4")]
+
+
+def _encode_roughly(names: Sequence[str], model: str) -> list[bytes]:
+    import torch
+
+    capabilities = getattr(torch.cpu, "get_capabilities", dict)()  # Older versions cannot tell.
+    with torch.autocast("cpu", torch.bfloat16, enabled=bool(capabilities.get("avx512_bf16"))):
+        return _encode(names, model)
 
 
 @lru_cache(maxsize=3)  # The two defaults, and one of the user's own.

@@ -2,7 +2,7 @@
 
 import heapq
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,7 +12,7 @@ from ciphe.design import VECTOR_TYPE, ClusterKey, Corpus, Document, Sample
 from ciphe.errors import CipheError
 from ciphe.languages import in_english
 from ciphe.name_models import MULTILINGUAL_MODEL
-from ciphe.prediction.pools import pools, rank
+from ciphe.prediction.pools import Clusters, affordable, is_large, pools, rank
 from ciphe.prediction.predictions import Predictions
 from ciphe.sampling import chosen_clusters
 from ciphe.settings import Settings
@@ -22,6 +22,8 @@ CHARACTERS = 300
 """Of each document. Longer openings take up to three times as long, and follow real people no better."""
 LANGUAGE_SAMPLE = 100
 DECIMALS = 4
+UNRELATED = 0.05
+"""About the cosine between two documents that have nothing in common."""
 
 Vector = NDArray[np.floating]
 
@@ -32,20 +34,41 @@ def predict(corpus: Corpus, settings: Settings, shown: Iterable[Sample] = ()) ->
     Clusters that `[design] clusters` leaves out are not embedded.
     Raises `CipheError` if some text is not in the cache and the model cannot be loaded.
     """
-    pooled = pools(corpus.clusters)
+    sizes, pooled = _sizes(corpus), pools(corpus.clusters)
     if settings.design.clusters is not None:
-        sizes = {key: len(its) for key, its in corpus.clusters.items()}
         pooled = {key: pooled[key] for key in chosen_clusters(sizes, settings.design, [])}
-    wanted = with_shown(corpus, pooled, shown)
+    if corpus.vectors is None:
+        pooled = affordable(pooled, sizes)
+    return fitted(corpus, settings, pooled, with_shown(corpus, pooled, shown), sizes)
+
+
+def predict_all(corpus: Corpus, settings: Settings, *, bounded: bool = False) -> Predictions:
+    """Return the fit of every document in every cluster.
+
+    If `bounded`, a corpus of over `MOST_EMBEDDED` documents has only its pools embedded.
+    Raises `CipheError` as `predict` does.
+    """
+    sizes, pooled = _sizes(corpus), pools(corpus.clusters)
+    if bounded and corpus.vectors is None and is_large(corpus.clusters):
+        pooled = affordable(pooled, sizes)
+        return fitted(corpus, settings, pooled, pooled, sizes)
+    wanted = {key: list(dict.fromkeys([*pool, *corpus.clusters[key]])) for key, pool in pooled.items()}
+    return fitted(corpus, settings, pooled, wanted, sizes)
+
+
+def fitted(
+    corpus: Corpus, settings: Settings, pooled: Clusters, wanted: Clusters, sizes: Mapping[ClusterKey, int]
+) -> Predictions:
+    """Return the fits of each cluster's `wanted` documents, which begin with its pool."""
     by_id = {document.id: document for its in wanted.values() for document in its}
     vectors: dict[str, Vector]
     if (own := corpus.vectors) is not None:
         model, vectors = None, {id: np.frombuffer(own[id], VECTOR_TYPE) for id in by_id if id in own}
     else:
-        texts = {id: _opening(document, settings) for id, document in by_id.items()}
-        model = settings.prediction.model or _model_for(pooled, texts, settings)
+        texts = {id: opening(document, settings) for id, document in by_id.items()}
+        model = settings.prediction.model or model_for(pooled, texts, settings)
         try:
-            vectors = _embedded(texts, model)
+            vectors = embedded(texts, model)
         except CipheError as error:
             raise CipheError(
                 f"The documents could not be embedded. {str(error).rstrip('.')}. Without a network, give "
@@ -57,15 +80,14 @@ def predict(corpus: Corpus, settings: Settings, shown: Iterable[Sample] = ()) ->
         ids = [document.id for document in its if document.id in vectors]
         size = sum(document.id in vectors for document in pooled[key])
         if size > 1:
-            fits = _fits(np.array([vectors[id] for id in ids], float), size)
+            whole = max(sizes[key] - (len(pooled[key]) - size), size)
+            fits = _fits(np.array([vectors[id] for id in ids], float), size, whole)
             clusters[key] = round(float(fits[:size].mean()), DECIMALS)
             documents[key] = dict(zip(ids, fits.round(DECIMALS).tolist(), strict=True))
     return Predictions(model, clusters, documents)
 
 
-def with_shown(
-    corpus: Corpus, pooled: Mapping[ClusterKey, Sequence[Document]], shown: Iterable[Sample]
-) -> dict[ClusterKey, list[Document]]:
+def with_shown(corpus: Corpus, pooled: Clusters, shown: Iterable[Sample]) -> dict[ClusterKey, list[Document]]:
     """Return each cluster's pool, followed by its other documents that are shown."""
     ids: defaultdict[ClusterKey, set[str]] = defaultdict(set)
     for sample in shown:
@@ -77,7 +99,7 @@ def with_shown(
     return wanted
 
 
-def _opening(document: Document, settings: Settings) -> str:
+def opening(document: Document, settings: Settings) -> str:
     """Return the start of what a page shows of a document, which is all that a stored corpus keeps."""
     text = " ".join(document.text[: min(CHARACTERS, settings.survey.text_length)].split())
     if not text.startswith(document.title.removesuffix("…")):
@@ -85,28 +107,41 @@ def _opening(document: Document, settings: Settings) -> str:
     return text[:CHARACTERS]
 
 
-def _model_for(
-    pooled: Mapping[ClusterKey, Sequence[Document]], texts: Mapping[str, str], settings: Settings
-) -> str:
+def model_for(pooled: Clusters, texts: Mapping[str, str], settings: Settings) -> str:
+    """Return the default model for the language of the `texts`, which are the documents' by id."""
     documents = {document for pool in pooled.values() for document in pool}
     sample = [texts[document.id] for document in heapq.nsmallest(LANGUAGE_SAMPLE, documents, key=rank)]
     return ENGLISH_MODEL if in_english(sample, settings.survey.language) else MULTILINGUAL_MODEL
 
 
-def _embedded(texts: Mapping[str, str], model: str) -> dict[str, Vector]:
+def embedded(texts: Mapping[str, str], model: str) -> dict[str, Vector]:
     """Return unit vectors by id, leaving out the texts that the model cannot read, which all look alike."""
     if model == ENGLISH_MODEL:  # It has tokens for other alphabets, but knows none of their words.
         readable = list(map(embeddings.in_latin_letters, texts.values()))
     else:
         readable = embeddings.readable(list(texts.values()), model)
     ids = [id for id, known in zip(texts, readable, strict=True) if known]
-    vectors = embeddings.embed([texts[id] for id in ids], model, progress="Embedding the documents")
+    vectors = embeddings.embed(
+        [texts[id] for id in ids], model, progress="Embedding the documents", rough=True
+    )
     return dict(zip(ids, vectors, strict=True))
 
 
-def _fits(vectors: Vector, pool: int) -> Vector:
-    """Return each unit vector's cosine to the centroid of the others among the first `pool` of them."""
-    others = np.tile(vectors[:pool].sum(axis=0), (len(vectors), 1))
-    others[:pool] -= vectors[:pool]
-    lengths = np.maximum(np.linalg.norm(others, axis=1), 1e-9)
-    return np.asarray(np.einsum("ij,ij->i", vectors, others) / lengths)
+def _sizes(corpus: Corpus) -> dict[ClusterKey, int]:
+    return {key: len(its) for key, its in corpus.clusters.items()}
+
+
+def _fits(vectors: Vector, pool: int, size: int) -> Vector:
+    """Return each unit vector's cosine to the centroid of the others in a cluster of `size` documents.
+
+    The first `pool` vectors stand for the cluster. The centroid of a sample is longer than that of the whole,
+    which would count against small pools, so its length is corrected by the Spearman-Brown formula.
+    """
+    total = vectors[:pool].sum(axis=0)
+    products, own = vectors @ total, np.einsum("ij,ij->i", vectors, vectors)
+    own[pool:] = 0
+    squares = np.where(own, total @ total - 2 * products + own, total @ total)
+    fits = (products - own) / np.sqrt(np.maximum(squares, 1e-12))
+    alike = max((total @ total - own.sum()) / (pool * (pool - 1)), UNRELATED)
+    of_pool, of_whole = (alike + (1 - alike) / (n - 1) for n in (pool, size))
+    return np.asarray(np.clip(fits * np.sqrt(of_pool / of_whole), -1, 1))
