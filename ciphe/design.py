@@ -51,6 +51,8 @@ class Corpus:
     """Usable documents that no clustering gave a cluster."""
     vectors: Mapping[str, bytes] | None = field(default=None, repr=False)
     """The researcher's own embeddings by id, as unit vectors of `VECTOR_TYPE`."""
+    repeats: Mapping[ClusterKey, Sequence[Document]] = field(default_factory=dict, repr=False, compare=False)
+    """Rows that repeat another's text, under their own labels. They are never stored or shown."""
 
     @property
     def size(self) -> int:

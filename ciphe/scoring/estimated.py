@@ -34,7 +34,7 @@ def with_estimates(scores: Scores, answers: Answers, *, usual_verdicts: bool) ->
         scores = replace(scores, outcome=outcome)
         fits = {row.condition: outcome.finding.estimates for row in scores.clusters}
     else:
-        fits = _fits(scores, answers)
+        fits = fit_conditions(scores, answers)
     models = {(row.clustering, row.condition) for row in scores.clusterings if not row.baseline}
     baselines = {row.name for row in scores.clusterings if row.baseline}
 
@@ -62,7 +62,8 @@ def with_estimates(scores: Scores, answers: Answers, *, usual_verdicts: bool) ->
     )
 
 
-def _fits(scores: Scores, answers: Answers) -> dict[str | None, Estimates]:
+def fit_conditions(scores: Scores, answers: Answers) -> dict[str | None, Estimates]:
+    """Return the mixed model's estimates for each condition, without the baselines."""
     from ciphe.estimation.mixed_model import estimate  # It imports this package.
 
     models = {row.clustering for row in scores.clusterings if not row.baseline}
