@@ -193,7 +193,8 @@ def _encode(names: Sequence[str], model: str) -> list[bytes]:
 def _encode_roughly(names: Sequence[str], model: str) -> list[bytes]:
     import torch
 
-    capabilities = getattr(torch.cpu, "get_capabilities", dict)()  # Older versions cannot tell.
+    # Older versions of torch cannot tell.
+    capabilities: dict[str, object] = getattr(torch.cpu, "get_capabilities", dict)()
     with torch.autocast("cpu", torch.bfloat16, enabled=bool(capabilities.get("avx512_bf16"))):
         return _encode(names, model)
 

@@ -18,7 +18,7 @@ FEWEST_EMBEDDED = 10
 Clusters = Mapping[ClusterKey, Sequence[Document]]
 
 
-def pools(clusters: Clusters) -> dict[ClusterKey, Sequence[Document]]:
+def pools(clusters: Clusters) -> Clusters:
     """Return each cluster's pool. One random order serves all clusterings, so that their pools overlap."""
     counts = Counter(key.clustering for key in clusters)
     found: dict[ClusterKey, Sequence[Document]] = {}
