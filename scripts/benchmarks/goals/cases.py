@@ -18,7 +18,7 @@ Limits = dict[str, tuple[float, float]]
 COVERS = {"coverage": (0.92, 1), "coverage of means": (0.92, 1), "coverage of differences": (0.92, 1)}
 PROMISES = {
     "scores": COVERS,
-    "weak": COVERS | {"wrong side": (0, 0.05)},
+    "weak": COVERS | {"wrong side: decided": (0, 0.05)},
     "best": COVERS | {"wrong winner": (0, 0.05)},
 }
 

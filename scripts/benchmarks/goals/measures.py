@@ -50,12 +50,13 @@ def of_estimates(world, estimates):
     return values
 
 
-def of_sides(world, goal, weak):
+def of_sides(world, goal, weak, undecided=()):
     """`weak` says which side each cluster was put on. One that was put on neither counts as wrong."""
     clear = {key: cp for key, cp in world.truth.items() if abs(cp - goal.threshold) > goal.margin}
     wrong = {key: weak.get(key) != (cp < goal.threshold) for key, cp in clear.items()}
     return {
         "wrong side": list(wrong.values()),
+        "wrong side: decided": [wrong[key] for key in wrong if key not in undecided],
         "wrong side: disliked": [wrong[key] for key in world.disliked if key in wrong],
     }
 

@@ -33,7 +33,7 @@ def measure(world, case, seed):
         "settled": [outcome.settled],
     }
     if goal.question == "weak":
-        values |= measures.of_sides(world, goal, outcome.finding.weak)
+        values |= measures.of_sides(world, goal, outcome.finding.weak, outcome.finding.undecided)
     if goal.explain:
         values |= measures.of_explanations(outcome)
     if goal.question == "best":
