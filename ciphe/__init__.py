@@ -14,6 +14,7 @@ _HOMES = {
     "Answers": "answers",
     "Assumptions": "planning",
     "CipheError": "errors",
+    "Comparison": "comparing.comparison",
     "Forecast": "planning.forecasts",
     "InputError": "errors",
     "Judgment": "judgments",
@@ -23,6 +24,7 @@ _HOMES = {
     "Scores": "scoring",
     "Study": "service.python.stored_study",
     "Verdict": "judgments",
+    "compare": "service.python.comparisons",
     "create": "service.python.store",
     "forecast": "service.python.rehearsing",
     "load": "service.python.store",
@@ -35,6 +37,7 @@ _HOMES = {
 
 if TYPE_CHECKING:
     from ciphe.answers import Answers as Answers
+    from ciphe.comparing.comparison import Comparison as Comparison
     from ciphe.errors import CipheError as CipheError
     from ciphe.errors import InputError as InputError
     from ciphe.goals.outcome import Outcome as Outcome
@@ -46,6 +49,7 @@ if TYPE_CHECKING:
     from ciphe.planning import plan as plan
     from ciphe.planning.forecasts import Forecast as Forecast
     from ciphe.scoring import Scores as Scores
+    from ciphe.service.python.comparisons import compare as compare
     from ciphe.service.python.files import read as read
     from ciphe.service.python.rehearsing import forecast as forecast
     from ciphe.service.python.rehearsing import rehearse as rehearse

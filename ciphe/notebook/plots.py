@@ -41,7 +41,7 @@ def of_scores(scores: Scores, ax: Axes | None, metric: str, of: str) -> Axes:
 
     analysis = Analysis(Answers(scored_judgments(scores)), scores, frames.explained(scores), screening=())
     labels, rows = (figures.cluster_rows if of == "clusters" else figures.model_rows)(analysis, figures.PAGE)
-    with _axes(ax, figures.panel_height(analysis, labels) + 0.7) as axes:
+    with styled_axes(ax, figures.panel_height(analysis, labels) + 0.7) as axes:
         figures.dot_plot(axes, analysis, rows, metric)
         figures.label_rows(axes, analysis, labels)
         axes.set_xlabel(textwrap.fill(analysis.stamp, _STAMP_LENGTH, break_on_hyphens=False), size=7.5)
@@ -54,13 +54,13 @@ def of_scores(scores: Scores, ax: Axes | None, metric: str, of: str) -> Axes:
 def of_outcome(outcome: "Outcome", ax: Axes | None) -> Axes:
     if not (found := narrowing(outcome.goal, outcome.course.looks)):
         raise InputError("No round has given an estimate yet, so there is nothing to plot")
-    with _axes(ax, 3.6) as axes:
+    with styled_axes(ax, 3.6) as axes:
         figures.narrowing_plot(axes, found, figures.PAGE, outcome.simulated)
     return axes
 
 
 def of_plan(plan: "Plan", ax: Axes | None) -> Axes:
-    with _axes(ax, 4) as axes:
+    with styled_axes(ax, 4) as axes:
         for design in plan.candidates:
             point, chosen = (design.cost_at_most, design.margin), design == plan.chosen
             axes.plot(*point, "D" if chosen else "o", color=figures.INK if chosen else figures.MUTED)
@@ -76,7 +76,7 @@ def of_plan(plan: "Plan", ax: Axes | None) -> Axes:
 
 
 @contextmanager
-def _axes(ax: Axes | None, height: float) -> Iterator[Axes]:
+def styled_axes(ax: Axes | None, height: float) -> Iterator[Axes]:
     """Yield the caller's axes, or those of a new figure that pyplot will show."""
     check_type("ax", ax, Axes | None, "Matplotlib axes or None")
     if ax is not None:

@@ -26,7 +26,7 @@ def to_html(analysis: Analysis) -> str:
         name: (chart.caption, _svg(chart, analysis, figures.PAGE), _svg(chart, analysis, figures.PHONE))
         for name, chart in figures.charts(analysis).items()
     }
-    page = _environment().get_template("report.html")
+    page = page_environment().get_template("report.html")
     html = page.render(
         analysis=analysis,
         scores=analysis.scores,
@@ -57,7 +57,7 @@ def _svg(chart: figures.Chart, analysis: Analysis, size: figures.Size) -> str:
 
 
 @cache
-def _environment() -> Environment:
+def page_environment() -> Environment:
     environment = Environment(
         loader=PackageLoader("ciphe.templates", "report"),
         autoescape=True,

@@ -14,6 +14,7 @@ COMMANDS = {
     "backup": Entry("serve", "Copy the SQLite store, even while the server runs."),
     "cancel-retake": Entry("retake", "Take back a retake."),
     "close": Entry("recruiting", "Take no more participants."),
+    "compare": Entry("compare", "Say what improved or worsened between two studies."),
     "create": Entry("create", "Check, sample and store a study, and print its links."),
     "delete": Entry("studies", "Delete a study that has had no participants."),
     "demo": Entry("demo", "Run and score a study with simulated participants."),

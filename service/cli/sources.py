@@ -1,6 +1,5 @@
 """What a command's STUDY|FILE... arguments stand for."""
 
-import re
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -10,7 +9,7 @@ from ciphe.adapters.formats.answer_files import read_paths
 from ciphe.answers import Answers
 from ciphe.errors import CipheError
 from ciphe.service.cli.output import say
-from ciphe.service.errors import NotFound
+from ciphe.service.results.named_sources import study_or_file
 
 same_study_option = click.option(
     "--same-study/--separate-studies",
@@ -20,10 +19,7 @@ same_study_option = click.option(
 
 
 def load(arguments: Sequence[str], mapping: Path | None = None, same_study: bool | None = None) -> Answers:
-    """Return the answers of one stored study or of some files, and say what was left out.
-
-    A bare name is a study if there is one of that name, so that a folder called the same does not hide it.
-    """
+    """Return the answers of one stored study or of some files, and say what was left out."""
     answers = _find(arguments, mapping, same_study)
     for note in answers.notes:
         say(note)
@@ -31,14 +27,13 @@ def load(arguments: Sequence[str], mapping: Path | None = None, same_study: bool
 
 
 def _find(arguments: Sequence[str], mapping: Path | None, same_study: bool | None) -> Answers:
-    if len(arguments) == 1 and re.fullmatch(r"[\w-]+", arguments[0]):
-        try:
-            return _stored(arguments[0], mapping)
-        except NotFound as error:
-            if not Path(arguments[0]).exists():
-                raise NotFound(f"{error} No file has that name either.") from None
-
-    return read_paths(arguments, mapping, same_study)
+    if len(arguments) != 1:
+        return read_paths(arguments, mapping, same_study)
+    return study_or_file(
+        arguments[0],
+        lambda name: _stored(name, mapping),
+        lambda path: read_paths([path], mapping, same_study),
+    )
 
 
 def _stored(name: str, mapping: Path | None) -> Answers:

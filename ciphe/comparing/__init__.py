@@ -1,0 +1,5 @@
+"""Two studies side by side. docs/comparing.md describes the method.
+
+`sides` takes one clustering from each study, `matching` pairs their clusters with `likeness`, and `changes`
+estimates what changed. `comparison` holds the result, which `remarks`, `display` and `drawing` present.
+"""
