@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
-from ciphe.design import ClusterKey, SampleKey
+from ciphe.design import ClusterKey, SameAs, SampleKey
 from ciphe.goals.findings import Course
 from ciphe.judgments import Judgment
 from ciphe.model_raters import ModelRater
@@ -91,6 +91,8 @@ class Answers:
     """A sentence for each time that the study was extended."""
     model_raters: Sequence[ModelRater] = ()
     """How the models in `by_models` were asked. Those whose ratings were imported have no such record."""
+    same_as: SameAs = field(default_factory=dict)
+    """The clusters that share another's judgments, since they hold the same documents."""
 
     @property
     def screening(self) -> ScreeningSettings:

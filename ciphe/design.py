@@ -22,6 +22,10 @@ class ClusterKey(NamedTuple):
     cluster: str
 
 
+SameAs = Mapping[ClusterKey, ClusterKey]
+"""For each cluster that repeats one of another clustering, the one that is judged in its place."""
+
+
 class SampleKey(NamedTuple):
     """What makes two pages the same sample."""
 
@@ -108,6 +112,7 @@ class Design:
     """What was set aside or reduced, as sentences for the researcher."""
     corpus_size: int | None = None
     """As `Corpus.size`, where it is known."""
+    same_as: SameAs = field(default_factory=dict)
 
     @property
     def first_round(self) -> Round:

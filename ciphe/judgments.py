@@ -4,6 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
 
+from ciphe.design import ClusterKey
+
 
 class Rating(StrEnum):
     """The paper's five-point scale, in order."""
@@ -62,6 +64,8 @@ class Judgment:
     """The name of the language model that gave it, if one did."""
     adaptive: bool = False
     """Whether it is of a study with a goal, where earlier answers chose the pages and when to stop."""
+    shared_with: tuple[ClusterKey, ...] = ()
+    """Other clusterings' clusters that hold the same documents, and for which it counts too."""
     file: str | None = field(default=None, compare=False)
     row: int | None = field(default=None, compare=False)
     response: str | None = field(default=None, compare=False)

@@ -9,7 +9,7 @@ from pathlib import PurePath
 
 from ciphe.answers import Answers
 from ciphe.clusterings import Clusterings
-from ciphe.design import BASELINE_CLUSTERS, BASELINES
+from ciphe.design import BASELINE_CLUSTERS, BASELINES, ClusterKey
 from ciphe.errors import InputError, Remedy
 from ciphe.judgments import Judgment, Verdict
 from ciphe.prolific_ids import PROLIFIC_ID
@@ -106,8 +106,9 @@ def _apart(answers: Answers, studies: Sequence[_Study]) -> Answers:
     for study, name in zip(studies, names, strict=True):
         # Under another name, a baseline would pass for a model.
         for j in filterfalse(_is_baseline, study.judgments):
-            clustering = f"{name}/{j.clustering}" if j.clustering else name
-            judgments.append(replace(j, participant=f"{name}/{j.participant}", clustering=clustering))
+            who, clustering = f"{name}/{j.participant}", _within(name, j.clustering)
+            copies = tuple(ClusterKey(_within(name, key.clustering), key.cluster) for key in j.shared_with)
+            judgments.append(replace(j, participant=who, clustering=clustering, shared_with=copies))
             shown |= {(name, document) for document in j.shown}
     notes = [
         f"The files were read as {len(names)} studies ({listed(names)}), whose clusters and people are kept "
@@ -119,6 +120,10 @@ def _apart(answers: Answers, studies: Sequence[_Study]) -> Answers:
     users = Counter(document for _, document in shown)
     titles = {id: title for id, title in answers.titles.items() if users[id] == 1}
     return Answers(judgments, titles, notes=[*answers.notes, *notes])
+
+
+def _within(study: str, clustering: str | None) -> str:
+    return f"{study}/{clustering}" if clustering else study
 
 
 def _is_baseline(judgment: Judgment) -> bool:

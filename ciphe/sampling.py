@@ -4,9 +4,11 @@ import math
 import random
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence, Set
+from dataclasses import replace
 from difflib import get_close_matches
 from typing import TypeVar
 
+from ciphe import shared_clusters
 from ciphe.design import (
     BASELINES,
     FIRST_ROUND,
@@ -16,6 +18,7 @@ from ciphe.design import (
     Document,
     Drawn,
     Round,
+    SameAs,
     Sample,
     Seat,
 )
@@ -30,26 +33,32 @@ Clusters = Mapping[ClusterKey, Sequence[Document]]
 T = TypeVar("T")
 
 
-def compile_design(corpus: Corpus, settings: Settings) -> Drawn:
-    """Draw the first round's samples, deal them to seats and add the controls. Raises InputError."""
+def compile_design(corpus: Corpus, settings: Settings, *, share: bool = True) -> Drawn:
+    """Draw the first round's samples, deal them to seats and add the controls. Raises InputError.
+
+    Identical clusters are judged once. Without `share` each has its own samples, as in ciphe 0.1.
+    """
     notes = list(corpus.notes)
     if corpus.set_aside:
         notes.append(
             f"Documents set aside: {', '.join(f'{n:,} {why}' for why, n in corpus.set_aside.items())}."
         )
     sizes = {key: len(its) for key, its in corpus.clusters.items()}
-    chosen = {key: corpus.clusters[key] for key in chosen_clusters(sizes, settings.design, notes)}
+    identical = shared_clusters.identical(corpus) if share else {}
+    chosen = chosen_clusters(sizes, settings.design, notes, same_as=identical)
+    design = Design({}, sizes, notes, corpus.size, shared_clusters.among(identical, chosen))
     if settings.goal:
         from ciphe.goals.steering import first_round  # Slow to import, and the survey never needs it.
 
-        first = first_round(corpus, settings)
+        first = first_round(corpus, settings, design)
     else:
-        first = _fixed_round(corpus, chosen, settings, notes)
+        originals = {key: corpus.clusters[key] for key in chosen if key not in design.same_as}
+        first = _fixed_round(corpus, originals, settings, notes)
     if settings.design.controls:
         from ciphe.control_pages import add_controls
 
-        first = add_controls(corpus, settings.design, Design({}, sizes), first, notes)
-    return Drawn(Design({FIRST_ROUND: first}, sizes, notes, corpus.size), shown(corpus, settings, first))
+        first = add_controls(corpus, settings.design, design, first, notes)
+    return Drawn(replace(design, rounds={FIRST_ROUND: first}), shown(corpus, settings, first))
 
 
 def _fixed_round(corpus: Corpus, chosen: Clusters, settings: Settings, notes: list[str]) -> Round:
@@ -101,11 +110,15 @@ def chosen_clusters(
     wanted: DesignSettings,
     notes: list[str],
     sampled: Set[ClusterKey] = frozenset(),
+    same_as: SameAs | None = None,
 ) -> list[ClusterKey]:
     """Return the clusters to judge, and add to `notes` which are too small. Raises InputError.
 
-    Those that are already `sampled` stay chosen, whatever clusterings have been added since.
+    Those that are already `sampled` stay chosen with their copies, whatever clusterings have been added
+    since. A clustering that repeats another gets the same draw.
     """
+    same_as = same_as or {}
+    sampled = set(shared_clusters.with_copies(sampled, same_as))
     size, alone = wanted.documents_per_sample, _alone(sizes)
     _check_labels(sizes, "first", wanted.first)
     if isinstance(wanted.clusters, tuple):
@@ -122,7 +135,8 @@ def chosen_clusters(
             "Check the label column, or lower `documents_per_sample`."
         )
     if isinstance(wanted.clusters, int):
-        kept = set(_draw_clusters(usable, wanted.clusters, wanted, alone, sampled))
+        drawn = _draw_clusters(usable, wanted.clusters, wanted, alone, sampled)
+        kept = shared_clusters.drawn_alike(sizes, drawn, same_as)
         usable = [key for key in usable if key in kept]
     if absent := set(wanted.first) - {key.cluster for key in usable}:
         raise InputError(f"`first` names clusters that are not in the study: {', '.join(sorted(absent))}.")

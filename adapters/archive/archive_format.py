@@ -38,10 +38,18 @@ def read(files: Sequence[File], mapping: File | None = None, study: Study | None
     settings = values["settings"]
     if values["course"] and not (settings and settings.goal):
         raise InputError("it has a course and no goal. Use the archive as ciphe wrote it", described.name)
+    same_as = {
+        ClusterKey(c["clustering"], c["cluster"]): ClusterKey(**c["original"]) for c in values["same_as"]
+    }
+    if not same_as.keys().isdisjoint(same_as.values()):
+        raise InputError(
+            "same_as names a copy as an original. Use the archive as ciphe wrote it", described.name
+        )
     return replace(contents, format="archive").with_answers(
         titles=values["titles"],
         cluster_sizes={ClusterKey(c["clustering"], c["cluster"]): c["size"] for c in values["cluster_sizes"]},
         corpus_size=values["corpus_size"],
+        same_as=same_as,
         settings=settings and replace(settings, scoring=replace(settings.scoring, from_archive=True)),
         drawn=frozenset(
             SampleKey(s["clustering"], s["cluster"], frozenset(s["documents"])) for s in values["samples"]
@@ -134,6 +142,7 @@ def _load(file: File) -> dict[str, Any]:
             "demography": Dict(String(), Dict(String(), count(1)), required=True),
             "cluster_sizes": List(Nested(cluster | {"size": count()}), required=True),
             "corpus_size": Integer(load_default=None, strict=True, validate=validate.Range(1, 10**12)),
+            "same_as": List(Nested(cluster | {"original": Nested(cluster, required=True)}), load_default=()),
             "samples": List(Nested(cluster | {"documents": List(String(), required=True)}), required=True),
             "titles": Dict(String(), String(), required=True),
             "extensions": List(String(), load_default=()),

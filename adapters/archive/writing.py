@@ -8,7 +8,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import asdict, replace
 from importlib import metadata, resources
 
-from ciphe import instrument
+from ciphe import instrument, shared_clusters
 from ciphe.adapters.archive import JUDGMENTS, STUDY, VERSION
 from ciphe.adapters.judgment_files.writing import to_json_lines, to_table
 from ciphe.adapters.study_file import dump_settings
@@ -33,6 +33,7 @@ def to_archive(answers: Answers) -> bytes:
         "demography": answers.demography,
         "cluster_sizes": [key._asdict() | {"size": size} for key, size in answers.cluster_sizes.items()],
         "corpus_size": answers.corpus_size,
+        "same_as": [copy._asdict() | {"original": key._asdict()} for copy, key in answers.same_as.items()],
         "coverage": _coverage(answers),
         "samples": sorted(
             (key._asdict() | {"documents": sorted(key.documents)} for key in answers.drawn), key=str
@@ -71,7 +72,12 @@ def _coverage(answers: Answers) -> list[dict[str, object]]:
         ClusterKey(j.clustering, j.cluster) for j in answers if not j.control and j.verdict != Verdict.FAILED
     }
     design = answers.settings.design if answers.settings else DesignSettings()
-    found = extents(answers.cluster_sizes, judged, design, answers.corpus_size)
+    found = extents(
+        answers.cluster_sizes,
+        set(shared_clusters.with_copies(judged, answers.same_as)),
+        design,
+        answers.corpus_size,
+    )
     return [{"clustering": name, **extent._asdict()} for name, extent in found.items()]
 
 

@@ -124,6 +124,7 @@ def _merged_answers(parts: Sequence[Answers]) -> Answers:
         titles={id: title for part in parts for id, title in part.titles.items()},
         cluster_sizes={key: size for part in parts for key, size in part.cluster_sizes.items()},
         corpus_size=corpus_sizes.pop() if len(corpus_sizes) == 1 else None,
+        same_as=next((part.same_as for part in parts if part.same_as), {}),
         settings=next((part.settings for part in parts if part.settings), None),
         drawn=frozenset(sample for part in parts for sample in part.drawn),
         # An archive's counts of people and its rounds are wrong once others' answers join them.

@@ -26,6 +26,7 @@ _NEVER_FREE_TEXT = (
     "fingerprint",
     "rater_model",
     "adaptive",
+    "shared_with",
 )
 
 
@@ -42,8 +43,9 @@ def values_of(cells: dict[str, str]) -> dict[str, Any]:
     for key in ("shown", "excluded", "intruders"):
         if key in values:
             values[key] = _list(values[key].strip(), key, separator)
-    ratings = values.get("ratings", "").strip()
-    values["ratings"] = _literal(ratings, "ratings") if ratings else None
+    for key in ("ratings", "shared_with"):
+        cell = values.get(key, "").strip()
+        values[key] = _literal(cell, key) if cell else None
     return values
 
 

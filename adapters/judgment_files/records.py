@@ -10,6 +10,7 @@ from typing import Any
 
 from ciphe.adapters.documents.labels import label_of
 from ciphe.adapters.tables import column_key, parse_number
+from ciphe.design import ClusterKey
 from ciphe.errors import InputError
 from ciphe.instrument import BUILT_IN_CONDITIONS, PAPER_STATEMENTS
 from ciphe.judgments import Judgment, Rating, Verdict
@@ -51,6 +52,7 @@ def judgment_of(record: Mapping[str, Any], file: str, row: int) -> Judgment:
         fingerprint=_optional_id(record, "fingerprint"),
         rater_model=_optional_id(record, "rater_model"),
         adaptive=_switch(record, "adaptive"),
+        shared_with=_clusters(record.get("shared_with") or []),
         file=file,
         row=row,
     )
@@ -100,6 +102,15 @@ def _among(shown: tuple[str, ...], value: Any, key: str) -> tuple[str, ...]:
     if ids and (strangers := set(ids).difference(shown)):
         raise InputError(f"{key} has {brief(min(strangers))}, which is not among the documents shown")
     return ids
+
+
+def _clusters(value: Any) -> tuple[ClusterKey, ...]:
+    if not isinstance(value, list) or not all(isinstance(pair, list) and len(pair) == 2 for pair in value):
+        raise InputError(
+            f'shared_with must list clusterings and clusters, as [["nmf", "7"]], not {brief(value)}'
+        )
+    what = "a name in shared_with"
+    return tuple(ClusterKey(_id(name, what), label_of(_id(label, what))) for name, label in value)
 
 
 def _ratings(value: Any) -> dict[str, Rating]:

@@ -33,6 +33,9 @@ class EarlierDraw:
             id for id in titles.keys() & documents if titles[id] != key_title(documents[id].title)
         }
         ours, theirs = _labels(design.samples.values()), _labels(samples)
+        for copy, original in design.same_as.items():
+            if drawn := ours.get(original.clustering, {}).get(original.cluster):
+                ours.setdefault(copy.clustering, {})[copy.cluster] = drawn
         self._clusterings = {name: self._present_name(name, labels, ours) for name, labels in theirs.items()}
         self._apart = {name for name in self._clusterings.values() if name not in ours}
 

@@ -11,6 +11,7 @@ from typing import Any
 
 from marshmallow import Schema, ValidationError, fields, validate
 
+from ciphe import shared_clusters
 from ciphe.adapters.formats import Contents, Study
 from ciphe.adapters.mapping.earlier_draws import EarlierDraw
 from ciphe.adapters.mapping.file import PageMap
@@ -39,6 +40,7 @@ class PageKey:
     statements: tuple[str, ...]
     categories: tuple[str, ...]
     corpus_size: int | None = None
+    shared_with: tuple[ClusterKey, ...] = ()
 
     def encode(self) -> str:
         """Return one word that neither tool rewrites, with a checksum, and with no label to be read in it."""
@@ -58,6 +60,7 @@ class PageKey:
                 "the page's key is missing or has been changed. Export the answers again"
             ) from None
         screening, sample = values.pop("screening"), values.pop("sample")
+        values["shared_with"] = [ClusterKey(*pair) for pair in values["shared_with"]]
         return cls(
             screening=ScreeningSettings(**screening), sample=Sample(**_tuples(sample)), **_tuples(values)
         )
@@ -110,13 +113,18 @@ class Keys:
         judgments = contents.judgments
         if self._keys and self._keys[0].screening != ScreeningSettings():
             judgments = with_verdicts(judgments, self._keys[0].screening)
-        sizes = _sizes(self._keys)
+        same_as = {
+            copy: ClusterKey(key.sample.clustering, key.sample.cluster)
+            for key in self._keys
+            for copy in key.shared_with
+        }
+        sizes = shared_clusters.copied(_sizes(self._keys), same_as)
         # The sizes of only some would pass for all, and narrow the intervals of the clustering's means.
         met = Counter(cluster.clustering for cluster in sizes)
         if any(k.cluster_size and met[k.sample.clustering] < k.clusters for k in self._keys):
             sizes = {}
         return contents.with_answers(
-            judgments=judgments,
+            judgments=shared_clusters.marked(judgments, same_as),
             titles={**contents.answers.titles, **_titles(self._keys)},
             cluster_sizes=sizes,
             corpus_size=self._keys[0].corpus_size if sizes else None,
@@ -189,5 +197,6 @@ _KEY = Schema.from_dict(
         "statements": _TEXTS,
         "categories": _TEXTS,
         "corpus_size": fields.Integer(allow_none=True, validate=validate.Range(1)),
+        "shared_with": fields.List(fields.Tuple([fields.String(), fields.String()]), load_default=()),
     }
 )()

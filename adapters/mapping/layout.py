@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-from ciphe import instrument
+from ciphe import instrument, shared_clusters
 from ciphe.adapters.mapping.key import PageKey, fingerprint
 from ciphe.adapters.mapping.text import key_title, writable
 from ciphe.design import ClusterKey, Design, Document
@@ -47,7 +47,7 @@ def lay_out(
     study = fingerprint(settings, design)
     shuffler = random.Random(study)
     used = {(seat.condition, id) for seat in design.seats.values() for id in seat.samples}
-    spoken_for = _spoken_for(settings, design)
+    spoken_for, copies = _spoken_for(settings, design), shared_clusters.copies(design.same_as)
     pages: dict[tuple[str, int], Page] = {}
     for name, condition in conditions.items():
         for id, sample in design.samples.items():
@@ -67,6 +67,7 @@ def lay_out(
                 statements=tuple(condition.statements),
                 categories=tuple(condition.categories),
                 corpus_size=design.corpus_size,
+                shared_with=copies.get(ClusterKey(sample.clustering, sample.cluster), ()),
             )
             pages[name, id] = Page(len(pages) + 1, condition, tuple(documents[each] for each in order), key)
 
@@ -85,7 +86,8 @@ def lay_out(
 def _spoken_for(settings: Settings, design: Design) -> Counter[str | None]:
     """Count each clustering's clusters that were sampled, or that a draw could have taken."""
     wanted = settings.design
-    clusters = {ClusterKey(s.clustering, s.cluster) for s in design.samples.values() if not s.control}
+    sampled = (ClusterKey(s.clustering, s.cluster) for s in design.samples.values() if not s.control)
+    clusters = set(shared_clusters.with_copies(sampled, design.same_as))
     if isinstance(wanted.clusters, int) or (settings.goal and wanted.clusters is None):
         clusters = {key for key, size in design.cluster_sizes.items() if size >= wanted.documents_per_sample}
     return Counter(key.clustering for key in clusters)

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from ciphe.design import ClusterKey
+from ciphe.design import ClusterKey, SameAs
 from ciphe.judgments import Judgment
 from ciphe.prediction.predictions import Predictions
 
@@ -18,6 +18,13 @@ class Evidence:
     predictions: Predictions | None = None
     covered: Mapping[ClusterKey, int] | None = None
     """The sizes of the clusters that those in `sizes` stand for, if they were drawn from more."""
+    same_as: SameAs = field(default_factory=dict)
+    """Copies are among the `sizes`, and have no judgments under their own names."""
+
+    @property
+    def distinct(self) -> list[ClusterKey]:
+        """The clusters that can be given pages: those of `sizes` that are no copies."""
+        return [key for key in self.sizes if key not in self.same_as]
 
     @property
     def people(self) -> int:

@@ -4,6 +4,7 @@ from itertools import combinations
 
 import numpy as np
 
+from ciphe import shared_clusters
 from ciphe.design import UNNAMED
 from ciphe.estimation import reml, shrinkage
 from ciphe.estimation.estimates import Estimates, Evidence, Interval, Support
@@ -37,11 +38,13 @@ def estimate(evidence: Evidence, planned: int | None = None) -> Estimates:
     intervals = np.column_stack([np.clip(mean, low, high), low, high]).tolist()
     details = np.column_stack([direct.estimate, own, direct.shared_variance, variance]).tolist()
     counts = np.bincount(data.cluster).tolist()
+    clusters = {key: Interval(*its) for key, its in zip(data.judged, intervals, strict=True)}
+    support = {key: Support(n, *its) for key, n, its in zip(data.judged, counts, details, strict=True)}
     return Estimates(
-        {key: Interval(*its) for key, its in zip(data.judged, intervals, strict=True)},
+        shared_clusters.copied(clusters, evidence.same_as),
         *_clusterings(data, fit, planned),
         _deviations(data, fit),
-        {key: Support(n, *its) for key, n, its in zip(data.judged, counts, details, strict=True)},
+        shared_clusters.copied(support, evidence.same_as),
     )
 
 
@@ -103,11 +106,14 @@ def _row_weights(data: Observations, fit: Fit, planned: int | None) -> Floats:
     if planned:
         # Clusters stop early on lucky answers. That bias is small beside one's error, but adds up in a mean.
         fewest = np.where(judged > 0, np.bincount(data.cluster)[:, None], np.inf).min(axis=0)
-        kept = np.maximum((judged > 0) @ fewest, planned)
+        kept = np.maximum(np.where(judged > 0, fewest, np.inf).min(axis=1), planned)
         share = np.where(data.turn < kept[data.cluster], 1.0, 0.0)
         trust = np.ones_like(trust)
     own, spread = trust * judged, trust * (judged > 0)
-    clusters = own + spread / spread.sum(axis=0) * (1 - own.sum(axis=0))
+    # What a cluster's own pages leave open goes to the clusterings that hold it. That is the same from
+    # whichever of them it is seen, so a shared cluster cancels out of their difference.
+    left = data.membership.T @ data.weights - data.membership[: len(judged)].T @ own
+    clusters = own + spread / spread.sum(axis=0) @ left
     weights = (share / total(data.cluster, share)[data.cluster])[:, None] * clusters[data.cluster]
 
     missing = data.covariates.T @ data.weights - data.covariates[: len(judged)].T @ clusters
@@ -119,6 +125,8 @@ def _row_weights(data: Observations, fit: Fit, planned: int | None) -> Floats:
 
 def _weighted_sum(data: Observations, fit: Fit, weights: Floats, target: Floats) -> Interval:
     """Return the interval for the clusters' CPs weighted by `target`, from the rows weighted by `weights`."""
+    if np.allclose(target, 0, atol=1e-12):  # The difference of two identical clusterings.
+        return Interval(0.0, 0.0, 0.0)
     centre = data.kept.mean()
     value = float(centre * target.sum() + weights @ (data.kept - centre))
     noise = weights * fit.scale[data.cluster]

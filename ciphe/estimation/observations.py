@@ -7,6 +7,7 @@ from statistics import fmean
 
 import numpy as np
 
+from ciphe import shared_clusters
 from ciphe.design import ClusterKey
 from ciphe.estimation.estimates import Evidence
 from ciphe.judgments import Judgment
@@ -29,10 +30,13 @@ class Observations:
         """How many judgments of its cluster came before each."""
         keys = [ClusterKey(j.clustering, j.cluster) for j in rows]
         self.judged = list(dict.fromkeys(keys))
-        self.clusterings = list(dict.fromkeys(key.clustering for key in self.judged))
-        others = {key for key in evidence.sizes if key.clustering in self.clusterings} - set(self.judged)
+        same_as, copies = evidence.same_as, shared_clusters.copies(evidence.same_as)
+        spoken_for = shared_clusters.with_copies(self.judged, same_as)
+        self.clusterings = list(dict.fromkeys(key.clustering for key in spoken_for))
+        others = {same_as.get(key, key) for key in evidence.sizes if key.clustering in self.clusterings}
+        others -= set(self.judged)
         self.keys = self.judged + sorted(others, key=lambda key: (key.clustering or "", key.cluster))
-        """The judged clusters, and then the others of their clusterings."""
+        """The judged clusters, and then the others of their clusterings. A shared one is here once."""
 
         self.cluster = _numbered(keys)
         self.sample = _numbered((key, frozenset(j.shown)) for key, j in zip(keys, rows, strict=True))
@@ -41,13 +45,17 @@ class Observations:
         self.kept = 1 - np.array([len(j.excluded) for j in rows]) / shown
         self.page_factor = PAGE_CORRELATION + (1 - PAGE_CORRELATION) / shown
 
-        sizes = np.array([evidence.sizes.get(key) or np.inf for key in self.keys], float)
+        size_of = {same_as.get(key, key): size for key, size in evidence.sizes.items()}
+        sizes = np.array([size_of.get(key) or np.inf for key in self.keys], float)
         self.document_factor = self._document_factor(rows, shown, sizes)
         """The variance of a sample's mean about its cluster's, for documents of unit variance."""
         self.document_covariance = _document_covariance(rows, self.sample)
         self.draw, self.pool_factor = _draws(evidence, rows, self.judged)
 
-        member = np.array([[key.clustering == name for name in self.clusterings] for key in self.keys], float)
+        holders = [{each.clustering for each in (key, *copies.get(key, ()))} for key in self.keys]
+        member = np.array([[name in its for name in self.clusterings] for its in holders], float)
+        self.membership = member / member.sum(axis=1, keepdims=True)
+        """How far each cluster belongs to each clustering: equally to all that hold it."""
         self.sized = np.isinf(sizes) @ member == 0
         """Whether each clustering's sizes are all known."""
         weights = member * np.where(member @ self.sized, sizes, 1)[:, None]
@@ -55,7 +63,10 @@ class Observations:
         """Each cluster's share of each clustering."""
         fits = evidence.predictions.clusters if evidence.predictions else {}
         covariates = [np.array([fits.get(key, np.nan) for key in self.keys]), np.log(sizes)]
-        self.covariates = np.column_stack([member, *(_standardised(x, weights) for x in covariates)])
+        if same_as:  # A cluster that several models agree on may well be a better one.
+            covariates.append(np.log(member.sum(axis=1)))
+        centred = (_standardised(x, weights, self.membership) for x in covariates)
+        self.covariates = np.column_stack([self.membership, *centred])
         self.priors = np.array([MEAN_PRIOR] * len(self.clusterings) + [SLOPE_PRIOR] * len(covariates))
 
     def _document_factor(self, rows: Sequence[Judgment], shown: Floats, sizes: Floats) -> Floats:
@@ -85,12 +96,12 @@ def _numbered(values: Iterable[Hashable]) -> Indices:
     return np.array([numbers.setdefault(value, len(numbers)) for value in values], np.intp)
 
 
-def _standardised(values: Floats, weights: Floats) -> Floats:
+def _standardised(values: Floats, weights: Floats, membership: Floats) -> Floats:
     """Centre a covariate on each clustering's weighted mean, so that it cannot move a difference."""
     known = np.isfinite(values)
     values = np.where(known, values, 0)
     means = values @ weights / np.maximum(known @ weights, 1e-12)
-    centred = np.where(known, values - (weights > 0) @ means, 0)
+    centred = np.where(known, values - membership @ means, 0)
     return np.asarray(centred / max(np.sqrt(np.mean(centred**2)), 1e-6))
 
 

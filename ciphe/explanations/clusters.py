@@ -7,7 +7,8 @@ from functools import partial
 from itertools import compress
 from statistics import fmean
 
-from ciphe import embeddings
+from ciphe import embeddings, shared_clusters
+from ciphe.design import ClusterKey
 from ciphe.explanations.kinds import Kind, is_split, kind_of
 from ciphe.explanations.readings import SampleExplanation, explain_sample
 from ciphe.judgments import Judgment
@@ -64,6 +65,7 @@ def explain(scores: Scores) -> list[ClusterExplanation]:
     rows = defaultdict(list)
     for row in scores.clusters:
         rows[row.clustering, row.cluster].append(row)
+    copies = shared_clusters.copies(scores.same_as)
     central_name = partial(_central_name, model=scores.model)
 
     explanations = []
@@ -76,9 +78,8 @@ def explain(scores: Scores) -> list[ClusterExplanation]:
             # Among several small samples, chance alone gives the odd reading.
             samples = [replace(sample, readings=()) for sample in samples]
         name = central_name([judgment for sample in samples for judgment in sample.judgments])
-        explanations.append(
-            ClusterExplanation(clustering, cluster, kind, name, samples, rows[clustering, cluster])
-        )
+        for key in ((clustering, cluster), *copies.get(ClusterKey(clustering, cluster), ())):
+            explanations.append(ClusterExplanation(*key, kind, name, samples, rows[key]))
     explanations.sort(key=lambda explanation: -round(explanation.cp, 9))
     if scores.adaptive:
         explanations.sort(key=lambda explanation: -(explanation.scores[0].estimate.value or 0))
@@ -86,7 +87,7 @@ def explain(scores: Scores) -> list[ClusterExplanation]:
 
 
 def scored_judgments(scores: Scores) -> list[Judgment]:
-    return [judgment for row in scores.clusters for sample in row.samples for judgment in sample]
+    return [judgment for row in scores.distinct for sample in row.samples for judgment in sample]
 
 
 def _answer(judgment: Judgment) -> tuple[int, list[str], str]:

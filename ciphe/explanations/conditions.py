@@ -27,7 +27,7 @@ class ConditionDifference(NamedTuple):
 def compare_conditions(scores: Scores) -> list[ConditionDifference]:
     """Compare each pair of conditions on each metric, cluster by cluster."""
     rows: dict[str | None, dict[ClusterKey, ClusterScores]] = defaultdict(dict)
-    for row in scores.clusters:
+    for row in scores.distinct:
         rows[row.condition][ClusterKey(row.clustering, row.cluster)] = row
 
     differences = []

@@ -8,11 +8,13 @@ import random
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import cache
 from heapq import merge
 from itertools import chain, islice
 from operator import itemgetter
-from statistics import NormalDist
+from statistics import NormalDist, fmean
 
+from ciphe import shared_clusters
 from ciphe.design import UNNAMED, ClusterKey, Page
 from ciphe.estimation.estimates import Estimates, Evidence, Interval
 from ciphe.estimation.mixed_model import estimate
@@ -27,6 +29,8 @@ FEWEST_PAGES, FEWEST_PEOPLE = 24, 6
 """Before a clustering can win or lose."""
 FIRST_LEVEL, FIRST_PEOPLE = 0.011, 8
 """The one-sided level of a look at up to so many people. It allows for two rivals at the margin."""
+COMMON_WEIGHT = 0.25
+"""Of a cluster that all in the running share. It moves no difference, but is part of each one's estimate."""
 
 
 def boundary(people: int) -> float:
@@ -45,7 +49,9 @@ def assess(goal: GoalSettings, evidence: Evidence, pages: int) -> Finding:
     names = list(dict.fromkeys(map(_name, evidence.sizes)))
     most = max(covered[name] for name in names)
     covers_less = [name for name in names if clearly_less(covered[name], most)]
-    seen = Counter(j.clustering or UNNAMED for j in evidence.judgments)
+    seen: Counter[str] = Counter()
+    for key, judgments in _seen(evidence).items():
+        seen[_name(key)] += judgments
     means = {name or UNNAMED: mean.estimate for name, mean in estimates.clusterings.items()}
     contenders = [name for name in names if name in means and name not in covers_less]
     leader = max(contenders, key=means.__getitem__, default=None)
@@ -74,14 +80,25 @@ def assess(goal: GoalSettings, evidence: Evidence, pages: int) -> Finding:
         return Finding(estimates, True, [], 0, leader, beaten, covers_less)
 
     undecided = [key for key in evidence.sizes if _name(key) in needs]
-    clusters = Counter(map(_name, undecided))
-    seats = max(sum(needs.values()) / pages, *(needs[name] / clusters[name] for name in needs))
+    # A page of a shared cluster serves every clustering that holds it.
+    holders = Counter(evidence.same_as.get(key, key) for key in undecided)
+    parts = defaultdict(list)
+    for key in undecided:
+        parts[_name(key)].append(1 / holders[evidence.same_as.get(key, key)])
+    total = sum(needs[name] * fmean(parts[name]) for name in needs)
+    seats = max(total / pages, *(needs[name] / len(parts[name]) for name in needs))
     more = max(math.ceil(seats), FEWEST_PEOPLE - evidence.people)
     return Finding(estimates, False, undecided, more, None, beaten, covers_less)
 
 
 def _name(key: ClusterKey) -> str:
     return key.clustering or UNNAMED
+
+
+def _seen(evidence: Evidence) -> Counter[ClusterKey]:
+    """Count the judgments that each cluster has, or shares."""
+    own = Counter(ClusterKey(j.clustering, j.cluster) for j in evidence.judgments)
+    return Counter(shared_clusters.copied(own, evidence.same_as))
 
 
 def _repeated(estimates: Estimates, factor: float) -> Estimates:
@@ -107,18 +124,25 @@ def wanted(
 
     Every seat first gets two pages of each clustering in the running, so that strictness cancels out.
     """
-    seen = Counter(ClusterKey(j.clustering, j.cluster) for j in evidence.judgments)
+    seen = _seen(evidence)
     sizes: defaultdict[str, dict[ClusterKey, int]] = defaultdict(dict)
     for key in finding.undecided:
-        sizes[_name(key)][key] = evidence.sizes[key]
+        sizes[_name(key)][evidence.same_as.get(key, key)] = evidence.sizes[key]
+    shares = defaultdict(list)
+    for its in sizes.values():
+        documents = sum(its.values())
+        for key, size in its.items():
+            shares[key].append(size / documents)
 
-    def turns(key: ClusterKey, weight: float) -> Iterator[tuple[float, ClusterKey]]:
-        start = seen[key] + rng.random()
+    @cache  # The clusterings that share a cluster take its turns from one supply.
+    def turns(key: ClusterKey) -> Iterator[tuple[float, ClusterKey]]:
+        common = min(shares[key]) if len(shares[key]) == len(sizes) > 1 else 0
+        start, weight = seen[key] + rng.random(), max(shares[key]) - (1 - COMMON_WEIGHT) * common
         return (((start + n) / weight, key) for n in range(seats))
 
     queues, first = [], []
     for its in sizes.values():
-        documents, lacking = sum(its.values()), FEWEST_PAGES - sum(seen[key] for key in its)
-        queues.append(merge(*(turns(key, size / documents) for key, size in its.items()), key=itemgetter(0)))
+        lacking = FEWEST_PAGES - sum(seen[key] for key in its)
+        queues.append(merge(*map(turns, its), key=itemgetter(0)))
         first += list(islice(queues[-1], min(max(2 * seats, lacking), seats * pages // len(sizes))))
     return (key for _, key in chain(first, merge(*queues, key=itemgetter(0))))

@@ -66,7 +66,7 @@ class Outcome:
     @property
     def paper_cost(self) -> float:
         """What 20 judgments of one sample of each cluster would cost, at the same pay."""
-        return sentences.paper_cost(self.answers.cluster_sizes, self.settings, self.course)
+        return sentences.paper_cost(self.answers, self.settings, self.course)
 
     @property
     def spending(self) -> str:

@@ -30,7 +30,7 @@ def assess(goal: GoalSettings, evidence: Evidence, pages: int) -> Finding:
     estimates = estimate(evidence, planned=FEWEST_JUDGMENTS)
     undecided = [
         key
-        for key in evidence.sizes
+        for key in evidence.distinct
         if key not in estimates.clusters
         or estimates.clusters[key].margin > goal.margin
         or estimates.support[key].judgments < FEWEST_JUDGMENTS
@@ -65,7 +65,7 @@ def wanted(
             width = margins.page[number] / max(n, 1) + shared[number]
             yield min(n, FEWEST_JUDGMENTS), -width, rng.random(), key
 
-    return (key for *_, key in merge(*starmap(ranked, enumerate(evidence.sizes))))
+    return (key for *_, key in merge(*starmap(ranked, enumerate(evidence.distinct))))
 
 
 class _Margins:
@@ -79,7 +79,7 @@ class _Margins:
             page, person = its.own_variance * its.judgments, its.shared_variance * self._people
             known[key] = (its.judgments, ratio * page, ratio * person)
         typical = np.mean(list(known.values()), axis=0)[1:] if known else [PAGE_MARGIN**2, PERSON_MARGIN**2]
-        rows = [known.get(key, (0, *typical)) for key in evidence.sizes]
+        rows = [known.get(key, (0, *typical)) for key in evidence.distinct]
         self.judgments, self.page, self._person = np.array(rows).T
 
     def shared_after(self, seats: int) -> Floats:

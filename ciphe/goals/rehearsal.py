@@ -36,7 +36,12 @@ def rehearse(
     design = design or compile_design(corpus, settings).design
     sizes, each = design.cluster_sizes, steering.place_cost(settings, design.pages[-1])
     answers = Answers(
-        [], cluster_sizes=sizes, settings=settings, corpus_size=corpus.size, predictions=predictions
+        [],
+        cluster_sizes=sizes,
+        settings=settings,
+        corpus_size=corpus.size,
+        predictions=predictions,
+        same_as=design.same_as,
     )
     looks: list[Look] = []
     rng = random.Random(f"{settings.design.seed} order")

@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING, TypeVar
 
 from markupsafe import Markup, escape
 
-from ciphe.design import UNNAMED, ClusterKey
+from ciphe import shared_clusters
+from ciphe.design import UNNAMED, ClusterKey, Design
 from ciphe.estimation.estimates import Interval
 from ciphe.goals.findings import Course, Stage
 from ciphe.sampling import chosen_clusters
@@ -15,6 +16,7 @@ from ciphe.settings import GoalSettings, Settings
 from ciphe.wording import amount, counted, inflected, listed, number, percent
 
 if TYPE_CHECKING:
+    from ciphe.answers import Answers
     from ciphe.goals.outcome import Outcome
 
 PAPER_JUDGMENTS = 20
@@ -77,9 +79,10 @@ def so_far(goal: GoalSettings, course: Course) -> str:
     return f"Not settled yet: after round {last.round}, with {counted(last.judgments, 'judgment')}, {known}."
 
 
-def paper_cost(sizes: Mapping[ClusterKey, int], settings: Settings, course: Course) -> float:
+def paper_cost(study: "Design | Answers", settings: Settings, course: Course) -> float:
     """Return what the paper's design would cost on the same clusters at the same pay, if nobody failed."""
-    clusters = len(chosen_clusters(sizes, settings.design, []))
+    chosen = chosen_clusters(study.cluster_sizes, settings.design, [], same_as=study.same_as)
+    clusters = sum(key not in study.same_as for key in chosen)
     seats = math.ceil(PAPER_JUDGMENTS * clusters / min(settings.design.pages_per_participant, clusters))
     return round(seats * course.place_cost, 2)
 
@@ -112,6 +115,9 @@ def _best(outcome: "Outcome") -> Iterator[str]:
         nearest = ", its nearest rival," if len(gaps) > 1 else ""
         ahead = f"its estimated CP is ahead of that of “{rival}”{nearest} by {_ranged(gap)}"
         yield f"“{winner}” is the best clustering{among}: {ahead}."
+    yield from shared_clusters.on_identical_clusterings(
+        outcome.answers.cluster_sizes, outcome.answers.same_as
+    )
     yield from _trade_offs(outcome, winner)
     yield from _left_out(outcome)
 

@@ -5,9 +5,10 @@ The service and the rehearsal both take their steps here, so that they cannot di
 
 import math
 import random
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
+from dataclasses import replace
 
-from ciphe import instrument
+from ciphe import instrument, shared_clusters
 from ciphe.answers import Answers
 from ciphe.design import ClusterKey, Corpus, Design, Round, SampleKey
 from ciphe.errors import InputError, Remedy
@@ -18,7 +19,7 @@ from ciphe.judgments import Verdict
 from ciphe.rounds import draw_round
 from ciphe.sampling import chosen_clusters
 from ciphe.scoring.corpus_coverage import covered
-from ciphe.scoring.selection import without_repeats
+from ciphe.scoring.selection import under_originals, without_repeats
 from ciphe.settings import GoalSettings, Settings
 
 
@@ -30,16 +31,22 @@ def goal_of(settings: Settings | None) -> GoalSettings:
 
 
 def asked_about(
-    sizes: Mapping[ClusterKey, int], settings: Settings, drawn: Iterable[SampleKey] = ()
+    study: Design | Answers, settings: Settings, drawn: Iterable[SampleKey] = ()
 ) -> dict[ClusterKey, int]:
     """Return the sizes of the clusters that the question is about, which include those `drawn` from."""
     sampled = {ClusterKey(sample.clustering, sample.cluster) for sample in drawn}
-    return {key: sizes[key] for key in chosen_clusters(sizes, settings.design, [], sampled)}
+    sizes = study.cluster_sizes
+    return {key: sizes[key] for key in chosen_clusters(sizes, settings.design, [], sampled, study.same_as)}
 
 
-def seat_pages(sizes: Mapping[ClusterKey, int], settings: Settings) -> int:
+def paid_for(study: Design | Answers, settings: Settings) -> list[ClusterKey]:
+    """Return the clusters that the question is about, without the copies."""
+    return [key for key in asked_about(study, settings) if key not in study.same_as]
+
+
+def seat_pages(study: Design | Answers, settings: Settings) -> int:
     """Return how many pages a full seat has, without controls. Every seat is paid for that many."""
-    return min(settings.design.pages_per_participant, len(asked_about(sizes, settings)))
+    return min(settings.design.pages_per_participant, len(paid_for(study, settings)))
 
 
 def place_cost(settings: Settings, pages: int) -> float:
@@ -54,21 +61,24 @@ def places_within(budget: float, place_cost: float) -> int:
 def evidence_of(answers: Answers) -> Evidence:
     """Return what a goal is decided on: the judgments that count, of the clusters that it asks about."""
     assert answers.settings
-    sizes = asked_about(answers.cluster_sizes, answers.settings, answers.drawn)
+    sizes = asked_about(answers, answers.settings, answers.drawn)
     counted = [
         j
-        for j in without_repeats(answers, False)
+        for j in under_originals(without_repeats(answers, False), answers.same_as)
         if not j.control and j.verdict != Verdict.FAILED and ClusterKey(j.clustering, j.cluster) in sizes
     ]
     standing_for = covered(answers.cluster_sizes, sizes, answers.settings.design)
-    return Evidence(counted, sizes, answers.predictions, standing_for)
+    return Evidence(counted, sizes, answers.predictions, standing_for, same_as=answers.same_as)
 
 
 def assess(answers: Answers) -> Finding:
     """Return what a study's answers say of its question. Raises InputError if it has no goal."""
     goal = goal_of(answers.settings)
     assert answers.settings
-    return policy.assess(goal, evidence_of(answers), seat_pages(answers.cluster_sizes, answers.settings))
+    finding = policy.assess(goal, evidence_of(answers), seat_pages(answers, answers.settings))
+    if goal.question == "best":  # It goes by clusterings, and a copy's may be out of the running.
+        return finding
+    return replace(finding, undecided=shared_clusters.with_copies(finding.undecided, answers.same_as))
 
 
 def look(finding: Finding, round: int, judgments: int, cost: float) -> Look:
@@ -97,24 +107,24 @@ def check_question(goal: GoalSettings, clusters: Iterable[ClusterKey]) -> None:
         )
 
 
-def first_round(corpus: Corpus, settings: Settings) -> Round:
-    """Return the first round, without controls. Raises InputError if the goal cannot be pursued."""
-    goal, sizes = goal_of(settings), {key: len(its) for key, its in corpus.clusters.items()}
-    check_question(goal, asked_about(sizes, settings))
-    each = place_cost(settings, seat_pages(sizes, settings) + settings.design.controls)
+def first_round(corpus: Corpus, settings: Settings, design: Design) -> Round:
+    """Return an empty design's first round, without controls. Raises InputError if the goal is unfit."""
+    goal = goal_of(settings)
+    check_question(goal, asked_about(design, settings))
+    each = place_cost(settings, seat_pages(design, settings) + settings.design.controls)
     if not (places := places_within(goal.budget, each)):
         raise InputError(
             f"A budget of {goal.budget:,.2f} pays for nobody: one participant costs {each:,.2f}."
         )
-    nothing = Answers([], cluster_sizes=sizes, settings=settings)
-    return next_round(corpus, Design({}, sizes), nothing, None, places)
+    nothing = Answers([], cluster_sizes=design.cluster_sizes, settings=settings, same_as=design.same_as)
+    return next_round(corpus, design, nothing, None, places)
 
 
 def next_round(corpus: Corpus, design: Design, answers: Answers, finding: Finding | None, most: int) -> Round:
     """Return a round of 1 to `most` seats for a question that is not settled. It has no controls yet."""
     settings = answers.settings
     assert settings
-    pages = seat_pages(design.cluster_sizes, settings)
+    pages = seat_pages(design, settings)
     if design.rounds:  # The reward was set for the first round's seats, so none may be longer.
         pages = min(pages, design.paid_pages)
     rng = random.Random(f"{settings.design.seed} seats {len(design.rounds) + 1}")

@@ -49,11 +49,11 @@ def assess(goal: GoalSettings, evidence: Evidence, pages: int) -> Finding:
     required = Counter(risks.required())
     required |= Counter({key: len(its) for key, its in _to_explain(goal, evidence, weak).items()})
     doubtful = risks.doubtful() if risks.excess > 0 or evidence.people < FEWEST_PEOPLE else set()
-    undecided = [key for key in evidence.sizes if key in required or key in doubtful]
+    undecided = [key for key in evidence.distinct if key in required or key in doubtful]
     if not undecided and evidence.people >= FEWEST_PEOPLE:
         return Finding(estimates, True, [], 0, weak=weak)
-    undecided = undecided or list(evidence.sizes)
-    first = FEWEST_JUDGMENTS * (len(evidence.sizes) - len(weak))
+    undecided = undecided or list(evidence.distinct)
+    first = FEWEST_JUDGMENTS * sum(key not in weak for key in evidence.distinct)
     needed = first + SETBACKS * (required.total() - first + risks.pages_to_settle())
     seats = max(
         math.ceil(needed / min(pages, len(undecided))), FEWEST_PEOPLE - evidence.people, *required.values(), 1
@@ -94,16 +94,16 @@ def wanted(
             elif key in undecided or risks.now[key] > COULD_REOPEN:
                 yield math.inf, -gain, rng.random(), page
 
-    return (page for *_, page in merge(*map(ranked, evidence.sizes)))
+    return (page for *_, page in merge(*map(ranked, evidence.distinct)))
 
 
 class _Risks:
     """The judged clusters' risks, and what further pages are expected to take off them."""
 
     def __init__(self, goal: GoalSettings, evidence: Evidence, estimates: Estimates) -> None:
-        self._goal, self._keys = goal, list(estimates.support)
-        self._unjudged = [key for key in evidence.sizes if key not in estimates.support]
-        support = np.array(list(estimates.support.values())).reshape(-1, 5)
+        self._goal, self._keys = goal, [key for key in estimates.support if key not in evidence.same_as]
+        self._unjudged = [key for key in evidence.distinct if key not in estimates.support]
+        support = np.array([estimates.support[key] for key in self._keys]).reshape(-1, 5)
         self._judgments, self._direct, self._own, self._shared, variance = support.T
         self._gap = np.array([estimates.clusters[key].estimate for key in self._keys]) - goal.threshold
 

@@ -20,6 +20,9 @@ _CLUSTER_KEYS = ["clustering", "cluster", "condition", "name", "kind", "n"]
 def judgments(found: Sequence[Judgment]) -> pd.DataFrame:
     """Return a row for each judgment, with the columns of a judgments file."""
     columns = {key: [plain(getattr(judgment, key)) for judgment in found] for key in _JUDGMENT_KEYS}
+    columns["shared_with"] = [list(map(list, judgment.shared_with)) for judgment in found]
+    if not any(columns["shared_with"]):
+        del columns["shared_with"]
     for statement in dict.fromkeys(key for judgment in found for key in judgment.ratings):
         columns[f"rating_{statement}"] = [plain(judgment.ratings.get(statement)) for judgment in found]
     return pd.DataFrame(columns).astype({"seconds": float, "keys": "Int64", "pasted": "Int64"})

@@ -74,7 +74,7 @@ class Assumptions:
     def from_pilot(cls, answers: Answers | Iterable[Judgment]) -> "Assumptions":
         """Fit the assumptions by analysis of variance within each sample. Raises `InputError` on too few."""
         scores = score(checked_answers(answers), model=DEFAULT_MODEL, load_model=False)  # Names play no part.
-        samples = [sample for cluster in scores.clusters for sample in cluster.samples]
+        samples = [sample for cluster in scores.distinct for sample in cluster.samples]
         usable = [sample for sample in samples if len(sample) > 1 and len(sample[0].shown) > 1]
         if len(usable) < PILOT_SAMPLES:
             raise InputError(

@@ -194,13 +194,13 @@ def forecast(
     return Forecast(
         settings,
         assumptions,
-        clusters=len(steering.asked_about(design.cluster_sizes, settings)),
+        clusters=len(steering.paid_for(design, settings)),
         minutes=instrument.minutes(settings, design.pages[-1]),
         place_cost=each,
         first_round=len(design.seats),
         needed=sorted(run.participants for run in runs),
         projected=any(run.projected for run in runs),
-        paper_cost=sentences.paper_cost(design.cluster_sizes, settings, Course(Stage.RUNNING, each, 0)),
+        paper_cost=sentences.paper_cost(design, settings, Course(Stage.RUNNING, each, 0)),
     )
 
 
@@ -247,7 +247,7 @@ def _runs(corpus: Corpus, settings: Settings, design: Design, assumptions: Assum
 
 def _part_to_rehearse(corpus: Corpus, settings: Settings, design: Design) -> tuple[Corpus, Settings, float]:
     """Return the corpus and settings to rehearse, and the share of the study that they make up."""
-    asked = list(steering.asked_about(design.cluster_sizes, settings))
+    asked = steering.paid_for(design, settings)
     # Nobody is screened, so the controls need only be paid for.
     prolific = replace(settings.prolific, minutes=instrument.minutes(settings, design.pages[-1]))
     settings = replace(settings, design=replace(settings.design, controls=0), prolific=prolific)

@@ -48,6 +48,7 @@ def cautions(analysis: Analysis) -> Iterator[str]:
         yield f"These answers were read with {counted(active, 'participant')} still at work."
     if flagged := analysis.scores.participants.flagged:
         yield f"The scores include {counted(flagged, 'flagged participant')} on whom nobody has decided yet."
+    yield from notes.sharing(analysis.scores)
     if repeats := analysis.scores.repeats:
         yield f"Repeated copies of a judgment were left out: {repeats:,}."
     if analysis.scores.adaptive:

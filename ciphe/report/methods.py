@@ -28,6 +28,11 @@ def _design(analysis: Analysis) -> Iterator[str]:
     models = f" from {len(names)} models ({listed(names)})" if len(names) > 1 else ""
     yield f"We evaluated {judged or counted(len(clusters), 'cluster')}{models} with CIPHE [{CITATION}]."
 
+    if shared := len(analysis.scores.same_as):
+        yield (
+            f"Of those, {shared:,} held the same documents as a cluster of another model. Identical clusters "
+            "were judged once, and those judgments counted for each model."
+        )
     yield from _coverage(analysis)
 
     # The settings say nothing of samples that came in with an import.
@@ -73,7 +78,7 @@ def _coverage(analysis: Analysis) -> Iterator[str]:
 
 def _judgments_per_sample(analysis: Analysis) -> list[int]:
     """Count each sample's judgments under each instruction set, those under which it had none included."""
-    counts = analysis.scores.judgments_per_sample
+    counts = [n for row in analysis.scores.clusters for n in row.judgments_per_sample]
     samples = sum(len(cluster.samples) for cluster in analysis.clusters)
     return counts if len(counts) == samples * len(analysis.conditions) else [0, *counts]
 

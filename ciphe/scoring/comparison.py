@@ -1,7 +1,7 @@
 """Each clustering's mean and size-weighted scores, and the differences between clusterings."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from itertools import combinations
 from typing import NamedTuple
 
@@ -12,8 +12,8 @@ from ciphe.design import BASELINE_CLUSTERS, BASELINES, UNNAMED, ClusterKey
 from ciphe.scoring import corpus_coverage
 from ciphe.scoring.intervals import Bounds, on_scale, t_critical, unseen_share
 from ciphe.scoring.scores import COMPARED, ClusteringScores, Difference, Estimate
-from ciphe.scoring.selection import Group
-from ciphe.scoring.table import Floats, Indices, Table, tidy, total
+from ciphe.scoring.selection import Place
+from ciphe.scoring.table import Floats, Indices, Table, ratio, tidy, total
 from ciphe.scoring.variation import Variation
 from ciphe.settings import DesignSettings
 
@@ -24,6 +24,8 @@ PARTICIPANTS_FOR_INTERVAL = 3
 # which is less for CP since people keep half of even random documents.
 _MISSED_CLUSTER_CP = 0.35
 _MISSED_CLUSTER = 0.7
+
+_NO_DIFFERENCE = Estimate(0.0, 0.0, 0.0, "clustering")
 
 
 class _Side(NamedTuple):
@@ -40,6 +42,27 @@ class _Side(NamedTuple):
     """The sizes of the clusters that could have been drawn and were not."""
     documents: int | None
     """How many it covers."""
+    clusters: frozenset[ClusterKey]
+    """Those that it covers, each copy under its original's name."""
+
+
+class _Terms(NamedTuple):
+    """How a mean is made up of a clustering's scored clusters."""
+
+    groups: Indices
+    weights: Floats
+    """Of every group, in the estimate."""
+    shares: Floats
+    """Of every group, in the whole clustering."""
+    unjudged: Floats
+    """The shares of its other clusters."""
+    missed: Floats
+    """The margins below and above for bad clusters that a draw could have missed."""
+
+    def without(self, common: Floats) -> "_Terms":
+        """Return the terms with so much less weight on each group."""
+        left = np.nan_to_num(ratio(self.weights - common, self.weights))
+        return self._replace(weights=self.weights * left, shares=self.shares * left)
 
 
 class _Mean(NamedTuple):
@@ -56,17 +79,19 @@ class _Mean(NamedTuple):
     """What the squares of `participant_shift` would add up to if pages were independent."""
     takes_part: Floats
     """For each participant, how many of their judgments count in it."""
+    terms: _Terms | None = None
+    """Of a mean, and not of a difference."""
 
 
 def compare(
     table: Table,
-    groups: Sequence[Group],
+    places: Mapping[Place, int],
     variations: Mapping[str, Variation],
     bounds: Mapping[str, Bounds],
     answers: Answers,
 ) -> tuple[list[ClusteringScores], list[Difference]]:
     """Return each clustering's mean scores, and the differences between clusterings of one condition."""
-    sides = _sides(table, groups, answers)
+    sides = _sides(table, places, answers)
 
     def means(side: _Side, by_size: bool) -> dict[str, _Mean | None]:
         return {key: _mean(table, key, variations[key], bounds[key], side, by_size) for key in COMPARED}
@@ -88,13 +113,24 @@ def compare(
         )
         for index, side in enumerate(sides)
     ]
+
+    def minus(i: int, j: int, by_size: bool) -> dict[str, Estimate]:
+        first, second = (weighted[i], weighted[j]) if by_size else (plain[i], plain[j])
+        if sides[i].clusters == sides[j].clusters:
+            return {key: _NO_DIFFERENCE if mean else _estimate(None) for key, mean in first.items()}
+        return {
+            key: _estimate(_minus(table, variations[key], first[key], second[key]))
+            for key in first
+            if key in second
+        }
+
     differences = [
         Difference(
             first.name,
             second.name,
             first.condition,
-            _differences(plain[i], plain[j]),
-            _differences(weighted[i], weighted[j]),
+            minus(i, j, by_size=False),
+            minus(i, j, by_size=True),
             _covers_less(clusterings[i], clusterings[j]),
         )
         for (i, first), (j, second) in combinations(enumerate(sides), 2)
@@ -109,22 +145,21 @@ def _covers_less(first: ClusteringScores, second: ClusteringScores) -> str | Non
     return second.name if second.covers_clearly_less_than(first) else None
 
 
-def _sides(table: Table, groups: Sequence[Group], answers: Answers) -> list[_Side]:
+def _sides(table: Table, places: Mapping[Place, int], answers: Answers) -> list[_Side]:
     """Return the models, and then each baseline cluster alone, since a mean of two kinds says nothing."""
     # A researcher's own model may be called "baseline" too.
-    ours = {group.cluster for group in groups if group.clustering == BASELINES} <= BASELINE_CLUSTERS
-    members = defaultdict(list)
-    for index, group in enumerate(groups):
-        baseline = group.cluster if ours and group.clustering == BASELINES else None
-        members[baseline, group.clustering, group.condition].append(index)
+    ours = {place.cluster for place in places if place.clustering == BASELINES} <= BASELINE_CLUSTERS
+    members: defaultdict[tuple[str | None, ...], dict[ClusterKey, int]] = defaultdict(dict)
+    for place, group in places.items():
+        baseline = place.cluster if ours and place.clustering == BASELINES else None
+        members[baseline, place.clustering, place.condition][place.key] = group
     smallest = int(min(table.m, default=0))
     design = answers.settings.design if answers.settings else DesignSettings(documents_per_sample=smallest)
 
     sides = []
-    for (baseline, clustering, condition), indices in members.items():
+    for (baseline, clustering, condition), judged in members.items():
         sizes: Floats | None = None
         others: Floats | None = None
-        judged = dict.fromkeys(ClusterKey(clustering, groups[index].cluster) for index in indices)
         covered = corpus_coverage.covered(answers.cluster_sizes, judged, design)
         if baseline is not None:
             sizes, others = np.ones(1), np.empty(0)
@@ -133,7 +168,9 @@ def _sides(table: Table, groups: Sequence[Group], answers: Answers) -> list[_Sid
             others = np.array([size for key, size in covered.items() if key not in judged], np.float64)
         name = (clustering or UNNAMED) if baseline is None else f"{baseline} {BASELINES}"
         documents = sum(covered.values()) or None
-        side = _Side(name, clustering, bool(baseline), condition, np.array(indices), sizes, others, documents)
+        groups = np.array(list(judged.values()))
+        clusters = frozenset(answers.same_as.get(key, key) for key in (*judged, *covered))
+        side = _Side(name, clustering, bool(baseline), condition, groups, sizes, others, documents, clusters)
         sides.append(side)
     return sorted(sides, key=lambda side: (side.condition or "", side.baseline))
 
@@ -156,30 +193,34 @@ def _mean(
         share, unjudged = sizes[scored] / everything, rest / everything
 
     value = float(weight @ variation.value[groups])
+    distance = _MISSED_CLUSTER_CP if metric == "cp" else _MISSED_CLUSTER
+    room = np.array([value - weight @ variation.floor[groups], 1 - value])
+    missed = distance * room * unseen_share(len(groups)) * (1 - share.sum())
+    weights, shares = np.zeros((2, len(variation.value)))
+    weights[groups], shares[groups] = weight, share
+    mean = _combined(table, variation, _Terms(groups, weights, shares, unjudged, missed))
     if len(groups) == 1 and share[0] == 1:
         # A lone cluster, such as a baseline, keeps its own interval if that speaks of all its documents.
         margins = np.array([bounds.low[groups[0]], bounds.high[groups[0]]]) - value
-        squared = margins**2 if bounds.whole_cluster[groups[0]] else np.full(2, np.nan)
-        unseen_effect = np.zeros(2)
-    else:
-        distance = _MISSED_CLUSTER_CP if metric == "cp" else _MISSED_CLUSTER
-        room = np.array([value - weight @ variation.floor[groups], 1 - value])
-        missed = distance * room * unseen_share(len(groups)) * (1 - share.sum())
-        squared = _squared_margin(table, variation, groups, weight, share, unjudged) + missed**2
-        unseen_effect = bounds.unseen_effect[:, groups] @ weight
+        return mean._replace(squared=margins**2 if bounds.whole_cluster[groups[0]] else np.full(2, np.nan))
+    return mean._replace(unseen_effect=bounds.unseen_effect[:, groups] @ weight)
 
-    weights = np.zeros(len(variation.value))
-    weights[groups] = weight
+
+def _combined(table: Table, variation: Variation, terms: _Terms) -> _Mean:
+    """Return the weighted sum of the groups' values, without an effect of unseen participants."""
+    groups, weights, shares, unjudged, missed = terms
+    squared = _squared_margin(table, variation, groups, weights[groups], shares[groups], unjudged)
     # Undo the jackknife's shrinking, which is right only for people who always meet the same co-raters.
     n = np.maximum(table.n, 2)[table.sample_of_judgment]
     shift = weights[table.group_of_judgment] * variation.judgment_shift * np.sqrt(n / (n - 1))
     return _Mean(
-        value=value,
-        squared=squared,
-        unseen_effect=unseen_effect,
+        value=float(weights[groups] @ variation.value[groups]),
+        squared=squared + missed**2,
+        unseen_effect=np.zeros(2),
         participant_shift=total(table.participant_of_judgment, shift),
         own_shift=float(shift @ shift),
         takes_part=total(table.participant_of_judgment, weights[table.group_of_judgment] > 0),
+        terms=terms,
     )
 
 
@@ -209,17 +250,16 @@ def _squared_margin(
     return float(squared)
 
 
-def _differences(
-    first: Mapping[str, _Mean | None], second: Mapping[str, _Mean | None]
-) -> dict[str, Estimate]:
-    return {key: _estimate(_minus(first[key], second[key])) for key in first if key in second}
-
-
-def _minus(first: _Mean | None, second: _Mean | None) -> _Mean | None:
+def _minus(table: Table, variation: Variation, first: _Mean | None, second: _Mean | None) -> _Mean | None:
     if first is None or second is None:
         return None
+    assert first.terms and second.terms
+    value = first.value - second.value
+    if (common := np.minimum(first.terms.weights, second.terms.weights)).any():
+        # A shared cluster's error is the same on both sides, so only what one has beyond the other is left.
+        first, second = (_combined(table, variation, t.without(common)) for t in (first.terms, second.terms))
     return _Mean(
-        first.value - second.value,
+        value,
         first.squared + second.squared[::-1],
         np.zeros(2),  # Missed participants would move both alike.
         first.participant_shift - second.participant_shift,

@@ -8,7 +8,6 @@ from numbers import Real
 from ciphe import embeddings, raters
 from ciphe.answers import Answers
 from ciphe.arguments import check_choice, check_number, check_switches, check_type
-from ciphe.design import ClusterKey
 from ciphe.errors import InputError
 from ciphe.judgments import Judgment, Verdict
 from ciphe.scoring import (
@@ -64,11 +63,13 @@ def score(
     if not isinstance(answers, Answers):
         answers = Answers(list(answers))
     answers = raters.people_only(answers)
+    answers = replace(answers, same_as=selection.same_as(answers))
 
     distinct = selection.without_repeats(answers, pool)
     screened = with_verdicts(distinct, answers.screening)
     scored = [judgment for judgment in screened if not judgment.control and judgment.verdict in verdicts]
-    groups = selection.groups(scored, pool)
+    groups = selection.groups(selection.under_originals(scored, answers.same_as), pool)
+    places = selection.places(groups, answers.same_as)
     common_n = common_n or _common_n(groups)
     table = Table([group.samples for group in groups])
 
@@ -82,17 +83,17 @@ def score(
     naming = metrics.naming_agreement(table, names, unreadable, model, lambda_)
     variations = _variations(table, naming, version, common_n or DesignSettings.judgments_per_sample)
     bounds = _bounds(table, variations, version)
-    clusterings, differences = comparison.compare(table, groups, variations, bounds, answers)
+    clusterings, differences = comparison.compare(table, places, variations, bounds, answers)
+    estimates = [_explained(each, no_value, version) for each in _estimates(table, variations, bounds)]
     clusters = [
         ClusterScores(
-            clustering=group.clustering,
-            cluster=group.cluster,
-            condition=group.condition,
-            size=answers.cluster_sizes.get(ClusterKey(group.clustering, group.cluster)),
-            estimates=_explained(estimates, no_value, version),
-            samples=group.samples,
+            *place,
+            size=answers.cluster_sizes.get(place.key),
+            estimates=estimates[group],
+            samples=groups[group].samples,
+            same_as=answers.same_as.get(place.key),
         )
-        for group, estimates in zip(groups, _estimates(table, variations, bounds), strict=True)
+        for place, group in places.items()
     ]
     scores = Scores(
         version=version,

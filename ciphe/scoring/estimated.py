@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Literal, TypeVar
 
+from ciphe import shared_clusters
 from ciphe.answers import Answers
 from ciphe.design import UNNAMED, ClusterKey
 from ciphe.estimation.estimates import Estimates, Evidence, Interval
@@ -68,19 +69,21 @@ def fit_conditions(scores: Scores, answers: Answers) -> dict[str | None, Estimat
 
     models = {row.clustering for row in scores.clusterings if not row.baseline}
     judged: defaultdict[str | None, list[Judgment]] = defaultdict(list)
-    for row in scores.clusters:
+    for row in scores.distinct:
         if row.clustering in models:
             judged[row.condition] += [judgment for sample in row.samples for judgment in sample]
 
-    fits = {}
+    fits, same_as = {}, {**answers.same_as, **scores.same_as}
     for condition, judgments in judged.items():
         smallest = min(len(judgment.shown) for judgment in judgments)
         design = (
             answers.settings.design if answers.settings else DesignSettings(documents_per_sample=smallest)
         )
         keys = {ClusterKey(judgment.clustering, judgment.cluster) for judgment in judgments}
-        sizes = corpus_coverage.covered(answers.cluster_sizes, keys, design)
-        fits[condition] = estimate(Evidence(judgments, sizes, answers.predictions))
+        sizes = corpus_coverage.covered(
+            answers.cluster_sizes, set(shared_clusters.with_copies(keys, same_as)), design
+        )
+        fits[condition] = estimate(Evidence(judgments, sizes, answers.predictions, same_as=same_as))
     return fits
 
 

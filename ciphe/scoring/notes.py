@@ -1,10 +1,12 @@
 """What a reader must know about a set of scores, as sentences."""
 
 from collections import defaultdict
-from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Container, Iterable, Iterator, Mapping, Sequence
 from itertools import permutations
 
-from ciphe.design import UNNAMED, ClusterKey, Design
+from ciphe import shared_clusters
+from ciphe.design import UNNAMED, ClusterKey, Corpus, Design
+from ciphe.overlaps import NEARLY_THE_SAME, Overlaps
 from ciphe.scoring import corpus_coverage
 from ciphe.scoring.estimated import ADAPTIVE
 from ciphe.scoring.scores import COMPARED, ESTIMATE, ClusteringScores, ClusterScores, Estimate, Scores
@@ -49,10 +51,20 @@ def cautions(scores: Scores) -> Iterator[str]:
     yield f"Participants: {people.scored:,} scored; {flagged}; {people.failed:,} failed."
     if people.unscreened:
         yield f"Finished and waiting for a verdict, so not scored yet: {people.unscreened:,}."
+    yield from sharing(scores)
     if scores.repeats:
         yield f"Repeated copies of a judgment, left out: {scores.repeats:,}."
     if scores.unreadable_names:
         yield f"Names that the model cannot read, never counted as agreement: {scores.unreadable_names:,}."
+
+
+def sharing(scores: Scores) -> Iterator[str]:
+    """Yield how many clusters share another's judgments, and which clusterings cannot differ at all."""
+    same_as = scores.same_as
+    yield from shared_clusters.on_copies(len(same_as))
+    judged = (ClusterKey(row.clustering, row.cluster) for row in scores.clusters)
+    for name, first in shared_clusters.identical_clusterings(judged, same_as).items():
+        yield f"“{name or UNNAMED}” was judged on the very same clusters as “{first or UNNAMED}”."
 
 
 def coverage_cell(coverage: float | None, documents: int | None) -> str:
@@ -89,12 +101,25 @@ def coverage(scores: Scores) -> Iterator[str]:
 def planned_coverage(design: Design, wanted: DesignSettings) -> Iterator[str]:
     """Yield what each clustering's scores will speak for, once every sample has been judged."""
     sampled = {ClusterKey(s.clustering, s.cluster) for s in design.samples.values() if not s.control}
+    sampled = set(shared_clusters.with_copies(sampled, design.same_as))
     extents = corpus_coverage.extents(design.cluster_sizes, sampled, wanted, design.corpus_size)
     for name, its in extents.items():
         whose = f" of “{name}”" if name else ""
         yield f"The scores{whose} will cover {_extent(its.coverage, its.documents, its.clusters)}."
     yield from never_best(extents)
     yield from left_out(design.cluster_sizes, extents)
+
+
+def planned_sharing(corpus: Corpus, design: Design, judged: Collection[ClusterKey]) -> Iterator[str]:
+    """Yield how many of the clusters to be judged are identical to another, or nearly."""
+    yield from shared_clusters.on_copies(sum(key in design.same_as for key in judged))
+    yield from shared_clusters.on_identical_clusterings(design.cluster_sizes, design.same_as)
+    distinct = [key for key in corpus.clusters if key in judged and key not in design.same_as]
+    if nearly := Overlaps({key: [each.id for each in corpus.clusters[key]] for key in distinct}).alike():
+        yield (
+            f"{len(nearly):,} clusters are nearly the same as one of another clustering, with at least "
+            f"{percent(NEARLY_THE_SAME)} of their documents in common. Each of these is judged by itself."
+        )
 
 
 def never_best(extents: Mapping[str | None, corpus_coverage.Extent]) -> Iterator[str]:

@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from ciphe.arguments import check_choice
+from ciphe.design import ClusterKey
 from ciphe.judgments import Judgment
 from ciphe.scoring import corpus_coverage
 from ciphe.wording import counted
@@ -73,6 +74,8 @@ class ClusterScores:
     """The scored judgments, grouped by the set of documents that they were shown."""
     estimate: Estimate = _NOT_FITTED
     """Of the whole cluster's CP, by the mixed model."""
+    same_as: ClusterKey | None = None
+    """The identical cluster of another clustering whose judgments these are."""
 
     @property
     def with_estimate(self) -> dict[str, Estimate]:
@@ -102,6 +105,7 @@ class ClusterScores:
             **_flat(self.estimates),
             "intervals_about": {key: e.about for key, e in self.estimates.items() if e.about},
             **_flat_estimate(self.estimate),
+            "same_as": self.same_as and self.same_as._asdict(),
         }
 
 
@@ -204,8 +208,18 @@ class Scores:
         return cards.of_scores(self)
 
     @property
+    def same_as(self) -> dict[ClusterKey, ClusterKey]:
+        """The scored clusters that share another's judgments, each with that other."""
+        return {ClusterKey(row.clustering, row.cluster): row.same_as for row in self.clusters if row.same_as}
+
+    @property
+    def distinct(self) -> list[ClusterScores]:
+        """The rows that have judgments of their own. Count over these, or shared clusters count twice."""
+        return [row for row in self.clusters if not row.same_as]
+
+    @property
     def judgments_per_sample(self) -> list[int]:
-        return [n for cluster in self.clusters for n in cluster.judgments_per_sample]
+        return [n for cluster in self.distinct for n in cluster.judgments_per_sample]
 
     @cached_property
     def uneven(self) -> bool:
@@ -263,14 +277,16 @@ class Scores:
             for row in self.clusterings
             if not row.baseline
         }
-        # The estimate's columns come last, so that the others keep their places.
+        # Newer columns come last, so that the others keep their places.
+        later, sharing = (ESTIMATE, "same_as"), bool(self.same_as)
         return [
-            {key: _cell(value) for key, value in cluster.to_dict().items() if not key.startswith(ESTIMATE)}
+            {key: _cell(value) for key, value in cluster.to_dict().items() if not key.startswith(later)}
             | stamp
             | covering.get(
                 (cluster.clustering, cluster.condition), {"coverage": None, "total_clusters": None}
             )
             | _flat_estimate(cluster.estimate)
+            | ({"same_as": " / ".join(filter(None, cluster.same_as or ())) or None} if sharing else {})
             for cluster in self.clusters
         ]
 

@@ -3,8 +3,12 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
+from ciphe import shared_clusters
+from ciphe.answers import Answers
+from ciphe.design import ClusterKey, SameAs
 from ciphe.errors import InputError
 from ciphe.judgments import Judgment
 from ciphe.repeats import distinct
@@ -17,6 +21,18 @@ class Group(NamedTuple):
     cluster: str
     condition: str | None
     samples: list[list[Judgment]]
+
+
+class Place(NamedTuple):
+    """What one row of the scores is about."""
+
+    clustering: str | None
+    cluster: str
+    condition: str | None
+
+    @property
+    def key(self) -> ClusterKey:
+        return ClusterKey(self.clustering, self.cluster)
 
 
 def without_repeats(judgments: Iterable[Judgment], pool: bool) -> list[Judgment]:
@@ -38,6 +54,29 @@ def without_repeats(judgments: Iterable[Judgment], pool: bool) -> list[Judgment]
     return kept
 
 
+def same_as(answers: Answers) -> dict[ClusterKey, ClusterKey]:
+    """Return the clusters that share another's judgments, as the study or else the judgments say."""
+    found, originals = dict(answers.same_as), set(answers.same_as.values())
+    for judgment in answers:
+        for copy in judgment.shared_with:
+            key = ClusterKey(judgment.clustering, judgment.cluster)
+            original = found.get(key, key)
+            # Files may disagree on which is the original, and the first to say decides.
+            if copy != original and copy not in originals:
+                originals.add(found.setdefault(copy, original))
+    return found
+
+
+def under_originals(judgments: Iterable[Judgment], same_as: SameAs) -> list[Judgment]:
+    """Return the judgments, with any that were imported under a copy's name put under its original's."""
+    return [
+        replace(j, **original._asdict())
+        if (original := same_as.get(ClusterKey(j.clustering, j.cluster)))
+        else j
+        for j in judgments
+    ]
+
+
 def groups(judgments: Iterable[Judgment], pool: bool) -> list[Group]:
     """Group judgments by cluster and condition, then by the set of documents shown."""
     found: dict[tuple[str | None, str, str | None], dict[frozenset[str], list[Judgment]]]
@@ -45,8 +84,21 @@ def groups(judgments: Iterable[Judgment], pool: bool) -> list[Group]:
     for judgment in judgments:
         condition = None if pool else judgment.condition
         found[judgment.clustering, judgment.cluster, condition][frozenset(judgment.shown)].append(judgment)
-    order = sorted(found, key=lambda labels: [_natural(label or "") for label in labels])
-    return [Group(*labels, list(found[labels].values())) for labels in order]
+    return [Group(*labels, list(found[labels].values())) for labels in sorted(found, key=_order)]
+
+
+def places(groups: Sequence[Group], same_as: SameAs) -> dict[Place, int]:
+    """Return the number of the group behind each row of the scores, in their order. Copies get rows too."""
+    copies, found = shared_clusters.copies(same_as), {}
+    for number, group in enumerate(groups):
+        key = ClusterKey(group.clustering, group.cluster)
+        for each in (key, *copies.get(key, ())):
+            found[Place(*each, group.condition)] = number
+    return {place: found[place] for place in sorted(found, key=_order)}
+
+
+def _order(labels: Sequence[str | None]) -> list[tuple[Sequence[tuple[int, str]], str]]:
+    return [_natural(label or "") for label in labels]
 
 
 def _natural(label: str) -> tuple[Sequence[tuple[int, str]], str]:

@@ -47,7 +47,7 @@ def current(session: Session, study: Study, *, fit: bool = False) -> CurrentOutc
     if goal is None or so_far is None:
         return None
     sentence, winner = _answer(session, study, so_far, fit)
-    paper_cost = sentences.paper_cost(study.design.cluster_sizes, study.settings, so_far)
+    paper_cost = sentences.paper_cost(study.design, study.settings, so_far)
     return CurrentOutcome(
         question=goal.question,
         stage=so_far.stage,

@@ -6,7 +6,7 @@ from dataclasses import replace
 from sqlalchemy import ColumnElement, select
 from sqlalchemy.orm import Session
 
-from ciphe import raters, study_traces
+from ciphe import raters, shared_clusters, study_traces
 from ciphe.answers import Answers
 from ciphe.judgments import Judgment, Rating
 from ciphe.service.goals.course import course
@@ -49,10 +49,11 @@ def answers(session: Session, study: Study) -> Answers:
     if study.settings.goal:
         screened = [replace(j, adaptive=True) for j in screened]
     found = Answers(
-        judgments=screened,
+        judgments=shared_clusters.marked(screened, study.design.same_as),
         titles=titles,
         cluster_sizes=study.design.cluster_sizes,
         corpus_size=study.design.corpus_size,
+        same_as=study.design.same_as,
         drawn=frozenset(sample.key for sample in study.design.samples.values()),
         settings=study.settings,
         flow=ledger.flow(session, study),

@@ -41,7 +41,9 @@ def store(session: Session, study_id: int, design: Design, packed: bytes | None)
     """
     values = {
         "size": design.corpus_size,
-        "cluster_sizes": [(*key, size) for key, size in design.cluster_sizes.items()],
+        "cluster_sizes": [
+            (*key, size, *design.same_as.get(key, ())) for key, size in design.cluster_sizes.items()
+        ],
         "notes": design.notes,
         "packed": packed,
     }

@@ -18,7 +18,10 @@ class StoredCorpus(Base):
     study_id: Mapped[StudyId] = mapped_column(primary_key=True)
     size: Mapped[int | None]
     cluster_sizes: Mapped[list[Any]]
-    """A row of clustering, cluster and size for every cluster, sampled or not."""
+    """A row of clustering, cluster and size for every cluster, sampled or not.
+
+    The row of a cluster in `Design.same_as` goes on with its original's clustering and cluster.
+    """
     notes: Mapped[list[str]]
     packed: Mapped[bytes | None] = mapped_column(deferred=True)
     """The documents and clusterings, from `corpora.pack`. ciphe 0.1 did not keep them."""

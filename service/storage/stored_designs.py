@@ -43,7 +43,8 @@ def _load(connection: Connection, study_id: int) -> Design:
     sizes, notes, corpus_size = connection.execute(described.filter_by(study_id=study_id)).one()
     return Design(
         rounds={number: Round(samples[number], seats[number]) for number in sorted({*samples, *seats})},
-        cluster_sizes={ClusterKey(clustering, cluster): size for clustering, cluster, size in sizes},
+        cluster_sizes={ClusterKey(clustering, cluster): size for clustering, cluster, size, *_ in sizes},
         notes=notes,
         corpus_size=corpus_size,
+        same_as={ClusterKey(*row[:2]): ClusterKey(*row[3:]) for row in sizes if row[3:]},
     )

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
 
-from ciphe import instrument
+from ciphe import instrument, shared_clusters
 from ciphe.adapters.study_file import dump_settings, load_settings
 from ciphe.design import ClusterKey, Corpus, Design
 from ciphe.service.results import stored_predictions
@@ -127,15 +127,16 @@ def _describe(
 ) -> Creation:
     # Web workers import this module, and need no NumPy.
     from ciphe.goals import steering
-    from ciphe.scoring.notes import planned_coverage
+    from ciphe.scoring.notes import planned_coverage, planned_sharing
 
     if update:  # A frozen study keeps its controls, whatever would be drawn today.
         settings, design = update.settings, update.drawn.design
     samples = [sample for sample in design.samples.values() if not sample.control]
-    judged = {ClusterKey(sample.clustering, sample.cluster) for sample in samples}
+    sampled = (ClusterKey(sample.clustering, sample.cluster) for sample in samples)
+    judged = set(shared_clusters.with_copies(sampled, design.same_as))
     minutes, prolific = instrument.minutes(settings, design.pages[-1]), settings.prolific
     if settings.goal:
-        judged = set(steering.asked_about(design.cluster_sizes, settings))
+        judged = set(steering.asked_about(design, settings))
         each = prolific.cost_of(1, minutes)
         most = steering.places_within(settings.goal.budget, each)
         cost = round(most * each, 2)
@@ -161,6 +162,6 @@ def _describe(
             (" / ".join(filter(None, key))[:200], len(members), members[0].title[:200] if members else "")
             for key, members in islice(corpus.clusters.items(), CLUSTERS_LISTED)
         ],
-        coverage=list(planned_coverage(design, settings.design)),
+        coverage=[*planned_coverage(design, settings.design), *planned_sharing(corpus, design, judged)],
         notes=design.notes,
     )

@@ -22,7 +22,7 @@ def reseated(design: Design, conditions: Sequence[str]) -> Design:
 
 def foundation(design: Design) -> tuple[object, ...]:
     """Return what a design's later rounds were drawn on."""
-    return design.first_round, design.cluster_sizes
+    return design.first_round, design.cluster_sizes, design.same_as
 
 
 def questions(drawn: Drawn) -> tuple[object, ...]:
@@ -37,7 +37,7 @@ def questions(drawn: Drawn) -> tuple[object, ...]:
 def between(stored: Drawn, drawn: Drawn) -> list[Change]:
     (old, old_documents), (new, new_documents) = stored, drawn
     changes = []
-    if (old.cluster_sizes, old.corpus_size) != (new.cluster_sizes, new.corpus_size):
+    if (old.cluster_sizes, old.corpus_size, old.same_as) != (new.cluster_sizes, new.corpus_size, new.same_as):
         before, after = _corpus(old), _corpus(new)
         changes.append(Change("corpus", before, f"{after}, grouped otherwise" if before == after else after))
     if old.samples != new.samples:

@@ -8,7 +8,7 @@ from difflib import get_close_matches
 
 from sqlalchemy.orm import Session
 
-from ciphe import rounds
+from ciphe import rounds, shared_clusters
 from ciphe.adapters.study_file.fields import MOST_MONEY
 from ciphe.control_pages import add_controls
 from ciphe.design import UNNAMED, ClusterKey, Corpus, Design, Round
@@ -134,8 +134,11 @@ def _planned(terms: Terms, stored: Corpus, request: Request) -> Addition:
         notes += request.corpus.notes
     sizes = {key: len(members) for key, members in corpus.clusters.items()}
     design = replace(terms.design, cluster_sizes=sizes)
-    settings = _with_question(settings, request, design)
-    newcomers = _newcomers(settings, design, sizes.keys() - stored.clusters.keys(), notes)
+    settings, newcomers = _with_question(settings, request, design), list[ClusterKey]()
+    if added := sizes.keys() - stored.clusters.keys():
+        design, newcomers = _shared(
+            settings, corpus, design, added, _newcomers(settings, design, added, notes)
+        )
 
     drawn = _drawn(terms, settings, corpus, design, request, newcomers)
     if drawn.seats:
@@ -188,11 +191,12 @@ def _with_budget(terms: Terms, settings: Settings, more: int) -> Settings:
 
 
 def _asked_about(settings: Settings, design: Design) -> list[ClusterKey]:
-    """Return the clusters that a goal asks about, or that a fixed design has sampled."""
+    """Return the clusters that a goal asks about, or that a fixed design has sampled, with their copies."""
     samples = [sample.key for sample in design.samples.values() if not sample.control]
     if settings.goal:
-        return list(steering.asked_about(design.cluster_sizes, settings, samples))
-    return list(dict.fromkeys(ClusterKey(sample.clustering, sample.cluster) for sample in samples))
+        return list(steering.asked_about(design, settings, samples))
+    sampled = (ClusterKey(sample.clustering, sample.cluster) for sample in samples)
+    return shared_clusters.with_copies(sampled, design.same_as)
 
 
 def _newcomers(
@@ -211,6 +215,26 @@ def _newcomers(
     return [key for key in _asked_about(settings, design) if key in added] if settings.goal else found
 
 
+def _shared(
+    settings: Settings, corpus: Corpus, design: Design, added: Set[ClusterKey], newcomers: list[ClusterKey]
+) -> tuple[Design, list[ClusterKey]]:
+    """Return the design with the copies that are among the `added` clusters, and the newcomers to score.
+
+    Earlier clusters stay as they are, even if identical ones were judged apart.
+    """
+    identical = shared_clusters.identical(corpus)
+    chosen = {*(key for key in _asked_about(settings, design) if key not in added), *newcomers}
+    if isinstance(settings.design.clusters, int):
+        chosen = (chosen - added) | (shared_clusters.drawn_alike(corpus.clusters, chosen, identical) & added)
+    same_as = dict(design.same_as)
+    for copy, original in shared_clusters.among(identical, chosen).items():
+        if copy in added:
+            same_as[copy] = same_as.get(original, original)
+    return replace(design, same_as=same_as), [
+        key for key in corpus.clusters if key in chosen and key in added
+    ]
+
+
 def _drawn(
     terms: Terms,
     settings: Settings,
@@ -221,8 +245,10 @@ def _drawn(
 ) -> Round:
     """Return the round to add, without controls. A goal draws for its budget and newcomers by itself."""
     asked = [key for key in _asked_about(settings, design) if key not in newcomers]
-    clusters = [key for key in asked if key in corpus.clusters]
-    top_up = TopUp(clusters, _chosen(asked, request.clusters), request.samples, request.judgments)
+    clusters = [key for key in asked if key in corpus.clusters and key not in design.same_as]
+    chosen = dict.fromkeys(design.same_as.get(key, key) for key in _chosen(asked, request.clusters))
+    top_up = TopUp(clusters, list(chosen), request.samples, request.judgments)
+    newcomers = [key for key in newcomers if key not in design.same_as]
     spreads = request.budget is not None and not settings.goal
     if request.clusters and not (request.samples or request.judgments or spreads):
         raise InputError("Chosen clusters take a number of samples or judgments to add. Give one.")

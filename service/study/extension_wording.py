@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator
 
+from ciphe import shared_clusters
 from ciphe.design import UNNAMED, ClusterKey
 from ciphe.scoring import corpus_coverage, notes
 from ciphe.service.questions import Question, digest_of
@@ -20,10 +21,11 @@ def described(terms: Terms, request: Request, addition: Addition) -> Extension:
     judged = f"{counted(len(pages), 'judgment')} of {_samples(fresh, len(set(pages)) - fresh)}"
     cost = money.written(addition.cost, terms.currency)
     members = [[document.id for document in addition.corpus.clusters[key]] for key in addition.newcomers]
+    free = "Extend it, within its budget" if goal else "Extend it, at no cost"
     question = Question(
         f"Extend “{terms.settings.name}”?",
         list(_lines(terms, request, addition)),
-        f"Extend it, and spend up to {cost} more" if addition.cost else "Extend it, within its budget",
+        f"Extend it, and spend up to {cost} more" if addition.cost else free,
         facts=list(_facts(terms, addition, judged)),
         warnings=[*addition.notes, *_warnings(terms, addition)],
         about=digest_of(addition.settings, addition.newcomers, members, drawn),
@@ -102,9 +104,14 @@ def _facts(terms: Terms, addition: Addition, judged: str) -> Iterator[tuple[str,
 
 def _lines(terms: Terms, request: Request, addition: Addition) -> Iterator[str]:
     goal, seats = addition.settings.goal, addition.drawn.seats
-    if addition.newcomers and goal:
+    same_as = addition.design.same_as
+    fresh = [key for key in addition.newcomers if key not in same_as]
+    if len(fresh) < len(addition.newcomers):
+        yield from shared_clusters.on_copies(len(addition.newcomers) - len(fresh))
+        yield from shared_clusters.on_identical_clusterings(addition.design.cluster_sizes, same_as)
+    if fresh and goal:
         yield "The question reopens for the new clusters, and may use all that is left of the budget."
-    elif addition.newcomers:
+    elif fresh:
         yield (
             "The new seats also hold samples of the earlier clusters. That shows how strict the new "
             "participants are, so that the estimates compare the clusterings fairly."
@@ -129,6 +136,7 @@ def _warnings(terms: Terms, addition: Addition) -> Iterator[str]:
     if addition.newcomers:
         design, wanted = addition.design, addition.settings.design
         sampled = [ClusterKey(each.clustering, each.cluster) for each in design.samples.values()]
+        sampled = shared_clusters.with_copies(sampled, design.same_as)
         extents = corpus_coverage.extents(
             design.cluster_sizes, {*sampled, *addition.newcomers}, wanted, design.corpus_size
         )

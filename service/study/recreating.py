@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from typing import NamedTuple
 
 from ciphe.design import BASELINES, Corpus, Design, Drawn
@@ -35,8 +36,9 @@ def prepared(database: Database, settings: Settings, corpus: Corpus) -> Prepared
 
     Only other documents or another design draw the samples afresh. Raises InputError.
     """
+    draw = partial(compile_design, corpus, settings, share=_shares(database, settings.name, corpus))
     if (grown := _grown(database, settings.name)) is None:
-        return Prepared(settings, corpus, compile_design(corpus, settings), ())
+        return Prepared(settings, corpus, draw(), ())
     old, carried, notes = grown.settings, settings, []
     if grown.extended and old.goal:
         goal = settings.goal or old.goal
@@ -51,8 +53,18 @@ def prepared(database: Database, settings: Settings, corpus: Corpus) -> Prepared
             notes.append("The study was extended, and keeps the clusterings that were added.")
         return Prepared(carried, stored, grown.drawn, notes)
     if grown.begun:  # So that a refusal names only what the researcher changed.
-        return Prepared(carried, corpus, compile_design(corpus, settings), notes)
-    return Prepared(settings, corpus, compile_design(corpus, settings), ())
+        return Prepared(carried, corpus, draw(), notes)
+    return Prepared(settings, corpus, draw(), ())
+
+
+def _shares(database: Database, name: str, corpus: Corpus) -> bool:
+    """Whether to judge identical clusters once. A stored study that judges them apart keeps its samples."""
+    with database.read() as session:
+        if (study := studies.find(session, name)) is None:
+            return True
+        design, begun = study.design, "design.seed" in studies.frozen(session, study)
+    sizes = {key: len(members) for key, members in corpus.clusters.items()}
+    return bool(design.same_as) or not (begun or sizes == design.cluster_sizes)
 
 
 def _grown(database: Database, name: str) -> _Grown | None:

@@ -157,11 +157,13 @@ def preview(session: Session, study: Study, edits: Edits, drawn: Drawn | None = 
     elif reason := reasons.get("design.seed"):
         if design_changes.questions(stored) != design_changes.questions(drawn):
             raise _frozen(study, ["the sampled documents"], [reason])
-        if grown and drawn.design.cluster_sizes != study.design.cluster_sizes:
+        sizes, same_as = drawn.design.cluster_sizes, drawn.design.same_as
+        if grown and (sizes, same_as) != (study.design.cluster_sizes, study.design.same_as):
             raise _frozen(study, ["the clusters"], [reason])
         # Participants' pages point at the stored samples, and controls may be drawn differently by now.
-        sizes, size = drawn.design.cluster_sizes, drawn.design.corpus_size
-        new = stored._replace(design=replace(study.design, cluster_sizes=sizes, corpus_size=size))
+        new = stored._replace(
+            design=replace(drawn.design, rounds=study.design.rounds, notes=study.design.notes)
+        )
     else:
         new = drawn
     # Later rounds last as long as the first, and as the clusters and settings that they were drawn from.

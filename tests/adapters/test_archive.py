@@ -29,6 +29,7 @@ ANSWERS = Answers(
     flow=Flow(declined=2, failed=1, accepted=1, replaced=1, flagged_for={"speed": 1}),
     demography={"Age": {"18-29": 1}},
     corpus_size=5000,
+    same_as={ClusterKey("nmf", "2"): ClusterKey("lda", "7")},
     by_models=[Judgment("p1", "7", ("a", "b"), ("b",), "UF", clustering="lda", rater_model="small-1b")],
     drawn={SampleKey("lda", "7", frozenset("ab")), SampleKey(None, "c", frozenset("az"))},
     course=Course(

@@ -174,7 +174,7 @@ def test_baselines_are_a_random_cluster_and_one_split_in_half():
 
 
 def test_each_clustering_gives_its_own_clusters_and_seats_mix_them():
-    both = {**corpus_of(*[10] * 6, clustering="a").clusters, **corpus_of(*[10] * 4, clustering="b").clusters}
+    both = {**corpus_of(*[10] * 6, clustering="a").clusters, **corpus_of(*[11] * 4, clustering="b").clusters}
     design = design_of(Corpus(both), clusters=3)
     assert Counter(sample.clustering for sample in design.samples.values()) == {"a": 3, "b": 3}
     assert all(

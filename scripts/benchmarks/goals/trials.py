@@ -86,5 +86,9 @@ def fixed(world, samples, judgments, seed):
             for page in (design.samples[id] for id in seat.samples)
         ]  # fmt: skip
     return Answers(
-        given, cluster_sizes=design.cluster_sizes, settings=settings, predictions=world.predictions
+        given,
+        cluster_sizes=design.cluster_sizes,
+        settings=settings,
+        predictions=world.predictions,
+        same_as=design.same_as,
     )
