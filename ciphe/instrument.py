@@ -15,6 +15,8 @@ CITATION = (
 )
 BUILT_IN_CONDITIONS = ("FT", "UF", "TAX")
 MINUTES_PER_PAGE = 2.5  # The paper's participants took about 25 minutes over 10 pages.
+NAME_LENGTH = 200
+COMMENT_LENGTH = 2000
 
 # The wording is the paper's (section 2.1.2); changing it would change what L_inc and L_name measure.
 PAPER_STATEMENTS = {

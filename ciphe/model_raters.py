@@ -2,8 +2,22 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from enum import StrEnum
 
 from ciphe.wording import counted, listed
+
+
+class ReplyKind(StrEnum):
+    ANSWERED = "answered"
+    REFUSED = "refused"
+    TRUNCATED = "truncated"
+    MALFORMED = "malformed"
+    FAILED = "failed"
+    """No reply came: the server rejected the page, or took too long."""
+
+
+UNUSABLE = (ReplyKind.REFUSED, ReplyKind.TRUNCATED, ReplyKind.MALFORMED)
+"""The replies that were paid for and gave no judgment."""
 
 
 @dataclass(frozen=True)

@@ -33,6 +33,7 @@ COMMANDS = {
     "plan": Entry("plan", "Compare designs by participants, time, cost and precision."),
     # It imports the rest of its group.
     "prolific": Entry("prolific_orders", "Recruit, replace and pay participants on Prolific."),
+    "rate": Entry("rate", "Have a language model answer a study's pages."),
     "reopen": Entry("studies", "Take participants again on seats that were blocked."),
     "report": Entry("report", "Write an offline HTML report on a study or on files."),
     "retake": Entry("retake", "Ask a participant to answer some pages again."),

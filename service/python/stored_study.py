@@ -6,11 +6,12 @@ import os
 import warnings
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, closing, contextmanager
-from dataclasses import replace
+from dataclasses import fields, replace
 from decimal import Decimal
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from ciphe.adapters.language_models.endpoints import Endpoint
 from ciphe.answers import Answers
 from ciphe.arguments import (
     check_choice,
@@ -25,14 +26,18 @@ from ciphe.errors import CipheError, InputError
 from ciphe.goals.outcome import Outcome, outcome_of
 from ciphe.judgments import Verdict
 from ciphe.scoring import Scores
+from ciphe.service import questions
 from ciphe.service.config import Config
 from ciphe.service.errors import NotFound
 from ciphe.service.imports import history, importing
 from ciphe.service.people import invitations, participants, roster
 from ciphe.service.python import extension_arguments, files, study_views
+from ciphe.service.python.rated import Rated, RatingPreview
 from ciphe.service.python.results import SCORE_OPTIONS
 from ciphe.service.python.study_arguments import Options
 from ciphe.service.python.study_views import Extended, Imported, Price
+from ciphe.service.rating import model_rating
+from ciphe.service.rating.rating_plans import RatingRequest
 from ciphe.service.recruitment import money, publishing, quotes
 from ciphe.service.results import exports, outputs
 from ciphe.service.storage.database import Database
@@ -289,6 +294,46 @@ class Study:
             made = extending.extend(database, self.name, request, actor(), within_cap)
         _warn(made.question.warnings)
         return Extended(made)
+
+    def rate(
+        self, *, url: str, model: str, key_variable: str | None = None, preview: bool = False, **options: Any
+    ) -> Rated | RatingPreview:
+        """Have a language model answer the study's pages. This sends it the texts, and can spend money.
+
+        Each reply is stored as it arrives, and a second call asks only what is left. The model takes no
+        seat, and its answers enter no score. Raises `CipheError` if the server ends the run.
+
+        Args:
+            url, model: An OpenAI-compatible endpoint, such as "http://127.0.0.1:8080/v1", and its model.
+            key_variable: The environment variable that holds the key, if it is not CIPHE_RATER_KEY.
+            preview: Only say how many calls and tokens it would take. This needs no cap.
+            max_calls, max_tokens: The most that this run may use, retries included. One is required.
+            name: What results call this rater; by default, the model. Other settings need another name.
+            temperature, reply_tokens: The model's temperature, and the most tokens in one reply.
+            schema: Whether to send a JSON schema for the reply, where the server takes one.
+            repeats: How many replies each page gets, each with the documents in another order.
+            ask_again: Also pay again for pages whose reply was refused, truncated or malformed.
+            parallel, timeout: How many calls run at a time, and the seconds that each may take.
+        """
+        check_text("url", url)
+        check_type("key_variable", key_variable, str | None, "the name of an environment variable")
+        check_switches(preview=preview)
+        check_keywords(options, [field.name for field in fields(RatingRequest) if field.name != "endpoint"])
+        request = RatingRequest(Endpoint.at(url, key_variable, os.environ), model, **options)
+        with self._opened() as database:
+            if preview:
+                return RatingPreview(model_rating.preview(database, self.name, request))
+            if not (request.max_calls or request.max_tokens):
+                planned = model_rating.preview(database, self.name, request).summary
+                raise InputError(f"This takes {planned}. Give max_calls or max_tokens, as the most to use")
+            run = model_rating.rate(database, self.name, request, actor(), questions.agreed)
+            return Rated(run, model_rating.model_answers(database, self.name))
+
+    def forget_rater(self, name: str) -> None:
+        """Delete all that a model has answered through `rate` under that name. This cannot be undone."""
+        check_text("name", name)
+        with self._opened() as database:
+            model_rating.forget(database, self.name, name, actor(), questions.agreed)
 
 
 def _cap(max_cost: float | None, accepts: str, least: float) -> int:

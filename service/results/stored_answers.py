@@ -12,6 +12,7 @@ from ciphe.judgments import Judgment, Rating
 from ciphe.service.goals.course import course
 from ciphe.service.people import ledger
 from ciphe.service.people.states import REAL, SCORED, STANDING, Standing
+from ciphe.service.rating import stored_replies
 from ciphe.service.results import stored_predictions
 from ciphe.service.storage.models import Participant, Source, StoredDocument, StoredJudgment, Study
 from ciphe.service.study import studies
@@ -62,7 +63,7 @@ def answers(session: Session, study: Study) -> Answers:
         course=course(session, study),
         extensions=tuple(studies.extensions(session, study)),
     )
-    return raters.people_only(found)
+    return stored_replies.added_to(raters.people_only(found), session, study, fingerprint)
 
 
 def judgments_of(session: Session, participant: Participant) -> list[Judgment]:

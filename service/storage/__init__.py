@@ -8,6 +8,15 @@ from ciphe.service.storage import (
     import_models,
     models,
     prolific_models,
+    rating_models,
 )
 
-__all__ = ["admin_models", "design_models", "goal_models", "import_models", "models", "prolific_models"]
+__all__ = [
+    "admin_models",
+    "design_models",
+    "goal_models",
+    "import_models",
+    "models",
+    "prolific_models",
+    "rating_models",
+]

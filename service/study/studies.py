@@ -13,10 +13,11 @@ from sqlalchemy.orm import Session
 from ciphe import instrument
 from ciphe.adapters.study_file import dump_settings
 from ciphe.design import FIRST_ROUND, Design, Document, Drawn, Round
+from ciphe.errors import Remedy
 from ciphe.service import clock
 from ciphe.service.errors import Conflict, NotFound
 from ciphe.service.people.states import REAL
-from ciphe.service.storage import corpora, stored_designs
+from ciphe.service.storage import corpora, rating_models, stored_designs
 from ciphe.service.storage.models import (
     ConsentText,
     Event,
@@ -31,6 +32,7 @@ from ciphe.service.storage.prolific_models import ProlificLink
 from ciphe.service.study import design_changes, setting_changes
 from ciphe.service.study.setting_changes import Change, Edits
 from ciphe.settings import Settings
+from ciphe.wording import listed
 
 EXTENSION = "extension"
 """The subject of the event that records one."""
@@ -225,6 +227,8 @@ def _warnings(session: Session, study: Study, keys: Sequence[str], redraws: bool
             )
         if any(map(setting_changes.in_downloads, keys)):
             warnings.append(f"{survey}, and keeps its old wording and codes until you download it again.")
+    if redraws and rating_models.replied(session, study.id):
+        warnings.append("Language models' answers to the old samples stay stored, but leave the results.")
     if any(map(setting_changes.is_code, keys)):
         warnings.append("If you have set the study up on Prolific by hand, change its codes there too.")
     return warnings
@@ -347,6 +351,14 @@ def remove(session: Session, study: Study) -> None:
     if prolific_link(session, study) or (has_participants(session, study) and not study.demo):
         raise Conflict(
             f"The study “{study.name}” has participants or is linked to Prolific. Close it instead."
+        )
+    if raters := [rater.name for rater in rating_models.replied(session, study.id)]:
+        raise Conflict(
+            f"The study “{study.name}” holds the answers of {listed(f'“{name}”' for name in raters)}.",
+            remedy=Remedy(
+                "To delete those too, first run `ciphe rate STUDY --forget NAME`.",
+                "To delete those too, first call study.forget_rater(name).",
+            ),
         )
     session.execute(delete(Participant).filter_by(study_id=study.id))
     session.delete(study)

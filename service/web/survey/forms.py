@@ -6,12 +6,9 @@ from typing import Any
 from marshmallow import EXCLUDE, Schema, ValidationError, fields, validate
 from werkzeug.datastructures import MultiDict
 
-from ciphe.instrument import Condition
+from ciphe.instrument import COMMENT_LENGTH, NAME_LENGTH, Condition
 from ciphe.judgments import Rating
 from ciphe.service.survey.pages import Answer
-
-NAME_LENGTH = 200
-COMMENT_LENGTH = 2000
 
 
 def rating_field(statement: str) -> str:

@@ -1,0 +1,1 @@
+"""A language model as a rater: the pages that it is asked, its prompt, and what its replies say."""

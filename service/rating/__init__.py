@@ -1,0 +1,1 @@
+"""Having a language model answer a stored study's pages."""
