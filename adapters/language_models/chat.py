@@ -162,7 +162,10 @@ class Chat:
         return self._printable(text).rstrip(".") + "."
 
     def _printable(self, text: str) -> str:
-        return "".join(filter(str.isprintable, " ".join(self._masked(text).split())))[:500]
+        """Return what the server said as one short line, without the key."""
+        if key := self._endpoint.key:
+            text = re.sub(rf"\b{re.escape(key)}\b", "[key]", self._masked(text))
+        return "".join(filter(str.isprintable, " ".join(text.split())))[:500]
 
     def _masked(self, text: str) -> str:
         key = self._endpoint.key

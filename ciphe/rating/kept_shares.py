@@ -6,8 +6,8 @@ from statistics import fmean
 from typing import NamedTuple
 
 from ciphe.answers import Answers
-from ciphe.design import UNNAMED, ClusterKey
-from ciphe.scoring.selection import groups
+from ciphe.design import UNNAMED
+from ciphe.scoring import selection
 
 CAUTION = "These are a language model's answers, not people's, and they enter no score."
 
@@ -35,16 +35,20 @@ class ClusteringShare(NamedTuple):
 
 
 def by_cluster(answers: Answers, rater_model: str) -> list[ClusterShare]:
+    """Return a row for each cluster that the model rated, and for each that holds the same documents."""
+    own = (j for j in answers.by_models if j.rater_model == rater_model and not j.control)
+    groups = selection.groups(selection.under_originals(own, answers.same_as), pool=False)
     rows = []
-    for group in groups((j for j in answers.by_models if j.rater_model == rater_model), pool=False):
+    for place, number in selection.places(groups, answers.same_as).items():
+        group = groups[number]
         judgments = [judgment for sample in group.samples for judgment in sample]
         rows.append(
             ClusterShare(
-                group.clustering or UNNAMED,
-                group.cluster,
-                group.condition,
+                place.clustering or UNNAMED,
+                place.cluster,
+                place.condition,
                 name=Counter(judgment.name for judgment in judgments).most_common(1)[0][0],
-                documents=answers.cluster_sizes.get(ClusterKey(group.clustering, group.cluster), 0),
+                documents=answers.cluster_sizes.get(place.key, 0),
                 judgments=len(judgments),
                 kept=fmean(fmean(1 - len(j.excluded) / len(j.shown) for j in each) for each in group.samples),
             )
@@ -53,13 +57,13 @@ def by_cluster(answers: Answers, rater_model: str) -> list[ClusterShare]:
 
 
 def by_clustering(clusters: Sequence[ClusterShare]) -> list[ClusteringShare]:
-    """Baselines, which have no size, are left out."""
+    """Return a row for each clustering and condition. Clusters of unknown size are left out."""
     parts = defaultdict(list)
     for row in clusters:
         if row.documents:
             parts[row.clustering, row.condition].append(row)
-    return [
-        ClusteringShare(*key, len(rows), sum(sizes), fmean([row.kept for row in rows], sizes))
-        for key, rows in parts.items()
-        for sizes in [[row.documents for row in rows]]
-    ]
+    shares = []
+    for key, rows in parts.items():
+        sizes = [row.documents for row in rows]
+        shares.append(ClusteringShare(*key, len(rows), sum(sizes), fmean([row.kept for row in rows], sizes)))
+    return shares

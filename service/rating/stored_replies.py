@@ -7,6 +7,7 @@ from dataclasses import replace
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
+from ciphe import shared_clusters
 from ciphe.answers import Answers
 from ciphe.judgments import Judgment, Rating, Verdict
 from ciphe.model_raters import ModelRater, ReplyKind
@@ -46,7 +47,8 @@ def added_to(answers: Answers, session: Session, study: Study, fingerprint: str 
     for rater in stored:
         paid = [reply for reply in replies(session, rater) if reply.kind != ReplyKind.FAILED]
         if current := [reply for reply in paid if reply.page in pages]:
-            judgments += _judgments(rater, current, pages, fingerprint)
+            given = list(_judgments(rater, current, pages, fingerprint))
+            judgments += shared_clusters.marked(given, study.design.same_as)
             records.append(_record(rater, current, len(pages)))
         if outdated := len(paid) - len(current):
             notes.append(
