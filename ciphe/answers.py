@@ -7,6 +7,8 @@ from typing import TYPE_CHECKING
 from ciphe.design import ClusterKey, SameAs, SampleKey
 from ciphe.goals.findings import Course
 from ciphe.judgments import Judgment
+from ciphe.machines.fits import Fits
+from ciphe.machines.graded import ModelRating
 from ciphe.model_raters import ModelRater
 from ciphe.prediction.predictions import Predictions
 from ciphe.settings import ScreeningSettings, Settings
@@ -89,6 +91,10 @@ class Answers:
     """The rounds and spending of a study with a goal."""
     extensions: Sequence[str] = ()
     """A sentence for each time that the study was extended."""
+    model_ratings: Sequence[ModelRating] = ()
+    """Models' graded ratings of single documents, which are kept apart too."""
+    fixed_fits: Fits | None = None
+    """What the model under `prediction.rater` had answered by a goal's first look, if there has been one."""
     model_raters: Sequence[ModelRater] = ()
     """How the models in `by_models` were asked. Those whose ratings were imported have no such record."""
     same_as: SameAs = field(default_factory=dict)
@@ -108,6 +114,8 @@ class Answers:
         people = counted(len({judgment.participant for judgment in self}), "participant")
         simulated = sum(judgment.simulated for judgment in self)
         note = f", {'all' if simulated == len(self) else f'{simulated:,}'} simulated" if simulated else ""
+        if models := {j.rater_model for j in self.by_models} | {r.rater for r in self.model_ratings}:
+            note += f"; answers by {counted(len(models), 'model')}"
         return f"<Answers: {counted(len(self), 'judgment')} by {people}{note}>"
 
     def _repr_html_(self) -> str:

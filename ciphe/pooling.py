@@ -116,6 +116,8 @@ def _apart(answers: Answers, studies: Sequence[_Study]) -> Answers:
     ]
     if len(judgments) < len(answers):
         notes.append("Baselines were left out. To see them, score each study by itself.")
+    if answers.by_models or answers.model_ratings:
+        notes.append("Models' answers were left out. To see them, score each study by itself.")
     # Two corpora may give one id to different documents.
     users = Counter(document for _, document in shown)
     titles = {id: title for id, title in answers.titles.items() if users[id] == 1}

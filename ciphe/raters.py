@@ -3,7 +3,33 @@
 from dataclasses import replace
 
 from ciphe.answers import Answers
+from ciphe.clusterings import Clusterings
+from ciphe.machines import graded
+from ciphe.repeats import distinct, sample_of
 from ciphe.wording import counted, listed
+
+
+def named(answers: Answers, rater: str) -> Answers:
+    """Return the answers as those of the model `rater`, wherever they name no other."""
+    return replace(
+        answers,
+        judgments=[replace(j, rater_model=j.rater_model or rater) for j in answers],
+        model_ratings=[replace(r, rater=r.rater or rater) for r in answers.model_ratings],
+    )
+
+
+def beside_people(answers: Answers) -> Answers:
+    """Return the answers with each of the models' once, under the people's names for the clusterings.
+
+    Raises `InputError` for a repeat that differs, and for an answer that could be of several clusterings.
+    """
+    judgments, ratings = answers.by_models, answers.model_ratings
+    if answers.judgments and (judgments or ratings):
+        clusterings = Clusterings(answers.cluster_sizes, (sample_of(j) for j in answers if not j.control))
+        judgments, ratings = clusterings.assign(judgments), graded.assigned(ratings, clusterings)
+    return replace(
+        answers, by_models=distinct(judgments)[0] or (), model_ratings=graded.each_once(ratings)[0] or ()
+    )
 
 
 def people_only(answers: Answers) -> Answers:

@@ -50,6 +50,8 @@ class GoalSettings:
 class PredictionSettings:
     model: str | None = None
     """The sentence-transformers model for the documents; by default it follows from their language."""
+    rater: str | None = None
+    """The language model whose answers serve as a further predictor in the clusters' estimates."""
 
 
 @dataclass(frozen=True)

@@ -13,6 +13,8 @@ from ciphe.answers import Flow
 from ciphe.design import ClusterKey, SampleKey
 from ciphe.errors import InputError
 from ciphe.goals.findings import Course, Look, Stage
+from ciphe.machines.fits import fits_from_json
+from ciphe.machines.graded import LARGEST, ModelRating
 from ciphe.model_raters import ModelRater
 from ciphe.prediction.predictions import Predictions
 
@@ -60,6 +62,8 @@ def read(files: Sequence[File], mapping: File | None = None, study: Study | None
         model_raters=tuple(ModelRater(**rater) for rater in values["model_raters"]),
         course=values["course"] and _course(**values["course"]),
         predictions=values["predictions"] and Predictions.from_json(values["predictions"]),
+        model_ratings=[ModelRating(*cells) for cells in values["model_ratings"]],
+        fixed_fits=None if values["fixed_fits"] is None else fits_from_json(values["fixed_fits"]),
     )
 
 
@@ -132,6 +136,9 @@ def _load(file: File) -> dict[str, Any]:
         "prompts": Dict(String(), String(), required=True),
         "dates": Tuple([String(), String()], required=True),
     }
+    fit = number(-LARGEST, LARGEST)
+    rating = Tuple([String(validate=validate.Length(1)), String(allow_none=True), String(), String(), fit])
+    fixed: dict[str, Field[Any]] = cluster | {"documents": Dict(String(), fit, required=True)}
     known = validate.Equal(VERSION, error="is from a later version; upgrade ciphe")
     schema = Schema.from_dict(
         {
@@ -149,6 +156,8 @@ def _load(file: File) -> dict[str, Any]:
             "model_raters": List(Nested(rater), load_default=()),
             "course": Nested(course, load_default=None),
             "predictions": Nested(predictions, load_default=None),
+            "model_ratings": List(rating, load_default=()),
+            "fixed_fits": List(Nested(fixed), load_default=None),
         }
     )
     try:

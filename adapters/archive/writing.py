@@ -15,6 +15,7 @@ from ciphe.adapters.study_file import dump_settings
 from ciphe.answers import Answers
 from ciphe.design import ClusterKey
 from ciphe.judgments import Verdict
+from ciphe.machines.fits import fits_to_json
 from ciphe.settings import DesignSettings, Settings
 
 _ELSEWHERE = "This is the study's own survey. Answers imported from another tool may have had other wording."
@@ -43,6 +44,8 @@ def to_archive(answers: Answers) -> bytes:
         "model_raters": [asdict(rater) for rater in answers.model_raters],
         "course": answers.course and asdict(answers.course),
         "predictions": answers.predictions and answers.predictions.to_json(),
+        "model_ratings": [rating.cells for rating in answers.model_ratings],
+        "fixed_fits": None if answers.fixed_fits is None else fits_to_json(answers.fixed_fits),
     }
     codebook = resources.files(__package__).joinpath("codebook.md").read_text(encoding="utf-8")
     files = {

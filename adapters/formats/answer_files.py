@@ -11,13 +11,23 @@ from ciphe.adapters.formats.detection import by_format
 from ciphe.adapters.formats.protocol import Contents, Skipped, Study
 from ciphe.adapters.tables import File, in_bulk
 from ciphe.answers import Answers
-from ciphe.errors import InputError
+from ciphe.errors import InputError, Remedy
 from ciphe.judgments import Judgment, Verdict
 from ciphe.pacing import time_on_page
 from ciphe.repeats import check_verdicts, distinct
 from ciphe.wording import counted
 
 Path = str | PathLike[str]
+Raters = Mapping[File, str]
+"""The model that gave each file's answers, for files that do not say."""
+
+LONGEST_NAME = 200
+
+_NAME_THE_RATER = Remedy(
+    "Add a column “rater”, or name it with --rater NAME (to score or report, --rated-by NAME FILE)",
+    'Add a column “rater”, or name it with rater="NAME" (in ciphe.read, rated_by={"NAME": file})',
+    "Add a column “rater”, or give the model's name under “For a language model’s answers”",
+)
 
 
 def open_files(paths: Sequence[Path]) -> list[File]:
@@ -35,47 +45,92 @@ def inspect(files: Sequence[File]) -> Contents:
 
 @in_bulk()
 def read(
-    files: Sequence[File], mapping: File | None = None, study: Study | None = None, key: str | None = None
+    files: Sequence[File],
+    mapping: File | None = None,
+    study: Study | None = None,
+    key: str | None = None,
+    rater: str | None = None,
 ) -> Contents:
     """Return the judgments and submissions in the files of one study, each once. Raises `InputError`.
 
     `key` masks the addresses that stand for people; by default it is the data folder's own.
+    `rater` names the model that gave those answers which name none.
     """
-    return _each_once(_gathered(files, mapping, study, key))
+    return _each_once(
+        _gathered(files, mapping, study, key, {} if rater is None else dict.fromkeys(files, rater))
+    )
 
 
-def read_paths(paths: Sequence[Path], mapping: Path | None = None, same_study: bool | None = None) -> Answers:
-    """Open the files, and return what `read_answers` finds in them."""
-    return read_answers(open_files(paths), File.open(mapping) if mapping else None, same_study)
+def read_paths(
+    paths: Sequence[Path],
+    mapping: Path | None = None,
+    same_study: bool | None = None,
+    rated_by: Sequence[tuple[str, Path]] = (),
+) -> Answers:
+    """Open the files, and return what `read_answers` finds in them. `rated_by` pairs models with files."""
+    named = {File.open(path, folders=True): rater for rater, path in rated_by}
+    return read_answers(
+        [*open_files(paths), *named], File.open(mapping) if mapping else None, same_study, named
+    )
 
 
 @in_bulk()
-def read_answers(files: Sequence[File], mapping: File | None, same_study: bool | None) -> Answers:
+def read_answers(
+    files: Sequence[File], mapping: File | None, same_study: bool | None, rated_by: Raters | None = None
+) -> Answers:
     """Return the answers in files of one or several studies, ready to score. Raises `InputError`."""
-    contents = _gathered(files, mapping, None, None)
+    contents = _gathered(files, mapping, None, None, rated_by or {})
     if not contents.judgments:
         hint = ["Give it together with the answers, or import it into their study."]
-        said = [*(hint if contents.submissions else []), *contents.skipped_lines(), *contents.notes]
+        said = [
+            *(hint if contents.submissions or contents.answers.model_ratings else []),
+            *contents.skipped_lines(),
+            *contents.notes,
+        ]
         raise InputError(
             " ".join(["there are no answers to score.", *said]), ", ".join(file.name for file in files)
         )
     answers = replace(contents.answers, notes=contents.notes)
     answers = _without_rejected(raters.people_only(answers), contents)
-    answers = pooling.pooled(answers, same_study, contents.keyed_files)
+    answers = raters.beside_people(pooling.pooled(answers, same_study, contents.keyed_files))
     contents = _each_once(replace(contents, answers=answers))
     answers = replace(contents.answers, notes=[*contents.skipped_lines(), *answers.notes])
     return _joined(answers, contents) if contents.submissions else answers
 
 
-def _gathered(files: Sequence[File], given: File | None, study: Study | None, key: str | None) -> Contents:
+def _gathered(
+    files: Sequence[File], given: File | None, study: Study | None, key: str | None, rated_by: Raters
+) -> Contents:
     """Return what every format finds. An answer that is in two files may still be there twice."""
-    files, mappings = mapping_files.split(files)
+    groups: dict[str | None, list[File]] = {}
+    mappings: list[File] = []
+    for rater in dict.fromkeys(map(rated_by.get, files)):
+        groups[rater], found = mapping_files.split([file for file in files if rated_by.get(file) == rater])
+        mappings += found
     mapping, notes = mapping_files.choose(given, mappings)
-    parts = [known.read(theirs, mapping, study) for known, theirs in by_format(files).items()]
+    parts = [
+        _under(rater, known.read(theirs, mapping, study))
+        for rater, group in groups.items()
+        for known, theirs in by_format(group).items()
+    ]
+    files = [file for group in groups.values() for file in group]
     contents = _merged(parts, [*files, mapping] if mapping else files, notes)
     return addresses.masked(
         contents.with_answers(judgments=list(map(_without_break, contents.judgments))), key
     )
+
+
+def _under(rater: str | None, contents: Contents) -> Contents:
+    """Return the contents under the rater's name, if one is given. Raises `InputError` if one is needed."""
+    if rater is None:
+        if unnamed := next((r for r in contents.answers.model_ratings if not r.rater), None):
+            raise InputError(
+                "nothing says which model gave these ratings.", unnamed.file, remedy=_NAME_THE_RATER
+            )
+        return contents
+    if not 0 < len(rater.strip()) <= LONGEST_NAME or not rater.isprintable():
+        raise InputError(f"A rater's name must be one line of 1 to {LONGEST_NAME} characters.")
+    return replace(contents, answers=raters.named(contents.answers, rater.strip()))
 
 
 def _without_break(judgment: Judgment) -> Judgment:
@@ -117,7 +172,7 @@ def _merged(parts: Sequence[Contents], files: Sequence[File], notes: Sequence[st
 
 
 def _merged_answers(parts: Sequence[Answers]) -> Answers:
-    answered = [part for part in parts if part.judgments]
+    answered = [part for part in parts if any(not judgment.rater_model for judgment in part)]
     corpus_sizes = {part.corpus_size for part in parts if part.corpus_size}
     return Answers(
         judgments=[judgment for part in parts for judgment in part],
@@ -133,6 +188,8 @@ def _merged_answers(parts: Sequence[Answers]) -> Answers:
         course=(answered or parts)[0].course if len(answered) < 2 else None,
         extensions=next((part.extensions for part in parts if part.extensions), ()),
         predictions=next((part.predictions for part in parts if part.predictions), None),
+        model_ratings=[rating for part in parts for rating in part.model_ratings],
+        fixed_fits=next((part.fixed_fits for part in parts if part.fixed_fits is not None), None),
     )
 
 

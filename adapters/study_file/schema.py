@@ -118,6 +118,7 @@ class _Goal(_Table):
 class _Prediction(_Table):
     builds = PredictionSettings
     model = text(LINE)
+    rater = text(LINE)
 
 
 class _Screening(_Table):

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from ciphe.design import ClusterKey, SameAs
 from ciphe.judgments import Judgment
+from ciphe.machines.fits import Fits
 from ciphe.prediction.predictions import Predictions
 
 
@@ -20,6 +21,8 @@ class Evidence:
     """The sizes of the clusters that those in `sizes` stand for, if they were drawn from more."""
     same_as: SameAs = field(default_factory=dict)
     """Copies are among the `sizes`, and have no judgments under their own names."""
+    rater_fits: Fits = field(default_factory=dict)
+    """A language model's answers, if they are to help the clusters' estimates."""
 
     @property
     def distinct(self) -> list[ClusterKey]:

@@ -1,5 +1,6 @@
 """Estimates of CP for clusters and clusterings from a linear mixed model. docs/estimates.md describes it."""
 
+from dataclasses import replace
 from itertools import combinations
 
 import numpy as np
@@ -34,15 +35,19 @@ def estimate(evidence: Evidence, planned: int | None = None) -> Estimates:
         np.array([own, direct.shared_variance]), np.array([fit.freedom.pages, fit.freedom.participants])
     )
     mean, variance = shrinkage.posterior(direct, fit.scale, fit.variances.clusters)
+    # A model's mean shares the luck of the draw with people's, so the two errors do not average out.
+    variance += np.mean([panel.last_slope for panel in fit.panels]) ** 2 * data.rater_error
     low, high = shrinkage.fab_bounds(direct, fit.scale, fit.variances.clusters, critical)
     intervals = np.column_stack([np.clip(mean, low, high), low, high]).tolist()
     details = np.column_stack([direct.estimate, own, direct.shared_variance, variance]).tolist()
     counts = np.bincount(data.cluster).tolist()
     clusters = {key: Interval(*its) for key, its in zip(data.judged, intervals, strict=True)}
     support = {key: Support(n, *its) for key, n, its in zip(data.judged, counts, details, strict=True)}
+    # That shared luck would add up in a clustering's mean, which therefore never rests on a model.
+    plain = Observations(replace(evidence, rater_fits={})) if evidence.rater_fits else data
     return Estimates(
         shared_clusters.copied(clusters, evidence.same_as),
-        *_clusterings(data, fit, planned),
+        *_clusterings(plain, fit if plain is data else reml.fit(plain), planned),
         _deviations(data, fit),
         shared_clusters.copied(support, evidence.same_as),
     )

@@ -9,6 +9,7 @@ import numpy as np
 
 from ciphe import shared_clusters
 from ciphe.design import ClusterKey
+from ciphe.estimation import rater_terms
 from ciphe.estimation.estimates import Evidence
 from ciphe.judgments import Judgment
 from ciphe.scoring.table import Floats, Indices
@@ -50,7 +51,9 @@ class Observations:
         self.document_factor = self._document_factor(rows, shown, sizes)
         """The variance of a sample's mean about its cluster's, for documents of unit variance."""
         self.document_covariance = _document_covariance(rows, self.sample)
-        self.draw, self.pool_factor = _draws(evidence, rows, self.judged)
+        draw, self.pool_factor = _draws(evidence, rows, self.judged)
+        self.draws = np.column_stack([draw, *rater_terms.draws(evidence, rows)])
+        """By the texts, and by a model that rated whole clusters."""
 
         holders = [{each.clustering for each in (key, *copies.get(key, ()))} for key in self.keys]
         member = np.array([[name in its for name in self.clusterings] for its in holders], float)
@@ -65,8 +68,16 @@ class Observations:
         covariates = [np.array([fits.get(key, np.nan) for key in self.keys]), np.log(sizes)]
         if same_as:  # A cluster that several models agree on may well be a better one.
             covariates.append(np.log(member.sum(axis=1)))
-        centred = (_standardised(x, weights, self.membership) for x in covariates)
-        self.covariates = np.column_stack([self.membership, *centred])
+        self.rater_error = np.zeros(len(self.judged))
+        """The sampling variance of the last covariate, if that is a model's mean of some documents."""
+        if evidence.rater_fits:
+            means, errors = rater_terms.cluster_means(evidence, self.keys)
+            covariates.append(means)
+            self.rater_error = (
+                errors[: len(self.judged)] / _spread(_centred(means, weights, self.membership)) ** 2
+            )
+        centred = [_centred(x, weights, self.membership) for x in covariates]
+        self.covariates = np.column_stack([self.membership, *(x / _spread(x) for x in centred)])
         self.priors = np.array([MEAN_PRIOR] * len(self.clusterings) + [SLOPE_PRIOR] * len(covariates))
 
     def _document_factor(self, rows: Sequence[Judgment], shown: Floats, sizes: Floats) -> Floats:
@@ -96,13 +107,16 @@ def _numbered(values: Iterable[Hashable]) -> Indices:
     return np.array([numbers.setdefault(value, len(numbers)) for value in values], np.intp)
 
 
-def _standardised(values: Floats, weights: Floats, membership: Floats) -> Floats:
+def _centred(values: Floats, weights: Floats, membership: Floats) -> Floats:
     """Centre a covariate on each clustering's weighted mean, so that it cannot move a difference."""
     known = np.isfinite(values)
     values = np.where(known, values, 0)
     means = values @ weights / np.maximum(known @ weights, 1e-12)
-    centred = np.where(known, values - membership @ means, 0)
-    return np.asarray(centred / max(np.sqrt(np.mean(centred**2)), 1e-6))
+    return np.where(known, values - membership @ means, 0)
+
+
+def _spread(centred: Floats) -> float:
+    return max(float(np.sqrt(np.mean(centred**2))), 1e-6)
 
 
 def _document_covariance(rows: Sequence[Judgment], sample: Indices) -> Floats:

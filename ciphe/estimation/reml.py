@@ -87,16 +87,17 @@ class Panel:
         self._cluster_left = 1 / (1 + variances.clusters * self._precision)
         self._sample_weight = in_sample * self._sample_left
 
-        # The columns are the participants, the slope on the draw, and the clusters' covariates.
-        self._adjusters = self._people + 1
+        # The columns are the participants, the slopes on the draws, and the clusters' covariates.
+        self._adjusters = self._people + data.draws.shape[1]
         self._design = np.zeros((len(rows), self._adjusters + len(data.priors)))
         self._design[np.arange(len(rows)), person] = scale
         # The scale follows the CP, so people's mean strictness would pass for a covariate if it were free.
         self._design[:, : self._people] -= scale[:, None] / self._people
         self._mean_strictness = variances.participants * scale[self._cluster_starts] ** 2 / self._people
-        self._design[:, self._people] = scale * data.draw[rows]
+        self._design[:, self._people : self._adjusters] = scale[:, None] * data.draws[rows]
         self._design[:, self._adjusters :] = data.covariates[data.cluster[rows]]
-        priors = np.r_[np.full(self._people, variances.participants), DRAW_PRIOR**2, data.priors**2]
+        draw_priors = np.full(data.draws.shape[1], DRAW_PRIOR**2)
+        priors = np.r_[np.full(self._people, variances.participants), draw_priors, data.priors**2]
         self._whitened = self._absorb(self._design)
         self._covariance = np.linalg.inv(self._design.T @ self._whitened + np.diag(1 / priors))
 
@@ -104,6 +105,7 @@ class Panel:
         self._kept = data.kept[rows] - self._centre
         self._effects = self._covariance @ (self._kept @ self._whitened)
         self.slope = float(self._effects[self._people])
+        self.last_slope = float(self._effects[-1])
         self._projected = self._absorb((self._kept - self._design @ self._effects)[:, None])[:, 0]
 
     def _absorb(self, columns: Floats) -> Floats:

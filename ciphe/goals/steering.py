@@ -16,6 +16,7 @@ from ciphe.estimation.estimates import Evidence
 from ciphe.goals import policy
 from ciphe.goals.findings import Finding, Look
 from ciphe.judgments import Verdict
+from ciphe.machines.fits import predictor_fits
 from ciphe.rounds import draw_round
 from ciphe.sampling import chosen_clusters
 from ciphe.scoring.corpus_coverage import covered
@@ -68,7 +69,14 @@ def evidence_of(answers: Answers) -> Evidence:
         if not j.control and j.verdict != Verdict.FAILED and ClusterKey(j.clustering, j.cluster) in sizes
     ]
     standing_for = covered(answers.cluster_sizes, sizes, answers.settings.design)
-    return Evidence(counted, sizes, answers.predictions, standing_for, same_as=answers.same_as)
+    return Evidence(
+        counted,
+        sizes,
+        answers.predictions,
+        standing_for,
+        same_as=answers.same_as,
+        rater_fits=predictor_fits(answers),
+    )
 
 
 def assess(answers: Answers) -> Finding:

@@ -10,7 +10,9 @@ from ciphe import embeddings
 from ciphe.explanations import ClusterExplanation, explain
 from ciphe.explanations.clusters import scored_judgments
 from ciphe.judgments import Judgment
-from ciphe.scoring import COMPARED, ESTIMATE, LABELS, ClusteringScores, Difference, Scores
+from ciphe.machines import stand_ins
+from ciphe.machines.agreement import Agreement, Correlations
+from ciphe.scoring import COMPARED, ESTIMATE, LABELS, ClusteringScores, Difference, Estimate, Scores
 
 _JUDGMENT_KEYS = [field.name for field in fields(Judgment) if field.compare and field.name != "ratings"]
 _ENDS = ("", "_low", "_high")
@@ -49,10 +51,20 @@ def differences(scores: Scores) -> pd.DataFrame:
     return _averages(scores, scores.differences, ["first", "second", "condition", "covers_less"])
 
 
+def agreement(scores: Scores) -> pd.DataFrame:
+    """Return a row for each machine, with how well it follows the people."""
+    missing = Correlations(*[Estimate(None)] * len(Correlations._fields))
+    blank = stand_ins.to_dict(Agreement("", "ratings", 0, 0, 0, None, None, missing, missing))
+    frame = pd.DataFrame(list(map(stand_ins.to_dict, scores.agreement)), columns=list(blank))
+    numbers = {key: float for key, value in blank.items() if value is None}
+    return frame.astype(numbers).assign(simulated=scores.simulated)
+
+
 OF_SCORES: dict[str, Callable[[Scores], pd.DataFrame]] = {
     "clusters": clusters,
     "clusterings": clusterings,
     "differences": differences,
+    "agreement": agreement,
     "judgments": lambda scores: judgments(scored_judgments(scores)),
 }
 

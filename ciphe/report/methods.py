@@ -7,6 +7,7 @@ from ciphe.instrument import CITATION
 from ciphe.name_models import DEFAULT_MODEL, LAMBDAS
 from ciphe.report.analysis import Analysis
 from ciphe.report.goal_methods import goal_sentences, model_sentences
+from ciphe.report.machine_section import agreement_sentences
 from ciphe.report.notation import count_range, statement_label
 from ciphe.report.screening_methods import screening_sentences
 from ciphe.scoring import LABELS, METRICS, Scores
@@ -15,7 +16,16 @@ from ciphe.wording import counted, inflected, listed, percent
 
 
 def methods(analysis: Analysis) -> str:
-    parts = (_design, _task, screening_sentences, _scoring, model_sentences, goal_sentences, _model_raters)
+    parts = (
+        _design,
+        _task,
+        screening_sentences,
+        _scoring,
+        model_sentences,
+        agreement_sentences,
+        goal_sentences,
+        _model_raters,
+    )
     return " ".join(sentence for part in parts for sentence in part(analysis))
 
 

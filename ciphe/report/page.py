@@ -7,9 +7,11 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from ciphe import explanations, instrument
 from ciphe.goals import sentences
+from ciphe.machines import stand_ins
 from ciphe.report import figures, maps, notation
 from ciphe.report.analysis import Analysis
 from ciphe.report.conclusions import by_kind, cautions, conclusions, instructions_check, screening_check
+from ciphe.report.machine_section import answers_in_words
 from ciphe.report.methods import methods
 from ciphe.report.screening_methods import flag_reasons
 from ciphe.report.tables import tables
@@ -44,6 +46,8 @@ def to_html(analysis: Analysis) -> str:
         ranks={(c.clustering, c.cluster): rank for rank, c in enumerate(analysis.clusters, 1)},
         tables=tables(analysis),
         images=images,
+        machines=answers_in_words(analysis),
+        on_machines=stand_ins.EXPLANATION,
         methods=methods(analysis) if analysis.clusters else None,
         ia_parts=[LABELS[part] for part in IA_PARTS[analysis.scores.version]],
     )

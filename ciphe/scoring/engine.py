@@ -10,6 +10,7 @@ from ciphe.answers import Answers
 from ciphe.arguments import check_choice, check_number, check_switches, check_type
 from ciphe.errors import InputError
 from ciphe.judgments import Judgment, Verdict
+from ciphe.machines import fits
 from ciphe.scoring import (
     comparison,
     estimated,
@@ -53,17 +54,20 @@ def score(
     verdicts: Collection[Verdict] = _USUAL_VERDICTS,
     load_model: bool = True,
     estimate: bool = True,
+    predictor: str | None = None,
 ) -> Scores:
     """Score each cluster, and compare the clusterings. Participants without a verdict are screened first.
 
     `ciphe.score` describes the options, and checks the judgments' types before it calls this.
     """
     check_switches(pool=pool, load_model=load_model, estimate=estimate)
+    check_type("predictor", predictor, str | None, "a model's name")
     _check_options(version, model, lambda_, common_n, verdicts)
     if not isinstance(answers, Answers):
         answers = Answers(list(answers))
     answers = raters.people_only(answers)
     answers = replace(answers, same_as=selection.same_as(answers))
+    predictor, rater_fits = fits.chosen_predictor(answers, predictor)
 
     distinct = selection.without_repeats(answers, pool)
     screened = with_verdicts(distinct, answers.screening)
@@ -114,13 +118,17 @@ def score(
         clusterings=clusterings,
         differences=differences,
         load_model=load_model,
+        machines=fits.machines_of(answers),
     )
     if answers.course or any(judgment.adaptive for judgment in scored):
         scores = estimated.as_adaptive(scores)
     if estimate:
         usual_verdicts = set(verdicts) == set(_USUAL_VERDICTS)
         scores = estimated.with_estimates(
-            scores, replace(answers, judgments=screened), usual_verdicts=usual_verdicts
+            replace(scores, predictor=predictor),
+            replace(answers, judgments=screened),
+            rater_fits,
+            usual_verdicts=usual_verdicts,
         )
     return scores
 

@@ -10,6 +10,7 @@ from ciphe.answers import Answers
 from ciphe.design import UNNAMED, ClusterKey
 from ciphe.estimation.estimates import Estimates, Evidence, Interval
 from ciphe.judgments import Judgment
+from ciphe.machines.fits import Fits
 from ciphe.scoring import corpus_coverage
 from ciphe.scoring.scores import ClusteringScores, ClusterScores, Difference, Estimate, Scores
 from ciphe.settings import DesignSettings
@@ -22,7 +23,7 @@ ADAPTIVE = "the pages were chosen by earlier answers, which only the estimate al
 _Average = TypeVar("_Average", ClusteringScores, Difference)
 
 
-def with_estimates(scores: Scores, answers: Answers, *, usual_verdicts: bool) -> Scores:
+def with_estimates(scores: Scores, answers: Answers, rater_fits: Fits, *, usual_verdicts: bool) -> Scores:
     """Return the scores with an estimate in each row, from one fit for each condition.
 
     A study with a goal gets its outcome too, whose estimates these then are. That takes `usual_verdicts`,
@@ -35,7 +36,7 @@ def with_estimates(scores: Scores, answers: Answers, *, usual_verdicts: bool) ->
         scores = replace(scores, outcome=outcome)
         fits = {row.condition: outcome.finding.estimates for row in scores.clusters}
     else:
-        fits = fit_conditions(scores, answers)
+        fits = fit_conditions(scores, answers, rater_fits)
     models = {(row.clustering, row.condition) for row in scores.clusterings if not row.baseline}
     baselines = {row.name for row in scores.clusterings if row.baseline}
 
@@ -63,7 +64,9 @@ def with_estimates(scores: Scores, answers: Answers, *, usual_verdicts: bool) ->
     )
 
 
-def fit_conditions(scores: Scores, answers: Answers) -> dict[str | None, Estimates]:
+def fit_conditions(
+    scores: Scores, answers: Answers, rater_fits: Fits | None = None
+) -> dict[str | None, Estimates]:
     """Return the mixed model's estimates for each condition, without the baselines."""
     from ciphe.estimation.mixed_model import estimate  # It imports this package.
 
@@ -83,7 +86,9 @@ def fit_conditions(scores: Scores, answers: Answers) -> dict[str | None, Estimat
         sizes = corpus_coverage.covered(
             answers.cluster_sizes, set(shared_clusters.with_copies(keys, same_as)), design
         )
-        fits[condition] = estimate(Evidence(judgments, sizes, answers.predictions, same_as=same_as))
+        fits[condition] = estimate(
+            Evidence(judgments, sizes, answers.predictions, same_as=same_as, rater_fits=rater_fits or {})
+        )
     return fits
 
 

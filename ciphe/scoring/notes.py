@@ -33,6 +33,8 @@ def on_the_estimate(scores: Scores) -> Iterator[str]:
         "The estimate is a cluster's CP by a mixed model, which allows for each person's strictness and "
         "pools over the clusters. A clustering's is weighted by size. It is not one of the paper's metrics."
     )
+    if scores.predictor:
+        yield f"The answers of the model “{scores.predictor}” are a predictor in the clusters' estimates."
     if scores.adaptive:
         yield (
             f"The paper's metrics have no intervals here, since {ADAPTIVE}. Compare by the estimate. "

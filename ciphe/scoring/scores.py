@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 from ciphe.arguments import check_choice
 from ciphe.design import ClusterKey
 from ciphe.judgments import Judgment
+from ciphe.machines.fits import Machine
 from ciphe.scoring import corpus_coverage
 from ciphe.wording import counted
 
@@ -16,6 +17,7 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
     from ciphe.goals.outcome import Outcome
+    from ciphe.machines.agreement import Agreement
 
 METRICS = ("cp", "a_inc", "a_seg", "a_name", "l_inc", "l_name", "ia")
 """The paper's metrics."""
@@ -194,6 +196,10 @@ class Scores:
     """Whether earlier answers chose the pages. The paper's metrics then have no intervals."""
     outcome: "Outcome | None" = field(default=None, compare=False)
     """The answer of a study with a goal."""
+    machines: Sequence[Machine] = field(default=(), compare=False)
+    """The models that answered too, and the text predictor."""
+    predictor: str | None = None
+    """The model whose answers helped the clusters' estimates."""
 
     def __repr__(self) -> str:
         clusters = counted(len({(row.clustering, row.cluster) for row in self.clusters}), "cluster")
@@ -225,6 +231,15 @@ class Scores:
     def uneven(self) -> bool:
         return len(set(self.judgments_per_sample)) > 1
 
+    @cached_property
+    def agreement(self) -> list["Agreement"]:
+        """How well each of `machines` follows the scored people. Baselines are left out."""
+        from ciphe.machines.agreement import agreements  # It imports this module.
+
+        models = {row.clustering for row in self.clusterings if not row.baseline}
+        samples = (sample for row in self.clusters if row.clustering in models for sample in row.samples)
+        return agreements([judgment for sample in samples for judgment in sample], self.machines)
+
     @property
     def comparable(self) -> Sequence[str]:
         """The keys on which clusters can be set side by side: the paper's, unless samples differ in n."""
@@ -244,6 +259,8 @@ class Scores:
 
     def to_dict(self) -> dict[str, Any]:
         """Return what `ciphe score --format json` prints."""
+        from ciphe.machines import stand_ins
+
         return {
             "version": self.version,
             "model": self.model,
@@ -259,6 +276,8 @@ class Scores:
             "differences": [difference.to_dict() for difference in self.differences],
             "adaptive": self.adaptive,
             "outcome": self.outcome.to_dict() if self.outcome else None,
+            "predictor": self.predictor,
+            "agreement": [stand_ins.to_dict(found) for found in self.agreement],
         }
 
     def to_rows(self) -> list[dict[str, Any]]:
@@ -293,7 +312,7 @@ class Scores:
     def to_frame(self, of: str = "clusters") -> "pd.DataFrame":
         """Return a tidy table of the "clusters", "clusterings", "differences" or scored "judgments".
 
-        A missing score is NaN.
+        With "agreement", it has a row for each machine. A missing score is NaN.
         """
         from ciphe.notebook import frames
 

@@ -21,6 +21,9 @@ from ciphe.wording import counted
 @click.argument("study_name", metavar="STUDY")
 @click.argument("paths", metavar="[FILE]...", nargs=-1)
 @click.option("--mapping", metavar="FILE", help="How to read a survey that was built by hand.")
+@click.option(
+    "--rater", metavar="NAME", help="The language model that gave the answers, if the files do not say."
+)
 @click.option("--preview", is_flag=True, help="Show what would be added, and store nothing.")
 @click.option("--replace", is_flag=True, help="Take changed answers in place of the stored ones.")
 @click.option("--list", "listing", is_flag=True, help="List the study's imports.")
@@ -30,34 +33,47 @@ def import_files(
     study_name: str,
     paths: Sequence[str],
     mapping: str | None,
+    rater: str | None,
     preview: bool,
     replace: bool,
     listing: bool,
     undo: int | None,
     output_format: str,
 ) -> None:
-    """Add answers from Qualtrics, Label Studio or a judgments file, or Prolific's demographic export.
+    """Add answers from Qualtrics, Label Studio or a judgments file, a model's ratings, or Prolific's export.
 
     The format is told from the content. Either all is stored or nothing, and nothing is stored twice.
     """
     if [bool(paths), listing, undo is not None].count(True) != 1:
         raise click.UsageError("Give files to import, or --list, or --undo NUMBER.")
-    if not paths and (mapping or preview or replace):
-        raise click.UsageError("--mapping, --preview and --replace go with files to import.")
+    if not paths and (mapping or rater or preview or replace):
+        raise click.UsageError("--mapping, --rater, --preview and --replace go with files to import.")
 
     files, mapping_file = open_files(paths), File.open(mapping) if mapping else None
     with opened() as database:
         if undo is not None:
             with working("Undoing"):
                 summary = history.undo(database, study_name, undo, actor())
-            say("Removed {judgments:,} judgments and {submissions:,} submissions.".format(**summary))
+            ratings = f"{counted(summary['ratings'], 'rating')}, " if summary.get("ratings") else ""
+            say(
+                "Removed {}{judgments:,} judgments and {submissions:,} submissions.".format(
+                    ratings, **summary
+                )
+            )
         elif listing:
             with transactions.reading(database, study_name) as (session, study):
                 _list(history.every(session, study), output_format)
         else:
             with working("Reading" if preview else "Importing"):
                 outcome = importing.import_files(
-                    database, study_name, files, mapping_file, actor=actor(), preview=preview, replace=replace
+                    database,
+                    study_name,
+                    files,
+                    mapping_file,
+                    actor=actor(),
+                    preview=preview,
+                    replace=replace,
+                    rater=rater,
                 )
             _describe(outcome, output_format)
             _conclude(outcome, study_name)
@@ -90,6 +106,8 @@ def _describe(outcome: Outcome, output_format: str) -> None:
             "Screening: {accepted:,} accepted, {flagged:,} flagged, {failed:,} failed. "
             "Seats filled: {seated:,}.".format(**summary),
         ]
+    if summary["ratings"]:
+        lines.append(f"New: {counted(summary['ratings'], 'rating')}.")
     if summary["submissions"]:
         lines.append(f"New: the status or demography of {counted(summary['submissions'], 'submission')}.")
     click.echo(plain("\n".join([*lines, *outcome.skipped_lines, *outcome.notes])))
@@ -99,7 +117,9 @@ def _list(imports: Sequence[Import], output_format: str) -> None:
     if output_format == "json":
         print_json([{"import": i.number, "at": i.committed_at, "by": i.actor, **i.summary} for i in imports])
         return
-    counts = ("judgments", "participants", "submissions")
+    counts = ["judgments", "participants", "submissions"]
+    if any(each.summary.get("ratings") for each in imports):
+        counts.append("ratings")
     rows = [
         [
             *(
@@ -108,7 +128,7 @@ def _list(imports: Sequence[Import], output_format: str) -> None:
                 each.actor,
                 ", ".join(each.summary["files"]),
             ),
-            *(each.summary[key] for key in counts),
+            *(each.summary.get(key, 0) for key in counts),
             sum(each.summary["skipped"].values()),
         ]
         for each in imports

@@ -9,6 +9,7 @@ import click
 
 from ciphe.adapters.formats import Contents, answer_files
 from ciphe.adapters.terminal import plain
+from ciphe.machines.graded import by_whom
 from ciphe.service.cli import main
 from ciphe.service.cli.output import force_option, format_option, print_json, print_table, say
 from ciphe.service.results.saving import check_writable, write_files
@@ -63,6 +64,14 @@ def _describe(contents: Contents) -> None:
             f"Participants: {len(people):,}",
             f"Clusters: {len(clusters):,}",
             f"Conditions: {conditions or 'none'}",
+        ]
+    if models := sorted({j.rater_model for j in judgments if j.rater_model}):
+        lines.append(f"Judged by models: {', '.join(models)}")
+    if ratings := contents.answers.model_ratings:
+        fits = [rating.fit for rating in ratings]
+        lines += [
+            f"Ratings: by {by_whom(ratings)}, from {min(fits):g} to {max(fits):g}",
+            f"Rated clusters: {len({(r.clustering, r.cluster) for r in ratings}):,}",
         ]
     click.echo(plain("\n".join([*lines, *contents.notes])))
     if contents.fields:

@@ -9,6 +9,8 @@ import click
 from ciphe import scoring
 from ciphe.adapters.terminal import plain
 from ciphe.judgments import Verdict
+from ciphe.machines import stand_ins
+from ciphe.machines.agreement import LEVELS
 from ciphe.scoring import (
     COMPARED,
     ESTIMATE,
@@ -22,7 +24,7 @@ from ciphe.scoring import (
 )
 from ciphe.service.cli import main
 from ciphe.service.cli.output import print_csv, print_json, print_table, say, working
-from ciphe.service.cli.sources import load, same_study_option
+from ciphe.service.cli.sources import load, rated_by_option, same_study_option
 
 
 @main.command()
@@ -49,6 +51,7 @@ from ciphe.service.cli.sources import load, same_study_option
     help="How to read a Qualtrics or Label Studio survey that was built by hand.",
 )
 @same_study_option
+@rated_by_option
 @click.option(
     "--model",
     help="A sentence-transformers model, by name or folder.  [default: the study's, or by language]",
@@ -57,6 +60,7 @@ from ciphe.service.cli.sources import load, same_study_option
 @click.option(
     "--common-n", type=int, help="Judgments per sample at which to compare.  [default: 5, or fewer]"
 )
+@click.option("--predictor", metavar="NAME", help="A language model whose answers shall help the estimates.")
 @click.option("--without-flagged", is_flag=True, help="Leave out participants who are flagged and undecided.")
 @click.option("--with-failed", is_flag=True, help="Count participants who failed.")
 @click.option("--all", "everything", is_flag=True, help="Put every score and interval in the table.")
@@ -65,6 +69,7 @@ def score(
     output_format: str,
     mapping: Path | None,
     same_study: bool | None,
+    rated_by: Sequence[tuple[str, str]],
     without_flagged: bool,
     with_failed: bool,
     everything: bool,
@@ -73,7 +78,7 @@ def score(
     """Score a stored study, or files of answers, with 95% intervals."""
     counts = {Verdict.ACCEPTED: True, Verdict.FLAGGED: not without_flagged, Verdict.FAILED: with_failed}
     verdicts = [verdict for verdict, counted in counts.items() if counted]
-    answers = load(sources, mapping, same_study)
+    answers = load(sources, mapping, same_study, rated_by)
     with working("Scoring. New names need the embedding model, which takes a while to load."):
         scores = scoring.score(answers, verdicts=verdicts, **options)
 
@@ -145,6 +150,25 @@ def _print_tables(scores: Scores, everything: bool) -> None:
         )
     for sentence in (*sentences, *gaps):
         click.echo(plain(sentence))
+    _print_machines(scores)
+
+
+def _print_machines(scores: Scores) -> None:
+    """Print how machines follow the people. The text predictor alone is not worth a table without figures."""
+    if all(found.source == "texts" and found.document.r.value is None for found in scores.agreement):
+        return
+    rows = [
+        [
+            found.rater,
+            stand_ins.answer(found),
+            *(_cell(e, e is its.r) for its in found.levels.values() for e in (its.r, its.model, its.person)),
+        ]
+        for found in scores.agreement
+    ]
+    header = [text for level in LEVELS for text in (f"r by\n{level}", "With\nrest", "One\nperson")]
+    click.echo()
+    print_table(["Machine", "Stands in?", *header], rows, text_columns=2)
+    click.echo(f"\n{stand_ins.EXPLANATION}")
 
 
 def _cluster_labels(cluster: ClusterScores) -> dict[str, object]:

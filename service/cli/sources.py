@@ -16,27 +16,44 @@ same_study_option = click.option(
     default=None,
     help="Whether several files are of one study. By default their judgments tell.",
 )
+rated_by_option = click.option(
+    "--rated-by",
+    nargs=2,
+    multiple=True,
+    metavar="NAME FILE",
+    help="A further file, which holds the answers of the language model NAME and does not say so.",
+)
 
 
-def load(arguments: Sequence[str], mapping: Path | None = None, same_study: bool | None = None) -> Answers:
+def load(
+    arguments: Sequence[str],
+    mapping: Path | None = None,
+    same_study: bool | None = None,
+    rated_by: Sequence[tuple[str, str]] = (),
+) -> Answers:
     """Return the answers of one stored study or of some files, and say what was left out."""
-    answers = _find(arguments, mapping, same_study)
+    answers = _find(arguments, mapping, same_study, rated_by)
     for note in answers.notes:
         say(note)
     return answers
 
 
-def _find(arguments: Sequence[str], mapping: Path | None, same_study: bool | None) -> Answers:
+def _find(
+    arguments: Sequence[str],
+    mapping: Path | None,
+    same_study: bool | None,
+    rated_by: Sequence[tuple[str, str]],
+) -> Answers:
     if len(arguments) != 1:
-        return read_paths(arguments, mapping, same_study)
+        return read_paths(arguments, mapping, same_study, rated_by)
     return study_or_file(
         arguments[0],
-        lambda name: _stored(name, mapping),
-        lambda path: read_paths([path], mapping, same_study),
+        lambda name: _stored(name, mapping, rated_by),
+        lambda path: read_paths([path], mapping, same_study, rated_by),
     )
 
 
-def _stored(name: str, mapping: Path | None) -> Answers:
+def _stored(name: str, mapping: Path | None, rated_by: Sequence[tuple[str, str]]) -> Answers:
     from ciphe.service.cli.store import opened  # Files are scored without loading SQLAlchemy.
     from ciphe.service.results import outputs
 
@@ -44,4 +61,8 @@ def _stored(name: str, mapping: Path | None) -> Answers:
         answers = outputs.answers(database, name)
     if mapping:
         raise CipheError("A mapping is for files. To add files to a study, use `ciphe import`.")
+    if rated_by:
+        raise CipheError(
+            "--rated-by is for files. To add a model's answers to a study, use `ciphe import --rater`."
+        )
     return answers

@@ -10,6 +10,7 @@ from ciphe.answers import Answers
 from ciphe.design import Corpus, Design, Document, Round
 from ciphe.errors import CipheError
 from ciphe.goals.findings import Finding, Look
+from ciphe.machines.fits import fits_to_json, predictor_fits
 from ciphe.service import clock
 from ciphe.service.goals.course import Position, last_look, position
 from ciphe.service.jobs import runner
@@ -83,7 +84,7 @@ def _step(database: Database, study: Study, before: Position, design: Design, an
         studies.lock(session, study)
         if position(session, study) != before:
             return False
-        _store(session, study, look, before.basis)
+        _store(session, study, look, before.basis, answers)
         if drawn:
             studies.add_round(session, study, *drawn, states.SERVICE)
         for note in notes:
@@ -93,13 +94,15 @@ def _step(database: Database, study: Study, before: Position, design: Design, an
     return True
 
 
-def _store(session: Session, study: Study, look: Look, basis: str) -> None:
+def _store(session: Session, study: Study, look: Look, basis: str, answers: Answers) -> None:
     """Store a look, unless it saw just what the last one did, as after a raised budget."""
     last = last_look(session, study)
     if last and replace(last.look, cost=look.cost) == look:
         last.basis = basis
         return
-    session.add(StoredLook(study_id=study.id, basis=basis, **asdict(look)))
+    # Answers that a model gives after a look could be chosen to suit it.
+    fixed = None if last else fits_to_json(predictor_fits(answers))
+    session.add(StoredLook(study_id=study.id, basis=basis, fixed_fits=fixed, **asdict(look)))
     found = "settled" if look.settled else "not settled"
     studies.record(session, study, "question", found, states.SERVICE, f"after round {look.round}")
 

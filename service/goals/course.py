@@ -7,6 +7,7 @@ from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
 from ciphe.goals.findings import Course, Stage
+from ciphe.machines.fits import Fits, fits_from_json
 from ciphe.service.goals import budget
 from ciphe.service.goals.budget import Budget
 from ciphe.service.people import states
@@ -71,6 +72,15 @@ def course(session: Session, study: Study) -> Course | None:
 def last_look(session: Session, study: Study) -> StoredLook | None:
     newest_first = select(StoredLook).filter_by(study_id=study.id).order_by(StoredLook.id.desc())
     return session.scalar(newest_first.limit(1))
+
+
+def fixed_fits(session: Session, study: Study) -> Fits | None:
+    """Return what the study's predicting model had answered by the first look, if there are both."""
+    if not study.settings.prediction.rater:
+        return None
+    oldest_first = select(StoredLook.fixed_fits).filter_by(study_id=study.id).order_by(StoredLook.id)
+    first = session.execute(oldest_first.limit(1)).first()
+    return fits_from_json(first.fixed_fits or ()) if first else None
 
 
 def position(session: Session, study: Study) -> Position:

@@ -59,8 +59,9 @@ def undo(database: Database, study_name: str, number: int, actor: str) -> dict[s
         studies.lock(session, study)
         record = get(session, study, number)
         if later := [each.number for each in every(session, study) if number in each.builds_on]:
+            shared = "ratings or people" if record.summary.get("ratings") else "people"
             raise Conflict(
-                f"Import {later[-1]} holds some of the same people as import {number}. Undo it first."
+                f"Import {later[-1]} holds some of the same {shared} as import {number}. Undo it first."
             )
 
         if record.earlier_states or record.summary["submissions"]:

@@ -36,17 +36,19 @@ def import_files(
     actor: str,
     preview: bool = False,
     replace: bool = False,
+    rater: str | None = None,
 ) -> Outcome:
     """Add what is new in the files to a study. Raises `InputError` or `Conflict`, and then stores nothing.
 
     An answer that differs from the stored one is refused, unless it is to `replace` that one.
+    `rater` names the language model that gave the answers, for files that do not say.
     """
     from ciphe.service.imports import planning, storing
 
     with reading(database, name) as (session, study):
-        plan = planning.plan(session, study, files, mapping, replace_changed=replace)
+        plan = planning.plan(session, study, files, mapping, replace_changed=replace, rater=rater)
     number = None
-    if not preview and (plan.entries or plan.submissions or plan.absent):
+    if not preview and (plan.entries or plan.submissions or plan.absent or plan.ratings):
         with writing(database, name) as (session, study):
             number = storing.store(session, study, plan, actor)
         advance(database, name)

@@ -17,7 +17,7 @@ class Matcher:
 
     def __init__(self, study: Study, holders: Mapping[int, Holders]) -> None:
         samples = study.design.samples
-        self._clusterings = Clusterings(
+        self.clusterings = Clusterings(
             study.design.cluster_sizes, (s.key for s in samples.values() if not s.control)
         )
         self._conditions = study.settings.conditions
@@ -33,7 +33,7 @@ class Matcher:
 
     @property
     def models(self) -> set[str | None]:
-        return self._clusterings.models
+        return self.clusterings.models
 
     def knows(self, judgment: Judgment) -> bool:
         return sample_of(judgment) in self._samples
@@ -44,7 +44,7 @@ class Matcher:
         Those in `keyed_files` are of a survey that the study wrote, and already name their clustering.
         """
         others = [self._as_control(j) for j in judgments if j.file not in keyed_files]
-        assigned = iter(self._clusterings.assign(others))
+        assigned = iter(self.clusterings.assign(others))
         return [self._completed(j if j.file in keyed_files else next(assigned)) for j in judgments]
 
     def _as_control(self, judgment: Judgment) -> Judgment:

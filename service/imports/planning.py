@@ -14,21 +14,21 @@ from ciphe.adapters.tables import File
 from ciphe.design import BASELINES
 from ciphe.errors import InputError, Remedy
 from ciphe.judgments import Judgment, Verdict
+from ciphe.machines.graded import ModelRating
 from ciphe.pooling import namesakes
 from ciphe.repeats import answer_of, distinct, page_of, place_of
 from ciphe.service.errors import Conflict
-from ciphe.service.imports import history, prolific_exports, rereading
+from ciphe.service.imports import history, prolific_exports, rating_imports, rereading
 from ciphe.service.imports.entries import Entry, entry_of
 from ciphe.service.imports.known_people import Page, People, short_name
 from ciphe.service.imports.matching import Matcher
+from ciphe.service.imports.rating_imports import ALREADY_STORED, REPLACE
 from ciphe.service.imports.rereading import Rereadings
 from ciphe.service.storage.models import Identity, Participant, Source, Study
 from ciphe.service.study import studies
 from ciphe.service.survey import seats
 from ciphe.study_traces import Relation, Traces, fingerprint
 from ciphe.wording import counted, listed
-
-ALREADY_STORED = "already stored"
 
 
 @dataclass
@@ -46,6 +46,7 @@ class Plan:
     """Those with a new status or profile, each with no more of its profile than is new."""
     absent: list[Identity] = field(default_factory=list)
     """Those whom Prolific's export should list and does not."""
+    ratings: list[ModelRating] = field(default_factory=list)
     titles: dict[str, str] = field(default_factory=dict)
     builds_on: set[int] = field(default_factory=set)
 
@@ -66,6 +67,7 @@ class Plan:
             **{verdict.value: verdicts[verdict] for verdict in Verdict},
             "seated": sum(entry.state["seat"] is not None for entry in self.entries),
             "submissions": len(self.submissions) + len(self.absent),
+            "ratings": len(self.ratings),
             "skipped": self.contents.skipped_counts,
         }
 
@@ -77,14 +79,15 @@ def plan(
     mapping: File | None = None,
     *,
     replace_changed: bool = False,
+    rater: str | None = None,
 ) -> Plan:
     """Return what the files would add to the study. Raises `InputError` or `Conflict`."""
     if study.ids_erased_at:
         raise Conflict("This study's ids were erased, so it cannot tell whose answers it already has.")
     documents = studies.documents(session, study)
     target = formats.Study(study.settings, study.design, documents)
-    contents = answer_files.read(files, mapping, target, study.key)
-    if not contents.judgments and not contents.submissions:
+    contents = answer_files.read(files, mapping, target, study.key, rater)
+    if not (contents.judgments or contents.submissions or contents.answers.model_ratings):
         cause = " ".join(["there are no answers to import.", *contents.skipped_lines(), *contents.notes])
         raise InputError(cause, ", ".join(file.name for file in files))
 
@@ -114,7 +117,17 @@ def plan(
     added = [page.judgment for entry in result.entries for page in entry.pages]
     shown = {id for judgment in added for id in judgment.shown} - documents.keys()
     result.titles = {id: title for id, title in contents.answers.titles.items() if id in shown}
-    notes = [*contents.notes, *_notes(study, result.entries, matcher)]
+    rated = rating_imports.plan(
+        session, study, contents.answers.model_ratings, matcher.clusterings, replace_changed
+    )
+    result.ratings = rated.new
+    result.builds_on |= rated.builds_on
+    skipped += rated.skipped
+    notes = [
+        *contents.notes,
+        *_notes(study, result.entries, matcher),
+        *rating_imports.notes(study, rated.new),
+    ]
     if contents.submissions:
         newcomers = {entry.person for entry in result.entries if not entry.known}
         result.submissions, result.absent = prolific_exports.plan(
@@ -250,8 +263,7 @@ def _changed(earlier: Page, judgment: Judgment) -> InputError:
             f"“{earlier.judgment.cluster}”, and it is now read with another cluster, model, condition or "
             "documents. To take the new reading,"
         )
-    remedy = Remedy("import with --replace", "import with replace=True", "tick “Take the new answer”")
-    return InputError(cause, judgment.file, judgment.row, remedy=remedy)
+    return InputError(cause, judgment.file, judgment.row, remedy=REPLACE)
 
 
 def _notes(study: Study, entries: Sequence[Entry], matcher: Matcher) -> Iterator[str]:

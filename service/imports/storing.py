@@ -39,6 +39,7 @@ def store(session: Session, study: Study, plan: Plan, actor: str) -> int:
         summary=plan.summary,
         builds_on=sorted(plan.builds_on),
         titles=plan.titles,
+        model_ratings=[rating.cells for rating in plan.ratings],
     )
     session.add(record)
     session.flush()

@@ -12,7 +12,13 @@ ROWS_LISTED = 1000
 
 
 def import_files(
-    database: Database, name: str, uploads: Uploads, replace: bool, confirmed: str | bool, actor: str
+    database: Database,
+    name: str,
+    uploads: Uploads,
+    replace: bool,
+    confirmed: str | bool,
+    actor: str,
+    rater: str | None = None,
 ) -> importing.Outcome:
     """Import the files, and return the outcome with the digest that confirms these files and choices.
 
@@ -21,10 +27,10 @@ def import_files(
     files, mappings = uploads.open("files"), uploads.open("mapping")
     if not files or len(mappings) > 1:
         raise InputError("Choose the files to import, and at most one mapping.")
-    digest = digest_of(uploads.checksums(), name, replace)
+    digest = digest_of(uploads.checksums(), name, replace, rater)
     preview = confirmed not in (True, digest)
     outcome = importing.import_files(
-        database, name, files, *mappings, actor=actor, preview=preview, replace=replace
+        database, name, files, *mappings, actor=actor, preview=preview, replace=replace, rater=rater
     )
     return dataclasses.replace(outcome, skipped_rows=outcome.skipped_rows[:ROWS_LISTED], digest=digest)
 

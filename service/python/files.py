@@ -3,14 +3,15 @@
 import json
 import os
 import sys
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any, TypeAlias, TypeGuard
 
 from ciphe.adapters.formats.answer_files import read_answers
 from ciphe.adapters.tables import File, cell_text, to_csv
 from ciphe.answers import Answers
-from ciphe.arguments import check_switches, check_type, checked_answers, refusal
+from ciphe.arguments import check_switches, check_text, check_type, checked_answers, refusal
 from ciphe.errors import InputError
+from ciphe.machines.graded import COLUMNS
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -19,7 +20,12 @@ PathLike: TypeAlias = str | os.PathLike[str]
 Source: TypeAlias = "PathLike | pd.DataFrame | Answers"
 
 
-def read(*sources: Source, mapping: PathLike | None = None, same_study: bool | None = None) -> Answers:
+def read(
+    *sources: Source,
+    mapping: PathLike | None = None,
+    same_study: bool | None = None,
+    rated_by: Mapping[str, Source] | None = None,
+) -> Answers:
     """Return the answers in judgments files or DataFrames, an archive, or Qualtrics or Label Studio exports.
 
     The format is told from the content. `mapping` describes a survey that ciphe did not write. With
@@ -28,10 +34,19 @@ def read(*sources: Source, mapping: PathLike | None = None, same_study: bool | N
 
     The clusters and people of different studies are kept apart. Where the files cannot tell whether they are
     of one study, `same_study` must.
+
+    Tables of models' ratings are read too. `rated_by` has further sources that do not name the model that
+    gave them, under its name.
     """
     if same_study is not None:
         check_switches(same_study=same_study)
-    return read_answers(opened(sources), opened_mapping(mapping), same_study)
+    check_type("rated_by", rated_by, Mapping | None, 'a dict such as {"my-model": "ratings.csv"}')
+    named = {}
+    for rater, source in (rated_by or {}).items():
+        check_text("Each key of rated_by", rater)
+        named |= dict.fromkeys(opened([source]), rater)
+    files = opened(sources) if sources or not named else []
+    return read_answers([*files, *named], opened_mapping(mapping), same_study, named)
 
 
 def opened(sources: Sequence[Source]) -> list[File]:
@@ -41,6 +56,9 @@ def opened(sources: Sequence[Source]) -> list[File]:
     files = []
     for number, source in enumerate(sources, 1):
         if isinstance(source, Answers):
+            if source.model_ratings:
+                ratings = to_csv(COLUMNS, (rating.cells for rating in source.model_ratings))
+                files.append(File("the ratings", ratings.encode(errors="replace")))
             source = checked_answers(source).to_frame()
         if isinstance(source, str | os.PathLike):
             files.append(File.open(source, folders=True))

@@ -33,6 +33,8 @@ def score(answers: Scorable, **options: Any) -> scoring.Scores:
         lambda_: The cosine at which A_name of 2024 is 0. By default it is the study's or the model's own.
         common_n: The judgments per sample at which clusters are compared. By default it is 5,
             or fewer if some cluster has no sample that large.
+        predictor: The language model whose answers help the clusters' estimates. By default it is the one
+            under `prediction.rater` in the study's settings, which a study with a goal cannot change.
         verdicts: Whose judgments count. Controls never do.
         load_model: If false, torch is never imported, and A_name waits until every name has been embedded.
         estimate: If false, the mixed model is not fitted, and the rows have no estimate.
@@ -47,7 +49,7 @@ def score(answers: Scorable, **options: Any) -> scoring.Scores:
 def render_report(answers: Scorable, **options: Any) -> str:
     """Return the report as one HTML page that has no scripts and loads nothing.
 
-    The options are `version`, `pool`, `model`, `lambda_` and `common_n`, as for `ciphe.score`.
+    The options are `version`, `pool`, `model`, `lambda_`, `common_n` and `predictor`, as for `ciphe.score`.
     """
     from ciphe.report import render  # It loads Matplotlib.
 

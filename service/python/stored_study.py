@@ -145,17 +145,19 @@ class Study:
         mapping: files.PathLike | None = None,
         preview: bool = False,
         replace: bool = False,
+        rater: str | None = None,
     ) -> Imported:
         """Add the answers in files, DataFrames or `Answers`. All is stored or nothing, and never twice.
 
         A `preview` stores nothing. An answer that differs from the stored one is refused, unless it is to
-        `replace` that one.
+        `replace` that one. `rater` names the language model that gave the answers, if they do not say.
         """
         check_switches(preview=preview, replace=replace)
+        check_type("rater", rater, str | None, "a model's name")
         given = files.opened(sources), files.opened_mapping(mapping)
         with self._opened() as database:
             outcome = importing.import_files(
-                database, self.name, *given, actor=actor(), preview=preview, replace=replace
+                database, self.name, *given, actor=actor(), preview=preview, replace=replace, rater=rater
             )
         return Imported(outcome)
 

@@ -92,6 +92,8 @@ class Imported:
         parts = [f"{counted(counts['judgments'], 'new judgment')} by {people}"]
         if counts["submissions"]:
             parts.append(counted(counts["submissions"], "submission"))
+        if counts["ratings"]:
+            parts.append(counted(counts["ratings"], "rating"))
         if skipped := sum(counts["skipped"].values()):
             parts.append(f"{skipped:,} skipped")
         what = f"Import {self.number}" if self.number else "Preview" if self.preview else "Nothing stored"

@@ -25,7 +25,7 @@ MAY_LAG = timedelta(seconds=30)
 """Loading the model takes seconds, so new answers are scored some at a time."""
 RETRY_AFTER = timedelta(minutes=10)
 
-_EDITION = 3
+_EDITION = 4
 """Raised when the same answers come to give other scores or notes, so that stored ones are made again."""
 _BEAR_ON_SCORES = ("verdict", "withdrawal", "listing", "retake", "import")
 

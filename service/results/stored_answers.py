@@ -9,7 +9,8 @@ from sqlalchemy.orm import Session
 from ciphe import raters, shared_clusters, study_traces
 from ciphe.answers import Answers
 from ciphe.judgments import Judgment, Rating
-from ciphe.service.goals.course import course
+from ciphe.service.goals.course import course, fixed_fits
+from ciphe.service.imports import rating_imports
 from ciphe.service.people import ledger
 from ciphe.service.people.states import REAL, SCORED, STANDING, Standing
 from ciphe.service.rating import stored_replies
@@ -62,6 +63,8 @@ def answers(session: Session, study: Study) -> Answers:
         predictions=stored_predictions.load(session, study),
         course=course(session, study),
         extensions=tuple(studies.extensions(session, study)),
+        model_ratings=rating_imports.load(session, study) or (),
+        fixed_fits=fixed_fits(session, study),
     )
     return stored_replies.added_to(raters.people_only(found), session, study, fingerprint)
 

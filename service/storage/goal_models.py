@@ -27,6 +27,9 @@ class StoredLook(Base):
     margin: Mapped[float | None]
     differences: Mapped[list[Any]]
 
+    fixed_fits: Mapped[list[Any] | None] = mapped_column(deferred=True)
+    """On the first look, the answers of the model under `prediction.rater`. All later looks use these too."""
+
     @property
     def look(self) -> Look:
         look = Look(**{field.name: getattr(self, field.name) for field in fields(Look)})

@@ -31,6 +31,8 @@ class Import(Base):
     """Of documents that the study does not have."""
     earlier_states: Mapped[dict[str, Any]] = mapped_column(default=dict, deferred=True)
     """Of the participants to whom it added pages, by their id, for undoing."""
+    model_ratings: Mapped[list[Any] | None] = mapped_column(deferred=True)
+    """The `cells` of each graded rating that it added."""
 
 
 class ImportedSubmission(Base):

@@ -27,8 +27,9 @@ def imports(session: Session, study: Study, preview: importing.Outcome | None = 
 @form(f"{STUDY}/imports", on=imports)
 def import_files(name: str) -> ResponseReturnValue:
     replace, confirmed = "replace" in request.form, request.form.get("confirmed", "")
+    rater = request.form.get("rater", "").strip() or None
     outcome = runner.run(
-        context.database(), uploaded.import_files, name, _files(), replace, confirmed, g.admin
+        context.database(), uploaded.import_files, name, _files(), replace, confirmed, g.admin, rater
     )
     if outcome.preview:
         return imports(name, preview=outcome)
@@ -69,6 +70,8 @@ def _files() -> Uploads:
 
 def _contents(summary: dict[str, int]) -> str:
     counts = [
-        counted(summary[f"{noun}s"], noun) for noun in ("judgment", "submission") if summary[f"{noun}s"]
+        counted(summary[f"{noun}s"], noun)
+        for noun in ("judgment", "submission", "rating")
+        if summary.get(f"{noun}s")
     ]
     return " and ".join(counts)

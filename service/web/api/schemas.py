@@ -258,6 +258,7 @@ class Summary(Schema):
         )
 
     files = fields.List(fields.String(), required=True)
+    ratings = fields.Integer(dump_default=0, metadata=_about("Models' graded ratings of documents."))
     format = fields.String(required=True)
     skipped = fields.Dict(fields.String(), fields.Integer(), required=True, metadata=_about("By reason."))
 
@@ -279,6 +280,9 @@ class ImportQuery(Schema):
     )
     replace = fields.Boolean(
         load_default=False, metadata=_about("Take changed answers in place of stored ones.")
+    )
+    rater = fields.String(
+        metadata=_about("The language model that gave the answers, if the files do not say.")
     )
 
 

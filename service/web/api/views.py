@@ -154,14 +154,16 @@ def list_imports(name: str) -> object:
 @endpoint(
     "POST", f"{STUDY}/imports", schemas.ImportOutcome, query=schemas.ImportQuery, files=schemas.ImportFiles
 )
-def import_files(name: str, preview: bool, replace: bool) -> object:
+def import_files(name: str, preview: bool, replace: bool, rater: str | None = None) -> object:
     """Import answers, or Prolific's demographic export.
 
     The format is told from the content. Either all is stored or nothing, and nothing is stored twice.
     """
     transfer.allow_large()
     files = transfer.received()
-    return runner.run(context.database(), uploaded.import_files, name, files, replace, not preview, g.admin)
+    return runner.run(
+        context.database(), uploaded.import_files, name, files, replace, not preview, g.admin, rater
+    )
 
 
 @endpoint("DELETE", f"{STUDY}/imports/<int:number>", schemas.Summary)

@@ -43,7 +43,7 @@ def textbook_covariance(data, variances, scale):
         variances.participants * (same(data.person) - 1 / (data.person.max() + 1))
         + variances.documents * same(data.sample) * data.document_factor
         + variances.pages * np.diag(data.page_factor)
-        + DRAW_PRIOR**2 * np.outer(data.draw, data.draw)
+        + DRAW_PRIOR**2 * data.draws @ data.draws.T
     )
     return noise * np.outer(scale[data.cluster], scale[data.cluster])
 

@@ -1,0 +1,1 @@
+"""Tables of graded ratings by document, which models gave elsewhere."""
