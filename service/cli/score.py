@@ -10,7 +10,6 @@ from ciphe import scoring
 from ciphe.adapters.terminal import plain
 from ciphe.judgments import Verdict
 from ciphe.machines import stand_ins
-from ciphe.machines.agreement import LEVELS
 from ciphe.scoring import (
     COMPARED,
     ESTIMATE,
@@ -158,16 +157,15 @@ def _print_machines(scores: Scores) -> None:
     if all(found.source == "texts" and found.document.r.value is None for found in scores.agreement):
         return
     rows = [
-        [
-            found.rater,
-            stand_ins.answer(found),
-            *(_cell(e, e is its.r) for its in found.levels.values() for e in (its.r, its.model, its.person)),
-        ]
+        [label, level, _cell(its.r, True), _cell(its.model, False), _cell(its.person, False)]
         for found in scores.agreement
+        for label, (level, its) in zip(
+            (found.rater, f"  {stand_ins.answer(found)}"), found.levels.items(), strict=True
+        )
     ]
-    header = [text for level in LEVELS for text in (f"r by\n{level}", "With\nrest", "One\nperson")]
     click.echo()
-    print_table(["Machine", "Stands in?", *header], rows, text_columns=2)
+    header = ["Machine, and could\nit stand in?", "By", "With all\npeople", "With\nthe rest", "One\nperson"]
+    print_table(header, rows, text_columns=2)
     click.echo(f"\n{stand_ins.EXPLANATION}")
 
 
