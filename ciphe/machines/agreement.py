@@ -1,6 +1,7 @@
 """Pearson's r between a machine and people, beside that between one held-out person and the rest.
 
-Intervals come from the delete-one-cluster jackknife (Tukey 1958), with Student's t.
+Intervals come from the delete-one-cluster jackknife, with Student's t. Those of the held-out comparison
+also delete one person at a time, as in two-way clustering, since a few people may have judged every cluster.
 """
 
 from collections.abc import Sequence
@@ -88,7 +89,8 @@ class _Decisions:
         """Of each cluster's documents."""
         visits: dict[tuple[str, ClusterKey], int] = {}
         clusters: dict[ClusterKey, int] = {}
-        cluster, document, visit, kept = [], [], [], []
+        cluster: list[int] = []
+        document, visit, kept = [], [], []
         # In a fixed order, so that the same answers give the same sums from any source.
         for j in sorted(judgments, key=lambda j: (j.clustering or "", j.cluster, j.shown, j.excluded)):
             key = ClusterKey(j.clustering, j.cluster)
@@ -104,6 +106,8 @@ class _Decisions:
         rows, row = np.unique(np.array(visit) * len(cluster) + document, return_inverse=True)
         self.visit, self.document = np.divmod(rows, len(cluster))
         """A visit is all that one person judged of one cluster."""
+        self.person = np.unique([participant for participant, _ in visits], return_inverse=True)[1]
+        """Of each visit."""
         self.kept = _means(row, np.array(kept, float))
         self.cluster = np.array(cluster)
         """Of each document."""
@@ -120,6 +124,14 @@ class _Decisions:
         return found
 
 
+class _Units(NamedTuple):
+    """What each row belongs to, and so may be deleted with."""
+
+    cluster: Indices
+    person: Indices
+    visit: Indices
+
+
 def _agreement(people: _Decisions, machine: Machine) -> Agreement:
     fits = people.fits_of(machine)
     rated = np.isfinite(fits)
@@ -133,21 +145,21 @@ def _agreement(people: _Decisions, machine: Machine) -> Agreement:
     visit, document = people.visit[rows], people.document[rows]
     held_out = fits[document], people.kept[rows], people.rest[rows]
     _, firsts = np.unique(visit, return_index=True)
+    units = _Units(people.cluster[document], people.person[visit], visit)
+    visits = _Units(*(each[firsts] for each in units))
 
     return Agreement(
         machine.name,
         machine.source,
         documents=len(fit),
         clusters=len(clusters),
-        shared_clusters=len(np.unique(people.cluster[document])),
+        shared_clusters=len(np.unique(units.cluster)),
         kept=float(fit.mean()) if len(fit) and machine.source == "judgments" else None,
         people_kept=float(share.mean()) if len(fit) else None,
-        document=Correlations(
-            _with_all(cluster, fit, share), *_with_rest(people.cluster[document], *held_out)
-        ),
+        document=Correlations(_with_all(cluster, fit, share), *_with_rest(units, *held_out)),
         cluster=Correlations(
             _with_all(clusters, _means(cluster, fit), _means(cluster, share)),
-            *_with_rest(people.cluster[document][firsts], *(_means(visit, each) for each in held_out)),
+            *_with_rest(visits, *(_means(visit, each) for each in held_out)),
         ),
     )
 
@@ -161,26 +173,23 @@ def _means(group: Indices, values: Floats) -> Floats:
 def _with_all(cluster: Indices, fit: Floats, share: Floats) -> Estimate:
     if len(np.unique(cluster)) < FEWEST_CLUSTERS:
         return TOO_FEW
-    return _interval(_jackknifed(cluster, fit, share))
+    return _interval([_jackknifed(cluster, fit, share)])
 
 
-def _with_rest(
-    cluster: Indices, fit: Floats, own: Floats, rest: Floats
-) -> tuple[Estimate, Estimate, Estimate]:
-    if len(np.unique(cluster)) < FEWEST_CLUSTERS:
+def _with_rest(units: _Units, fit: Floats, own: Floats, rest: Floats) -> tuple[Estimate, Estimate, Estimate]:
+    if len(np.unique(units.cluster)) < FEWEST_CLUSTERS:
         return TOO_FEW_SHARED, TOO_FEW_SHARED, TOO_FEW_SHARED
-    model, person = _jackknifed(cluster, fit, rest), _jackknifed(cluster, own, rest)
-    gap = model - person
-    if np.isnan(gap).any():
-        return _interval(model), _interval(person), CONSTANT
-    difference = Estimate(*(gap[0] + _margin(gap) * np.array([0, -1, 1])).tolist())
+    model, person = ([_jackknifed(unit, first, rest) for unit in units] for first in (fit, own))
+    gaps = [one - other for one, other in zip(model, person, strict=True)]
+    value, margin = float(gaps[0][0]), _margin(*gaps)
+    difference = CONSTANT if np.isnan(margin) else Estimate(value, value - margin, value + margin)
     return _interval(model), _interval(person), difference
 
 
-def _jackknifed(cluster: Indices, first: Floats, second: Floats) -> Floats:
-    """Return r, followed by r without each cluster. It is NaN where one side is constant."""
+def _jackknifed(unit: Indices, first: Floats, second: Floats) -> Floats:
+    """Return r, followed by r without each unit. It is NaN where one side is constant."""
     x, y = (ratio(each - each.mean(), np.abs(each).max()) for each in (first, second))
-    sums = np.array([total(cluster, each) for each in (np.ones(len(x)), x, y, x * x, y * y, x * y)])
+    sums = np.array([total(unit, each) for each in (np.ones(len(x)), x, y, x * x, y * y, x * y)])
     sums = sums[:, sums[0] > 0]
     whole = sums.sum(axis=1, keepdims=True)
     n, sx, sy, xx, yy, xy = np.hstack([whole, whole - sums])
@@ -189,15 +198,21 @@ def _jackknifed(cluster: Indices, first: Floats, second: Floats) -> Floats:
     return np.asarray(np.clip((xy - sx * sy / n) / np.sqrt(spreads.prod(axis=0)), -1, 1))
 
 
-def _interval(r: Floats) -> Estimate:
+def _interval(jackknives: Sequence[Floats]) -> Estimate:
     """Return r with an interval that is symmetric in Fisher's z."""
-    if np.isnan(r).any():
+    z = [np.arctanh(np.clip(r, -0.9999, 0.9999)) for r in jackknives]
+    if np.isnan(margin := _margin(*z)):
         return CONSTANT
-    z = np.arctanh(np.clip(r, -0.9999, 0.9999))
-    value, (low, high) = float(r[0]), np.tanh(z[0] + _margin(z) * np.array([-1, 1])).tolist()
+    value, (low, high) = float(jackknives[0][0]), np.tanh([z[0][0] - margin, z[0][0] + margin]).tolist()
     return Estimate(value, min(low, value), max(high, value))
 
 
-def _margin(values: Floats) -> float:
-    freedom = len(values) - 2
-    return float(t_critical(freedom) * np.sqrt(freedom * np.var(values[1:])))
+def _margin(by_cluster: Floats, by_person: Floats | None = None, by_visit: Floats | None = None) -> float:
+    """Return half the interval's width. What a person shares between clusters is added to the clusters' part."""
+
+    def squared(values: Floats) -> Floats:
+        freedom = len(values) - 2
+        return t_critical(freedom) ** 2 * freedom * np.var(values[1:])
+
+    shared = 0 if by_person is None or by_visit is None else squared(by_person) - squared(by_visit)
+    return float(np.sqrt(squared(by_cluster) + np.maximum(shared, 0)))

@@ -41,7 +41,7 @@ def read(
     if same_study is not None:
         check_switches(same_study=same_study)
     check_type("rated_by", rated_by, Mapping | None, 'a dict such as {"my-model": "ratings.csv"}')
-    named = {}
+    named: dict[File, str] = {}
     for rater, source in (rated_by or {}).items():
         check_text("Each key of rated_by", rater)
         named |= dict.fromkeys(opened([source]), rater)

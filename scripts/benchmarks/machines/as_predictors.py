@@ -24,7 +24,6 @@ FIGURES = (
     "RMSE",
     "coverage",
     "coverage: CP under 0.5",
-    "coverage of means",
     "wrong side",
     "judgments a cluster",
 )
@@ -61,6 +60,8 @@ def with_goal(world, goal, kind, whole, seed):
     fixed = []
 
     def at_first_look(answers):
+        if not answers.judgments:
+            return {}
         if not fixed:
             fixed.append(fits_of(world, kind, whole, answers.judgments, seed))
         return fixed[0]

@@ -37,7 +37,7 @@ def study(rng, clusters, samples, judges, pages):
 
 
 def measure():
-    rng = np.random.default_rng(1)
+    rng = np.random.default_rng(2)
     for clusters, samples, judges, pages in DESIGNS:
         truth = study(rng, TRUTH_JUDGMENTS // (samples * judges), samples, judges, pages)
         studies = [study(rng, clusters, samples, judges, pages) for _ in range(STUDIES)]
