@@ -23,13 +23,14 @@ def beside_people(answers: Answers) -> Answers:
 
     Raises `InputError` for a repeat that differs, and for an answer that could be of several clusterings.
     """
+    if not answers.by_models and not answers.model_ratings:
+        return answers
     judgments, ratings = answers.by_models, answers.model_ratings
-    if answers.judgments and (judgments or ratings):
+    if answers.judgments:
         clusterings = Clusterings(answers.cluster_sizes, (sample_of(j) for j in answers if not j.control))
         judgments, ratings = clusterings.assign(judgments), graded.assigned(ratings, clusterings)
-    return replace(
-        answers, by_models=distinct(judgments)[0] or (), model_ratings=graded.each_once(ratings)[0] or ()
-    )
+    once = tuple(graded.each_once(ratings)[0])
+    return replace(answers, by_models=distinct(judgments)[0] or (), model_ratings=once)
 
 
 def people_only(answers: Answers) -> Answers:

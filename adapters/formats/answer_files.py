@@ -188,7 +188,8 @@ def _merged_answers(parts: Sequence[Answers]) -> Answers:
         course=(answered or parts)[0].course if len(answered) < 2 else None,
         extensions=next((part.extensions for part in parts if part.extensions), ()),
         predictions=next((part.predictions for part in parts if part.predictions), None),
-        model_ratings=[rating for part in parts for rating in part.model_ratings],
+        model_raters=tuple({rater.name: rater for part in parts for rater in part.model_raters}.values()),
+        model_ratings=tuple(rating for part in parts for rating in part.model_ratings),
         fixed_fits=next((part.fixed_fits for part in parts if part.fixed_fits is not None), None),
     )
 

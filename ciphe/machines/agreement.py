@@ -208,7 +208,7 @@ def _interval(jackknives: Sequence[Floats]) -> Estimate:
 
 
 def _margin(by_cluster: Floats, by_person: Floats | None = None, by_visit: Floats | None = None) -> float:
-    """Return half the interval's width. What a person shares between clusters is added to the clusters' part."""
+    """Return half the interval's width. What a person carries between clusters is added on."""
 
     def squared(values: Floats) -> Floats:
         freedom = len(values) - 2

@@ -27,9 +27,9 @@ class RatingPlan:
     builds_on: set[int] = field(default_factory=set)
 
 
-def load(session: Session, study: Study) -> list[ModelRating]:
+def load(session: Session, study: Study) -> tuple[ModelRating, ...]:
     """Return the latest of each rating."""
-    return list({rating.key: rating for _, rating in _stored(session, study)}.values())
+    return tuple({rating.key: rating for _, rating in _stored(session, study)}.values())
 
 
 def _stored(session: Session, study: Study) -> Iterator[tuple[int, ModelRating]]:

@@ -63,7 +63,7 @@ def answers(session: Session, study: Study) -> Answers:
         predictions=stored_predictions.load(session, study),
         course=course(session, study),
         extensions=tuple(studies.extensions(session, study)),
-        model_ratings=rating_imports.load(session, study) or (),
+        model_ratings=rating_imports.load(session, study),
         fixed_fits=fixed_fits(session, study),
     )
     return stored_replies.added_to(raters.people_only(found), session, study, fingerprint)

@@ -11,6 +11,7 @@ from ciphe.answers import Answers, Flow
 from ciphe.design import ClusterKey, SampleKey
 from ciphe.goals.findings import Course, Look, Stage
 from ciphe.judgments import Judgment, Verdict
+from ciphe.machines.graded import ModelRating
 from ciphe.model_raters import ModelRater
 from ciphe.prediction.predictions import Predictions
 from ciphe.settings import GoalSettings, ProlificSettings, ScreeningSettings, Settings, SurveySettings
@@ -38,6 +39,8 @@ ANSWERS = Answers(
     model_raters=(
         ModelRater("small-1b", "small", None, 0, 99, True, {"UF": "Read"}, ("2025-01-01",) * 2, *range(10)),
     ),
+    model_ratings=(ModelRating("big", "lda", "7", "a", 4.5),),
+    fixed_fits={ClusterKey("lda", "7"): {"a": 4.0}},
     extensions=("The budget was raised.",),
     predictions=Predictions("small", {ClusterKey("lda", "7"): 0.4}, {ClusterKey("lda", "7"): {"a": -0.1}}),
 )
