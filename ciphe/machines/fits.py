@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from statistics import fmean
 from typing import TYPE_CHECKING, Any, Literal
 
-from ciphe.design import ClusterKey
+from ciphe.design import ClusterKey, SameAs
 from ciphe.errors import InputError
 from ciphe.wording import listed
 
@@ -37,17 +37,23 @@ def machines_of(answers: "Answers") -> list[Machine]:
         for id in j.shown
     )
     ratings = ((r.rater, ClusterKey(r.clustering, r.cluster), r.id, r.fit) for r in answers.model_ratings)
-    found = [*_averaged("judgments", decisions), *_averaged("ratings", ratings)]
+    found = [
+        *_averaged("judgments", decisions, answers.same_as),
+        *_averaged("ratings", ratings, answers.same_as),
+    ]
     if answers.predictions and answers.predictions.documents:
         found.append(Machine(TEXT_PREDICTOR, "texts", answers.predictions.documents))
     return found
 
 
-def _averaged(source: Source, values: Iterable[tuple[str, ClusterKey, str, float]]) -> list[Machine]:
+def _averaged(
+    source: Source, values: Iterable[tuple[str, ClusterKey, str, float]], same_as: SameAs
+) -> list[Machine]:
+    """Return each name's mean values, with a copied cluster's under its original, as people's are."""
     given: dict[str, dict[ClusterKey, dict[str, list[float]]]]
     given = defaultdict(lambda: defaultdict(lambda: defaultdict(list)))
     for name, cluster, id, value in values:
-        given[name][cluster][id].append(value)
+        given[name][same_as.get(cluster, cluster)][id].append(value)
     return [
         Machine(name, source, {key: {id: fmean(v) for id, v in its.items()} for key, its in clusters.items()})
         for name, clusters in sorted(given.items())

@@ -237,7 +237,7 @@ class Scores:
         from ciphe.machines.agreement import agreements  # It imports this module.
 
         models = {row.clustering for row in self.clusterings if not row.baseline}
-        samples = (sample for row in self.clusters if row.clustering in models for sample in row.samples)
+        samples = (sample for row in self.distinct if row.clustering in models for sample in row.samples)
         return agreements([judgment for sample in samples for judgment in sample], self.machines)
 
     @property

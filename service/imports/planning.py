@@ -24,6 +24,7 @@ from ciphe.service.imports.known_people import Page, People, short_name
 from ciphe.service.imports.matching import Matcher
 from ciphe.service.imports.rating_imports import ALREADY_STORED, REPLACE
 from ciphe.service.imports.rereading import Rereadings
+from ciphe.service.rating import stored_replies
 from ciphe.service.storage.models import Identity, Participant, Source, Study
 from ciphe.service.study import studies
 from ciphe.service.survey import seats
@@ -100,7 +101,7 @@ def plan(
     )
     if not studies.was_redrawn(session, study):
         _refuse_namesakes(study, contents, matcher)
-    by_person, skipped = _by_person(contents, people, matcher)
+    by_person, skipped = _by_person(contents, people, matcher, stored_replies.names(session, study))
     again = rereading.find(study, people, by_person, contents.unmapped_ids)
     _refuse_conflicts(session, study, people, again)
     rejected = set() if seats.can_sync(session, study) else contents.rejected
@@ -147,14 +148,20 @@ def plan(
 
 
 def _by_person(
-    contents: Contents, people: People, matcher: Matcher
+    contents: Contents, people: People, matcher: Matcher, asked: Sequence[str]
 ) -> tuple[dict[str, list[Judgment]], list[Skipped]]:
-    completed = matcher.completed(contents.judgments, contents.keyed_files)
+    """Group the judgments, but skip those of the models that were `asked` here, which would count twice."""
+    completed = matcher.completed(
+        [j for j in contents.judgments if j.rater_model not in asked], contents.keyed_files
+    )
     judgments, repeats = distinct(replace(j, participant=people.person(j, contents)) for j in completed)
     by_person = defaultdict(list)
     for judgment in judgments:
         by_person[judgment.participant].append(judgment)
-    return by_person, [_skip(repeat, "duplicate") for repeat in repeats]
+    skipped = [
+        _skip(j, "by a model that `ciphe rate` asked") for j in contents.judgments if j.rater_model in asked
+    ]
+    return by_person, skipped + [_skip(repeat, "duplicate") for repeat in repeats]
 
 
 def _refuse_conflicts(session: Session, study: Study, people: People, again: Rereadings) -> None:
