@@ -18,12 +18,14 @@ from ciphe.design import ClusterKey
 from ciphe.estimation.estimates import Evidence, Interval
 from ciphe.estimation.mixed_model import estimate
 from ciphe.estimation.reml import variance_at
-from ciphe.scoring.intervals import Z, t_critical
+from ciphe.scoring.intervals import t_critical
 
 UNCHANGED = 0.95
 """The Jaccard index from which a cluster is the same in both studies."""
 FEWEST_CLUSTERS = 3
 """That can show how strict a panel is."""
+OUTLYING = 3
+"""In standard errors."""
 FEWEST_DECISIONS = 300
 """On shared documents in each study, for the same."""
 JUDGED_SHARE = 0.9
@@ -106,6 +108,9 @@ def changes(before: Side, after: Side, matching: Matching) -> Changes:
     gap, margin = means[1].estimate - means[0].estimate, float(np.hypot(means[0].margin, means[1].margin))
 
     anchors = np.array([_unchanged(before, after, matching, its) for its in pairs], bool)
+    if anchors.any():
+        # One that people took very differently must not pass that on to all the others.
+        anchors &= abs(direct - scale * np.median((direct / scale)[anchors])) < OUTLYING * np.sqrt(own)
     if anchors.sum() >= FEWEST_CLUSTERS:
         weights = np.where(anchors, scale / own, 0) / np.sum(scale[anchors] ** 2 / own[anchors])
         shift, shift_variance = float(weights @ direct), float(weights**2 @ own)
@@ -113,7 +118,7 @@ def changes(before: Side, after: Side, matching: Matching) -> Changes:
         printed, direct, gap = printed - scale * shift, direct - scale * shift, gap - shift
         # The luck of who took part is now gone, and the error of the shift takes its place.
         variance = own * (1 - 2 * scale * weights) + scale**2 * shift_variance
-        unshared = max((margin / Z) ** 2 - shared.mean(), float(own.mean()) / len(own))
+        unshared = max((margin / critical) ** 2 - shared.mean(), float(own.mean()) / len(own))
         whole = _interval(gap, gap, gap, critical * float(np.sqrt(unshared + shift_variance)))
         other = direct
     else:

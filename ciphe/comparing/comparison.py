@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import StrEnum
+from statistics import fmean
 from typing import TYPE_CHECKING, Any
 
 from ciphe.comparing import changes, remarks
@@ -53,10 +54,12 @@ class Row:
 
     @property
     def name(self) -> str | None:
-        """The commonest name that people gave, in the later study if it has one."""
+        """The name that shares most words with the others given, in the later study if it has one."""
         for clusters in (self.after, self.before):
             if names := sorted(name for cluster in clusters for name in cluster.names):
-                return Counter(names).most_common(1)[0][0]
+                words = Counter(word for name in names for word in set(name.casefold().split()))
+                shares = {name: fmean(words[word] for word in name.casefold().split()) for name in names}
+                return max(shares, key=shares.__getitem__)
         return None
 
     def to_dict(self) -> dict[str, Any]:

@@ -7,15 +7,25 @@ from ciphe.comparing.remarks import bounds
 from ciphe.comparing.sides import Cluster
 from ciphe.wording import number, percent
 
-STUDY_HEADER = ["", "Study", "Clustering", "Condition", "Judged", "People", "Covers", "CP", "95% interval"]
+STUDY_HEADER = [
+    "",
+    "Study",
+    "Clustering",
+    "Condition",
+    "Judged",
+    "People",
+    "Covers",
+    "Estimate",
+    "95% interval",
+]
 CLUSTER_HEADER = [
     "Before",
     "After",
     "Name",
     "Matched",
     "Result",
-    "CP before",
-    "CP after",
+    "Est. before",
+    "Est. after",
     "Change",
     "95% interval",
 ]

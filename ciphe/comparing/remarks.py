@@ -34,7 +34,7 @@ def headline(comparison: "Comparison") -> str:
     allowing = "Allowing for the people, that" if comparison.panels.subtracted else "That"
     before, after = comparison.before.row.coverage, comparison.after.row.coverage
     coverage = (
-        f"Its coverage went from {percent(before)} to {percent(after)}."
+        f"The model covered {percent(before)} of its corpus before, and {percent(after)} after."
         if before and after
         else "The coverage is unknown, and a model can raise its CP by covering less."
     )
@@ -51,9 +51,9 @@ def headline(comparison: "Comparison") -> str:
 def warnings(before: Side, after: Side, matching: Matching) -> Iterator[str]:
     """Yield what makes the two studies less comparable."""
     sides = {"earlier": before, "later": after}
-    for role, side in sides.items():
-        if side.simulated:
-            yield f"The {role} study's answers are simulated, so they are no evidence of what people think."
+    if simulated := [role for role, side in sides.items() if side.simulated]:
+        whose = "Both studies'" if len(simulated) > 1 else f"The {simulated[0]} study's"
+        yield f"{whose} answers are simulated, so they are no evidence of what people think."
     if before.judgments == after.judgments:
         yield "Both sides have the same answers, so nothing can have changed."
     if (first := before.row.condition) and (second := after.row.condition) and first != second:
@@ -67,9 +67,12 @@ def warnings(before: Side, after: Side, matching: Matching) -> Iterator[str]:
         yield "The ids seem to name other documents in each study, so clusters are matched by their names."
     elif matching.documents.basis == "ids" and any(its.by == "documents" for its in matching.matches):
         yield "Without titles in both studies, an id is taken to name the same document in each."
-    for role, side in sides.items():
-        if not any(cluster.size for cluster in side.clusters):
-            gone = "vanished" if side is after else "appeared"
+    alone = {
+        "appeared": len(after.clusters) - sum(len(its.after) for its in matching.matches),
+        "vanished": len(before.clusters) - sum(len(its.before) for its in matching.matches),
+    }
+    for (role, side), (gone, count) in zip(sides.items(), alone.items(), strict=True):
+        if count and not any(cluster.size for cluster in side.clusters):
             yield (
                 f"The {role} study lists only the clusters that were judged. "
                 f"If it had others, a cluster that “{gone}” may be one of them."

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -88,12 +88,17 @@ def side_of(source: Source, role: str, clustering: str | None, condition: str | 
     (row,) = _chosen(rows, [row.condition for row in rows], condition, "condition", source.name, role)
 
     judged = {
-        its.cluster: [judgment for sample in its.samples for judgment in sample]
+        # Identical clusters of several clusterings share their judgments.
+        its.cluster: [
+            replace(j, clustering=its.clustering, cluster=its.cluster)
+            for sample in its.samples
+            for j in sample
+        ]
         for its in scores.clusters
         if (its.clustering, its.condition) == (row.clustering, row.condition)
     }
     sizes = {k.cluster: n for k, n in source.answers.cluster_sizes.items() if k.clustering == row.clustering}
-    documents = _documents(source, row.clustering)
+    documents = _documents(source, row.clustering, judged)
     clusters = [
         Cluster(label, sizes.get(label), documents.get(label, ()), judged.get(label, ()))
         for label in dict.fromkeys([*judged, *sizes])
@@ -126,10 +131,12 @@ def _chosen(
     return [row for row, name in zip(rows, names, strict=True) if wanted in (None, name)]
 
 
-def _documents(source: Source, clustering: str | None) -> Mapping[str, Sequence[Document]]:
+def _documents(
+    source: Source, clustering: str | None, judged: Mapping[str, Sequence[Judgment]]
+) -> Mapping[str, Sequence[Document]]:
     """Return each cluster's documents from the corpus, or else those that were drawn or embedded."""
     answers = source.answers
-    groups = [(ClusterKey(j.clustering, j.cluster), j.shown) for j in answers if not j.control]
+    groups = [(ClusterKey(clustering, label), j.shown) for label, its in judged.items() for j in its]
     groups += [(ClusterKey(s.clustering, s.cluster), tuple(s.documents)) for s in answers.drawn]
     if answers.predictions:
         groups += [(key, tuple(fits)) for key, fits in answers.predictions.documents.items()]

@@ -19,11 +19,13 @@ from ciphe.answers import Answers
 from ciphe.comparing.matching import match
 from ciphe.comparing.sides import Source, side_of
 from ciphe.design import ClusterKey, Corpus, Document
+from ciphe.goals.rehearsal import rehearse
 from ciphe.judgments import Judgment, Verdict
 from ciphe.sampling import compile_design
 from ciphe.service.results.compared_studies import compare
 from ciphe.settings import DesignSettings, Settings
 from scripts.benchmarks.goals import real_clusterings
+from scripts.benchmarks.goals.cases import SCORES, WEAK
 from scripts.benchmarks.goals.crowds import PAGE, Crowd
 from scripts.benchmarks.goals.suites import CLUSTERS, FITS, SUITES
 
@@ -34,44 +36,44 @@ SPOILT = 0.55
 """The share of a cluster's documents that a planted change exchanges for others."""
 
 
-def study(documents, clusters, people, rng, design=(4, 5)):
+def study(documents, clusters, people, rng, design=(4, 5), goal=None):
     """Return a stored study of `clusters`, which hold positions in `documents`, and its labels' meanings."""
     labels = dict(zip(clusters, map(str, rng.permutation(len(clusters))), strict=True))
     ids = list(map(str, rng.permutation(len(documents))))
     originals = {id: document.id for id, document in zip(ids, documents, strict=True)}
+    renamed = {original: id for id, original in originals.items()}
     corpus = Corpus(
         {
             ClusterKey(None, labels[name]): [documents[i]._replace(id=ids[i]) for i in its]
             for name, its in clusters.items()
         }
     )
+    meanings, seed = {label: name for name, label in labels.items()}, int(rng.integers(10**6))
+
+    def participant():
+        person = people()
+        return lambda shown: [renamed[id] for id in person([originals[id] for id in shown])]
+
+    if goal:
+        settings = Settings("benchmark", design=DesignSettings(controls=0, seed=seed), goal=goal)
+        return Source("benchmark", rehearse(corpus, settings, None, participant).answers, corpus), meanings
     wanted = DesignSettings(
-        samples_per_cluster=design[0],
-        judgments_per_sample=design[1],
-        controls=0,
-        seed=int(rng.integers(10**6)),
+        samples_per_cluster=design[0], judgments_per_sample=design[1], controls=0, seed=seed
     )
-    settings = Settings("benchmark", design=wanted)
-    drawn = compile_design(corpus, settings)
-    judgments = []
+    return Source(
+        "benchmark", fixed(corpus, Settings("benchmark", design=wanted), participant), corpus
+    ), meanings
+
+
+def fixed(corpus, settings, people):
+    drawn, judgments = compile_design(corpus, settings), []
     for number, seat in drawn.design.seats.items():
         person = people()
         for page in (drawn.design.samples[id] for id in seat.samples):
-            out = person([originals[id] for id in page.documents])
-            excluded = tuple(id for id in page.documents if originals[id] in out)
-            judgments.append(
-                Judgment(
-                    f"p{number}",
-                    page.cluster,
-                    page.documents,
-                    excluded,
-                    verdict=Verdict.ACCEPTED,
-                    simulated=True,
-                )
-            )
+            judgment = Judgment(f"p{number}", page.cluster, page.documents, tuple(person(page.documents)))
+            judgments.append(replace(judgment, verdict=Verdict.ACCEPTED, simulated=True))
     titles = {id: document.title for id, document in drawn.documents.items()}
-    answers = Answers(judgments, titles, drawn.design.cluster_sizes, settings, corpus_size=corpus.size)
-    return Source("benchmark", answers, corpus), {label: name for name, label in labels.items()}
+    return Answers(judgments, titles, drawn.design.cluster_sizes, settings, corpus_size=corpus.size)
 
 
 def real(suite, number):
@@ -174,9 +176,11 @@ def names(*_):
 
 
 def changes(suite, repeats):
+    """Judge two clusterings by different people, and check each reported change against the truth."""
     texts, tallies = real_clusterings.whole_corpus(), defaultdict(Counter)
-    cases = product(("unchanged", "six spoilt", "refitted"), (False, True), range(repeats))
-    for change, stricter, number in cases:
+    cases = [*product(("unchanged", "six spoilt", "refitted"), (False, True), [None])]
+    cases += [("six spoilt", True, goal) for goal in (WEAK, SCORES)]
+    for (change, stricter, goal), number in product(cases, range(repeats)):
         rng = np.random.default_rng([suite.first_seed, number, stricter])
         kind, earlier = suite.kinds[number // len(METHODS) % len(suite.kinds)], real(suite, number)
         later = {
@@ -192,15 +196,16 @@ def changes(suite, repeats):
         ):
             keyed = {ClusterKey("model", name): its for name, its in clusters.items()}
             source, meaning = study(
-                texts.documents, clusters, Crowd(panel, texts, keyed, (), number).people(rng), rng
+                texts.documents, clusters, Crowd(panel, texts, keyed, (), number).people(rng), rng, goal=goal
             )
             # The truth is what the earlier people would say of both.
             truth = Crowd(kind, texts, keyed, (), number).truth(pages=600)
             truths.append({label: truth.get(ClusterKey("model", name)) for label, name in meaning.items()})
             sources.append(source)
-        for known in ("stored", "titles") if change != "refitted" else ("stored",):
+        for known in ("stored", "titles") if change != "refitted" and not goal else ("stored",):
             found = compare(*(its if known == "stored" else its._replace(corpus=None) for its in sources))
-            measure(tallies[f"{change}, {'stricter' if stricter else 'like'} panel, {known}"], found, truths)
+            case = f"{change}, {'stricter' if stricter else 'like'} panel, {goal.question if goal else known}"
+            measure(tallies[case], found, truths)
     report(tallies)
 
 
@@ -283,7 +288,7 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", default=list(parts))
     parser.add_argument("--suite", choices=SUITES, default="held-out")
-    parser.add_argument("--repeats", type=int, default=24)
+    parser.add_argument("--repeats", type=int, default=36)
     arguments = parser.parse_args()
     for name in arguments.parts:
         parts[name](SUITES[arguments.suite], arguments.repeats)

@@ -86,7 +86,7 @@ def test_a_model_that_covers_clearly_less_is_never_the_better():
     diluted = {s: on(s, 0, 25) + on("noise" + s[::-1], 25) for s in SUBJECTS}
     trimmed = study(clean(stop=25), 1, outliers=120)
     assert compare(study(diluted), trimmed).result == compare(trimmed, study(diluted)).result == "trade-off"
-    assert "from 100% to 62%" in compare(study(diluted), trimmed).sentence
+    assert "100% of its corpus before, and 62% after" in compare(study(diluted), trimmed).sentence
     assert compare(study(diluted), study(clean(), 1)).result == "improved"
 
 
@@ -130,3 +130,11 @@ def test_labels_stay_text_in_the_page_and_the_card():
     for html in (found.to_html(), found._repr_html_()):
         assert "&lt;b&gt;x" in html
         assert "<b>x" not in html
+
+
+def test_an_unchanged_cluster_that_people_turn_against_does_not_pass_for_strictness():
+    after = study(clean(), 1)
+    judgments = [replace(j, excluded=j.shown[:7]) if j.cluster == "opera" else j for j in after.answers]
+    found = compare(study(clean()), after._replace(answers=replace(after.answers, judgments=judgments)))
+    assert found.counts == {"worsened": 1, UNCLEAR: 7}
+    assert found.panels.shift == pytest.approx(0, abs=0.04)
