@@ -27,6 +27,8 @@ CENTRING = 4
 """With so many clusters, half of their mean is removed. With few, it is their subjects and no background."""
 LEAST_GAIN = 0.04
 """How much a further part of a split or merge must add to the likeness of their content."""
+SAME_SUBJECT = 0.95
+"""A part that is so like the whole belongs to it, though it adds nothing."""
 
 Group = tuple[list[int], list[int]]
 """Some clusters of each side, by their places."""
@@ -179,9 +181,10 @@ class Content:
         return float(pooled[0] @ pooled[1])
 
     def gain(self, group: Group, side: int, number: int) -> float:
-        """Return how much more alike a group's sides are with a further cluster, less what chance may add."""
+        """Return a positive number if a cluster makes a group's sides more alike, or is on their subject."""
         larger = [[*its, number] if index == side else its for index, its in enumerate(group)]
-        return self.of(*larger) - self.of(*group) - LEAST_GAIN
+        alone = [[number] if index == side else its for index, its in enumerate(group)]
+        return max(self.of(*larger) - self.of(*group) - LEAST_GAIN, self.of(*alone) - SAME_SUBJECT)
 
 
 def _corrected(means: Floats, noise: Floats) -> Floats:

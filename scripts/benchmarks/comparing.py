@@ -2,7 +2,7 @@
 
     python -m scripts.benchmarks.comparing [matching] [names] [changes] [timing] [--suite tuning]
 
-Labels are always permuted, and the later study's ids are row numbers that name other texts.
+Labels are always permuted, and ids are row numbers that name other texts in each study.
 """
 
 import argparse
@@ -177,40 +177,44 @@ def names(*_):
 
 def changes(suite, repeats):
     """Judge two clusterings by different people, and check each reported change against the truth."""
-    texts, tallies = real_clusterings.whole_corpus(), defaultdict(Counter)
     cases = [*product(("unchanged", "six spoilt", "refitted"), (False, True), [None])]
     cases += [("six spoilt", True, goal) for goal in (WEAK, SCORES)]
-    for (change, stricter, goal), number in product(cases, range(repeats)):
-        rng = np.random.default_rng([suite.first_seed, number, stricter])
-        kind, earlier = suite.kinds[number // len(METHODS) % len(suite.kinds)], real(suite, number)
-        later = {
-            "unchanged": earlier,
-            "six spoilt": spoilt(earlier, rng),
-            "refitted": real(suite, number + len(METHODS)),
-        }[change]
-        gap = STRICTER[kind.link] * stricter
-        sources, truths = [], []
-        for clusters, panel in (
-            (earlier, kind),
-            (later, kind._replace(keep=kind.keep - gap, stray=kind.stray - gap)),
-        ):
-            keyed = {ClusterKey("model", name): its for name, its in clusters.items()}
-            source, meaning = study(
-                texts.documents, clusters, Crowd(panel, texts, keyed, (), number).people(rng), rng, goal=goal
-            )
-            # The truth is what the earlier people would say of both.
-            truth = Crowd(kind, texts, keyed, (), number).truth(pages=600)
-            truths.append({label: truth.get(ClusterKey("model", name)) for label, name in meaning.items()})
-            sources.append(source)
-        for known in ("stored", "titles") if change != "refitted" and not goal else ("stored",):
-            found = compare(*(its if known == "stored" else its._replace(corpus=None) for its in sources))
-            case = f"{change}, {'stricter' if stricter else 'like'} panel, {goal.question if goal else known}"
-            measure(tallies[case], found, truths)
-    report(tallies)
+    for change, stricter, goal in cases:
+        tallies, case = defaultdict(Counter), f"{change}, {'stricter' if stricter else 'like'} panel"
+        for number in range(repeats // 2 if goal else repeats):
+            sources, truths = judged_twice(suite, number, change, stricter, goal)
+            for known in ("stored", "titles") if change != "refitted" and not goal else ("stored",):
+                found = compare(*(its if known == "stored" else its._replace(corpus=None) for its in sources))
+                measure(tallies[f"{case}, {goal.question if goal else known}"], found, truths)
+        report(tallies)
+
+
+def judged_twice(suite, number, change, stricter, goal):
+    """Return two studies, and by label what the earlier kind of people would say of their clusters."""
+    texts, rng = real_clusterings.whole_corpus(), np.random.default_rng([suite.first_seed, number, stricter])
+    kind, earlier = suite.kinds[number // len(METHODS) % len(suite.kinds)], real(suite, number)
+    later = {
+        "unchanged": earlier,
+        "six spoilt": spoilt(earlier, rng),
+        "refitted": real(suite, number + len(METHODS)),
+    }[change]
+    gap = STRICTER[kind.link] if stricter else 0
+    sources, truths = [], []
+    for clusters, panel in (
+        (earlier, kind),
+        (later, kind._replace(keep=kind.keep - gap, stray=kind.stray - gap)),
+    ):
+        keyed = {ClusterKey("model", name): its for name, its in clusters.items()}
+        people = Crowd(panel, texts, keyed, (), number).people(rng)
+        source, meaning = study(texts.documents, clusters, people, rng, goal=goal)
+        truth = Crowd(kind, texts, keyed, (), number).truth(pages=600)
+        truths.append({label: truth.get(ClusterKey("model", name)) for label, name in meaning.items()})
+        sources.append(source)
+    return sources, truths
 
 
 def spoilt(clusters, rng):
-    """Return the clusters with documents exchanged among six of them, in proportion to the smallest."""
+    """Return the clusters with documents exchanged among six of about the same size."""
     by_size = sorted(
         (name for name in clusters if len(clusters[name]) >= 2 * PAGE), key=lambda name: len(clusters[name])
     )
@@ -288,7 +292,7 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", default=list(parts))
     parser.add_argument("--suite", choices=SUITES, default="held-out")
-    parser.add_argument("--repeats", type=int, default=36)
+    parser.add_argument("--repeats", type=int, default=18)
     arguments = parser.parse_args()
     for name in arguments.parts:
         parts[name](SUITES[arguments.suite], arguments.repeats)

@@ -58,6 +58,11 @@ def test_splits_and_merges_are_shown_as_such():
     assert rows == {("birds", "a + b"): ("split", UNCLEAR), ("storms + trains", "c"): ("merged", "worsened")}
 
 
+def test_a_subject_that_is_cut_in_two_is_a_split_by_content():
+    after = clean(SUBJECTS[1:4], 40, 80) | {"a": on("birds", 40, 60), "b": on("birds", 60, 80)}
+    assert ("birds", "a + b") in results(compare(study(clean(SUBJECTS[:4])), study(after, 1)))
+
+
 def test_a_cluster_that_was_not_judged_has_not_vanished():
     before, after = study(clean()), study(clean(SUBJECTS[1:]), 1, unjudged=["opera"])
     found = results(compare(before, after))
