@@ -6,7 +6,9 @@ import pytest
 from matplotlib.figure import Figure
 
 from ciphe import embeddings
+from ciphe.answers import Answers
 from ciphe.comparing.changes import Change, clear
+from ciphe.comparing.sides import Source
 from ciphe.errors import InputError
 from ciphe.service.results.compared_studies import compare
 from tests.ciphe.comparing.studies import SUBJECTS, bare, clean, on, results, study
@@ -143,3 +145,25 @@ def test_an_unchanged_cluster_that_people_turn_against_does_not_pass_for_strictn
     found = compare(study(clean()), after._replace(answers=replace(after.answers, judgments=judgments)))
     assert found.counts == {"worsened": 1, UNCLEAR: 7}
     assert found.panels.shift == pytest.approx(0, abs=0.04)
+
+
+def test_a_cluster_that_was_judged_under_another_clustering_is_compared():
+    first = study(clean(), clustering="a")
+    same_as = {key._replace(clustering="b"): key for key in first.answers.cluster_sizes}
+    sizes = dict.fromkeys([*same_as, *same_as.values()], 40)
+    both = first._replace(answers=replace(first.answers, cluster_sizes=sizes, same_as=same_as), corpus=None)
+    for after in (study(spoilt(), 1), bare(study(spoilt(), 1))):
+        assert compare(both, after, before_clustering="b").counts == {"worsened": 2, UNCLEAR: 6}
+
+
+def test_clusters_with_nothing_to_go_by_are_unmatched():
+    before, after = (
+        [
+            replace(j, name=None, shown=tuple(mark + id for id in j.shown), excluded=())
+            for j in study(clean(SUBJECTS[:2])).answers
+        ]
+        for mark in "ab"
+    )
+    found = compare(Source("a", Answers(before)), Source("b", Answers(after)))
+    assert found.counts == {"unmatched": 4}
+    assert "Unmatched: 4" in found.to_html()
