@@ -22,6 +22,7 @@ _HOMES = {
     "Plan": "planning",
     "Rating": "judgments",
     "Scores": "scoring",
+    "Shortlist": "service.python.shortlists",
     "Study": "service.python.stored_study",
     "Verdict": "judgments",
     "compare": "service.python.comparisons",
@@ -29,6 +30,7 @@ _HOMES = {
     "forecast": "service.python.rehearsing",
     "load": "service.python.store",
     "plan": "planning",
+    "predict": "service.python.shortlists",
     "read": "service.python.files",
     "rehearse": "service.python.rehearsing",
     "render_report": "service.python.results",
@@ -55,6 +57,8 @@ if TYPE_CHECKING:
     from ciphe.service.python.rehearsing import rehearse as rehearse
     from ciphe.service.python.results import render_report as render_report
     from ciphe.service.python.results import score as score
+    from ciphe.service.python.shortlists import Shortlist as Shortlist
+    from ciphe.service.python.shortlists import predict as predict
     from ciphe.service.python.store import create as create
     from ciphe.service.python.store import load as load
     from ciphe.service.python.stored_study import Study as Study

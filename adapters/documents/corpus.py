@@ -58,7 +58,9 @@ def read_corpus(
         clusterings[name] = match(source if isinstance(source, Matrix) else read_matrix(source), rows)
         notes += outlier_columns.restore(clusterings[name], name, table, options, label_at.values())
 
+    copies = _copies(table, contents, label_rows, documents, id_at)
     clusters: dict[ClusterKey, list[Document]] = {}
+    repeats: defaultdict[ClusterKey, list[Document]] = defaultdict(list)
     for name, assigned in clusterings.items():
         clustering = name if len(clusterings) > 1 else None
         groups, reasons = _clusters(documents, assigned, options)
@@ -69,11 +71,18 @@ def read_corpus(
             raise InputError(f"“{name}” holds long texts, so it cannot be the column of labels", table.file)
         clusters |= {ClusterKey(clustering, label): members for label, members in groups.items()}
         set_aside.update({f"{why} in {name}" if clustering else why: n for why, n in reasons.items()})
+        for row, document in copies.items():
+            its = (
+                Assignment(table.rows[row].cells[label_at[name]], 1.0) if name in label_at else assigned[row]
+            )
+            for label in _clusters({0: document}, [its], options)[0]:
+                repeats[ClusterKey(clustering, label)].append(document)
     clustered = {document.id for members in clusters.values() for document in members}
     own = vectors.by_id(rows, documents) if vectors else None
     if own is not None and (lacking := len(clustered - own.keys())):
         notes.append(f"The vectors leave out {counted(lacking, 'document')}, which will have no prediction.")
-    return Corpus(clusters, dict(set_aside), tuple(notes), len(documents) - len(clustered), own)
+    unclustered = len(documents) - len(clustered)
+    return Corpus(clusters, dict(set_aside), tuple(notes), unclustered, own, repeats=dict(repeats))
 
 
 def _contents(table: Table, columns: Columns, id_at: int | None) -> list[Document]:
@@ -116,14 +125,42 @@ def _documents(
             continue
         seen.add((title, text))
         number = table.rows[position].number
-        if id_at is None:
-            id = _clean(index[position]) if index else str(position)
-        id = id or f"row-{number}"
+        id = _id(table, position, id if id_at is not None else None, index)
         if row_of_id.setdefault(id, number) != number:
             cause = f"the id “{id}” is also that of another document, in row {row_of_id[id]}"
             raise InputError(cause, table.file, number)
         documents[position] = Document(id, title or _opening(text), text)
     return documents, set_aside
+
+
+def _id(table: Table, position: int, given: str | None, index: Sequence[str] | None) -> str:
+    """Return a row's id. `given` is `None` if the table has no column of ids."""
+    if given is None:
+        given = _clean(index[position]) if index else str(position)
+    return given or f"row-{table.rows[position].number}"
+
+
+def _copies(
+    table: Table,
+    contents: Sequence[Document],
+    label_rows: Mapping[int, int | None],
+    documents: Mapping[int, Document],
+    id_at: int | None,
+) -> dict[int, Document]:
+    """Return each row whose text another row has too, as a document with that row's id.
+
+    In a table with a row for each document and topic, the further rows are no copies.
+    """
+    if len(documents) == len(contents) or 2 * len(label_rows) <= len(contents):
+        return {}
+    index = _index(table) if id_at is None else None
+    originals = {contents[row][1:]: document for row, document in documents.items()}
+    times = Counter(content[1:] for content in contents if content.text)
+    return {
+        row: originals[content[1:]]._replace(id=_id(table, row, None if id_at is None else content.id, index))
+        for row, content in enumerate(contents)
+        if times[content[1:]] > 1
+    }
 
 
 def _clean(cell: str) -> str:

@@ -23,7 +23,6 @@ from ciphe.design import ClusterKey, Corpus
 from ciphe.errors import InputError
 from ciphe.wording import counted
 
-MAX_CLUSTERINGS = 50
 MAX_NAME_LENGTH = 100
 CELLS_AT_ONCE = 5_000_000
 """Of a sparse matrix, which is made dense in blocks."""
@@ -68,20 +67,19 @@ def corpus_of(
         matrices.__getitem__,
         None if vectors is None else _vectors(vectors, table, index, ids),
     )
-    clusters = corpus.clusters
+    clusters, repeats = corpus.clusters, corpus.repeats
     if isinstance(clusterings, Mapping) and len(named) == 1:
         [name] = named  # A file's only clustering has no name, but this one was given one.
         clusters = {ClusterKey(name, key.cluster): members for key, members in clusters.items()}
-    return replace(corpus, clusters=clusters, notes=(*notes, *corpus.notes))
+        repeats = {ClusterKey(name, key.cluster): its for key, its in repeats.items()}
+    return replace(corpus, clusters=clusters, repeats=repeats, notes=(*notes, *corpus.notes))
 
 
 def _named(clusterings: Any) -> Mapping[str, Any]:
     if not isinstance(clusterings, Mapping):
         return {"clusterings": clusterings}
-    if not 1 <= len(clusterings) <= MAX_CLUSTERINGS:
-        raise InputError(
-            f"clusterings must name from 1 to {MAX_CLUSTERINGS} models, and has {len(clusterings)}"
-        )
+    if not clusterings:
+        raise InputError("clusterings must name at least one model")
     for name in clusterings:
         if not (isinstance(name, str) and name.isprintable() and 0 < len(name) <= MAX_NAME_LENGTH):
             raise refusal("Each name in clusterings", name, f"one line of up to {MAX_NAME_LENGTH} characters")

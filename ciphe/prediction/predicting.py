@@ -43,7 +43,7 @@ def predict(corpus: Corpus, settings: Settings, shown: Iterable[Sample] = ()) ->
 
 
 def predict_all(corpus: Corpus, settings: Settings, *, bounded: bool = False) -> Predictions:
-    """Return the fit of every document in every cluster.
+    """Return the fit of every document in every cluster, also where only a repeated row puts it there.
 
     If `bounded`, a corpus of over `MOST_EMBEDDED` documents has only its pools embedded.
     Raises `CipheError` as `predict` does.
@@ -52,8 +52,22 @@ def predict_all(corpus: Corpus, settings: Settings, *, bounded: bool = False) ->
     if bounded and corpus.vectors is None and is_large(corpus.clusters):
         pooled = affordable(pooled, sizes)
         return fitted(corpus, settings, pooled, pooled, sizes)
-    wanted = {key: list(dict.fromkeys([*pool, *corpus.clusters[key]])) for key, pool in pooled.items()}
+    repeats = repeated(corpus)
+    wanted = {
+        key: list(dict.fromkeys([*pool, *corpus.clusters[key], *repeats.get(key, {}).values()]))
+        for key, pool in pooled.items()
+    }
     return fitted(corpus, settings, pooled, wanted, sizes)
+
+
+def repeated(corpus: Corpus) -> dict[ClusterKey, dict[str, Document]]:
+    """Return, by the id of each of a cluster's repeated rows, the document whose fit it takes."""
+    if not corpus.repeats:
+        return {}
+    originals = {document[1:]: document for its in corpus.clusters.values() for document in its}
+    return {
+        key: {row.id: originals.get(row[1:], row) for row in rows} for key, rows in corpus.repeats.items()
+    }
 
 
 def fitted(

@@ -31,6 +31,7 @@ COMMANDS = {
     "participants": Entry("participants", "List participants, newest first, with what screening found."),
     "pause": Entry("recruiting", "Take no new participants for now."),
     "plan": Entry("plan", "Compare designs by participants, time, cost and precision."),
+    "predict": Entry("predict", "Rank clusterings from their texts, for free."),
     # It imports the rest of its group.
     "prolific": Entry("prolific_orders", "Recruit, replace and pay participants on Prolific."),
     "rate": Entry("rate", "Have a language model answer a study's pages."),

@@ -4,6 +4,7 @@ import sys
 from collections.abc import Sequence
 from contextlib import ExitStack
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -17,6 +18,7 @@ from ciphe.service.cli.studies import print_links
 from ciphe.service.study import creating, study_plans, transactions
 from ciphe.service.study.setting_changes import Change
 from ciphe.service.study.status import status
+from ciphe.settings import Settings
 
 
 @main.command()
@@ -29,6 +31,21 @@ def create(study_file: Path, yes: bool, output_format: str) -> None:
     Run it again after editing the file, and it says what it changed. The links stay the same, and the design
     can change until the first real participant.
     """
+    with working("Reading the documents"):
+        settings, corpus = read_study(study_file)
+    try:
+        stored = store_study(settings, corpus, yes=yes)
+    except InputError as error:
+        error.file = str(study_file)
+        raise
+    if output_format == "json":
+        print_json(stored)
+    else:
+        print_links(stored)
+
+
+def store_study(settings: Settings, corpus: Corpus, *, yes: bool = False) -> dict[str, Any]:
+    """Store a study, say what it holds and may cost, and return its status."""
 
     def confirm(preview: creating.Creation) -> bool:
         spinner.close()
@@ -39,14 +56,9 @@ def create(study_file: Path, yes: bool, output_format: str) -> None:
         return True
 
     with ExitStack() as spinner:
-        spinner.enter_context(working("Reading and sampling the documents"))
-        settings, corpus = read_study(study_file)
+        spinner.enter_context(working("Sampling the documents"))
         with opened() as database:
-            try:
-                made = creating.create(database, settings, corpus, actor(), confirm=confirm)
-            except InputError as error:
-                error.file = str(study_file)
-                raise
+            made = creating.create(database, settings, corpus, actor(), confirm=confirm)
             with transactions.reading(database, settings.name) as (session, study):
                 stored = status(session, study)
 
@@ -57,10 +69,7 @@ def create(study_file: Path, yes: bool, output_format: str) -> None:
         say(note)
     if not made.under_way:
         _say_plan(made, corpus)
-    if output_format == "json":
-        print_json(stored)
-    else:
-        print_links(stored)
+    return stored
 
 
 def _say_plan(made: creating.Creation, corpus: Corpus) -> None:

@@ -13,6 +13,7 @@ from ciphe.adapters.study_file.drafting import draft_study
 from ciphe.adapters.tables import File
 from ciphe.goals.steering import check_question
 from ciphe.service.cli import main
+from ciphe.service.cli.corpus_options import corpus_options
 from ciphe.service.cli.output import force_option, say, working
 from ciphe.service.results.saving import check_writable, write_files
 from ciphe.settings import MARGINS, GoalSettings
@@ -28,25 +29,7 @@ from ciphe.settings import MARGINS, GoalSettings
 @click.option("--budget", metavar="SUM", help="The most that the answer may cost, in pounds or dollars.")
 @click.option("-o", "--output", type=click.Path(path_type=Path), default="study.toml", show_default=True)
 @click.option("--name", help="The study's name.  [default: from the file's name]")
-@click.option("--id", metavar="COLUMN", help="The column of ids, if it has no usual name.")
-@click.option("--title", metavar="COLUMN", help="The column of titles.")
-@click.option("--text", metavar="COLUMN", help="The column of texts.")
-@click.option(
-    "--label", "labels", metavar="COLUMN", multiple=True, help="The column of clusters. Repeat to compare."
-)
-@click.option(
-    "--probability", metavar="COLUMN", help="The column of weights, if a document has a row for each topic."
-)
-@click.option(
-    "--matrix",
-    "matrices",
-    type=click.Path(path_type=Path),
-    multiple=True,
-    help="Topic weights (NumPy, a table, MALLET or gensim) in place of labels. Repeat to compare.",
-)
-@click.option(
-    "--vectors", type=click.Path(path_type=Path), help="Your own embeddings, in place of the model."
-)
+@corpus_options
 @force_option
 def init(
     documents: Path,

@@ -5,10 +5,12 @@ from collections.abc import Sequence
 from typing import Any
 
 from ciphe.arguments import check_type
+from ciphe.design import Corpus
 from ciphe.service.config import Config
 from ciphe.service.python.stored_study import Study, actor, opened
 from ciphe.service.python.study_arguments import Options, study_of
 from ciphe.service.study import creating, transactions
+from ciphe.settings import Settings
 
 
 def create(
@@ -67,15 +69,18 @@ def create(
         "columns": columns,
         "corpus": corpus,
     }
-    settings, clustered = study_of(documents, clusterings, vectors, keys | unknown)
+    return stored(*study_of(documents, clusterings, vectors, keys | unknown))
 
+
+def stored(settings: Settings, corpus: Corpus, notes: Sequence[str] = ()) -> Study:
+    """Create or update a study, and return it with these notes before its own."""
     store = Config.from_environment().database_url
     with opened(store) as database:
-        made = creating.create(database, settings, clustered, actor())
+        made = creating.create(database, settings, corpus, actor())
     for warning in made.warnings:
-        warnings.warn(warning, stacklevel=2)
+        warnings.warn(warning, stacklevel=3)
     changed = [f"Changed {', '.join(change.key for change in made.changes)}."] if made.changes else []
-    return Study(name, store, notes=[*changed, *made.coverage, *made.notes])
+    return Study(settings.name, store, notes=[*notes, *changed, *made.coverage, *made.notes])
 
 
 def load(name: str) -> Study:

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+from ciphe.adapters.documents.layout import Columns, CorpusOptions
 from ciphe.adapters.study_file.loading import with_models_in
 from ciphe.adapters.study_file.schema import StudyFileSchema, checked
 from ciphe.arguments import check_type, refusal
@@ -13,6 +14,7 @@ from ciphe.settings import Settings
 
 Options = Mapping[str, Any] | None
 
+MAX_CLUSTERINGS = 50
 TABLES = (
     "goal", "design", "screening", "survey", "instructions", "prolific", "scoring", "prediction", "columns",
     "corpus",
@@ -27,11 +29,24 @@ def check_tables(keys: Mapping[str, Any]) -> None:
 
 
 def study_of(
-    documents: Any, clusterings: Any, vectors: Any, keys: Mapping[str, Any]
+    documents: Any, clusterings: Any, vectors: Any, keys: Mapping[str, Any], *, any_number: bool = False
 ) -> tuple[Settings, Corpus]:
-    """Return the settings that a study file's `keys` give, and the corpus. Raises `InputError`."""
+    """Return the settings that a study file's `keys` give, and the corpus. Raises `InputError`.
+
+    `any_number` lifts a study's limit on the number of clusterings.
+    """
     from ciphe.adapters.documents.in_memory import corpus_of  # It loads pandas and SciPy.
 
+    if isinstance(clusterings, Mapping) and len(clusterings) > MAX_CLUSTERINGS and not any_number:
+        raise InputError(
+            f"clusterings must name from 1 to {MAX_CLUSTERINGS} models, and has {len(clusterings)}"
+        )
+    settings, columns, options = settings_of(keys)
+    return settings, corpus_of(documents, clusterings, columns, options, vectors)
+
+
+def settings_of(keys: Mapping[str, Any]) -> tuple[Settings, Columns, CorpusOptions]:
+    """Return what a study file's `keys` give. Raises `InputError`."""
     check_tables(keys)
     values = checked(StudyFileSchema(exclude=["documents"]), _as_toml(keys))
     columns, options = values.pop("columns"), values.pop("corpus")
@@ -39,8 +54,7 @@ def study_of(
         raise InputError("Give labels and matrices in clusterings, and not as columns.label or corpus.matrix")
     if options.vectors:
         raise InputError("Give the vectors, or their file, as vectors= and not as corpus.vectors")
-    settings = with_models_in(Path(), Settings(**values))
-    return settings, corpus_of(documents, clusterings, columns, options, vectors)
+    return with_models_in(Path(), Settings(**values)), columns, options
 
 
 def _as_toml(value: Any) -> Any:

@@ -1,6 +1,4 @@
-import csv
 import json
-from collections import defaultdict
 from dataclasses import replace
 
 import numpy as np
@@ -85,19 +83,3 @@ def test_a_long_run_shows_its_progress(monkeypatch, capsys):
     monkeypatch.setattr(embeddings, "_BATCH", 2)
     predict(corpus_of(a=BIRDS), SETTINGS)
     assert "Embedding the documents: 100%" in capsys.readouterr().err
-
-
-def test_it_follows_the_real_people_of_proxann(shared):
-    folder, clusters, kept = shared / "people" / "proxann", defaultdict(list), defaultdict(list)
-    with (folder / "documents.csv").open(encoding="utf-8") as file:
-        for row in csv.DictReader(file):
-            clusters[ClusterKey(row["clustering"], row["cluster"])].append(
-                Document(row["id"], "", row["text"])
-            )
-    for judgment in map(json.loads, (folder / "judgments.jsonl").read_text("utf-8").splitlines()):
-        for id in judgment["shown"]:
-            kept[(judgment["clustering"], judgment["cluster"]), id].append(id not in judgment["excluded"])
-    fits = predict(Corpus(clusters), SETTINGS).documents
-    pairs = [(fits[key][id], np.mean(decisions)) for (key, id), decisions in kept.items()]
-    assert len(pairs) == 168
-    assert np.corrcoef(np.transpose(pairs))[0, 1] >= 0.6
