@@ -115,3 +115,16 @@ def test_an_added_clustering_pays_only_for_its_own_clusters(db, drawn):
     assert sampled.isdisjoint(design.same_as) and sampled & {("nmf", "z"), ("nmf", "w")}
     assert sum(key.clustering == "again" for key in design.same_as) == 4
     assert drawn or sampled == {*(("lda", label) for label in "0123"), ("nmf", "z"), ("nmf", "w")}
+
+
+def test_a_goal_asks_nothing_more_of_an_added_clusterings_copies(db):
+    vectors = [[1, n % 7, label] for n, label in enumerate(LDA)]
+    goal, design = {"question": "weak", "budget": 100}, {"controls": 0}
+    study = ciphe.create("news", TEXTS, {"lda": LDA}, goal=goal, design=design, vectors=vectors)
+    study.extend(documents=TEXTS, clusterings={"nmf": NMF}, max_cost=0)
+    for who in range(len(stored(db).design.seats)):
+        finish(db, stored(db), who, name="texts")
+    outcome, design = study.outcome(), stored(db).design
+    assert len(outcome.clusters) == 6
+    later = {sample.key[:2] for sample in design.rounds[2].samples.values()}
+    assert ("nmf", "z") in later and later.isdisjoint(design.same_as) and len(design.same_as) == 2
