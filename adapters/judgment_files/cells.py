@@ -12,6 +12,8 @@ from ciphe.adapters.tables.json_text import read_values
 from ciphe.errors import InputError
 
 _SEPARATORS = "|;,\n "
+_NESTED = {"ratings": 'them as {"naming": "agree"}', "shared_with": 'it as [["nmf", "7"]]'}
+"""The keys whose cells are only ever JSON or Python, with how to write each."""
 # "NA" can be a name, a category or a condition, but none of these.
 _NEVER_FREE_TEXT = (
     "excluded",
@@ -43,7 +45,7 @@ def values_of(cells: dict[str, str]) -> dict[str, Any]:
     for key in ("shown", "excluded", "intruders"):
         if key in values:
             values[key] = _list(values[key].strip(), key, separator)
-    for key in ("ratings", "shared_with"):
+    for key in _NESTED:
         cell = values.get(key, "").strip()
         values[key] = _literal(cell, key) if cell else None
     return values
@@ -67,7 +69,6 @@ def _literal(cell: str, key: str) -> Any:
             # NumPy leaves out the commas, and Python would join the ids into one.
             value = ast.literal_eval(re.sub(r"'\s+'", "', '", cell))
     except (ValueError, TypeError, SyntaxError, RecursionError, MemoryError):
-        raise InputError(
-            f'{key} cannot be read: {brief(cell)}. Write a list as ["a", "b"] or as a|b'
-        ) from None
+        form = _NESTED.get(key, 'a list as ["a", "b"] or as a|b')
+        raise InputError(f"{key} cannot be read: {brief(cell)}. Write {form}") from None
     return list(value) if isinstance(value, tuple) else value

@@ -128,3 +128,12 @@ def test_a_goal_asks_nothing_more_of_an_added_clusterings_copies(db):
     assert len(outcome.clusters) == 6
     later = {sample.key[:2] for sample in design.rounds[2].samples.values()}
     assert ("nmf", "z") in later and later.isdisjoint(design.same_as) and len(design.same_as) == 2
+
+
+@pytest.mark.parametrize("cell", ["nmf|7", '["nmf", "7"]', '[["nmf", ""]]'])
+def test_a_malformed_list_of_shared_clusters_is_refused_with_its_row(tmp_path, cell):
+    rows = [("participant", "cluster", "shown", "excluded", "shared_with"), ("p1", "1", "a|b", "a", cell)]
+    with (tmp_path / "a.csv").open("w", newline="") as file:
+        csv.writer(file).writerows(rows)
+    with pytest.raises(ciphe.InputError, match=r"row 2: .*shared_with"):
+        ciphe.read(tmp_path / "a.csv")
