@@ -140,8 +140,7 @@ def _store(session: Session, plan: RatingPlan, task: Task, reply: Reply, by_sche
 def model_answers(database: Database, name: str) -> Answers:
     """Return only what `rate` has gathered. Unlike a study's whole answers, this never loads a model."""
     with transactions.reading(database, name) as (session, study):
-        empty = Answers([], cluster_sizes=study.design.cluster_sizes, same_as=study.design.same_as)
-        return stored_replies.added_to(empty, session, study)
+        return stored_replies.load(session, study)
 
 
 def forget(database: Database, name: str, rater_name: str, actor: str, confirm: Confirm) -> None:

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from sqlalchemy import exists, select
+from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from ciphe.adapters.language_models.chat import without_folder
@@ -17,6 +17,7 @@ from ciphe.model_raters import UNUSABLE, ReplyKind
 from ciphe.rating import prompts
 from ciphe.rating.model_pages import ModelPage, pages_of
 from ciphe.service.errors import Conflict
+from ciphe.service.imports import rating_imports
 from ciphe.service.questions import Question
 from ciphe.service.rating import stored_replies
 from ciphe.service.storage.models import Participant, Study
@@ -108,7 +109,7 @@ class Task(NamedTuple):
 
     @property
     def input_tokens_at_most(self) -> int:
-        """No token is shorter than a byte."""
+        """An upper bound, since no token is shorter than a byte."""
         return self.size + len(json.dumps(self.schema)) + _TEMPLATE_TOKENS
 
 
@@ -175,9 +176,7 @@ class RatingPlan:
 def plan(session: Session, study: Study, request: RatingRequest) -> RatingPlan:
     """Return the calls that are still to be made. Raises Conflict if the rater's name is another's."""
     name = request.rater_name
-    if session.scalar(
-        select(exists().where(Participant.study_id == study.id, Participant.rater_model == name))
-    ):
+    if name in _imported_names(session, study):
         raise Conflict(f"The study has imported ratings by “{name}”.", remedy=ANOTHER_NAME)
     pages = pages_of(study.design, studies.documents(session, study))
     conditions = {
@@ -206,6 +205,11 @@ def plan(session: Session, study: Study, request: RatingRequest) -> RatingPlan:
     tasks = [task for kind in turns for task in wanted if kinds.get((task.digest, task.repeat)) == kind]
     input_tokens = sum(task.size for task in tasks) // _BYTES_PER_TOKEN
     return RatingPlan(request, study.id, tasks, len(wanted) - len(tasks), by_schema, input_tokens)
+
+
+def _imported_names(session: Session, study: Study) -> set[str | None]:
+    judging = session.scalars(select(Participant.rater_model).filter_by(study_id=study.id).distinct())
+    return {*judging, *(rating.rater for rating in rating_imports.load(session, study))}
 
 
 def _refuse_changes(rater: StoredRater, request: RatingRequest, systems: Mapping[str, str]) -> None:

@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
 
 from sqlalchemy import select
 from sqlalchemy.orm import Session
@@ -38,24 +37,30 @@ def latest(given: Sequence[StoredReply]) -> dict[tuple[str, int], StoredReply]:
     return {(reply.page, reply.repeat): reply for reply in in_order}
 
 
-def added_to(answers: Answers, session: Session, study: Study, fingerprint: str | None = None) -> Answers:
-    """Return the answers with the judgments and records of the models that were asked its present pages."""
-    if not (stored := replied(session, study.id)):
-        return answers
-    pages = pages_of(study.design, studies.documents(session, study))
-    judgments, records, notes = list(answers.by_models), [], list(answers.notes)
+def load(session: Session, study: Study, fingerprint: str | None = None) -> Answers:
+    """Return only the judgments and records of the models that were asked the study's present pages."""
+    stored, design = replied(session, study.id), study.design
+    pages = pages_of(design, studies.documents(session, study)) if stored else {}
+    judgments: list[Judgment] = []
+    records, notes = [], []
     for rater in stored:
         paid = [reply for reply in replies(session, rater) if reply.kind != ReplyKind.FAILED]
         if current := [reply for reply in paid if reply.page in pages]:
-            given = list(_judgments(rater, current, pages, fingerprint))
-            judgments += shared_clusters.marked(given, study.design.same_as)
+            judgments += _judgments(rater, current, pages, fingerprint)
             records.append(_record(rater, current, len(pages)))
         if outdated := len(paid) - len(current):
             notes.append(
                 f"Left out {counted(outdated, 'reply', 'replies')} by “{rater.name}” to pages that the study "
                 "no longer has."
             )
-    return replace(answers, by_models=judgments, model_raters=tuple(records), notes=notes)
+    return Answers(
+        [],
+        cluster_sizes=design.cluster_sizes,
+        same_as=design.same_as,
+        by_models=shared_clusters.marked(judgments, design.same_as),
+        model_raters=tuple(records),
+        notes=tuple(notes),
+    )
 
 
 def _judgments(

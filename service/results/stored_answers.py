@@ -50,8 +50,11 @@ def answers(session: Session, study: Study) -> Answers:
         screened = [j if j.file else replace(j, simulated=True) for j in screened]
     if study.settings.goal:
         screened = [replace(j, adaptive=True) for j in screened]
+    rated = stored_replies.load(session, study, fingerprint)
     found = Answers(
-        judgments=shared_clusters.marked(screened, study.design.same_as),
+        judgments=[*shared_clusters.marked(screened, study.design.same_as), *rated.by_models],
+        model_raters=rated.model_raters,
+        notes=rated.notes,
         titles=titles,
         cluster_sizes=study.design.cluster_sizes,
         corpus_size=study.design.corpus_size,
@@ -66,7 +69,7 @@ def answers(session: Session, study: Study) -> Answers:
         model_ratings=rating_imports.load(session, study),
         fixed_fits=fixed_fits(session, study),
     )
-    return stored_replies.added_to(raters.people_only(found), session, study, fingerprint)
+    return raters.people_only(found)
 
 
 def judgments_of(session: Session, participant: Participant) -> list[Judgment]:

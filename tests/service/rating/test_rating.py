@@ -53,6 +53,7 @@ def test_a_model_takes_no_seat_freezes_nothing_and_enters_no_score(db, server):
     with db.read() as session:
         assert "design.seed" not in studies.frozen(session, fetch(session, stored))
     assert not study.scores().clusters
+    assert "3 judgments by “small”" in study.answers().notes[-1]
 
     finish(db, stored, excluded=(0, 1, 2))
     answers = replace(study.answers(), judgments=[replace(j, name=None) for j in study.answers()])
@@ -138,12 +139,15 @@ def test_another_prompt_or_served_model_needs_another_name(db, study, rate, serv
     assert (len(server.requests), len(study.answers().by_models)) == (2, 1)
 
 
-def test_the_name_of_imported_ratings_is_taken(study, rate):
+def test_the_name_of_imported_ratings_is_taken(study, rate, home):
     rate()
     theirs = [replace(j, rater_model="theirs", participant="x") for j in study.answers().by_models]
     study.import_answers(ciphe.Answers(theirs))
-    with pytest.raises(CipheError, match="imported ratings by “theirs”"):
-        rate(name="theirs")
+    (home / "graded.csv").write_text(f"rater,cluster,id,fit\ngraded,label-0,{theirs[0].shown[0]},4\n")
+    study.import_answers(home / "graded.csv")
+    for name in ("theirs", "graded"):
+        with pytest.raises(CipheError, match=f"imported ratings by “{name}”"):
+            rate(name=name)
 
 
 def test_a_redraw_sets_replies_aside_and_its_reversal_brings_them_back(db, study, rate):
@@ -183,6 +187,7 @@ def test_the_archive_has_the_record_and_no_file_has_the_key_or_address(study, ra
     read, stored = ciphe.read(archive), study.answers()
     assert (read.by_models, read.model_raters) == (stored.by_models, stored.model_raters)
     assert read.model_raters[0].name == "small.gguf"
+    assert study.import_answers(archive).summary["judgments"] == 0
 
     with zipfile.ZipFile(archive) as members:
         written = b"".join([*map(members.read, members.namelist()), *map(Path.read_bytes, home.glob("*.*"))])
