@@ -98,7 +98,7 @@ def rate(
             answers = model_rating.model_answers(database, study)
             own = [rater for rater in answers.model_raters if rater.name == request.rater_name]
             _print_raters(answers, own, output_format, calls=run.calls, left=run.left)
-            if run.left and not run.capped:
+            if run.left and not (run.capped and (request.max_calls or request.max_tokens)):
                 raise SystemExit(1)
 
 

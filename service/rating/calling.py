@@ -152,6 +152,7 @@ class Calls:
             case chat.Busy(retry_after=seconds) if seconds > LONGEST_WAIT:
                 raise chat.ChatError(f"{error} It asks for a pause of {seconds / 60:,.0f} minutes.")
             case chat.Busy(retry_after=seconds) if retries < len(WAITS):
+                self.last_problem = str(error)
                 self._retry(task, retries + 1, max(seconds, WAITS[retries]))
             case chat.Busy():
                 self._keep(task, failure)

@@ -48,9 +48,10 @@ class RatingRun:
         if self.capped:
             yield "The cap left no room for another call."
         if self.last_problem:
-            yield self.last_problem
+            yield f"The last problem: {self.last_problem}"
         if self.left:
-            yield f"Run it again to ask the remaining {counted(self.left, 'page')}."
+            again = "Run it again" if self.calls else "Raise it"
+            yield f"{again} to ask the remaining {counted(self.left, 'page')}."
 
 
 def preview(database: Database, name: str, request: RatingRequest) -> RatingPlan:

@@ -67,7 +67,7 @@ def _judgments(
     rater: StoredRater, given: Sequence[StoredReply], pages: Mapping[str, ModelPage], fingerprint: str | None
 ) -> Iterator[Judgment]:
     positions = {digest: position for position, digest in enumerate(pages)}
-    answered = [reply for reply in given if reply.kind == ReplyKind.ANSWERED]
+    answered = [reply for reply in latest(given).values() if reply.kind == ReplyKind.ANSWERED]
     for reply in sorted(answered, key=lambda reply: (reply.repeat, positions[reply.page])):
         page, answer = pages[reply.page], reply.answer
         for sample in page.samples:

@@ -20,7 +20,14 @@ def test_retries_count_against_the_cap_and_the_next_run_goes_on(rate, server):
     server.script += [answer, error(429), error(503), requests.ConnectionError(), answer, error(500)]
     first = rate(max_calls=6)
     assert (len(server.requests), first.rater.answered, first.left) == (6, 2, 4)
+    assert "The last problem: models.example answered 500: No." in first.notes
     assert (rate(parallel=4).calls, len(server.requests)) == (4, 10)
+
+
+def test_a_command_whose_own_cap_goes_on_retries_fails(study, server, run):
+    server.script += [error(429), error(429), answer] * 6
+    result = run("rate", "news", "--url", URL, "--model", "small", "--parallel", "1", "--yes")
+    assert (result.exit_code, len(server.requests), "remaining 1 page" in result.stderr) == (1, 16, True)
 
 
 def test_parallel_calls_overlap_and_stay_within_the_cap(rate, server):
@@ -32,7 +39,7 @@ def test_parallel_calls_overlap_and_stay_within_the_cap(rate, server):
 
 
 def test_the_cap_on_tokens_holds_when_every_reply_is_as_long_as_it_can_be(rate, server):
-    assert rate(max_tokens=100).calls == 0
+    assert (rate(max_tokens=100).notes[-1], server.requests) == ("Raise it to ask the remaining 6 pages.", [])
     rated = rate(max_tokens=6000, parallel=8, reply_tokens=50)
     assert 0 < rated.calls < 6
     assert rated.rater.input_tokens + rated.rater.output_tokens == rated.calls * 550
