@@ -73,6 +73,7 @@ def test_shared_answers_count_for_both_in_the_store_the_report_and_every_export(
     study.report(tmp_path / "report.html")
     page = (tmp_path / "report.html").read_text()
     assert "Identical clusters were judged once" in page and "18 judgments" in page
+    assert page.count(">Shared<") == 4  # Each copy, in the ranking and on its card.
 
 
 def test_a_survey_in_another_tool_knows_what_is_shared(run, create, tmp_path):
