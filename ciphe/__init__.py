@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 
 # Each name is imported on first use, so that `import ciphe` and `ciphe --help` are instant.
 _HOMES = {
+    "Actions": "service.python.acting",
     "Answers": "answers",
     "Assumptions": "planning",
     "CipheError": "errors",
@@ -25,6 +26,7 @@ _HOMES = {
     "Shortlist": "service.python.shortlists",
     "Study": "service.python.stored_study",
     "Verdict": "judgments",
+    "act": "service.python.acting",
     "compare": "service.python.comparisons",
     "create": "service.python.store",
     "forecast": "service.python.rehearsing",
@@ -51,6 +53,8 @@ if TYPE_CHECKING:
     from ciphe.planning import plan as plan
     from ciphe.planning.forecasts import Forecast as Forecast
     from ciphe.scoring import Scores as Scores
+    from ciphe.service.python.acting import Actions as Actions
+    from ciphe.service.python.acting import act as act
     from ciphe.service.python.comparisons import compare as compare
     from ciphe.service.python.files import read as read
     from ciphe.service.python.rehearsing import forecast as forecast

@@ -242,3 +242,12 @@ def _clusters(
         else:
             clusters[label].append(document)
     return dict(clusters), set_aside
+
+
+def documents_by_row(table: Table, columns: Columns) -> list[Document | None]:
+    """Return each row's document, which for a duplicate is its first copy, or `None` if it has no text."""
+    id_at = layout.locate(table, "id", columns.id, layout.IDS)
+    contents = _contents(table, columns, id_at)
+    documents, _ = _documents(table, dict(enumerate(contents)), id_at)
+    firsts = {contents[row][1:]: document for row, document in documents.items()}
+    return [firsts.get(content[1:]) for content in contents]

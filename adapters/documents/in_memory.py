@@ -240,3 +240,8 @@ def _check_topics(weights: pd.DataFrame, topics: list[str], argument: str) -> No
                 f"The column “{topic}” of {argument} is not a topic's weights. Give columns of labels as "
                 "{name: column}, and counts that are meant as weights with .astype(float)"
             )
+
+
+def table_given(documents: Any, columns: Columns) -> Table:
+    """Return a DataFrame, a list of texts or a file as the table that `corpus_of` reads."""
+    return _documents(documents, columns)[0]

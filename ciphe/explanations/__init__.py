@@ -1,8 +1,9 @@
 """Why clusters scored as they did.
 
 `grouping` finds the participants who kept the same documents, `readings` makes those groups into a sample's
-readings, and `kinds` and `clusters` sum them up for a cluster. `tallies`, `conditions` and `sensitivity` look
-at the other answers, the instruction sets, and the effect of screening.
+readings, `patterns` tests a cluster's samples together, with `meanings` of names and titles, and `kinds` and
+`clusters` sum that up. `tallies`, `conditions` and `sensitivity` look at the other
+answers, the instruction sets, and the effect of screening.
 """
 
 from ciphe.explanations.clusters import ClusterExplanation, explain

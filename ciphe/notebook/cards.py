@@ -6,7 +6,7 @@ from operator import itemgetter
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from ciphe.answers import Answers
-from ciphe.notebook import frames
+from ciphe.explanations import explain
 from ciphe.report.notation import interval, number
 from ciphe.scoring import ESTIMATE, Estimate, Scores, notes
 
@@ -72,7 +72,7 @@ def of_scores(scores: Scores) -> str:
             *(" / ".join(filter(None, (row.clustering, row.cluster))), row.condition, cluster.name),
             *(cluster.kind, row.n, row.estimates["cp"], row.estimates[ia], row.estimate),
         ]
-        for cluster in frames.explained(scores)
+        for cluster in explain(scores)
         for row in cluster.scores
     ]
     means = ["Mean CP", f"Mean {scores.label('ia_common')}", "Estimate"]

@@ -1,13 +1,12 @@
 """Results as tidy DataFrames. Each has its columns even when it has no rows."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import fields, replace
+from dataclasses import fields
 from typing import Any
 
 import pandas as pd
 
-from ciphe import embeddings
-from ciphe.explanations import ClusterExplanation, explain
+from ciphe.explanations import explain
 from ciphe.explanations.clusters import scored_judgments
 from ciphe.judgments import Judgment
 from ciphe.machines import stand_ins
@@ -32,7 +31,7 @@ def judgments(found: Sequence[Judgment]) -> pd.DataFrame:
 
 def clusters(scores: Scores) -> pd.DataFrame:
     """Return a row for each cluster and condition, with the cluster's name and kind."""
-    about = {(c.clustering, c.cluster): {"name": c.name, "kind": c.kind.value} for c in explained(scores)}
+    about = {(c.clustering, c.cluster): {"name": c.name, "kind": c.kind.value} for c in explain(scores)}
     rows = [row | about[row["clustering"], row["cluster"]] for row in scores.to_rows()]
     numbers = [key + end for key in (*LABELS, ESTIMATE) for end in _ENDS]
     columns = dict.fromkeys([*_CLUSTER_KEYS, *(rows[0] if rows else numbers)])
@@ -67,18 +66,6 @@ OF_SCORES: dict[str, Callable[[Scores], pd.DataFrame]] = {
     "agreement": agreement,
     "judgments": lambda scores: judgments(scored_judgments(scores)),
 }
-
-
-def explained(scores: Scores) -> list[ClusterExplanation]:
-    """Explain the clusters, without names if choosing one would load the model against the user's wish."""
-    names = {(judgment.name or "").strip() for judgment in scored_judgments(scores)} - {""}
-    if scores.load_model or embeddings.ready(list(names), scores.model):
-        return explain(scores)
-    unnamed = [
-        replace(row, samples=[[replace(j, name=None) for j in sample] for sample in row.samples])
-        for row in scores.clusters
-    ]
-    return explain(replace(scores, clusters=unnamed))
 
 
 def _averages(scores: Scores, rows: Iterable[ClusteringScores | Difference], keys: list[str]) -> pd.DataFrame:

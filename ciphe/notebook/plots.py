@@ -11,9 +11,9 @@ from matplotlib.axes import Axes
 from ciphe.answers import Answers
 from ciphe.arguments import check_choice, check_type
 from ciphe.errors import InputError
+from ciphe.explanations import explain
 from ciphe.explanations.clusters import scored_judgments
 from ciphe.goals.narrowing import narrowing
-from ciphe.notebook import frames
 from ciphe.report import figures
 from ciphe.report.analysis import Analysis
 from ciphe.scoring import COMPARED, ESTIMATE, LABELS, Scores
@@ -39,7 +39,7 @@ def of_scores(scores: Scores, ax: Axes | None, metric: str, of: str) -> Axes:
     if not scores.clusters:
         raise InputError("No judgment counts in the scores yet, so there is nothing to plot")
 
-    analysis = Analysis(Answers(scored_judgments(scores)), scores, frames.explained(scores), screening=())
+    analysis = Analysis(Answers(scored_judgments(scores)), scores, explain(scores), screening=())
     labels, rows = (figures.cluster_rows if of == "clusters" else figures.model_rows)(analysis, figures.PAGE)
     with styled_axes(ax, figures.panel_height(analysis, labels) + 0.7) as axes:
         figures.dot_plot(axes, analysis, rows, metric)

@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Self
 
+from ciphe.actions.results import Advice
+from ciphe.actions.suggestions import suggest
 from ciphe.answers import Answers, Flow
 from ciphe.design import BASELINES
 from ciphe.explanations import (
@@ -43,6 +45,10 @@ class Analysis:
             answers = Answers(list(answers))
         scores = score(answers, **scoring)
         return cls(answers, scores, explain(scores), compare_screening(answers, scores))
+
+    @cached_property
+    def advice(self) -> Advice:
+        return Advice(self.answers, self.scores, suggest(self.scores, self.clusters))
 
     @cached_property
     def judgments(self) -> list[Judgment]:

@@ -8,12 +8,12 @@ from ciphe.wording import counted, listed
 from ciphe.wording import number as number
 
 KINDS = {
-    Kind.CLEAN: "People kept nearly every document.",
+    Kind.CLEAN: "People kept nearly every document, apart from slips.",
     Kind.OUTLIERS: "People agree on the subject, and on the few documents that do not belong.",
     Kind.AMBIGUOUS: "People disagree on where the subject ends.",
-    Kind.DILUTED: "People agree on a core, but exclude over a quarter: many strays, or a second subject.",
-    Kind.SPLIT: "It holds separate subjects, and people chose one side or another.",
-    Kind.RANDOM: "People found no shared reading: their exclusions look like chance.",
+    Kind.DILUTED: "People agree on a core, but exclude over a quarter of the documents.",
+    Kind.SPLIT: "It holds separate subjects, and people kept one of them at a time.",
+    Kind.RANDOM: "People found no subject that many of the documents share.",
     Kind.UNKNOWN: "There are too few judgments to tell a shared reading from chance.",
 }
 

@@ -119,6 +119,7 @@ def score(
         differences=differences,
         load_model=load_model,
         machines=fits.machines_of(answers),
+        titles=answers.titles,
     )
     if answers.course or any(judgment.adaptive for judgment in scored):
         scores = estimated.as_adaptive(scores)

@@ -200,6 +200,8 @@ class Scores:
     """The models that answered too, and the text predictor."""
     predictor: str | None = None
     """The model whose answers helped the clusters' estimates."""
+    titles: Mapping[str, str] = field(default_factory=dict, compare=False)
+    """By document id. They help to tell a cluster's kind, and no score depends on them."""
 
     def __repr__(self) -> str:
         clusters = counted(len({(row.clustering, row.cluster) for row in self.clusters}), "cluster")

@@ -10,6 +10,7 @@ class Entry(NamedTuple):
 
 
 COMMANDS = {
+    "act": Entry("act", "Name each cluster, and suggest what to do about it."),
     "admin": Entry("admin", "Manage the dashboard's accounts and the API's tokens."),
     "backup": Entry("serve", "Copy the SQLite store, even while the server runs."),
     "cancel-retake": Entry("retake", "Take back a retake."),

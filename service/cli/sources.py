@@ -7,6 +7,7 @@ import click
 
 from ciphe.adapters.formats.answer_files import read_paths
 from ciphe.answers import Answers
+from ciphe.design import Corpus
 from ciphe.errors import CipheError
 from ciphe.service.cli.output import say
 from ciphe.service.results.named_sources import study_or_file
@@ -36,6 +37,19 @@ def load(
     for note in answers.notes:
         say(note)
     return answers
+
+
+def stored_corpus(arguments: Sequence[str]) -> Corpus | None:
+    """Return the corpus of the stored study that `load` reads, or `None` for files."""
+
+    def stored(name: str) -> Corpus | None:
+        from ciphe.service.cli.store import opened
+        from ciphe.service.results import outputs
+
+        with opened() as database:
+            return outputs.corpus(database, name)
+
+    return study_or_file(arguments[0], stored, lambda path: None) if len(arguments) == 1 else None
 
 
 def _find(

@@ -43,7 +43,7 @@ def score(answers: Scorable, **options: Any) -> scoring.Scores:
     cannot be loaded.
     """
     check_keywords(options, SCORE_OPTIONS)
-    return scoring.score(_answers(answers), **options)
+    return scoring.score(answers_in(answers), **options)
 
 
 def render_report(answers: Scorable, **options: Any) -> str:
@@ -54,10 +54,10 @@ def render_report(answers: Scorable, **options: Any) -> str:
     from ciphe.report import render  # It loads Matplotlib.
 
     check_keywords(options, SCORE_OPTIONS)
-    return render(_answers(answers), **options)
+    return render(answers_in(answers), **options)
 
 
-def _answers(given: Scorable) -> Answers:
+def answers_in(given: Scorable) -> Answers:
     if isinstance(given, str | os.PathLike) or files.is_frame(given):
         return files.read(given)
     return checked_answers(given)

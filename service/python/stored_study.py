@@ -22,6 +22,7 @@ from ciphe.arguments import (
     check_type,
     refusal,
 )
+from ciphe.design import Corpus
 from ciphe.errors import CipheError, InputError
 from ciphe.goals.outcome import Outcome, outcome_of
 from ciphe.judgments import Verdict
@@ -49,6 +50,8 @@ from ciphe.wording import amount
 if TYPE_CHECKING:
     import pandas as pd
     from matplotlib.axes import Axes
+
+    from ciphe.service.python.acting import Actions
 
 
 def actor() -> str:
@@ -177,6 +180,18 @@ class Study:
         check_keywords(options, SCORE_OPTIONS)
         with self._opened() as database:
             return outputs.scores(database, self.name, **options)
+
+    def actions(self, **options: Any) -> "Actions":
+        """Return each cluster's name and a suggested action, as `ciphe.act` does."""
+        from ciphe.actions.results import Advice
+        from ciphe.service.python.acting import Actions  # It loads pandas.
+
+        def corpus() -> Corpus | None:
+            with self._opened() as database:
+                return outputs.corpus(database, self.name)
+
+        check_keywords(options, SCORE_OPTIONS)
+        return Actions(Advice.of(self.answers(), **options), corpus)
 
     def outcome(self) -> Outcome:
         """Return the answer so far to the question of a study with a goal, and what it has cost."""

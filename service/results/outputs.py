@@ -9,9 +9,11 @@ from typing import TYPE_CHECKING, Any
 
 from ciphe.adapters.tables import to_csv
 from ciphe.answers import Answers
+from ciphe.design import Corpus
 from ciphe.service.errors import Conflict, NotFound
 from ciphe.service.people import verdicts
 from ciphe.service.results import stored_predictions
+from ciphe.service.storage import corpora
 from ciphe.service.storage.database import Database
 from ciphe.service.study import transactions
 
@@ -41,6 +43,12 @@ def scores(database: Database, name: str, **scoring: Any) -> "Scores":
     return score(answers(database, name, load_model=scoring.get("load_model", True)), **scoring)
 
 
+def corpus(database: Database, name: str) -> Corpus | None:
+    """Return a study's documents and clusterings, unless it is from a version that kept none."""
+    with transactions.reading(database, name) as (session, study):
+        return corpora.load(session, study.id)
+
+
 def download(database: Database, /, name: str, file: str, actor: str, **scoring: Any) -> bytes:
     """Return the content of a file that the dashboard offers. Raises NotFound for any other."""
     from ciphe.adapters.archive.writing import to_zip
@@ -65,6 +73,8 @@ def download(database: Database, /, name: str, file: str, actor: str, **scoring:
             if not analysis.clusters:
                 raise Conflict(NOTHING_SCORED)
             return to_zip(exported_files(analysis))
+        case "actions.csv" | "names.json" | "documents.csv":
+            return _acting(database, name, file, scoring)
         case "judgments.csv" | "judgments.jsonl":
             return exports.judgments(answers(database, name, load_model=False), csv=file == "judgments.csv")
         case "archive.zip" | "archive-without-titles.zip":
@@ -73,3 +83,19 @@ def download(database: Database, /, name: str, file: str, actor: str, **scoring:
             with exports.survey(database, name, file.removesuffix(".zip"), actor) as (texts, _):
                 return to_zip(texts)
     raise NotFound("There is no such download.")
+
+
+def _acting(database: Database, name: str, file: str, scoring: dict[str, Any]) -> bytes:
+    from ciphe.actions.results import CLUSTER_COLUMNS, Advice
+    from ciphe.service.results import action_files, document_tables
+
+    advice = Advice.of(answers(database, name), **scoring)
+    if not advice.suggestions:
+        raise Conflict(NOTHING_SCORED)
+    if file == "names.json":
+        return action_files.as_json(action_files.names_by_clustering(advice))
+    if file == "actions.csv":
+        return action_files.records_as_csv(CLUSTER_COLUMNS, advice.cluster_rows())
+    # A download cannot wait for every document of a large corpus to be embedded.
+    listed = document_tables.listing(advice, corpus(database, name), bounded=True)
+    return action_files.records_as_csv(document_tables.STORED_COLUMNS, listed.rows)
