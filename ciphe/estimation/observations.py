@@ -69,7 +69,7 @@ class Observations:
         if same_as:  # A cluster that several models agree on may well be a better one.
             covariates.append(np.log(member.sum(axis=1)))
         self.rater_error = np.zeros(len(self.judged))
-        """The sampling variance of the last covariate, if that is a model's mean of some documents."""
+        """The sampling variance that the last covariate shares with the pages, if that is a model's mean."""
         if evidence.rater_fits:
             means, errors = rater_terms.cluster_means(evidence, self.keys)
             covariates.append(means)

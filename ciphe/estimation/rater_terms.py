@@ -1,5 +1,6 @@
 """What a language model's answers add to the mixed model: a covariate, and sometimes a second draw."""
 
+from collections import Counter
 from collections.abc import Sequence
 from statistics import fmean
 
@@ -15,15 +16,22 @@ WHOLE = 0.02
 
 
 def cluster_means(evidence: Evidence, keys: Sequence[ClusterKey]) -> tuple[Floats, Floats]:
-    """Return each cluster's mean fit or NaN, and its variance as a random sample's, on a scale up to 1."""
+    """Return each cluster's mean fit or NaN, and its covariance with the mean fit of the documents shown.
+
+    That is the sampling variance of the larger of the two sets, if it holds the other. Fits are scaled to 1.
+    """
     rated = [np.array(list(evidence.rater_fits.get(key, {}).values())) for key in keys]
     largest = max(np.abs(its).max(initial=0) for its in rated) or 1
     counts = np.array([len(its) for its in rated])
     means = np.array([its.mean() / largest if len(its) else np.nan for its in rated])
     squares = sum(len(its) * np.var(its / largest) for its in rated if len(its))
     within = squares / max(counts.sum() - np.count_nonzero(counts), 1)
+    shown = Counter(
+        key for key, _ in {((j.clustering, j.cluster), id) for j in evidence.judgments for id in j.shown}
+    )
+    seen = np.maximum(counts, [shown[key] or 1 for key in keys])
     sizes = np.array([evidence.sizes.get(key) or np.inf for key in keys])
-    return means, np.where(counts, within * np.maximum(1 / np.maximum(counts, 1) - 1 / sizes, 0), 0)
+    return means, np.where(counts, within * np.maximum(1 / seen - 1 / sizes, 0), 0)
 
 
 def draws(evidence: Evidence, rows: Sequence[Judgment]) -> list[Floats]:

@@ -80,8 +80,7 @@ def chosen_predictor(answers: "Answers", name: str | None) -> tuple[str | None, 
     """
     own = answers.settings.prediction.rater if answers.settings else None
     if name is None or name == own:
-        found = predictor_fits(answers)
-        return own if found else None, found
+        return own, predictor_fits(answers)
     if answers.course:
         raise InputError(
             "A study with a goal takes its predictor from `rater` under [prediction], since a rule that is "

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from ciphe.machines import stand_ins
 from ciphe.machines.agreement import LEVELS, Agreement
+from ciphe.rating import kept_shares
 from ciphe.report.analysis import Analysis
 from ciphe.scoring import Estimate
 
@@ -31,6 +32,21 @@ def _rows(analysis: Analysis, level: str) -> Iterator[dict[str, str | int | Esti
                 "One person with the rest": its.person,
                 "Machine minus person": its.difference,
             }
+
+
+def kept_rows(analysis: Analysis) -> list[dict[str, str | int | float]]:
+    """Return what each model that judged pages made of each cluster, which needs no people."""
+    return [
+        {
+            "Machine": name,
+            "Cluster": " / ".join(filter(None, (row.clustering, row.cluster, row.condition))),
+            "Its name": row.name or "",
+            "Judgments": row.judgments,
+            "Share kept": row.kept,
+        }
+        for name in sorted({str(judgment.rater_model) for judgment in analysis.answers.by_models})
+        for row in kept_shares.by_cluster(analysis.answers, name)
+    ]
 
 
 def answers_in_words(analysis: Analysis) -> list[tuple[str, str, str]]:

@@ -8,7 +8,7 @@ from ciphe.explanations import ScreeningChoice, compare_conditions, tally_catego
 from ciphe.judgments import Rating
 from ciphe.report.analysis import Analysis
 from ciphe.report.conclusions import by_kind
-from ciphe.report.machine_section import agreement_rows
+from ciphe.report.machine_section import agreement_rows, kept_rows
 from ciphe.report.notation import condition_label, statement_label, with_intervals
 from ciphe.scoring import COMPARED, METRICS, ClusteringScores, Difference, Estimate, notes
 
@@ -95,6 +95,9 @@ def tables(analysis: Analysis) -> dict[str, Table]:
             list(_demography(analysis)),
         ),
     }
+    found["machines-kept"] = Table(
+        "What language models kept of each cluster. These are no scores", kept_rows(analysis)
+    )
     for level, rows in agreement_rows(analysis).items():
         found[f"machines-by-{level}"] = Table(f"Machines' agreement with people by {level}, as r", rows)
     return {name: table for name, table in found.items() if table.rows}

@@ -125,8 +125,13 @@ def score(
         scores = estimated.as_adaptive(scores)
     if estimate:
         usual_verdicts = set(verdicts) == set(_USUAL_VERDICTS)
+        scores = (
+            replace(scores, predictor=predictor)
+            if rater_fits
+            else replace(scores, absent_predictor=predictor)
+        )
         scores = estimated.with_estimates(
-            replace(scores, predictor=predictor),
+            scores,
             replace(answers, judgments=screened),
             rater_fits,
             usual_verdicts=usual_verdicts,

@@ -35,6 +35,11 @@ def on_the_estimate(scores: Scores) -> Iterator[str]:
     )
     if scores.predictor:
         yield f"The answers of the model “{scores.predictor}” are a predictor in the clusters' estimates."
+    if scores.absent_predictor:
+        yield (
+            f"The settings name “{scores.absent_predictor}” as a predictor, but the estimates are made "
+            "without it, since it has no answers here or had none at the goal's first look."
+        )
     if scores.adaptive:
         yield (
             f"The paper's metrics have no intervals here, since {ADAPTIVE}. Compare by the estimate. "

@@ -9,6 +9,7 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.preprocessing import normalize
 
 import ciphe
+from ciphe.planning.assumptions import Assumptions
 
 FOLDER = Path(__file__).parents[4] / "shared" / "people" / "proxann"
 KEYS = ["clustering", "cluster"]
@@ -41,4 +42,5 @@ def measure():
     figures = ["r", "r_low", "r_high", "model", "person"]
     for level in ("document", "cluster"):
         print(frame[["rater", *(f"{level}_{name}" for name in figures), "stands_in"]].round(2).to_string())
-    print(f"For the pilot's SDs, run: ciphe plan --pilot {FOLDER / 'judgments.jsonl'}")
+    # The pilot's SDs must be those of the people alone, with every machine's ratings beside them.
+    print(Assumptions.from_pilot(answers))

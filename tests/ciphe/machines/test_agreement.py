@@ -176,6 +176,13 @@ def test_the_report_has_the_figures_that_real_people_and_recorded_models_gave(sh
     assert len(by_cluster) == 7 and max(by_cluster) < 0.3
 
 
+def test_a_model_that_answered_before_any_person_is_shown_and_not_scored():
+    page = Judgment("m/1", "7", ("a", "b"), ("b",), name="Oil", rater_model="m")
+    html = BeautifulSoup(ciphe.render_report(Answers([], by_models=[page])), "html.parser")
+    assert [cell.text for cell in html.select("#machines td")][2:] == ["Oil", "1", "0.50"]
+    assert "No answers to score yet" in html.text
+
+
 def test_the_report_shows_machines_apart_and_their_names_as_text():
     answers = rated(*world(8))
     answers = replace(answers, model_ratings=[replace(r, rater="<b>m</b>") for r in answers.model_ratings])

@@ -2,6 +2,7 @@ import pytest
 
 import ciphe
 from ciphe.errors import InputError
+from ciphe.scoring import notes
 from ciphe.service.imports import history
 from ciphe.service.results import exports
 from ciphe.settings import PredictionSettings
@@ -30,6 +31,7 @@ def test_nothing_that_a_model_answers_after_a_look_moves_the_estimates(
 
     before = scores()
     assert before.predictor == ("m" if in_time else None)
+    assert ("made without it" in " ".join(notes.on_the_estimate(before))) != in_time
     assert bool(before.outcome._evidence.rater_fits) == in_time
     if in_time:
         history.undo(world.db, world.name, 1, "test")

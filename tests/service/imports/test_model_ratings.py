@@ -7,6 +7,7 @@ import ciphe
 from ciphe.errors import InputError
 from ciphe.service.errors import Conflict
 from ciphe.service.imports import history
+from ciphe.service.rating import stored_replies
 from ciphe.service.results import exports
 from tests.adapters.tables.builders import file_of
 from tests.service.imports.builders import answers_file, pages, scores, store, stored, unnamed, write
@@ -64,6 +65,14 @@ def test_files_that_name_no_rater_are_given_one(db, study, run):
     assert [(row["rater"], row["kept"]) for row in found["agreement"]] == [("j", 0.8), ("r", None)]
     answers = ciphe.read("people.jsonl", rated_by={"r": pd.read_csv("bare.csv")})
     assert {r.rater for r in answers.model_ratings} == {"r"}
+
+
+def test_judgments_by_a_model_that_was_asked_here_are_not_imported(db, study, monkeypatch):
+    monkeypatch.setattr(stored_replies, "names", lambda session, study: ["m"])
+    outcome = store(
+        db, answers_file(pages(study, "m/1", rater_model="m"), pages(study, "n/1", rater_model="n"))
+    )
+    assert (outcome["judgments"], outcome["skipped"]) == (3, {"by a model that `ciphe rate` asked": 3})
 
 
 def test_ratings_take_the_clustering_that_drew_their_documents(db, two_models):
