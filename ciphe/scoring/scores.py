@@ -203,7 +203,7 @@ class Scores:
     titles: Mapping[str, str] = field(default_factory=dict, compare=False)
     """By document id. They help to tell a cluster's kind, and no score depends on them."""
     absent_predictor: str | None = None
-    """The model that the settings name for that, if it has no answers that can be used."""
+    """The model that the settings name as a predictor, if it has no answers that can be used."""
 
     def __repr__(self) -> str:
         clusters = counted(len({(row.clustering, row.cluster) for row in self.clusters}), "cluster")
