@@ -5,7 +5,7 @@ import pytest
 import ciphe
 from ciphe import Answers, InputError, embeddings
 from ciphe.actions.results import Advice
-from ciphe.design import BASELINES
+from ciphe.design import BASELINES, ClusterKey
 from ciphe.explanations import Kind
 from tests.ciphe.actions.builders import BIRDS, COUNTRIES, INSTRUMENTS, METALS, STRAYS, judged, study
 from tests.ciphe.explanations.builders import EVERYTHING, MACEDONIA, cluster
@@ -112,3 +112,11 @@ def test_the_report_lists_the_actions_with_their_documents():
     assert "A majority excluded 6 of the 20 shown." in section
     assert all(f"<bdi>{title}</bdi>" in section for title in [*STRAYS[:6], *METALS[:8]])
     assert "1: &#39;Birds&#39;" in section
+
+
+def test_a_cluster_that_two_clusterings_share_is_named_in_both_and_not_merged_with_itself():
+    judgments = judged("1", ["Birds"], (BIRDS[:7], []), (BIRDS[7:], []), clustering="a")
+    answers = Answers(judgments, same_as={ClusterKey("b", "9"): ClusterKey("a", "1")})
+    advice = Advice.of(answers)
+    assert (advice.names("b"), advice.counts) == ({9: "Birds"}, {"keep": 2})
+    assert "same documents as “<bdi>a / 1</bdi>”" in ciphe.render_report(answers)
