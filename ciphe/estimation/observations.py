@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
-from itertools import count
+from itertools import count, pairwise
 from statistics import fmean
 
 import numpy as np
@@ -25,12 +25,13 @@ class Observations:
 
     def __init__(self, evidence: Evidence) -> None:
         given = [j for j in evidence.judgments if j.shown]
-        order = sorted(range(len(given)), key=lambda number: _place(given[number]))
+        places = [_place(j) for j in given]
+        order = sorted(range(len(given)), key=places.__getitem__)
         rows = [given[number] for number in order]
         self.turn = _turns(given)[order]
         """How many judgments of its cluster came before each."""
-        keys = [ClusterKey(j.clustering, j.cluster) for j in rows]
-        self.judged = list(dict.fromkeys(keys))
+        keys = [(j.clustering, j.cluster) for j in rows]
+        self.judged = [ClusterKey(*key) for key in dict.fromkeys(keys)]
         same_as, copies = evidence.same_as, shared_clusters.copies(evidence.same_as)
         spoken_for = shared_clusters.with_copies(self.judged, same_as)
         self.clusterings = list(dict.fromkeys(key.clustering for key in spoken_for))
@@ -40,7 +41,7 @@ class Observations:
         """The judged clusters, and then the others of their clusterings. A shared one is here once."""
 
         self.cluster = _numbered(keys)
-        self.sample = _numbered((key, frozenset(j.shown)) for key, j in zip(keys, rows, strict=True))
+        self.sample = _numbered(places[number][:3] for number in order)
         self.person = _numbered(j.participant for j in rows)
         shown = np.array([len(j.shown) for j in rows], float)
         self.kept = 1 - np.array([len(j.excluded) for j in rows]) / shown
@@ -93,8 +94,9 @@ class Observations:
         return np.asarray(np.maximum(np.maximum(alone, overlapping[self.cluster]), 0))
 
 
-def _place(j: Judgment) -> tuple[str, str, list[str], list[str]]:
-    return j.clustering or "", j.cluster, sorted(j.shown), sorted(j.excluded)
+def _place(j: Judgment) -> tuple[str, str, tuple[str, ...], tuple[str, ...]]:
+    # Plain tuples of text, since a list or set for each row makes garbage collection outgrow the fit.
+    return j.clustering or "", j.cluster, tuple(sorted(j.shown)), tuple(sorted(j.excluded))
 
 
 def _turns(judgments: Sequence[Judgment]) -> Indices:
@@ -121,11 +123,10 @@ def _spread(centred: Floats) -> float:
 
 def _document_covariance(rows: Sequence[Judgment], sample: Indices) -> Floats:
     """Return the covariance over documents of two people's decisions, or NaN where only one saw a sample."""
-    groups = defaultdict(list)
-    for number, j in zip(sample.tolist(), rows, strict=True):
-        groups[number].append(j)
-    found = np.full(len(groups), np.nan)
-    for number, its in groups.items():
+    ends = np.cumsum(np.bincount(sample)).tolist()
+    found = np.full(len(ends), np.nan)
+    for number, (start, end) in enumerate(pairwise([0, *ends])):
+        its = rows[start:end]
         people, shown = len(its), len(its[0].shown)
         if people > 1 and shown > 1:
             votes = Counter(id for j in its for id in j.excluded)
