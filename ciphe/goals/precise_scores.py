@@ -21,7 +21,9 @@ PAGE_MARGIN, PERSON_MARGIN = 0.22, 0.25
 """What one page and one person add to a cluster's margin, with quiet people, until there are answers."""
 COULD_REOPEN = 0.85
 """The share of the margin above which a settled cluster may fill a seat, as the next fit may widen it."""
-SMALL_ROUND = 5
+ROUND_SHARE = 0.6
+"""Of the forecast seats. Their answers show better which clusters need the rest."""
+SMALL_ROUND = 3
 """Fewer seats are not worth splitting into two rounds."""
 MOST_SEATS = 1_000_000
 
@@ -48,8 +50,11 @@ def assess(goal: GoalSettings, evidence: Evidence, pages: int) -> Finding:
 
 def round_size(finding: Finding, people: int, pages: int) -> int:
     """Return most of the forecast, but start small, since people may turn out less noisy."""
-    most = 3 * people or math.ceil(3 * len(finding.undecided) / pages)
-    return min(finding.more_seats, max(min(math.ceil(0.8 * finding.more_seats), most), SMALL_ROUND))
+    if people:
+        seats = min(math.ceil(ROUND_SHARE * finding.more_seats), 3 * people)
+    else:
+        seats = math.ceil(FEWEST_JUDGMENTS * len(finding.undecided) / pages)
+    return min(finding.more_seats, max(seats, SMALL_ROUND))
 
 
 def wanted(

@@ -159,3 +159,8 @@ def test_withdrawn_answers_reopen_a_question():
     finding = assess(goal_of("weak"), crowd.evidence(), PAGES)
     assert not finding.settled
     assert ClusterKey("a", "19") in finding.undecided
+
+
+def test_scores_start_with_two_judgments_a_cluster():
+    _, rounds = run(Crowd({"a": SPREAD * 4}), goal_of("scores"))
+    assert sum(map(len, rounds[0][1])) == 2 * 4 * len(SPREAD)
