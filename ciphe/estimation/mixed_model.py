@@ -12,7 +12,7 @@ from ciphe.estimation.estimates import Estimates, Evidence, Interval, Support
 from ciphe.estimation.observations import Observations
 from ciphe.estimation.reml import Direct, Fit, variance_at
 from ciphe.scoring.intervals import t_critical
-from ciphe.scoring.table import Floats, total
+from ciphe.scoring.table import Floats, Indices, total
 
 FEWEST_PEOPLE = 2
 """One person's answers say nothing of how people differ."""
@@ -20,10 +20,11 @@ SANDWICH_PEOPLE = 15
 """With so many people, their own spread counts as much as the model's. With few it is mostly noise."""
 
 
-def estimate(evidence: Evidence, planned: int | None = None) -> Estimates:
+def estimate(evidence: Evidence, planned: int | None = None, *, sparse: bool = False) -> Estimates:
     """Return the mean share that people would keep of each cluster's documents, with 95% intervals.
 
     If a cluster's own answers decided whether it got more, `planned` is how many it got in any case.
+    `sparse` says that pages were dealt by size, so small clusters have hardly any.
     """
     if len({j.participant for j in evidence.judgments if j.shown}) < FEWEST_PEOPLE:
         return Estimates({}, {}, {}, {})
@@ -31,9 +32,7 @@ def estimate(evidence: Evidence, planned: int | None = None) -> Estimates:
     fit = reml.fit(data)
     direct = _direct(data, fit)
     own = direct.variance - direct.shared_variance
-    critical = _critical(
-        np.array([own, direct.shared_variance]), np.array([fit.freedom.pages, fit.freedom.participants])
-    )
+    critical = _cluster_critical(data, fit, own, direct.shared_variance)
     mean, variance = shrinkage.posterior(direct, fit.scale, fit.variances.clusters)
     # A model's mean shares the luck of the draw with people's, so the two errors do not average out.
     slope, borrowed = (
@@ -51,7 +50,7 @@ def estimate(evidence: Evidence, planned: int | None = None) -> Estimates:
     plain = Observations(replace(evidence, rater_fits={})) if evidence.rater_fits else data
     return Estimates(
         shared_clusters.copied(clusters, evidence.same_as),
-        *_clusterings(plain, fit if plain is data else reml.fit(plain), planned),
+        *_clusterings(plain, fit if plain is data else reml.fit(plain), planned, sparse),
         _deviations(data, fit),
         shared_clusters.copied(support, evidence.same_as),
     )
@@ -68,7 +67,7 @@ def _direct(data: Observations, fit: Fit) -> Direct:
     repeats = np.bincount(data.sample)[data.sample]
     for panel in fit.panels:
         repeats[panel.rows] -= np.bincount(data.sample[panel.rows])[data.sample[panel.rows]]
-    across = np.bincount(data.cluster, repeats * data.document_factor) / np.bincount(data.cluster) ** 2
+    across = _sample_factor(data, repeats)
     slope = np.mean([panel.slope for panel in fit.panels])
     missed = fit.scale**2 * (fit.variances.documents * across + slope**2 * data.pool_factor)
 
@@ -82,11 +81,29 @@ def _direct(data: Observations, fit: Fit) -> Direct:
     )
 
 
+def _sample_factor(data: Observations, repeats: Indices) -> Floats:
+    """Return the document factor of each cluster's mean, if each row shares its sample with so many rows."""
+    sums = np.bincount(data.cluster, repeats * data.document_factor)
+    return np.asarray(sums / np.bincount(data.cluster) ** 2)
+
+
+def _cluster_critical(data: Observations, fit: Fit, own: Floats, shared: Floats) -> Floats:
+    """Return Student's t for each cluster, from its own and its shared variance."""
+    factor = _sample_factor(data, np.bincount(data.sample)[data.sample])
+    of_samples = np.minimum(fit.scale**2 * fit.variances.documents * factor, own)
+    # Only a cluster's further samples show how samples differ. Without any, that variance is the prior's.
+    further = data.sample.max() + 1 - len(data.judged)
+    freedom = [reml.PRIOR_WEIGHT.documents + further, fit.freedom.pages, fit.freedom.participants]
+    apart = _critical(np.array([of_samples, own - of_samples, shared]), np.array(freedom))
+    # Where no sample was seen twice, samples and pages cannot be told apart, and share their freedom.
+    return np.asarray(np.maximum(apart, _critical(np.array([own, shared]), np.array(freedom[1:]))))
+
+
 def _clusterings(
-    data: Observations, fit: Fit, planned: int | None
+    data: Observations, fit: Fit, planned: int | None, sparse: bool
 ) -> tuple[dict[str | None, Interval], dict[tuple[str, str], Interval]]:
     """Return the clusterings' means and their differences, each a weighted sum of the pages' shares kept."""
-    weights = _row_weights(data, fit, planned)
+    weights = _row_weights(data, fit, planned, sparse)
     sized = {name: number for number, name in enumerate(data.clusterings) if data.sized[number]}
     means = {}
     for name, a in sized.items():
@@ -103,7 +120,7 @@ def _clusterings(
     return means, differences
 
 
-def _row_weights(data: Observations, fit: Fit, planned: int | None) -> Floats:
+def _row_weights(data: Observations, fit: Fit, planned: int | None, sparse: bool) -> Floats:
     """Return each row's weight in each clustering's mean."""
     share = np.zeros(len(data.kept))
     for panel in fit.panels:
@@ -117,6 +134,8 @@ def _row_weights(data: Observations, fit: Fit, planned: int | None) -> Floats:
         fewest = np.where(judged > 0, np.bincount(data.cluster)[:, None], np.inf).min(axis=0)
         kept = np.maximum(np.where(judged > 0, fewest, np.inf).min(axis=1), planned)
         share = np.where(data.turn < kept[data.cluster], 1.0, 0.0)
+    # Shrinking a large cluster biases the mean, which pays only where some clusters have hardly any answers.
+    if planned or not (sparse or len(data.keys) > len(judged)):
         trust = np.ones_like(trust)
     own, spread = trust * judged, trust * (judged > 0)
     # What a cluster's own pages leave open goes to the clusterings that hold it. That is the same from

@@ -42,7 +42,7 @@ def boundary(people: int) -> float:
 
 
 def assess(goal: GoalSettings, evidence: Evidence, pages: int) -> Finding:
-    estimates = _repeated(estimate(evidence), boundary(evidence.people) / Z)
+    estimates = _repeated(estimate(evidence, sparse=True), boundary(evidence.people) / Z)
     covered: Counter[str] = Counter()
     for key, size in (evidence.covered or evidence.sizes).items():
         covered[_name(key)] += size

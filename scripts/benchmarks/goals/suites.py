@@ -41,6 +41,7 @@ SUITES = {
         parity=0,
     ),
 }  # fmt: skip
+SUITES["held-out-2"] = SUITES["held-out"]._replace(first_seed=200)
 PAIRS = (("kmeans", "nmf"), ("kmeans", "lda"), ("nmf", "lda"), ("tfidf", "nmf"))
 
 
