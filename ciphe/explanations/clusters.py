@@ -9,7 +9,7 @@ from statistics import fmean
 from typing import NamedTuple
 
 from ciphe import embeddings
-from ciphe.explanations.kinds import Kind, has_strays, is_split, kind_of
+from ciphe.explanations.kinds import RANDOM_ALPHA, Kind, has_strays, is_split, kind_of
 from ciphe.explanations.meanings import Meanings
 from ciphe.explanations.patterns import Patterns
 from ciphe.explanations.readings import MIN_JUDGMENTS, SampleExplanation, explain_sample
@@ -99,8 +99,8 @@ def explain(scores: Scores) -> list[ClusterExplanation]:
         patterns = Patterns(read, meanings) if read else None
         alpha = fmean(row["alpha"] or 0 for row in own)
         kind = kind_of(patterns, alpha) if patterns else Kind.UNKNOWN
-        if kind is Kind.RANDOM:
-            # Among several small samples, chance alone gives the odd reading.
+        if kind is Kind.RANDOM and alpha < RANDOM_ALPHA:
+            # Where people hardly agree, chance alone gives the odd reading among several small samples.
             samples = [replace(sample, readings=()) for sample in samples]
         name = central_name([judgment for sample in samples for judgment in sample.judgments])
         found = ClusterExplanation(clustering, cluster, kind, name, samples, own)
