@@ -32,10 +32,12 @@ def embed(
 
     `progress` labels a bar on standard error, which only a slow run shows.
     `rough` allows bfloat16, which is good to about three decimals, on a CPU where that is faster.
+    Such vectors are cached apart, so that they never reach a score.
     Raises `CipheError` if the model cannot be loaded.
     """
     encode = _encode_roughly if rough else _encode
-    return cached(names, _source(model), lambda batch: encode(batch, model), progress)
+    source = f"roughly by {_source(model)}" if rough else _source(model)
+    return cached(names, source, lambda batch: encode(batch, model), progress)
 
 
 def readable(names: Sequence[str], model: str = DEFAULT_MODEL) -> list[bool]:
