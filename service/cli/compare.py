@@ -7,7 +7,15 @@ import click
 from ciphe.adapters.terminal import plain
 from ciphe.comparing import display
 from ciphe.service.cli import main
-from ciphe.service.cli.output import force_option, print_csv, print_json, print_table, say, working
+from ciphe.service.cli.output import (
+    force_option,
+    format_option_with_csv,
+    print_csv,
+    print_json,
+    print_table,
+    say,
+    working,
+)
 from ciphe.service.config import Config
 from ciphe.service.results import compared_studies
 from ciphe.service.results.compared_studies import is_comparison
@@ -23,13 +31,7 @@ from ciphe.service.results.saving import check_writable, write_files
 @click.option("--condition", help="The condition to take from both studies, if they have several.")
 @click.option("--before-condition", help="The same for BEFORE alone.")
 @click.option("--after-condition", help="The same for AFTER alone.")
-@click.option(
-    "--format",
-    "output_format",
-    type=click.Choice(["table", "csv", "json"]),
-    default="table",
-    show_default=True,
-)
+@format_option_with_csv
 @click.option(
     "-o",
     "--output",

@@ -8,7 +8,7 @@ import click
 from ciphe.demography import table_rows
 from ciphe.errors import CipheError
 from ciphe.service.cli import main
-from ciphe.service.cli.output import print_csv, print_json, print_table
+from ciphe.service.cli.output import format_option_with_csv, print_csv, print_json, print_table
 from ciphe.service.cli.sources import load, same_study_option
 
 
@@ -17,13 +17,7 @@ from ciphe.service.cli.sources import load, same_study_option
 @click.option(
     "--mapping", type=click.Path(path_type=Path), help="How to read a survey that was built by hand."
 )
-@click.option(
-    "--format",
-    "output_format",
-    type=click.Choice(["table", "csv", "json"]),
-    default="table",
-    show_default=True,
-)
+@format_option_with_csv
 @same_study_option
 def demography(
     sources: Sequence[str], mapping: Path | None, same_study: bool | None, output_format: str

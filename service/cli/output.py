@@ -18,6 +18,13 @@ from ciphe.adapters.terminal import CONTROL_CHARACTERS, plain, plain_bytes
 format_option = click.option(
     "--format", "output_format", type=click.Choice(["table", "json"]), default="table", show_default=True
 )
+format_option_with_csv = click.option(
+    "--format",
+    "output_format",
+    type=click.Choice(["table", "csv", "json"]),
+    default="table",
+    show_default=True,
+)
 force_option = click.option("--force", is_flag=True, help="Overwrite files that exist.")
 
 

@@ -16,7 +16,7 @@ from ciphe.prediction import presenting
 from ciphe.prediction.ranking import TOP, ClusteringRow, ClusterRow, DocumentRow, Ranking, rank
 from ciphe.service.cli import main, sources
 from ciphe.service.cli.corpus_options import corpus_options
-from ciphe.service.cli.output import print_csv, print_json, print_table, say, working
+from ciphe.service.cli.output import format_option_with_csv, print_csv, print_json, print_table, say, working
 from ciphe.settings import Settings
 
 WEAKEST = 5
@@ -35,13 +35,7 @@ WEAKEST = 5
     show_default=True,
     help="What has a row. As a table, documents are those that fit least. JSON holds all three.",
 )
-@click.option(
-    "--format",
-    "output_format",
-    type=click.Choice(["table", "csv", "json"]),
-    default="table",
-    show_default=True,
-)
+@format_option_with_csv
 @click.option("--create", "name", metavar="NAME", help="Store a study that asks which of the top is best.")
 @click.option("--budget", metavar="SUM", help="The most that this study may cost, in pounds or dollars.")
 @click.option("--top", type=click.IntRange(min=2), help=f"How many it compares.  [default: {TOP}]")

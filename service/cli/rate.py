@@ -15,7 +15,7 @@ from ciphe.rating import kept_shares
 from ciphe.rating.kept_shares import ClusteringShare, ClusterShare
 from ciphe.service.cli import main
 from ciphe.service.cli.asking import confirmed, yes_option
-from ciphe.service.cli.output import print_csv, print_json, print_table, say
+from ciphe.service.cli.output import format_option_with_csv, print_csv, print_json, print_table, say
 from ciphe.service.cli.store import actor, opened
 from ciphe.service.rating import model_rating
 from ciphe.service.rating.rating_plans import RatingPlan, RatingRequest
@@ -48,13 +48,7 @@ from ciphe.wording import counted, number
 @click.option("--preview", is_flag=True, help="Only say what it would take.")
 @click.option("--show", is_flag=True, help="Only show what models have answered so far.")
 @click.option("--forget", metavar="NAME", help="Delete a rater and its replies.")
-@click.option(
-    "--format",
-    "output_format",
-    type=click.Choice(["table", "json", "csv"]),
-    default="table",
-    show_default=True,
-)
+@format_option_with_csv
 @yes_option
 def rate(
     study: str,

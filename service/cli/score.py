@@ -22,19 +22,13 @@ from ciphe.scoring import (
     notes,
 )
 from ciphe.service.cli import main
-from ciphe.service.cli.output import print_csv, print_json, print_table, say, working
+from ciphe.service.cli.output import format_option_with_csv, print_csv, print_json, print_table, say, working
 from ciphe.service.cli.sources import load, rated_by_option, same_study_option
 
 
 @main.command()
 @click.argument("sources", metavar="STUDY|FILE...", nargs=-1, required=True)
-@click.option(
-    "--format",
-    "output_format",
-    type=click.Choice(["table", "csv", "json"]),
-    default="table",
-    show_default=True,
-)
+@format_option_with_csv
 @click.option(
     "--metrics",
     "version",
