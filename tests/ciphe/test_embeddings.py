@@ -28,9 +28,9 @@ def test_the_cache_is_by_model_and_text_and_holds_no_text(home):
     assert b"Quokka" not in (home / "embeddings.sqlite").read_bytes()
 
 
-def test_a_name_never_gets_the_rough_vector_of_a_document_with_its_text(monkeypatch):
+def test_a_name_never_gets_the_rough_vector_of_a_document_with_its_text(home, monkeypatch):
     for encoder, value in (("_encode", 1), ("_encode_roughly", 2)):
-        monkeypatch.setattr(embeddings, encoder, lambda *_, value=value: [np.float32(value).tobytes()])
+        monkeypatch.setattr(f"ciphe.embeddings.{encoder}", lambda *_, v=value: [np.float32(v).tobytes()])
     assert embed(["Oil"], "a/model", rough=True) == 2
     assert missing(["Oil"], "a/model") == ["Oil"]
     assert embed(["Oil"], "a/model") == 1
