@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 
-from ciphe.actions.merges import Partner, partners
+from ciphe.actions.merges import FEWEST_NAMES, Partner, partners
 from ciphe.design import ClusterKey
 from ciphe.explanations import ClusterExplanation, Kind
 from ciphe.explanations.clusters import Subject
@@ -16,6 +16,8 @@ from ciphe.wording import counted, listed, number, percent
 
 LONGEST_NAME = 80
 """In a sentence."""
+MOST = 0.5
+"""The share of a cluster's documents that its name must be able to cover."""
 
 
 class Action(StrEnum):
@@ -47,10 +49,11 @@ class Suggestion:
 
     @property
     def name(self) -> str | None:
-        """The central name, both names of a split cluster, or `None` for a random one."""
+        """The central name, both names of a split cluster, or `None` if no name can fit most of it."""
         if self.explanation.subjects:
             return " / ".join(self.explanation.names) or None
-        return None if self.explanation.kind is Kind.RANDOM else self.explanation.name
+        mixed = self.action is Action.UNKNOWN and self._clearly_below(MOST)
+        return None if mixed or self.explanation.kind is Kind.RANDOM else self.explanation.name
 
     @property
     def merge_with(self) -> list[str]:
@@ -78,6 +81,7 @@ class Suggestion:
         judged, shown = counted(len(cluster.judgments), "judgment"), len(cluster.exclusions)
         kept = f"In {judged}, people kept {percent(self.kept)} of the documents"
         strays = f"A majority excluded {len(self.strays):,} of the {shown:,} shown"
+        estimate = number(cluster.scores[0].estimate.value)
         match self.action:
             case Action.DROP:
                 return f"{kept}, and found no subject that many of them share."
@@ -94,9 +98,10 @@ class Suggestion:
             case Action.TRIM:
                 return f"{kept}. {strays}."
             case Action.KEEP if cluster.kind is Kind.UNKNOWN:
-                return (
-                    f"{kept}. Its estimate is {number(cluster.scores[0].estimate.value)}, well above chance."
-                )
+                cleared = f"{kept}. Its estimate is {estimate}, well above chance."
+                if sum(bool(j.name) for j in cluster.judgments) < FEWEST_NAMES:
+                    return f"{cleared} It has too few names to show whether it repeats another cluster."
+                return cleared
             case Action.KEEP if cluster.kind is Kind.AMBIGUOUS:
                 return f"{kept}. They differ on where the subject ends, and none stands out as a stray."
             case Action.KEEP if self.kept == 1:
@@ -104,7 +109,16 @@ class Suggestion:
             case Action.KEEP:
                 return f"{kept}, and seldom agreed on excluding one."
             case Action.UNKNOWN:
-                return f"{kept}. An action takes {FEW_JUDGMENTS} judgments of samples that three people saw."
+                weak = f" Its estimate is only {estimate}." if self._clearly_below(RANDOM_KEPT) else ""
+                return (
+                    f"{kept}.{weak} An action takes {FEW_JUDGMENTS} judgments of samples that three people "
+                    f"saw, and it has {_read(cluster) or 'none'}."
+                )
+
+    def _clearly_below(self, share: float) -> bool:
+        """Whether the estimate's interval lies below `share`, under every condition."""
+        highs = (row.estimate.high for row in self.explanation.scores)
+        return all(high is not None and high < share for high in highs)
 
 
 def suggest(scores: Scores, clusters: Sequence[ClusterExplanation]) -> list[Suggestion]:
@@ -121,9 +135,13 @@ def suggest(scores: Scores, clusters: Sequence[ClusterExplanation]) -> list[Sugg
     ]
 
 
+def _read(cluster: ClusterExplanation) -> int:
+    """Count the judgments of samples that enough people saw for readings to show."""
+    return sum(len(sample.judgments) for sample in cluster.samples if len(sample.judgments) >= MIN_JUDGMENTS)
+
+
 def _action(cluster: ClusterExplanation, adaptive: bool) -> Action:
-    read = sum(len(sample.judgments) for sample in cluster.samples if len(sample.judgments) >= MIN_JUDGMENTS)
-    if cluster.kind is Kind.UNKNOWN or read < FEW_JUDGMENTS:
+    if cluster.kind is Kind.UNKNOWN or _read(cluster) < FEW_JUDGMENTS:
         # A goal shows most samples to one person, which can clear a cluster but not say what is wrong.
         cleared = adaptive and (cluster.scores[0].estimate.low or 0) > RANDOM_KEPT
         return Action.KEEP if cleared and cluster.kind in (Kind.UNKNOWN, Kind.CLEAN) else Action.UNKNOWN

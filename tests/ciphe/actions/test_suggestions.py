@@ -12,7 +12,7 @@ from tests.ciphe.explanations.builders import EVERYTHING, MACEDONIA, cluster
 
 
 def suggested(answers, **scoring):
-    answers = answers if isinstance(answers, Answers) else Answers(answers)
+    answers = answers if isinstance(answers, Answers) else Answers(list(answers))
     return {each.cluster: each for each in Advice.of(answers, **scoring).suggestions}
 
 
@@ -79,6 +79,19 @@ def test_a_goal_clears_a_cluster_with_samples_that_one_person_saw_but_never_cond
     ]
     found = suggested(judgments)
     assert (found["0"].action, found["3"].action) == (action, "too few answers")
+
+
+def test_a_goal_gives_no_name_to_a_cluster_that_people_mostly_excluded_and_says_what_it_cannot_know():
+    patterns = [(EVERYTHING, 12), (EVERYTHING, 4), (EVERYTHING, 12), ("##........", 12)]
+    found = suggested(
+        replace(j, name="Birds" if label == 3 else f"Subject {label}")
+        for label, (pattern, samples) in enumerate(patterns)
+        for j in cluster(pattern, label=label, samples=samples, slip=0.02, seed=label, adaptive=True)
+    )
+    assert (found["1"].name, found["3"].name) == ("Subject 1", None)
+    assert "Its estimate is only 0.2" in found["3"].evidence
+    assert found["3"].evidence.endswith("three people saw, and it has none.")
+    assert found["1"].action == "keep" and "too few names" in found["1"].evidence
 
 
 def test_names_have_whole_numbers_as_keys_only_if_every_label_is_one():
