@@ -61,6 +61,9 @@ class Change(NamedTuple):
     """Two-sided, for no change."""
 
 
+NO_CHANGE = Change(Interval(0.0, 0.0, 0.0), 1.0)
+
+
 class Changes(NamedTuple):
     matches: dict[Match, Change]
     """Of the matches that were judged in both studies."""
@@ -132,7 +135,11 @@ def changes(before: Side, after: Side, matching: Matching) -> Changes:
     nearest = np.where(direct * other > 0, np.minimum(abs(direct), abs(other)), 0)
     rows = np.column_stack([printed, direct, other, critical * error, 2 * stdtr(freedom, -nearest / error)])
     found = {its: Change(_interval(*row[:4]), row[4]) for its, row in zip(pairs, rows.tolist(), strict=True)}
-    return Changes(found, means, weighted, _within_one_study(before, after) or whole, panels)
+    if _one_study(before, after):
+        # It knows who judged both clusterings, and which clusters they share.
+        whole = after.estimates.difference(after.row.name, before.row.name) or whole
+        found |= {its: NO_CHANGE for its in found if _shared(before, after, its)}
+    return Changes(found, means, weighted, whole, panels)
 
 
 def clear(found: dict[Match, Change]) -> set[Match]:
@@ -157,10 +164,18 @@ def _mean(side: Side, weighted: bool) -> Interval:
     return estimate(Evidence(side.judgments, sizes), planned).clusterings[side.row.clustering]
 
 
-def _within_one_study(before: Side, after: Side) -> Interval | None:
-    """Return the study's own difference between two of its clusterings, which knows who judged both."""
-    same = before.row.condition == after.row.condition and before.source.answers == after.source.answers
-    return after.estimates.difference(after.row.name, before.row.name) if same else None
+def _one_study(before: Side, after: Side) -> bool:
+    return before.row.condition == after.row.condition and before.source.answers == after.source.answers
+
+
+def _shared(before: Side, after: Side, its: Match) -> bool:
+    """Whether both sides of a match within one study have the very same judgments."""
+    same_as = before.scores.same_as
+    first, second = (
+        {same_as.get(key, key) for key in (side.key(side.clusters[number]) for number in numbers)}
+        for side, numbers in ((before, its.before), (after, its.after))
+    )
+    return first == second
 
 
 def _unchanged(before: Side, after: Side, matching: Matching, its: Match) -> bool:

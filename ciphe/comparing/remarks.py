@@ -112,11 +112,13 @@ def notes(matching: Matching, changes: Changes) -> Iterator[str]:
 
 
 def _on_panels(panels: Panels) -> str:
-    kept = f"the later people kept {number(abs(panels.shift))} {'less' if panels.shift < 0 else 'more'}"
+    gap = f"{number(abs(panels.shift))} {'less' if panels.shift < 0 else 'more'}"
+    kept = f"the later people kept {gap if round(panels.shift, 2) else 'as much'}"
     alike = "assumes that both studies recruited from the same kind of people."
     match panels.basis:
         case "unchanged clusters":
-            return f"Of {panels.clusters} unchanged clusters, {kept}. That is taken out of every change."
+            taken = " That is taken out of every change." if round(panels.shift, 2) else ""
+            return f"Of {panels.clusters} unchanged clusters, {kept}.{taken}"
         case "shared documents":
             return (
                 f"Of the documents that stayed in their clusters, {kept}. That may be due to the people or "

@@ -154,6 +154,8 @@ def test_a_cluster_that_was_judged_under_another_clustering_is_compared():
     both = first._replace(answers=replace(first.answers, cluster_sizes=sizes, same_as=same_as), corpus=None)
     for after in (study(spoilt(), 1), bare(study(spoilt(), 1))):
         assert compare(both, after, before_clustering="b").counts == {"worsened": 2, UNCLEAR: 6}
+    within = compare(both, both, before_clustering="a", after_clustering="b")
+    assert {(row["change"], row["low"], row["high"]) for row in within.to_rows()} == {(0, 0, 0)}
 
 
 def test_clusters_with_nothing_to_go_by_are_unmatched():
