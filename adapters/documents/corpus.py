@@ -29,11 +29,14 @@ def read_corpus(
     options: CorpusOptions,
     open_file: Callable[[str], File | Matrix],
     vectors: "Vectors | None" = None,
+    *,
+    sweep: bool = False,
 ) -> Corpus:
     """Return the clusters of every clustering, with a count of what was set aside. Raises `InputError`.
 
     `open_file` gives what `options.matrix` names: a file, or a matrix that was never in one.
     `vectors` are the researcher's own embeddings, which the caller has read.
+    In a `sweep`, a clustering without any cluster is left out with a note, and not refused.
     """
     if not table.rows:
         raise InputError("there are no documents below the header", table.file)
@@ -61,12 +64,18 @@ def read_corpus(
     copies = _copies(table, contents, label_rows, documents, id_at)
     clusters: dict[ClusterKey, list[Document]] = {}
     repeats: defaultdict[ClusterKey, list[Document]] = defaultdict(list)
+    empty = 0
     for name, assigned in clusterings.items():
         clustering = name if len(clusterings) > 1 else None
         groups, reasons = _clusters(documents, assigned, options)
         if not groups:
             counts = ", ".join(f"{why}: {count:,}" for why, count in (set_aside + reasons).items())
-            raise InputError(f"every document was set aside ({counts})", table.file)
+            cause = f"every document was set aside{f' in “{name}”' if clustering else ''} ({counts})"
+            empty += 1
+            if not sweep or empty == len(clusterings):
+                raise InputError(cause, table.file)
+            notes.append(f"A clustering is left out, since {cause}.")
+            continue
         if max(map(len, groups)) > MAX_LABEL_LENGTH:
             raise InputError(f"“{name}” holds long texts, so it cannot be the column of labels", table.file)
         clusters |= {ClusterKey(clustering, label): members for label, members in groups.items()}

@@ -33,7 +33,13 @@ _CLUSTERING = "a label for each document, a column's name, or a documents-by-top
 
 @in_bulk()
 def corpus_of(
-    documents: Any, clusterings: Any, columns: Columns, options: CorpusOptions, vectors: Any = None
+    documents: Any,
+    clusterings: Any,
+    columns: Columns,
+    options: CorpusOptions,
+    vectors: Any = None,
+    *,
+    sweep: bool = False,
 ) -> Corpus:
     """Return the corpus of `ciphe.create`'s documents, clusterings and vectors. Raises `InputError`."""
     named = _named(clusterings)
@@ -66,6 +72,7 @@ def corpus_of(
         replace(options, matrix={name: name for name in matrices}),
         matrices.__getitem__,
         None if vectors is None else _vectors(vectors, table, index, ids),
+        sweep=sweep,
     )
     clusters, repeats = corpus.clusters, corpus.repeats
     if isinstance(clusterings, Mapping) and len(named) == 1:
@@ -82,7 +89,8 @@ def _named(clusterings: Any) -> Mapping[str, Any]:
         raise InputError("clusterings must name at least one model")
     for name in clusterings:
         if not (isinstance(name, str) and name.isprintable() and 0 < len(name) <= MAX_NAME_LENGTH):
-            raise refusal("Each name in clusterings", name, f"one line of up to {MAX_NAME_LENGTH} characters")
+            wanted = f"a string, on one line and of up to {MAX_NAME_LENGTH} characters"
+            raise refusal("Each name in clusterings", name, wanted)
         if name != name.strip():
             raise refusal("Each name in clusterings", name, "without spaces at its ends")
     return clusterings

@@ -40,10 +40,12 @@ def draft_study(
     vectors: File | None = None,
     paths: Mapping[str, str] | None = None,
     goal: GoalSettings | None = None,
+    sweep: bool = False,
 ) -> Draft:
     """Read the documents, and return a study file that names the columns that were used. Raises `InputError`.
 
     `paths` gives each file's path as the study file should say it, by the file's name.
+    `sweep` is as for `read_corpus`.
     """
     from ciphe.adapters.documents.vectors import read_vectors  # Web workers need no NumPy.
 
@@ -63,7 +65,7 @@ def draft_study(
     stems = {PureWindowsPath(path).stem: path for path in files}
     options = CorpusOptions(matrix=stems if len(stems) == len(files) else {path: path for path in files})
     corpus = read_corpus(
-        table, columns, options, files.__getitem__, read_vectors(vectors) if vectors else None
+        table, columns, options, files.__getitem__, read_vectors(vectors) if vectors else None, sweep=sweep
     )
 
     matrix = {clustering: paths.get(path, path) for clustering, path in options.matrix.items()}

@@ -11,6 +11,8 @@ from ciphe.prediction.ranking import ClusteringRow, ClusterRow, DocumentRow, Ran
 from ciphe.scoring.corpus_coverage import CLEARLY_LESS
 from ciphe.wording import counted, number, percent
 
+NO_HELP = 0.99
+"""Of the error without the texts. A flat curve gives about that error, on either side of it."""
 MANY_MORE = 2
 """So many times another's number of clusters is a trade-off."""
 EVERY = Remedy(command="--every", python="every=True")
@@ -123,7 +125,7 @@ def _calibrated(calibration: Calibration) -> Iterator[str]:
         f"{clusters.with_texts:.3f} for a cluster, against {documents.baseline:.3f} and "
         f"{clusters.baseline:.3f} without the texts."
     )
-    if clusters.with_texts >= clusters.baseline:
+    if clusters.with_texts >= NO_HELP * clusters.baseline:
         yield "The texts did not help to predict that study's clusters, so put little trust in this ranking."
     if not calibration.titles_checked:
         yield "The earlier answers hold no titles, so only their ids show that they are of these documents."

@@ -94,6 +94,7 @@ def _read(
         columns=Columns(label={label: label for label in labels}, **columns),
         matrices=[File.open(path, subfolders=True) for path in matrices],
         vectors=File.open(vectors) if vectors else None,
+        sweep=True,
     )
     for note in draft.notes:
         say(note)

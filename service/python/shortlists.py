@@ -58,7 +58,7 @@ def predict(
     check_keywords(unknown, ["vectors", "calibration", "every", *tables, *reading])
     earlier = None if calibration is None else _answers(calibration)
     keys = {"name": "prediction", **tables, **reading}
-    settings, clustered = study_of(documents, clusterings, vectors, keys, any_number=True)
+    settings, clustered = study_of(documents, clusterings, vectors, keys, sweep=True)
     return Shortlist(rank(clustered, settings, earlier, every=every), tables)
 
 

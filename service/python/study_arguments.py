@@ -29,20 +29,20 @@ def check_tables(keys: Mapping[str, Any]) -> None:
 
 
 def study_of(
-    documents: Any, clusterings: Any, vectors: Any, keys: Mapping[str, Any], *, any_number: bool = False
+    documents: Any, clusterings: Any, vectors: Any, keys: Mapping[str, Any], *, sweep: bool = False
 ) -> tuple[Settings, Corpus]:
     """Return the settings that a study file's `keys` give, and the corpus. Raises `InputError`.
 
-    `any_number` lifts a study's limit on the number of clusterings.
+    A `sweep` may have any number of clusterings, and those without a cluster are left out.
     """
     from ciphe.adapters.documents.in_memory import corpus_of  # It loads pandas and SciPy.
 
-    if isinstance(clusterings, Mapping) and len(clusterings) > MAX_CLUSTERINGS and not any_number:
+    if isinstance(clusterings, Mapping) and len(clusterings) > MAX_CLUSTERINGS and not sweep:
         raise InputError(
             f"clusterings must name from 1 to {MAX_CLUSTERINGS} models, and has {len(clusterings)}"
         )
     settings, columns, options = settings_of(keys)
-    return settings, corpus_of(documents, clusterings, columns, options, vectors)
+    return settings, corpus_of(documents, clusterings, columns, options, vectors, sweep=sweep)
 
 
 def settings_of(keys: Mapping[str, Any]) -> tuple[Settings, Columns, CorpusOptions]:

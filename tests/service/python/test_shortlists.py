@@ -2,6 +2,7 @@ import csv
 import io
 import json
 import math
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -9,7 +10,8 @@ import pytest
 from click.testing import CliRunner
 
 import ciphe
-from ciphe.prediction import pools
+from ciphe.prediction import pools, presenting
+from ciphe.prediction.calibration import HeldOut
 from ciphe.service.cli import main
 
 N = 120
@@ -230,3 +232,25 @@ def test_it_follows_the_real_people_of_proxann(shared):
     both = kept.merge(ciphe.predict(documents, labels).documents)
     assert len(both) == 168
     assert both.fit.corr(both.kept) >= 0.6
+
+
+def test_a_clustering_of_nothing_but_outliers_does_not_stop_a_sweep(run):
+    noise = {"noise": np.full(N, -1)}
+    note = "A clustering is left out, since every document was set aside in “noise” (outlier: 120)."
+    found = predict(noise | SWEEP)
+    assert found.clusterings.equals(predict().clusterings) and note in found.notes
+    DOCUMENTS.assign(**SWEEP, **noise).to_csv("sweep.csv", index=False)
+    result = run("--label=noise")
+    assert result.exit_code == 0 and note in result.stderr
+    with pytest.raises(ciphe.InputError, match="set aside in “more”"):
+        predict(noise | {"more": noise["noise"]})
+    with pytest.raises(ciphe.InputError, match="set aside in “noise”"):
+        ciphe.create("news", DOCUMENTS, SWEEP | noise)
+
+
+def test_a_gain_too_small_to_print_is_no_help():
+    ranking = predict(calibration=earlier())._ranking
+    for error, warned in ((0.1748, True), (0.16, False)):
+        calibration = replace(ranking.calibration, by_cluster=HeldOut(error, 0.1752))
+        notes = presenting.notes(replace(ranking, calibration=calibration))
+        assert any("did not help" in note for note in notes) == warned
