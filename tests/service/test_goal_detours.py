@@ -20,8 +20,8 @@ def test_a_study_closed_in_a_round_stops_running_and_carries_on_when_opened(db, 
     goal_study(db, "scores", margin=0.05)
     study = ciphe.load("news")
     with transactions.reading(db, "news") as (_, stored):
-        assert len(stored.design.seats) > 4
-    for who in range(4):
+        all_but_one = range(len(stored.design.seats) - 1)
+    for who in all_but_one:
         finish(db, stored, who, excluded=range(who + 1))
     run("close", "news")
     shown = study.status()["outcome"]

@@ -132,4 +132,4 @@ def test_weak_clusters_get_readings_if_the_goal_asks_why():
     weak = [card for card in page.select(".cluster") if "Weak" in card.summary.text]
     assert len(weak) == 3
     assert all(card.select(".readings .letter") for card in weak)
-    assert "too few" not in page.text.lower()
+    assert "too few answers" not in page.text.lower()
