@@ -139,12 +139,12 @@ def test_another_prompt_or_served_model_needs_another_name(db, study, rate, serv
     assert (len(server.requests), len(study.answers().by_models)) == (2, 1)
 
 
-def test_the_name_of_imported_ratings_is_taken(study, rate, home):
+def test_the_name_of_imported_ratings_is_taken(study, rate, tmp_path):
     rate()
     theirs = [replace(j, rater_model="theirs", participant="x") for j in study.answers().by_models]
     study.import_answers(ciphe.Answers(theirs))
-    (home / "graded.csv").write_text(f"rater,cluster,id,fit\ngraded,label-0,{theirs[0].shown[0]},4\n")
-    study.import_answers(home / "graded.csv")
+    (tmp_path / "graded.csv").write_text(f"rater,cluster,id,fit\ngraded,label-0,{theirs[0].shown[0]},4\n")
+    study.import_answers(tmp_path / "graded.csv")
     for name in ("theirs", "graded"):
         with pytest.raises(CipheError, match=f"imported ratings by “{name}”"):
             rate(name=name)
