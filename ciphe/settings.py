@@ -46,6 +46,11 @@ class GoalSettings:
     """For "weak": whether to go on until enough people have seen the same samples of each weak cluster."""
 
 
+def places_within(budget: float, place_cost: float) -> int:
+    """Return how many people a budget pays for. Plans, rehearsals and live studies all count so."""
+    return math.floor(round(budget / place_cost, 6))
+
+
 @dataclass(frozen=True)
 class PredictionSettings:
     model: str | None = None

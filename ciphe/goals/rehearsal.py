@@ -13,7 +13,7 @@ from ciphe.goals.outcome import Outcome
 from ciphe.judgments import Judgment, Verdict
 from ciphe.prediction.predictions import Predictions
 from ciphe.sampling import compile_design, page_order
-from ciphe.settings import Settings
+from ciphe.settings import Settings, places_within
 
 Person = Callable[[Sequence[str]], Iterable[str]]
 """From the ids shown on a page to the ids excluded."""
@@ -56,7 +56,7 @@ def rehearse(
         answers = replace(answers, judgments=judgments)
         finding, cost = steering.assess(answers), round(len(design.seats) * each, 2)
         looks.append(steering.look(finding, number, len(judgments), cost))
-        left = steering.places_within(goal.budget, each) - len(design.seats)
+        left = places_within(goal.budget, each) - len(design.seats)
         if finding.settled or left < 1:
             course = Course(Stage.SETTLED if finding.settled else Stage.OUT_OF_BUDGET, each, cost, looks)
             drawn = frozenset(sample.key for sample in design.samples.values())

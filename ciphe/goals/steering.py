@@ -3,7 +3,6 @@
 The service and the rehearsal both take their steps here, so that they cannot differ.
 """
 
-import math
 import random
 from collections.abc import Iterable
 from dataclasses import replace
@@ -21,7 +20,7 @@ from ciphe.rounds import draw_round
 from ciphe.sampling import chosen_clusters
 from ciphe.scoring.corpus_coverage import covered
 from ciphe.scoring.selection import under_originals, without_repeats
-from ciphe.settings import GoalSettings, Settings
+from ciphe.settings import GoalSettings, Settings, places_within
 
 
 def goal_of(settings: Settings | None) -> GoalSettings:
@@ -53,10 +52,6 @@ def seat_pages(study: Design | Answers, settings: Settings) -> int:
 def place_cost(settings: Settings, pages: int) -> float:
     """Return what one participant costs, for a seat of so many pages with its controls."""
     return settings.prolific.cost_of(1, instrument.minutes(settings, pages))
-
-
-def places_within(budget: float, place_cost: float) -> int:
-    return math.floor(round(budget / place_cost, 6))
 
 
 def evidence_of(answers: Answers) -> Evidence:

@@ -19,7 +19,7 @@ from ciphe.planning.designs import paced
 from ciphe.prediction.pools import pools
 from ciphe.prediction.predicting import predict, with_shown
 from ciphe.sampling import compile_design
-from ciphe.settings import GoalSettings, Settings
+from ciphe.settings import GoalSettings, Settings, places_within
 from ciphe.wording import counted
 
 REPLACED = 0.1
@@ -62,7 +62,7 @@ class Forecast:
 
     @property
     def participants_at_most(self) -> int:
-        return steering.places_within(self.goal.budget, self.place_cost)
+        return places_within(self.goal.budget, self.place_cost)
 
     @property
     def participants(self) -> int:
@@ -215,9 +215,7 @@ def _runs(corpus: Corpus, settings: Settings, design: Design, assumptions: Assum
     goal, pages = steering.goal_of(settings), design.pages[-1]
     each = steering.place_cost(settings, pages)
     corpus, settings, share = _part_to_rehearse(corpus, settings, design)
-    affordable = max(
-        math.floor(round(steering.places_within(goal.budget, each) * share / (1 + REPLACED), 6)), 1
-    )
+    affordable = max(math.floor(round(places_within(goal.budget, each) * share / (1 + REPLACED), 6)), 1)
     most = MOST_PAGES // pages
 
     def paying_for(seats: int) -> Settings:

@@ -4,7 +4,6 @@ Everyone who finishes one of the study's seats counts, whether Prolific sent the
 were invited or imported. Imported answers to other samples were not bought by the study, and are free.
 """
 
-import math
 from typing import NamedTuple
 
 from sqlalchemy import ColumnElement, func
@@ -16,6 +15,7 @@ from ciphe.service.recruitment.submissions import FINISHER, HAS_FINISHED, IN_LIN
 from ciphe.service.storage.models import Identity, Participant, Study
 from ciphe.service.storage.prolific_models import ProlificLink
 from ciphe.service.study import studies
+from ciphe.settings import places_within
 
 _SEATED = Participant.seat.is_not(None)
 _EARNED = FINISHER & _SEATED & PAY.is_distinct_from(Pay.REJECTED.value)
@@ -38,7 +38,7 @@ class Budget(NamedTuple):
     @property
     def cap(self) -> int:
         """How many people it pays for in all."""
-        return math.floor(round(self.amount / self.place_cost, 6))
+        return places_within(self.amount, self.place_cost)
 
     @property
     def unbought(self) -> int:

@@ -13,7 +13,7 @@ from ciphe.service.storage.database import Database
 from ciphe.service.study import recreating, setting_changes, studies
 from ciphe.service.study.setting_changes import Change
 from ciphe.service.study.study_plans import ShownPlan
-from ciphe.settings import Settings
+from ciphe.settings import Settings, places_within
 from ciphe.wording import counted
 
 CLUSTERS_LISTED = 8
@@ -138,7 +138,7 @@ def _describe(
     if settings.goal:
         judged = set(steering.asked_about(design, settings))
         each = prolific.cost_of(1, minutes)
-        most = steering.places_within(settings.goal.budget, each)
+        most = places_within(settings.goal.budget, each)
         cost = round(most * each, 2)
     else:
         most = len(design.seats) + prolific.allowance_for(len(design.seats))

@@ -30,7 +30,7 @@ from ciphe.service.study import added_clusterings, setting_changes, studies, tra
 from ciphe.service.study.extension_records import MOST, Addition, Extension, Request, Terms
 from ciphe.service.study.extension_wording import described, recorded
 from ciphe.service.survey import seats
-from ciphe.settings import Settings
+from ciphe.settings import Settings, places_within
 from ciphe.top_ups import TopUp, draw_top_up
 from ciphe.wording import counted
 
@@ -180,9 +180,7 @@ def _with_budget(terms: Terms, settings: Settings, more: int) -> Settings:
     before = (
         money.in_pence(earlier.budget) if earlier else math.ceil(round(terms.places * terms.place_cost, 6))
     )
-    if steering.places_within(before + more, terms.place_cost) <= max(
-        terms.committed, terms.places if more else 0
-    ):
+    if places_within(before + more, terms.place_cost) <= max(terms.committed, terms.places if more else 0):
         each = money.written(terms.place_cost, terms.currency)
         raise InputError(
             f"The budget would pay for nobody more, since one participant costs {each}. Add more."
@@ -293,7 +291,7 @@ def _allowance(settings: Settings, seats: int) -> int:
 
 def _seats_within(terms: Terms, amount: float) -> int:
     """Return how many seats of each condition an amount pays for, with their replacements."""
-    places = steering.places_within(money.in_pence(amount), terms.place_cost)
+    places = places_within(money.in_pence(amount), terms.place_cost)
     conditions = len(terms.settings.conditions)
     count = places // conditions
     while count * conditions + _allowance(terms.settings, count * conditions) > places:
